@@ -1,0 +1,5 @@
+import sys
+
+from shellguard.cli import main
+
+sys.exit(main())

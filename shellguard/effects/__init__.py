@@ -1,0 +1,1 @@
+"""What a paste would do, predicted from its tree."""

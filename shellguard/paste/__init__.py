@@ -1,0 +1,1 @@
+"""The text as it arrived: hidden characters, damage, and secrets in it."""

@@ -1,0 +1,1 @@
+"""Places where a paste can be tried."""

@@ -1,0 +1,1 @@
+"""Builds and watches one box."""

@@ -1,0 +1,74 @@
+"""What a check answers: findings, and the level that they add up to."""
+
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+Shell = Literal["bash", "zsh", "fish"]
+SHELLS: tuple[Shell, ...] = ("bash", "zsh", "fish")
+
+
+class Level(IntEnum):
+    CLEAR = 0
+    NOTE = 1
+    CAUTION = 2
+    DANGER = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Span(NamedTuple):
+    """A stretch of the text as pasted, in characters."""
+
+    start: int
+    end: int
+
+
+class Finding(NamedTuple):
+    """Every string here can quote the paste: make it printable before showing it."""
+
+    rule: str
+    level: Level
+    message: str  # a short phrase whose subject is the paste: "deletes your home folder"
+    consequence: str  # a sentence on what could happen
+    advice: str  # a sentence on a way with less risk
+    marks: tuple[Span, ...]  # the places to point at, in order; never empty
+    revealed: str | None = None  # text that the paste hid, decoded
+
+    @property
+    def span(self) -> Span:
+        return Span(min(mark.start for mark in self.marks), max(mark.end for mark in self.marks))
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "rule": self.rule,
+            "level": str(self.level),
+            "message": self.message,
+            "start": self.span.start,
+            "end": self.span.end,
+            "consequence": self.consequence,
+            "advice": self.advice,
+            "revealed": self.revealed,
+        }
+
+
+class Verdict(NamedTuple):
+    findings: tuple[Finding, ...] = ()  # the gravest first
+    repaired: str | None = None
+
+    @property
+    def level(self) -> Level:
+        return max((finding.level for finding in self.findings), default=Level.CLEAR)
+
+    @property
+    def stop(self) -> bool:
+        """Whether Enter opens the card."""
+        return self.level >= Level.CAUTION or self.repaired is not None
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "level": str(self.level),
+            "stop": self.stop,
+            "repaired": self.repaired,
+            "findings": [finding.to_json() for finding in self.findings],
+        }
