@@ -1,0 +1,48 @@
+"""No test sees the home folder or the settings of whoever runs it."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+# Each of these would lead ShellGuard or a shell back out of the scratch home.
+OUTSIDE_PREFIXES = ("SHELLGUARD_", "XDG_")
+OUTSIDE_NAMES = ("BASH_ENV", "ENV", "HISTFILE", "INPUTRC", "PROMPT_COMMAND", "ZDOTDIR")
+XDG_FOLDERS = {
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+
+
+def scratch_home():
+    # Not under tmp_path, which stays the test's own and can be too long a path for a socket.
+    scratch = Path(tempfile.mkdtemp(prefix="shellguard-test-")).resolve()
+    home, runtime = scratch / "home", scratch / "run"
+    home.mkdir()
+    runtime.mkdir(mode=0o700)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(OUTSIDE_PREFIXES) or name in OUTSIDE_NAMES:
+                patch.delenv(name)
+        patch.setenv("HOME", str(home))
+        patch.setenv("XDG_RUNTIME_DIR", str(runtime))
+        for name, folder in XDG_FOLDERS.items():
+            patch.setenv(name, str(home / folder))
+        yield home
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_home():
+    """The home of fixtures that outlive one test, such as a server."""
+    yield from scratch_home()
+
+
+@pytest.fixture(autouse=True)
+def home():
+    """This test's own empty home."""
+    yield from scratch_home()
