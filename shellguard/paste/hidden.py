@@ -1,0 +1,62 @@
+"""Characters that make text look other than it is."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from shellguard.verdict import Span
+
+Trick = Literal["control", "direction", "smuggled", "invisible"]
+
+# A carriage return that ends a line hides nothing.
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]+|\r(?=[^\r\n])"
+_DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
+# An embedding or isolate that is closed before any character that means something to a shell.
+_CLOSED_DIRECTION = "[\u202a\u202b\u2066-\u2068]([^\u202a-\u202e\u2066-\u2069\n'\"`$;|&<>#\\\\]*)[\u202c\u2069]"
+_TAGS = "[\U000e0000-\U000e007f]+"
+_FLAG_OF_A_REGION = "\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,6}\U000e007f"
+_SELECTOR_RUN = "[\ufe00-\ufe0f\U000e0100-\U000e01ef]{3,}"
+_INVISIBLE = "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u3164\ufe00-\ufe0f\ufeff\uffa0]+"
+
+
+class Hidden(NamedTuple):
+    trick: Trick
+    span: Span
+    revealed: str | None = None
+
+
+def find_hidden(text: str) -> Iterator[Hidden]:
+    for match in re.finditer(_CONTROL, text):
+        yield Hidden("control", Span(*match.span()))
+    if not text.isascii():
+        yield from _direction_changes(text)
+        yield from _smuggled(text)
+        yield from _invisible_among_ascii(text)
+
+
+def _direction_changes(text: str) -> Iterator[Hidden]:
+    for match in re.finditer(f"{_CLOSED_DIRECTION}|{_DIRECTION}", text):
+        if match[1] is None or not _reads_as_marked(match[0][0], match[1]):
+            yield Hidden("direction", Span(*match.span()))
+
+
+def _reads_as_marked(opener: str, enclosed: str) -> bool:
+    right_to_left = opener in "\u202b\u2067"
+    return not right_to_left or any(unicodedata.bidirectional(char) in ("R", "AL") for char in enclosed)
+
+
+def _smuggled(text: str) -> Iterator[Hidden]:
+    for match in re.finditer(f"{_FLAG_OF_A_REGION}|({_TAGS})|({_SELECTOR_RUN})", text):
+        if match[1]:  # tag characters mirror ASCII
+            yield Hidden("smuggled", Span(*match.span()), "".join(chr(ord(tag) & 0x7F) for tag in match[1]))
+        elif match[2]:
+            yield Hidden("smuggled", Span(*match.span()))
+
+
+def _invisible_among_ascii(text: str) -> Iterator[Hidden]:
+    """Joiners and marks belong to Persian, Thai, emoji and more; beside ASCII alone they have no job."""
+    for match in re.finditer(_INVISIBLE, text):
+        start, end = match.span()
+        if (text[max(start - 2, 0) : start] + text[end : end + 2]).isascii():
+            yield Hidden("invisible", Span(start, end))
