@@ -1,0 +1,63 @@
+"""What every runner is, and the rules that hold whatever the back end."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from contextlib import closing
+
+from shellguard.errors import ShellGuardError
+from shellguard.supervisor.protocol import Ended, Event, Failed, Job, Notice, ProtocolError, decode_event
+
+
+class RunnerError(ShellGuardError):
+    """The runner failed, as opposed to the paste."""
+
+    exit_code = 125
+
+
+class Runner(ABC):
+    name: str
+    remote: bool  # whether the text leaves this process for one that somebody else may own
+    boundary: str  # one line: what the box protects and what it exposes
+    advice: str | None = None  # one line on how to get a stronger boundary
+
+    def run(self, job: Job) -> Generator[Event, None, None]:
+        """Yield events up to `Ended`, or raise `RunnerError`. Closing the generator destroys the box."""
+        try:
+            job.check()
+        except ProtocolError as error:
+            raise RunnerError(f"nothing was sent to a box: {error}") from None
+        if self.remote and (redacted := _without_secrets(job)) != job:
+            job = redacted
+            yield Notice("a secret in the text was redacted before sending, so the run may go differently")
+        with closing(self._exchange(job)) as lines:
+            for line in lines:
+                event = self._decode(line)
+                if isinstance(event, Failed):
+                    raise RunnerError(f'runner "{self.name}" failed: {event.message}')
+                yield event
+                if isinstance(event, Ended):
+                    return
+        raise self._cut_short("it stopped answering")
+
+    @abstractmethod
+    def _exchange(self, job: Job) -> Generator[bytes, None, None]:
+        """Start a box, yield the lines that its supervisor writes, and destroy it when closed."""
+
+    def _decode(self, line: bytes) -> Event:
+        if not line.endswith(b"\n"):
+            raise self._cut_short("its last message broke off")
+        try:
+            return decode_event(line)
+        except ProtocolError as error:
+            raise RunnerError(f'runner "{self.name}" sent a message that makes no sense: {error}') from None
+
+    def _cut_short(self, cause: str) -> RunnerError:
+        return RunnerError(
+            f'the stream from runner "{self.name}" was cut short: {cause}. How the run ended is not known.'
+        )
+
+
+def _without_secrets(job: Job) -> Job:
+    from shellguard.paste.secrets import redact  # its patterns take time to compile
+
+    return job._replace(text=redact(job.text))

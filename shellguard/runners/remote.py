@@ -1,0 +1,83 @@
+"""A `shellguard serve` somewhere else: where it is, and what sending text there exposes."""
+
+from collections.abc import Generator
+from ipaddress import ip_address
+from urllib.parse import SplitResult, urlsplit
+
+from shellguard.policy.files import SettingsError
+from shellguard.policy.settings import RunnerSettings
+from shellguard.policy.token import find_token
+from shellguard.runners.base import Runner, RunnerError
+from shellguard.supervisor.protocol import Job
+
+RUNS_ROUTE = "/v1/runs"
+
+
+class RemoteRunner(Runner):
+    remote = True
+
+    def __init__(self, settings: RunnerSettings, name: str | None = None) -> None:
+        url = _split(settings.url)
+        self.name = name or url.netloc
+        self._settings = settings
+        self._loopback = is_loopback(url.hostname or "")
+        if self._loopback:
+            self.boundary = (
+                f"a throwaway box at {url.netloc}: hides your files, keys and network, "
+                "but shares your kernel unless that port is a tunnel"
+            )
+        elif url.scheme == "https" or settings.allow_plain_http:
+            readers = "its owner sees" if url.scheme == "https" else "its owner and the network between see"
+            self.boundary = (
+                f"a throwaway box on {url.hostname}: has none of your files or keys, but {readers} the text"
+            )
+        else:
+            raise RunnerError(
+                f"{settings.url} would carry the token and the text unencrypted. Use https:// or an ssh "
+                "tunnel, or name the runner in the settings with allow_plain_http = true."
+            )
+
+    def _exchange(self, job: Job) -> Generator[bytes, None, None]:
+        from shellguard.runners import client  # requests is slow to import
+
+        url = self._settings.url.rstrip("/") + RUNS_ROUTE
+        try:
+            yield from client.post(url, self._token(), job, direct=self._loopback)
+        except client.Refused as error:
+            raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
+        except client.CutShort as error:
+            raise self._cut_short(str(error)) from None
+
+    def _token(self) -> str:
+        try:
+            token = find_token(self._settings.token_file)
+        except SettingsError as error:
+            raise RunnerError(str(error)) from None
+        if token is None:
+            raise RunnerError(
+                f'runner "{self.name}" needs a token. '
+                "Set SHELLGUARD_TOKEN, or give the runner a token_file in the settings."
+            )
+        return token
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _split(text: str) -> SplitResult:
+    # Checked first, and not quoted: either part may be a credential.
+    if any(mark in text for mark in "@?#"):
+        raise RunnerError("a runner's URL takes no user, password or query. The token goes separately.")
+    try:
+        url = urlsplit(text)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and "\\" not in text:
+            return url
+    except ValueError:
+        pass
+    raise RunnerError(
+        f'"{text}" is not a runner\'s URL. One looks like https://HOST or http://127.0.0.1:PORT.'
+    )

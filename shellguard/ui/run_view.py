@@ -1,0 +1,43 @@
+"""A run as it happens: the paste's output on standard output, our words on standard error."""
+
+import sys
+from contextlib import closing
+
+from shellguard.runners import Job, Report, Runner
+from shellguard.supervisor.protocol import Notice, Output
+from shellguard.ui.box_output import BoxOutput
+from shellguard.ui.printable import printable
+
+
+def show_run(runner: Runner, job: Job) -> Report:
+    """Raises `RunnerError` if the runner fails, and lets Ctrl-C through once the box is given up."""
+    report = Report(runner)
+    _say(f'runner "{runner.name}" is {runner.boundary}')
+    if runner.advice:
+        _say(runner.advice)
+    try:
+        with closing(BoxOutput(sys.stdout)) as output, closing(runner.run(job)) as events:
+            for event in events:
+                report.record(event)
+                if isinstance(event, Output):
+                    output.write(event.text)
+                elif isinstance(event, Notice):
+                    output.make_way()
+                    _say(event.message)
+    except KeyboardInterrupt:
+        _say("interrupted; the box is thrown away")
+        raise
+    _say(f"{_ending(report)}; the box is gone")
+    return report
+
+
+def _ending(report: Report) -> str:
+    if report.status == "timed-out":
+        return "timed out"
+    if report.status == "incomplete":
+        return "stopped before its end"
+    return f"exit status {report.exit_code}"
+
+
+def _say(words: str) -> None:
+    print("shellguard:", printable(words), file=sys.stderr, flush=True)
