@@ -20,8 +20,8 @@ COMMANDS = {
     "serve": "be a remote runner",
     "uninstall": "undo install.sh",
 }
-# The hooks' own way in; not for people or other programs.
-PRIVATE_COMMANDS = ("hook",)
+# The ways in for the hooks and for install.sh; not for people or other programs.
+PRIVATE_COMMANDS = ("hook", "install")
 
 
 def main() -> int:

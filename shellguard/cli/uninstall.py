@@ -1,0 +1,72 @@
+"""`shellguard uninstall`: undo install.sh, and say what stays."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from shellguard.errors import ShellGuardError
+from shellguard.install.block import Addition, block_for
+from shellguard.install.installation import Installation
+from shellguard.install.paths import shown, xdg_folder
+from shellguard.install.rc_file import LeftAlone, mentions, remove_block
+from shellguard.install.shells import shells_by_rc_file
+from shellguard.ui.printable import printable
+from shellguard.verdict import SHELLS
+
+INCOMPLETE = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Your settings and history stay."
+
+
+def main(args: argparse.Namespace) -> int:
+    installation = Installation.find()
+    is_this_copy = Path(sys.prefix).resolve() == installation.environment.resolve()
+    complete = _remove_blocks(installation)
+    if installation.exists:
+        _remove_program(installation)
+    if not is_this_copy:
+        print(
+            f"Kept the copy in {shown(Path(sys.prefix))}, which install.sh did not make. Remove it as it "
+            "came, such as with `pipx uninstall shellguard` or `uv tool uninstall shellguard`."
+        )
+    for what, folder in (
+        ("your settings", xdg_folder("XDG_CONFIG_HOME", ".config") / "shellguard"),
+        ("its records of your decisions", xdg_folder("XDG_STATE_HOME", ".local/state") / "shellguard"),
+    ):
+        if folder.exists():
+            print(f"Kept {what} in {shown(folder)}")
+    return 0 if complete else INCOMPLETE
+
+
+def _remove_blocks(installation: Installation) -> bool:
+    # A block can also have come by hand, or with dotfiles from another machine.
+    unrecorded = {
+        path: Addition(block_for(readers, installation.command.parent))
+        for path, readers in shells_by_rc_file(list(SHELLS)).items()
+        if path not in installation.additions
+    }
+    complete = True
+    for path, added in (installation.additions | unrecorded).items():
+        try:
+            if remove_block(path, added):
+                print(f"Removed the block from {shown(path)}")
+        except LeftAlone as error:
+            complete = False
+            print(printable(str(error)))
+            continue
+        if mentions(path, rb"shellguard\W+init"):
+            print(f"Kept your own `shellguard init` line in {shown(path)}; delete it yourself.")
+    return complete
+
+
+def _remove_program(installation: Installation) -> None:
+    try:
+        with installation.locked():
+            installation.remove()
+    except OSError as error:
+        raise ShellGuardError(f"cannot remove {shown(installation.folder)}: {error}") from error
+    print(f"Removed ShellGuard from {shown(installation.folder)}")
+    print("Shells that are already open still hold the hook: start new ones.")
+    print("Kept any system packages, such as bubblewrap and strace; other programs may use them.")

@@ -1,0 +1,163 @@
+"""The folder that install.sh fills, and the record in it of what was changed elsewhere.
+
+bin/shellguard   the command; ~/.local/bin/shellguard is a link to it
+env              a link to the environment in use, so that a new one takes over in one step
+env-XXXXXXXX/    that environment
+installed.json   the record
+"""
+
+import fcntl
+import json
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from shellguard.errors import ShellGuardError
+from shellguard.install.block import Addition
+from shellguard.install.paths import shown, xdg_folder
+
+_RECORD = "installed.json"
+_RECORD_VERSION = 1
+_COMMAND = """\
+#!/bin/sh
+python={python}
+[ -x "$python" ] && exec "$python" -I -m shellguard "$@"
+echo "shellguard: its Python is gone, so pastes are not checked. Run install.sh again." >&2
+exit 3
+"""
+
+
+def command_link() -> Path:
+    return Path.home() / ".local" / "bin" / "shellguard"
+
+
+@dataclass
+class Installation:
+    folder: Path
+    extras: set[str] = field(default_factory=set)
+    additions: dict[Path, Addition] = field(default_factory=dict)
+    made_folders: set[Path] = field(default_factory=set)
+
+    @classmethod
+    def find(cls) -> Self:
+        """The one that exists, even if XDG_DATA_HOME has changed since; or else where a new one goes."""
+        usual = xdg_folder("XDG_DATA_HOME", ".local/share") / "shellguard"
+        running = Path(sys.prefix).parent
+        linked = command_link().readlink().parent.parent if command_link().is_symlink() else usual
+        for folder in (running, linked, usual):
+            if (folder / _RECORD).exists():
+                return cls._load(folder)
+        return cls(usual)
+
+    @classmethod
+    def _load(cls, folder: Path) -> Self:
+        path = folder / _RECORD
+        try:
+            record = json.loads(path.read_bytes())
+            if record["version"] != _RECORD_VERSION:
+                raise ShellGuardError(f"{shown(path)} is from a newer ShellGuard. Uninstall with that one.")
+            additions = {Path(name): Addition(**added) for name, added in record["rc_files"].items()}
+            return cls(folder, set(record["extras"]), additions, set(map(Path, record["made_folders"])))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ShellGuardError(f"cannot read {shown(path)} ({error}). Delete it and try again.") from error
+
+    def save(self) -> None:
+        record = {
+            "version": _RECORD_VERSION,
+            "extras": sorted(self.extras),
+            "rc_files": {str(path): added._asdict() for path, added in self.additions.items()},
+            "made_folders": sorted(map(str, self.made_folders)),
+        }
+        _replace(self.folder / _RECORD, json.dumps(record, indent=2) + "\n", mode=0o600)
+
+    @property
+    def command(self) -> Path:
+        return self.folder / "bin" / "shellguard"
+
+    @property
+    def environment(self) -> Path:
+        return self.folder / "env"
+
+    @property
+    def exists(self) -> bool:
+        return self.environment.is_symlink()
+
+    def make_folder(self, folder: Path) -> None:
+        missing = {path for path in (folder, *folder.parents) if not path.exists()}
+        folder.mkdir(parents=True, exist_ok=True)
+        self.made_folders |= missing
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.make_folder(self.folder)
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ShellGuardError("another install.sh is running. Wait for it to end.") from None
+            except OSError:
+                pass  # NFS cannot lock a folder
+            yield
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def new_environment(self) -> Iterator[Path]:
+        """An empty folder to fill. It replaces the environment in use only if nothing is raised."""
+        fresh = Path(tempfile.mkdtemp(prefix="env-", dir=self.folder))
+        try:
+            yield fresh
+            link = fresh / "link"
+            link.symlink_to(fresh.name)
+            link.replace(self.environment)
+        finally:
+            in_use = self.environment.resolve()
+            _remove_trees(path for path in self.folder.glob("env-*") if path.resolve() != in_use)
+            if not self.exists:
+                self._remove_empty_folders()
+        self.make_folder(self.command.parent)
+        python = shlex.quote(str(self.environment / "bin" / "python"))
+        _replace(self.command, _COMMAND.format(python=python), mode=0o755)
+
+    def link_command(self) -> bool:
+        """Whether the link is ours now; another program's file is never replaced."""
+        if not os.path.lexists(command_link()):
+            self.make_folder(command_link().parent)
+            command_link().symlink_to(self.command)
+        return self._owns_link()
+
+    def remove(self) -> None:
+        if self._owns_link():
+            command_link().unlink()
+        for path in (self.command, self.environment, self.folder / _RECORD):
+            path.unlink(missing_ok=True)
+        _remove_trees(self.folder.glob("env-*"))
+        self._remove_empty_folders()
+
+    def _owns_link(self) -> bool:
+        return command_link().is_symlink() and command_link().readlink() == self.command
+
+    def _remove_empty_folders(self) -> None:
+        for folder in sorted({self.folder, self.command.parent, *self.made_folders}, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _remove_trees(folders: Iterable[Path]) -> None:
+    for folder in list(folders):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _replace(path: Path, text: str, mode: int) -> None:
+    draft = path.with_name(path.name + ".new")
+    draft.write_bytes(os.fsencode(text))
+    draft.chmod(mode)
+    draft.replace(path)
