@@ -14,6 +14,15 @@ class RunnerError(ShellGuardError):
     exit_code = 125
 
 
+class BoxFailed(RunnerError):
+    """The runner itself said what went wrong."""
+
+    def __init__(self, runner: str, cause: str) -> None:
+        self.cause = cause
+        # Indented, so that no line from the runner can pass for one of ours.
+        super().__init__(f'runner "{runner}" failed: ' + cause[:2000].replace("\n", "\n  "))
+
+
 class Runner(ABC):
     name: str
     remote: bool  # whether the text leaves this process for one that somebody else may own
@@ -33,7 +42,7 @@ class Runner(ABC):
             for line in lines:
                 event = self._decode(line)
                 if isinstance(event, Failed):
-                    raise RunnerError(f'runner "{self.name}" failed: {event.message}')
+                    raise BoxFailed(self.name, event.message)
                 yield event
                 if isinstance(event, Ended):
                     return

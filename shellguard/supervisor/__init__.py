@@ -1,1 +1,5 @@
-"""Builds and watches one box."""
+"""Builds and watches one box.
+
+This package runs as a program of its own on the box's machine, where nothing of ours need be
+installed: it uses the standard library alone, and imports its own modules relatively.
+"""

@@ -147,7 +147,7 @@ def _build(kind: type[Message], fields: dict[str, Any]) -> Message:
             raise ProtocolError(f"{name!r} is missing")
         if name in given and not _is_a(given[name], kind.__annotations__[name]):
             raise ProtocolError(f"{name!r} has the wrong type")
-    return kind(**given)  # type: ignore[return-value]
+    return kind(**given)
 
 
 def _is_a(value: object, expected: type) -> bool:
