@@ -13,11 +13,15 @@ Trick = Literal["control", "direction", "smuggled", "invisible"]
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]+|\r(?=[^\r\n])"
 _DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
 # An embedding or isolate that is closed before any character that means something to a shell.
-_CLOSED_DIRECTION = "[\u202a\u202b\u2066-\u2068]([^\u202a-\u202e\u2066-\u2069\n'\"`$;|&<>#\\\\]*)[\u202c\u2069]"
+_CLOSED_DIRECTION = (
+    "[\u202a\u202b\u2066-\u2068]([^\u202a-\u202e\u2066-\u2069\n'\"`$;|&<>#\\\\]*)[\u202c\u2069]"
+)
 _TAGS = "[\U000e0000-\U000e007f]+"
 _FLAG_OF_A_REGION = "\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,6}\U000e007f"
 _SELECTOR_RUN = "[\ufe00-\ufe0f\U000e0100-\U000e01ef]{3,}"
-_INVISIBLE = "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u3164\ufe00-\ufe0f\ufeff\uffa0]+"
+_INVISIBLE = (
+    "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u3164\ufe00-\ufe0f\ufeff\uffa0]+"
+)
 
 
 class Hidden(NamedTuple):

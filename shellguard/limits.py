@@ -1,0 +1,56 @@
+"""How much of a paste is read. Past a limit the verdict says so; it never guesses."""
+
+import time
+from types import TracebackType
+
+MAX_BYTES = 1 << 20
+MAX_NESTING = 40
+MAX_WORDS = 20_000  # that one word may expand to
+MAX_VALUE_LENGTH = 2 << 20
+# Processor time, so that a busy machine gets the same verdict as an idle one.
+DEADLINE_SECONDS = 2.0
+
+_STEPS_BETWEEN_CLOCK_READS = 64
+
+
+class LimitReached(Exception):
+    """Its text completes the sentence "was not fully read: ..."."""
+
+
+class Budget:
+    """The time and depth left for one check. Enter it with `with` to go one level down."""
+
+    def __init__(self) -> None:
+        self._deadline = time.thread_time() + DEADLINE_SECONDS
+        self._steps = 0
+        self._depth = 0
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_CLOCK_READS == 0:
+            self.check_clock()
+
+    def check_clock(self) -> None:
+        if time.thread_time() > self._deadline:
+            raise LimitReached(f"reading it takes more than {DEADLINE_SECONDS:g} seconds")
+
+    def __enter__(self) -> None:
+        self.step()
+        if self._depth >= MAX_NESTING:
+            raise LimitReached(f"it nests more than {MAX_NESTING} levels deep")
+        self._depth += 1
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._depth -= 1
+
+
+def check_length(length: int) -> None:
+    if length > MAX_VALUE_LENGTH:
+        raise LimitReached(f"it expands to more than {MAX_VALUE_LENGTH >> 20} MiB")
+
+
+def check_word_count(count: int) -> None:
+    if count > MAX_WORDS:
+        raise LimitReached(f"it expands to more than {MAX_WORDS:,} words")

@@ -1,0 +1,165 @@
+"""What each production of the grammar becomes in the typed tree.
+
+A production's values are tree nodes, lists of them, or the names of tokens that carry nothing.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from shellguard.syntax import tree
+from shellguard.syntax.tree import Node, Redirect, Word
+
+_Values = list[Any]
+_JOINERS = {"AND_AND": "&&", "OR_OR": "||"}
+
+
+def lower(production: str, values: _Values) -> object:
+    action = _ACTIONS.get(production)
+    if action:
+        return action(values)
+    return values[0] if values and production != "newline_list" else None
+
+
+def _nodes(values: _Values) -> _Values:
+    return [value for value in values if value is not None and not isinstance(value, str)]
+
+
+def _collected(values: _Values) -> _Values:
+    """`list -> item | list item`"""
+    *earlier, last = _nodes(values)
+    items: _Values = earlier[0] if earlier else []
+    items.append(last)
+    return items
+
+
+def _chained(values: _Values) -> deque[Any]:
+    """`chain -> item | chain OPERATOR chain`, kept flat. It grows at the front, hence the deque."""
+    if len(values) == 1:
+        return deque(values)
+    left, operator, right = values[0], values[1], values[-1]
+    left.append(operator)
+    if len(left) > len(right):
+        left.extend(right)
+        return left  # type: ignore[no-any-return]
+    right.extendleft(reversed(left))
+    return right  # type: ignore[no-any-return]
+
+
+def _list(values: _Values) -> Node:
+    """A chain of pipelines and operators, perhaps with one more operator after it."""
+    chain = next((value for value in values if isinstance(value, deque)), None)
+    if chain is None:
+        return values[-1]  # type: ignore[no-any-return]
+    items = [*chain, "AMPERSAND" if "AMPERSAND" in values else "SEMICOLON"]
+    steps: list[Node] = []
+    joined: list[tuple[str, Node]] = []
+    joiner = ""
+    for node, operator in zip(items[::2], items[1::2], strict=True):
+        joined.append((joiner, node))
+        joiner = _JOINERS.get(operator, "")
+        if not joiner:
+            step = tree.AndOr(joined[0][1], tuple(joined[1:])) if len(joined) > 1 else node
+            steps.append(tree.Subshell(step, background=True) if operator == "AMPERSAND" else step)
+            joined = []
+    return tree.sequence(steps)
+
+
+def _pipeline_command(values: _Values) -> Node:
+    if len(values) == 1:
+        return tree.pipeline(_nodes(list(values[0])))
+    return tree.sequence(_nodes(values))  # after `!` or `time`
+
+
+def _command(values: _Values) -> Node:
+    body, *rest = _nodes(values)
+    if isinstance(body, list):
+        return tree.command(body)
+    return tree.Redirected(body, tuple(rest[0])) if rest else body  # type: ignore[no-any-return]
+
+
+def _redirection(values: _Values) -> Redirect:
+    return values[-1]  # type: ignore[no-any-return]
+
+
+def _shell_command(values: _Values) -> Node:
+    return values[0] if len(values) == 1 else tree.While(values[1], values[3])  # type: ignore[no-any-return]
+
+
+def _for(values: _Values) -> Node:
+    items = next((value for value in values if isinstance(value, list)), [])
+    return tree.For(values[1].bare or "", tuple(items) if "IN" in values else None, values[-2])
+
+
+def _if(values: _Values) -> Node:
+    """The values are test, branch, test, branch and so on, with a last branch alone for `else`."""
+    *nodes, last = _nodes(values)
+    nodes += last if isinstance(last, deque) else [last]
+    otherwise = nodes.pop() if len(nodes) % 2 else tree.Sequence()
+    return tree.Choice(tuple(nodes[::2]), (*nodes[1::2], otherwise))
+
+
+def _elif(values: _Values) -> deque[Node]:
+    *nodes, last = _nodes(values)
+    rest: deque[Node] = last if isinstance(last, deque) else deque([last])
+    rest.extendleft(reversed(nodes))
+    return rest
+
+
+def _case_arm(values: _Values) -> tuple[list[Word], Node]:
+    patterns, *body = _nodes(values)
+    return patterns, tree.sequence(body)
+
+
+def _case(values: _Values) -> Node:
+    subject, *rest = _nodes(values)
+    arms = rest[0] if rest else []
+    patterns = [pattern for arm_patterns, _ in arms for pattern in arm_patterns]
+    branches = [body for _, body in arms]
+    if not any(pattern.bare == "*" for pattern in patterns):
+        branches.append(tree.Sequence())
+    return tree.Choice((tree.Test((subject, *patterns)),), tuple(branches))
+
+
+def _function(values: _Values) -> Node:
+    name, body = _nodes(values)
+    return tree.Function("".join(getattr(part, "text", "") for part in name.parts), body, name.span)
+
+
+def _coproc(values: _Values) -> Node:
+    return tree.Subshell(
+        _command([value for value in values if not isinstance(value, Word)]), background=True
+    )
+
+
+_ACTIONS: dict[str, Callable[[_Values], object]] = {
+    "word_list": _collected,
+    "redirection": _redirection,
+    "redirection_list": _collected,
+    "simple_command": _collected,
+    "command": _command,
+    "shell_command": _shell_command,
+    "for_command": _for,
+    "select_command": _for,
+    "arith_for_command": lambda values: tree.While(values[1], values[-2]),
+    "case_command": _case,
+    "case_clause": _collected,
+    "case_clause_sequence": _collected,
+    "pattern_list": _case_arm,
+    "pattern": _collected,
+    "function_def": _function,
+    "function_body": _command,
+    "subshell": lambda values: tree.Subshell(values[1]),
+    "group_command": lambda values: values[1],
+    "coproc": _coproc,
+    "if_command": _if,
+    "elif_clause": _elif,
+    "list": _list,
+    "list0": _list,
+    "compound_list": _list,
+    "simple_list": _list,
+    "list1": _chained,
+    "simple_list1": _chained,
+    "pipeline": _chained,
+    "pipeline_command": _pipeline_command,
+}

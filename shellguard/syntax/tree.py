@@ -1,0 +1,149 @@
+"""The typed tree. It keeps what decides which commands run, and with what; the rest is left out."""
+
+from typing import Literal, NamedTuple, Union
+
+from shellguard.verdict import Span
+
+
+class Text(NamedTuple):
+    text: str
+    quoted: bool = False
+    encoded: bool = False  # ordinary letters were spelled as numbers, as in $'\x72\x6d'
+
+
+class Parameter(NamedTuple):
+    """`$name`, or `${<prefix>name[subscript]<operator><operand>}`."""
+
+    name: str
+    quoted: bool
+    prefix: str = ""
+    subscript: "Word | None" = None
+    operator: str = ""
+    operand: "Word | None" = None
+
+
+class Substitution(NamedTuple):
+    """Commands inside a word. `$` stands for their output, `<` and `>` for a file joined to them."""
+
+    kind: Literal["$", "<", ">"]
+    body: "Node"
+    quoted: bool = False
+
+
+class Arithmetic(NamedTuple):
+    expression: "Word"
+
+
+class Array(NamedTuple):
+    items: tuple["Word", ...]
+
+
+Part = Text | Parameter | Substitution | Arithmetic | Array
+
+
+class Word(NamedTuple):
+    parts: tuple[Part, ...]
+    span: Span
+
+    @property
+    def bare(self) -> str | None:
+        """The word's text, if none of it is quoted or expanded."""
+        if len(self.parts) == 1 and isinstance(only := self.parts[0], Text) and not only.quoted:
+            return only.text
+        return None
+
+
+class HereDocument:
+    """Its body comes lines after its operator, so it is filled in once the tree holds it."""
+
+    def __init__(self, span: Span) -> None:
+        self.body = Word((), span)
+
+
+class Redirect(NamedTuple):
+    operator: str
+    descriptor: str | None
+    target: Word | HereDocument
+    span: Span
+
+
+class Command(NamedTuple):
+    """A simple command. Its first words may be assignments."""
+
+    words: tuple[Word, ...]
+    redirects: tuple[Redirect, ...]
+    span: Span
+
+
+class Pipeline(NamedTuple):
+    stages: tuple["Node", ...]
+
+
+class Sequence(NamedTuple):
+    steps: tuple["Node", ...] = ()
+
+
+class AndOr(NamedTuple):
+    first: "Node"
+    rest: tuple[tuple[str, "Node"], ...]  # each with the `&&` or `||` before it
+
+
+class Subshell(NamedTuple):
+    body: "Node"
+    background: bool = False
+
+
+class Redirected(NamedTuple):
+    body: "Node"
+    redirects: tuple[Redirect, ...]
+
+
+class Choice(NamedTuple):
+    """`if` or `case`: every test may run, and then one branch."""
+
+    tests: tuple["Node", ...]
+    branches: tuple["Node", ...]
+
+
+class While(NamedTuple):
+    test: "Node"
+    body: "Node"
+
+
+class For(NamedTuple):
+    name: str
+    items: tuple[Word, ...] | None  # None stands for the arguments
+    body: "Node"
+
+
+class Function(NamedTuple):
+    name: str
+    body: "Node"
+    span: Span
+
+
+class Test(NamedTuple):
+    """Words that are expanded and not run: `[[ ]]`, `(( ))`, or the patterns of a `case`."""
+
+    words: tuple[Word, ...]
+
+
+Node = Union[  # noqa: UP007
+    Command, Pipeline, Sequence, AndOr, Subshell, Redirected, Choice, While, For, Function, Test
+]
+
+
+def sequence(steps: list[Node]) -> Node:
+    return steps[0] if len(steps) == 1 else Sequence(tuple(steps))
+
+
+def pipeline(stages: list[Node]) -> Node:
+    return stages[0] if len(stages) == 1 else Pipeline(tuple(stages))
+
+
+def command(elements: list[Word | Redirect]) -> Command:
+    return Command(
+        tuple(element for element in elements if isinstance(element, Word)),
+        tuple(element for element in elements if isinstance(element, Redirect)),
+        Span(elements[0].span.start, elements[-1].span.end),
+    )
