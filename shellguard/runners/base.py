@@ -23,6 +23,10 @@ class BoxFailed(RunnerError):
         super().__init__(f'runner "{runner}" failed: ' + cause[:2000].replace("\n", "\n  "))
 
 
+class Redacted(Notice):
+    """The one notice that is ours rather than the runner's."""
+
+
 class Runner(ABC):
     name: str
     remote: bool  # whether the text leaves this process for one that somebody else may own
@@ -37,7 +41,7 @@ class Runner(ABC):
             raise RunnerError(f"nothing was sent to a box: {error}") from None
         if self.remote and (redacted := _without_secrets(job)) != job:
             job = redacted
-            yield Notice("a secret in the text was redacted before sending, so the run may go differently")
+            yield Redacted("a secret in the text was redacted before sending, so the run may go differently")
         with closing(self._exchange(job)) as lines:
             for line in lines:
                 event = self._decode(line)

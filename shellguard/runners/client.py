@@ -5,11 +5,12 @@ import ssl
 import time
 from collections.abc import Generator, Iterator
 from http import HTTPStatus
+from http.client import BadStatusLine
 
 import requests
 
 from shellguard import __version__
-from shellguard.supervisor.protocol import MAX_LINE_BYTES, MEDIA_TYPE, MIB, Job, encode
+from shellguard.supervisor.protocol import MAX_LINE_BYTES, MEDIA_TYPE, MIB, RUNS_ROUTE, Job, encode
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30  # a live runner speaks every second
@@ -38,7 +39,7 @@ def post(url: str, token: str, job: Job, *, direct: bool) -> Generator[bytes, No
     with requests.Session() as session:
         try:
             response = session.post(
-                url,
+                url.rstrip("/") + RUNS_ROUTE,
                 data=encode(job),
                 auth=authorize,
                 headers={
@@ -118,6 +119,8 @@ def _without_answer(error: OSError, url: str) -> Refused | CutShort:
         return Refused(f"does not speak TLS as expected ({cause.reason}); check the URL's scheme and port")
     if isinstance(cause, TimeoutError | ConnectionResetError | BrokenPipeError):
         return _lost(error)
+    if isinstance(cause, BadStatusLine):
+        return Refused(f"does not speak HTTP at {url}; check the port")
     route = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
     return Refused(f"cannot be reached at {url}{route}: {getattr(cause, 'strerror', None) or cause}")
 

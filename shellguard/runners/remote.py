@@ -10,8 +10,6 @@ from shellguard.policy.token import find_token
 from shellguard.runners.base import Runner, RunnerError
 from shellguard.supervisor.protocol import Job
 
-RUNS_ROUTE = "/v1/runs"
-
 
 class RemoteRunner(Runner):
     remote = True
@@ -23,8 +21,8 @@ class RemoteRunner(Runner):
         self._loopback = is_loopback(url.hostname or "")
         if self._loopback:
             self.boundary = (
-                f"a throwaway box at {url.netloc}: hides your files, keys and network, "
-                "but shares your kernel unless that port is a tunnel"
+                "a throwaway box behind a local port: hides your files, keys and network, "
+                "but shares your kernel unless the port is a tunnel"
             )
         elif url.scheme == "https" or settings.allow_plain_http:
             readers = "its owner sees" if url.scheme == "https" else "its owner and the network between see"
@@ -40,9 +38,8 @@ class RemoteRunner(Runner):
     def _exchange(self, job: Job) -> Generator[bytes, None, None]:
         from shellguard.runners import client  # requests is slow to import
 
-        url = self._settings.url.rstrip("/") + RUNS_ROUTE
         try:
-            yield from client.post(url, self._token(), job, direct=self._loopback)
+            yield from client.post(self._settings.url, self._token(), job, direct=self._loopback)
         except client.Refused as error:
             raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
         except client.CutShort as error:

@@ -42,7 +42,9 @@ class Report:
         """What `shellguard run` exits with."""
         if self.status == "timed-out":
             return TIMED_OUT
-        return RunnerError.exit_code if self.exit_code is None else self.exit_code
+        if self.status == "finished" and self.exit_code is not None:
+            return self.exit_code
+        return self.exit_code or RunnerError.exit_code  # a run that was cut off never reads as success
 
     def to_json(self) -> dict[str, object]:
         return {

@@ -11,9 +11,8 @@ from starlette.requests import ClientDisconnect
 
 from shellguard import __version__
 from shellguard.runners import Job, Runner
-from shellguard.runners.remote import RUNS_ROUTE
 from shellguard.server.stream import RunStream
-from shellguard.supervisor.protocol import MAX_LINE_BYTES, ProtocolError, decode_job
+from shellguard.supervisor.protocol import MAX_LINE_BYTES, RUNS_ROUTE, ProtocolError, decode_job
 
 RETRY_AFTER_SECONDS = 5
 

@@ -116,6 +116,7 @@ def _spawn(
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         pass_fds=descriptors,
+        umask=0o022,
         # Not --clearenv: the box can read bubblewrap's own environment in /proc/1.
         env={**layout.ENVIRONMENT, "SHELL": shell},
     )

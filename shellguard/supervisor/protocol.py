@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple, TypeVar
 
 MIB = 1024 * 1024
+RUNS_ROUTE = "/v1/runs"
 MEDIA_TYPE = "application/x-ndjson"
 SHELLS = ("bash", "zsh", "fish")
 STATUSES = ("finished", "timed-out", "incomplete")

@@ -77,7 +77,7 @@ def _supervise(job: Job, limits: Limits, send: Send) -> Ended:
     bubblewrap = find_bubblewrap()
     shell = _choose_shell(job.shell, send)
     if job.timeout > limits.seconds:
-        send(Notice(f"this runner allows a run {limits.seconds} seconds at most"))
+        send(Notice(f"this runner allows a run {limits.seconds} s at most"))
     box = build(bubblewrap, shell, job.script, limits)
     relay = _Relay(box.output, limits, send)
     try:

@@ -1,9 +1,12 @@
 """A run as it happens: the paste's output on standard output, our words on standard error."""
 
+import os
 import sys
+import textwrap
 from contextlib import closing
 
 from shellguard.runners import Job, Report, Runner
+from shellguard.runners.base import Redacted
 from shellguard.supervisor.protocol import Notice, Output
 from shellguard.ui.box_output import BoxOutput
 from shellguard.ui.printable import printable
@@ -23,8 +26,11 @@ def show_run(runner: Runner, job: Job) -> Report:
                     output.write(event.text)
                 elif isinstance(event, Notice):
                     output.make_way()
-                    _say(event.message)
+                    # A runner is not trusted to speak in our name.
+                    _say(event.message, speaker="shellguard" if isinstance(event, Redacted) else "runner")
     except KeyboardInterrupt:
+        if sys.stderr.isatty():
+            print(end="\r", file=sys.stderr)  # over the ^C that the terminal echoed
         _say("interrupted; the box is thrown away")
         raise
     _say(f"{_ending(report)}; the box is gone")
@@ -39,5 +45,9 @@ def _ending(report: Report) -> str:
     return f"exit status {report.exit_code}"
 
 
-def _say(words: str) -> None:
-    print("shellguard:", printable(words), file=sys.stderr, flush=True)
+def _say(words: str, speaker: str = "shellguard") -> None:
+    line = f"{speaker}: {printable(words)}"
+    if sys.stderr.isatty():
+        columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        line = textwrap.fill(line, max(columns - 1, 20), subsequent_indent="  ", break_on_hyphens=False)
+    print(line, file=sys.stderr, flush=True)
