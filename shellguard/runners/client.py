@@ -70,11 +70,11 @@ def _check_accepted(response: requests.Response) -> None:
         raise Refused("refused the token; it must be the one that `shellguard serve` was given")
     if response.is_redirect:
         raise Refused(f"redirects to {response.headers['Location'][:200]}; if you trust that, use its URL")
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:  # a proxy may have passed the job on before it gave up
+        raise CutShort(f"it, or a proxy before it, answered HTTP {status}; check that the server is up")
     if reason := _stated_reason(response):
         raise Refused(f"refused the job: {reason}")
-    raise Refused(
-        f"answered HTTP {status}, and not as `shellguard serve` does; check its URL and that it is up"
-    )
+    raise Refused(f"answered HTTP {status}, and not as `shellguard serve` does; check its URL")
 
 
 def _stated_reason(response: requests.Response) -> str | None:
