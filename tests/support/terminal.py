@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import signal
 import time
 from contextlib import suppress
 
@@ -61,6 +62,8 @@ class Terminal:
             env={"TERM": "xterm-256color", **env},
             cwd=cwd,
             dimensions=(rows, columns),
+            # A test run started in the background would pass on that Ctrl-C is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.set_blocking(self.process.child_fd, False)
 

@@ -1,0 +1,158 @@
+"""The card's keys: which of them choose, and which must not."""
+
+import time
+from collections.abc import Callable
+
+from prompt_toolkit.application import Application, get_app
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.input import Input
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout import FormattedTextControl, Layout, Window
+from prompt_toolkit.output import Output
+
+from shellguard.ui.card_view import CONFIRMATION_WORD, STYLE, CardView, Choice, Offer, confirmation, menu
+from shellguard.verdict import Level, Shell, Verdict
+
+_RUN = Offer("run", "r", "run here", "with your files, keys and network")
+_EDIT = Offer("edit", "e", "edit", "back to the line")
+_REJECT = Offer("reject", "n", "reject", "clear the line")
+
+# A held key first repeats after up to 0.66 s (X11's default), and from then on far faster.
+_FIRST_REPEAT_SECONDS = 0.7
+_NEXT_REPEAT_SECONDS = 0.2
+_ESCAPE_SECONDS = 0.05  # to tell Esc from the start of a longer sequence
+_KEYS_IN_A_BURST = 4  # so many in one read are text that was not typed
+_LONGEST_TYPED_WORD = 20
+
+
+class Card:
+    def __init__(
+        self,
+        text: str,
+        shell: Shell,
+        verdict: Verdict,
+        send: Offer,
+        *,
+        asked_at: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`asked_at` is when the key that led here was pressed, by `clock`."""
+        self._view = CardView(text, shell, verdict)
+        self._dangerous = verdict.level >= Level.DANGER
+        self._offers = (send, _RUN, _EDIT, _REJECT)
+        self._highlighted = _EDIT  # runs nothing and loses nothing
+        self._typed_word: str | None = None  # None until the word is asked for
+        self._clock = clock
+        self._enter_held_until = asked_at + _FIRST_REPEAT_SECONDS
+
+    def ask(self, keys: Input, screen: Output) -> Choice:
+        """Show the card under the cursor until the user chooses, and then erase it."""
+        window = Window(
+            FormattedTextControl(self._draw),
+            dont_extend_height=True,
+            always_hide_cursor=~Condition(self._is_confirming),
+        )
+        application: Application[Choice] = Application(
+            Layout(window),
+            style=STYLE,
+            key_bindings=self._bindings(),
+            erase_when_done=True,
+            input=keys,
+            output=screen,
+        )
+        application.ttimeoutlen = application.timeoutlen = _ESCAPE_SECONDS
+        return application.run(set_exception_handler=False)
+
+    def _draw(self) -> StyleAndTextTuples:
+        size = get_app().output.get_size()
+        columns = size.columns - 1  # terminals disagree about the last one
+        if self._typed_word is None:
+            question = menu(self._offers, self._highlighted, columns)
+        else:
+            question = confirmation(_RUN.meaning, self._typed_word, columns)
+        lines = self._view.draw(question, columns, size.rows - 1)
+        pieces: StyleAndTextTuples = [piece for line in lines for piece in (*line, ("", "\n"))]
+        return pieces[:-1]
+
+    def _is_confirming(self) -> bool:
+        return self._typed_word is not None
+
+    def _bindings(self) -> KeyBindings:
+        bindings = KeyBindings()
+        confirming = Condition(self._is_confirming)
+        bindings.add(Keys.Any, filter=~confirming)(self._on_letter)
+        bindings.add(Keys.Enter, filter=~confirming)(self._on_enter)
+        bindings.add(Keys.Up, filter=~confirming)(lambda _: self._move(-1))
+        bindings.add(Keys.Down, filter=~confirming)(lambda _: self._move(+1))
+        bindings.add(Keys.Escape, filter=~confirming)(lambda _: self._choose(_REJECT))
+
+        bindings.add(Keys.Any, filter=confirming)(self._on_letter_of_word)
+        bindings.add(Keys.Backspace, filter=confirming)(self._on_backspace)
+        bindings.add(Keys.Enter, filter=confirming)(self._on_word)
+        bindings.add(Keys.Escape, filter=confirming)(self._on_going_back)
+
+        bindings.add(Keys.ControlC)(lambda _: self._choose(_REJECT))
+        bindings.add(Keys.PageUp)(lambda _: self._view.page_up())
+        bindings.add(Keys.PageDown)(lambda _: self._view.page_down())
+        bindings.add(Keys.BracketedPaste)(lambda _: None)
+        # Alt with a key, or a report such as "focus lost": neither is Esc, and no part is a letter.
+        bindings.add(Keys.Escape, Keys.Any)(_drop_waiting_keys)
+        return bindings
+
+    def _on_letter(self, event: KeyPressEvent) -> None:
+        if not _dropped_as_burst(event):
+            for offer in self._offers:
+                if event.data.lower() == offer.key:
+                    self._choose(offer)
+
+    def _on_enter(self, event: KeyPressEvent) -> None:
+        now = self._clock()
+        if now < self._enter_held_until:
+            self._enter_held_until = max(self._enter_held_until, now + _NEXT_REPEAT_SECONDS)
+        elif not _dropped_as_burst(event):
+            self._choose(self._highlighted)
+
+    def _move(self, step: int) -> None:
+        self._highlighted = self._offers[(self._offers.index(self._highlighted) + step) % len(self._offers)]
+        self._enter_held_until = float("-inf")  # another key ends the repeats
+
+    def _choose(self, offer: Offer) -> None:
+        if offer == _RUN and self._dangerous:
+            self._typed_word = ""
+        else:
+            _finish(offer.choice)
+
+    def _on_letter_of_word(self, event: KeyPressEvent) -> None:
+        if event.data.isprintable():
+            self._typed_word = f"{self._typed_word}{event.data}"[:_LONGEST_TYPED_WORD]
+
+    def _on_backspace(self, _: KeyPressEvent) -> None:
+        self._typed_word = (self._typed_word or "")[:-1]
+
+    def _on_word(self, _: KeyPressEvent) -> None:
+        if self._typed_word == CONFIRMATION_WORD:
+            _finish("run")
+        else:
+            self._typed_word = ""
+
+    def _on_going_back(self, _: KeyPressEvent) -> None:
+        self._typed_word, self._highlighted = None, _EDIT
+
+
+def _finish(choice: Choice) -> None:
+    application = get_app()
+    application.key_processor.input_queue.clear()  # or prompt_toolkit would feed them to the next card
+    application.exit(result=choice)
+
+
+def _dropped_as_burst(event: KeyPressEvent) -> bool:
+    burst = 1 + len(event.key_processor.input_queue) >= _KEYS_IN_A_BURST
+    if burst:
+        _drop_waiting_keys(event)
+    return burst
+
+
+def _drop_waiting_keys(event: KeyPressEvent) -> None:
+    event.key_processor.input_queue.clear()

@@ -1,0 +1,105 @@
+"""The user's terminal, borrowed from the shell's line editor and given back as it was."""
+
+import os
+import select
+import signal
+import sys
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Self
+
+TERMINAL = "/dev/tty"
+
+_QUIET_SECONDS = 0.15  # longer than the gap between the pieces of a paste, or a held key's repeats
+_CTRL_C = b"\x03"
+_BRACKETED_PASTE_ON = b"\x1b[?2004h"
+_OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
+
+
+def terminal_columns() -> int:
+    try:
+        with open(TERMINAL, "rb", buffering=0) as terminal:
+            return os.get_terminal_size(terminal.fileno()).columns or 80
+    except OSError:
+        return 80
+
+
+@contextmanager
+def raw_terminal() -> Iterator[int]:
+    """Each key arrives at once and unseen. Ctrl-C is only a key, since its signal would hit the shell too."""
+    with open(TERMINAL, "r+b", buffering=0) as terminal:
+        original, mode = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
+        mode[_OUTPUT_FLAGS] |= termios.OPOST | termios.ONLCR
+        mode[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ICANON | termios.ISIG | termios.IEXTEN)
+        mode[_SPECIAL_KEYS][termios.VMIN], mode[_SPECIAL_KEYS][termios.VTIME] = 1, 0
+        termios.tcsetattr(terminal, termios.TCSANOW, mode)
+        try:
+            yield terminal.fileno()
+        finally:
+            termios.tcsetattr(terminal, termios.TCSANOW, original)
+
+
+def read_until_quiet(terminal: int, seconds: float) -> bytes:
+    received = bytearray()
+    while select.select([terminal], [], [], seconds)[0] and (more := os.read(terminal, 65536)):
+        received += more
+    return bytes(received)
+
+
+class Keyboard:
+    def __init__(self, terminal: int) -> None:
+        self._terminal = terminal
+        self._quiet_since = time.monotonic()
+        # When the user last asked for something; a key held since then is still to repeat.
+        self.asked_at = time.monotonic()
+
+    @classmethod
+    @contextmanager
+    def borrowed(cls) -> Iterator[Self]:
+        """Meanwhile the three standard streams are the terminal, whatever the hook made of them."""
+        with raw_terminal() as terminal, ExitStack() as undo:
+            for stream in (0, 1, 2):
+                original = os.dup(stream)
+                undo.callback(os.close, original)
+                undo.callback(os.dup2, original, stream)
+                os.dup2(terminal, stream)
+            # prompt_toolkit turns this off as it ends, and the next paste would then pass for typing.
+            undo.callback(os.write, terminal, _BRACKETED_PASTE_ON)
+            undo.callback(sys.stdout.flush)
+            yield cls(terminal)
+
+    def discard_leftovers(self) -> None:
+        """Drop all input until it pauses. Time already spent in silence counts, so this is mostly free."""
+        remaining = max(0.0, self._quiet_since + _QUIET_SECONDS - time.monotonic())
+        if select.select([self._terminal], [], [], remaining)[0]:
+            read_until_quiet(self._terminal, _QUIET_SECONDS)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Ctrl-C raises KeyboardInterrupt, in this process alone. Other keys are dropped."""
+        import threading
+
+        main_thread = threading.get_ident()
+        done, tell_done = os.pipe()
+
+        def watch() -> None:
+            while done not in select.select([self._terminal, done], [], [])[0]:
+                keys = os.read(self._terminal, 1024)
+                if _CTRL_C in keys or not keys:
+                    signal.pthread_kill(main_thread, signal.SIGINT)
+                    return
+
+        self.asked_at = time.monotonic()
+        # Python installs no handler of its own if the shell had the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            self._quiet_since = time.monotonic()
+            os.close(tell_done)
+            watcher.join()
+            os.close(done)
