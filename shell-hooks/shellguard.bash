@@ -9,16 +9,18 @@ __shellguard_python=@PYTHON@
 __shellguard_keymaps=(emacs vi-insert vi-command)
 __shellguard_then='\e[9900~'
 # The readline functions that can run the line, and those that can bring a rejected one back.
+# Each has the sequence \e[991<its index>~, so there is room for ten.
 __shellguard_borrowed=(
     accept-line operate-and-get-next edit-and-execute-command vi-edit-and-execute-command
     vi-eof-maybe insert-comment shell-expand-line undo vi-undo revert-line
 )
-# Written so that it does nothing in a child shell that inherits PROMPT_COMMAND.
-__shellguard_at_prompt=$'${__shellguard_then+__shellguard_release}\n'
+# Written so that it does nothing in a child shell that inherits PROMPT_COMMAND, and never trips `set -e`.
+__shellguard_at_prompt=$'${__shellguard_borrowing+__shellguard_release} && :\n'
 
 # Ask ShellGuard to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.
 __shellguard_ask() {
     local comments=--comments
+    builtin export -n READLINE_LINE # a long line in the environment would keep Python from starting
     builtin shopt -q interactive_comments || comments=--no-comments
     builtin printf %s "$2" | "$__shellguard_python" -EPm shellguard hook "$1" bash "$comments"
 }
@@ -121,6 +123,7 @@ __shellguard_next() {
 __shellguard_borrow_keys() {
     local - IFS=$'\n' keymap binding index
     builtin set -f
+    __shellguard_borrowing=1
     for keymap in "${__shellguard_keymaps[@]}"; do
         for binding in $(__shellguard_bindings "$keymap"); do
             [[ $binding == '"'* && ${__shellguard_borrowed[*]} == *"${binding##*: }"* ]] || continue
@@ -153,19 +156,23 @@ __shellguard_watch_prompt() {
     [[ ${PROMPT_COMMAND-} == *"$__shellguard_at_prompt"* ]]
 }
 
-# Give the keys back, except any that the pasted command has bound anew.
-__shellguard_release() {
-    local status=$? - IFS=$'\n' keymap binding
+# Leaves alone any key that the pasted command has bound anew.
+__shellguard_give_keys_back() {
+    local - IFS=$'\n' keymap binding index
     builtin set -f
-    if [[ ${__shellguard_marked+loaded} ]]; then
-        for keymap in "${__shellguard_keymaps[@]}"; do
-            for binding in $(builtin bind -m "$keymap" -s); do
-                [[ $binding == *': "\e[991'?"~$__shellguard_then\"" ]] || continue
-                local index=${binding##*'[991'}
-                builtin bind -m "$keymap" "${binding%: *}: ${__shellguard_borrowed[${index:0:1}]}"
-            done
+    builtin unset __shellguard_borrowing
+    for keymap in "${__shellguard_keymaps[@]}"; do
+        for binding in $(builtin bind -m "$keymap" -s); do
+            [[ $binding == *': "\e[991'?"~$__shellguard_then\"" ]] || continue
+            index=${binding##*'[991'}
+            builtin bind -m "$keymap" "${binding%: *}: ${__shellguard_borrowed[${index:0:1}]}"
         done
-    fi
+    done
+}
+
+__shellguard_release() {
+    local status=$?
+    if [[ ${__shellguard_borrowing-} ]]; then __shellguard_give_keys_back; fi
     if [[ ${PROMPT_COMMAND-} == *"$__shellguard_at_prompt"* ]]; then
         builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND/"$__shellguard_at_prompt"/}" 2>/dev/null
     fi
@@ -188,7 +195,8 @@ __shellguard_load() {
         builtin bind -m "$keymap" -x "\"\\e[9901~\": __shellguard_on_paste \"\$_\""
         builtin bind -m "$keymap" "\"\\e[200~\": \"\\e[9901~$__shellguard_then\""
         for index in "${!__shellguard_borrowed[@]}"; do
-            builtin bind -m "$keymap" -x "\"\\e[991$index~\": __shellguard_on_key ${__shellguard_borrowed[index]} \"\$_\""
+            builtin bind -m "$keymap" -x \
+                "\"\\e[991$index~\": __shellguard_on_key ${__shellguard_borrowed[index]} \"\$_\""
         done
     done
 }

@@ -71,7 +71,7 @@ function __shellguard_may_run
     test $text = "$__shellguard_unchecked"; and return 0
     test $text = "$__shellguard_checked"; or __shellguard_check
     test "$__shellguard_answer[1]" = pass; and return 0
-    __shellguard_above_line (commandline --cut-at-cursor | string collect --no-trim-newlines) __shellguard_card $text
+    __shellguard_above_line (__shellguard_before_cursor) __shellguard_card $text
 end
 
 function __shellguard_card -a text
@@ -90,6 +90,10 @@ function __shellguard_card -a text
             set -g __shellguard_unchecked $text
     end
     return 1
+end
+
+function __shellguard_before_cursor
+    commandline --cut-at-cursor | string collect --no-trim-newlines
 end
 
 # Run a command where the prompt stood. To repaint, fish climbs as far as the cursor was below that spot.
@@ -147,7 +151,7 @@ function __shellguard_on_preexec --on-event fish_preexec
     set -e __shellguard_give_back
 end
 
-function __shellguard_on_postexec --on-event fish_postexec
+function __shellguard_on_prompt --on-event fish_prompt
     set -e __shellguard_command_running
 end
 
@@ -165,8 +169,8 @@ function __shellguard_wrap_paste --on-event fish_prompt
         functions --erase __shellguard_original$name
         functions --copy $name __shellguard_original$name
         function $name --inherit-variable name
-            set -l drawn (commandline --cut-at-cursor | string collect --no-trim-newlines)
-            __shellguard_original$name $argv; or true
+            set -l drawn (__shellguard_before_cursor)
+            __shellguard_original$name $argv
             isatty stdout; and __shellguard_on_paste $drawn
         end
     end

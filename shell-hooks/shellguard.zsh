@@ -71,16 +71,25 @@ __shellguard_on_line_init() {
     fi
 }
 
+# The other hooks may change or redraw the line, so they go ahead of the check, and not again after it.
 __shellguard_on_line_finish() {
+    [[ -n $__shellguard_marked && -z ${__shellguard_finishing-} && $CONTEXT == (start|cont) ]] || return 0
+    local __shellguard_finishing=1
+    { zle zle-line-finish -w || : } always { TRY_BLOCK_ERROR=0 }
+    __shellguard_hold_line
+    return 1
+}
+
+__shellguard_hold_line() {
     emulate -L zsh
     local text=$PREBUFFER$BUFFER
-    [[ -n $__shellguard_marked && $CONTEXT == (start|cont) ]] || return 0
     [[ $text != $__shellguard_unchecked ]] || return 0
     [[ $text == $__shellguard_checked ]] || __shellguard_check "$text"
     [[ $__shellguard_answer != pass* ]] || return 0
 
     # The line is empty while the card is up, so that nothing runs if we are cut off.
     local line=$BUFFER key choice
+    zle -R # settles any redraw that is due, which would otherwise follow the card
     zle -I
     BUFFER=
     {
@@ -100,7 +109,6 @@ __shellguard_on_line_finish() {
     elif [[ -n $PREBUFFER ]]; then
         zle .send-break
     fi
-    return 0
 }
 
 () {

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import get_cwidth
 
+from shellguard.ui.hint import shortened
 from shellguard.ui.listing import Line, Listing, Row
 from shellguard.ui.printable import printable
 from shellguard.verdict import Finding, Shell, Verdict
@@ -74,12 +75,14 @@ class CardView:
         least_of_paste = min(2 * len(self._listing.rows(width)), _LINES_KEPT_FOR_THE_PASTE)
         explanation = self._explanation(columns, room - least_of_paste)
         paste = [[("", _MARGIN), *line] for line in self._paste(width, room - len(explanation))]
-        return [*heading, *gap, *paste, *gap, *explanation, *gap, *question]
+        body = [*gap, *paste, *gap, *explanation, *gap]
+        return [*heading, *body[: max(height - len(heading) - len(question), 0)], *question]
 
     def _heading(self, finding: Finding, columns: int) -> list[Line]:
         badge = [(f"class:{finding.level} class:badge", f" {finding.level} "), ("", " ")]
         place = f" (line {self._listing.line_of(finding.span.start)})" if self._listing.has_many_lines else ""
-        return _hanging(badge, finding.message + place, columns, "class:strong")
+        message = shortened(printable(finding.message), 2 * columns)  # it can quote a path of any length
+        return _hanging(badge, message + place, columns, "class:strong")
 
     def _explanation(self, columns: int, room: int) -> list[Line]:
         """The fullest telling that fits: advice is dropped first, then the lesser findings' details."""
@@ -117,7 +120,8 @@ class CardView:
         self._previous_page = rows[top - len(above)].start
         self._next_page = rows[top + len(page) if below else top].start
         out_of_sight = [f"{top} above (PgUp)"] * bool(top) + [f"{below} below (PgDn)"] * bool(below)
-        return [*(line for drawn in page for line in drawn), [("class:strong", ", ".join(out_of_sight))]]
+        footer = [("class:strong", shortened(", ".join(out_of_sight), width))]
+        return [*(line for drawn in page for line in drawn), footer]
 
     def _page(self, rows: Sequence[Row], width: int, room: int) -> list[list[Line]]:
         """As many of `rows` as fit, drawn."""
