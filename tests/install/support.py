@@ -1,8 +1,10 @@
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+TOOLS = Path(sys.executable).parent
 SHIPPED = ("LICENSE", "README.md", "install.sh", "pyproject.toml", "shell-hooks", "shellguard")
 
 
@@ -38,3 +40,11 @@ def write_program(path, script):
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
     return path
+
+
+def folder_of(destination, *programs, **renamed):
+    """A folder for PATH that holds these programs and no others."""
+    destination.mkdir()
+    for name, program in ({Path(program).name: program for program in programs} | renamed).items():
+        (destination / name).symlink_to(shutil.which(program))
+    return destination

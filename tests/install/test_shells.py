@@ -38,8 +38,7 @@ def loaded(*argv):
 
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("name", ["bin", "a b'c\"d$e`f\\g!{h}*é"])
-def test_the_block_loads_the_hook_and_finds_the_command(home, monkeypatch, shell, name):
-    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+def test_the_block_loads_the_hook_and_finds_the_command(home, shell, name):
     guard([shell], home / name)
     answer = start(shell, "-i", then="command -v shellguard").stdout
     assert answer.splitlines()[-2] == f"loaded {shell}"
