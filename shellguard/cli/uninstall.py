@@ -1,6 +1,7 @@
 """`shellguard uninstall`: undo install.sh, and say what stays."""
 
 import argparse
+import signal
 import sys
 from pathlib import Path
 
@@ -17,7 +18,7 @@ INCOMPLETE = 1
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Your settings and history stay."
+    parser.epilog = "Your settings and any system packages stay."
 
 
 def main(args: argparse.Namespace) -> int:
@@ -62,11 +63,16 @@ def _remove_blocks(installation: Installation) -> bool:
 
 
 def _remove_program(installation: Installation) -> None:
+    # Stopped half-way, this would leave files behind and no command to finish with.
+    for interruption in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(interruption, signal.SIG_IGN)
     try:
         with installation.locked():
             installation.remove()
     except OSError as error:
         raise ShellGuardError(f"cannot remove {shown(installation.folder)}: {error}") from error
     print(f"Removed ShellGuard from {shown(installation.folder)}")
+    if installation.folder.exists():
+        print("Kept that folder: it still holds files that are not install.sh's, or could not be deleted.")
     print("Shells that are already open still hold the hook: start new ones.")
     print("Kept any system packages, such as bubblewrap and strace; other programs may use them.")

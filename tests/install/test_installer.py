@@ -87,6 +87,8 @@ def test_what_is_not_ours_to_change_is_reported_and_the_rest_is_done(home, check
     (home / ".bashrc").chmod(0o444)
     (home / ".zshrc").touch()
     stranger = write_program(home / ".local/bin/shellguard", "echo another program")
+    (home / ".local/share/shellguard").mkdir(parents=True)
+    (home / ".local/share/shellguard/notes").touch()
     before = snapshot(home)
 
     said = run(checkout / "install.sh", expect=1)
@@ -95,7 +97,7 @@ def test_what_is_not_ours_to_change_is_reported_and_the_rest_is_done(home, check
     assert "~/.local/bin/shellguard is taken" in said
     assert START in (home / ".zshrc").read_text()
 
-    run("zsh", "-i", "-c", "shellguard uninstall")
+    assert "Kept that folder" in run("zsh", "-i", "-c", "shellguard uninstall")
     assert snapshot(home) == before
     assert run(stranger) == "another program\n"
 
