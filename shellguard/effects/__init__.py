@@ -1,1 +1,57 @@
-"""What a paste would do, predicted from its tree."""
+"""What a paste would do, predicted from its text."""
+
+import re
+from collections.abc import Iterator
+
+from shellguard.effects.frame import Frame
+from shellguard.effects.values import without_markers
+from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Holds, Runs, Site, Unread
+from shellguard.effects.walker import Walker
+from shellguard.limits import Budget, LimitReached
+from shellguard.paste.hidden import find_hidden
+from shellguard.paste.secrets import find_secrets
+from shellguard.syntax.source import Dialect
+from shellguard.verdict import Span
+
+_DRY_RUN = re.compile(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
+_UNDECODED_BYTES = "[\udc80-\udcff]+"
+
+
+def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
+    everything = Site(Span(0, len(text)))
+    walker = Walker(without_markers(text), budget)
+    try:
+        walker.walk_text(without_markers(text), Frame(everything, dialect))
+        walker.definitions.walk_uncalled()
+    except LimitReached as limit:
+        walker.emit(Unread(everything, str(limit)))
+    except RecursionError:
+        walker.emit(Unread(everything, "it nests too deeply"))
+    return [*walker.effects, *_stranded_dry_runs(walker.effects), *_in_the_text(text)]
+
+
+def _in_the_text(text: str) -> Iterator[Effect]:
+    for trick, span, revealed in find_hidden(text):
+        yield Conceals(Site(span), trick, revealed)
+    for kind, span in find_secrets(text):
+        yield Holds(Site(span), "secret", kind)
+    if not text.isascii() and (undecoded := re.search(_UNDECODED_BYTES, text)):
+        yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
+
+
+def _stranded_dry_runs(effects: list[Effect]) -> Iterator[Effect]:
+    """A line that starts with an option was meant as part of the command before it."""
+    command: Runs | None = None
+    for effect in effects:
+        if not isinstance(effect, Runs):
+            continue
+        words = [effect.program, *(argument.text for argument in effect.arguments)]
+        if not effect.program.startswith("-"):
+            command = effect
+        # In a program's help text, each option is followed by words that describe it.
+        elif command and any(map(_DRY_RUN.match, words)) and sum(word[:1] != "-" for word in words) <= 2:
+            site = command.site._replace(span=Span(command.site.span.start, effect.site.span.end))
+            if site.span.start < site.span.end:
+                yield Changes(
+                    site, Change.STRANDED_DRY_RUN, f"runs {command.program} without its dry-run option"
+                )

@@ -1,1 +1,71 @@
-"""Effects to findings."""
+"""Effects in, findings out. One module for each family of rules."""
+
+from collections.abc import Iterable
+
+from shellguard.effects.vocabulary import Effect, Site
+from shellguard.paste.secrets import redact
+from shellguard.rules import (  # noqa: F401
+    deception,
+    downloads,
+    footholds,
+    losses,
+    protections,
+    reading,
+    remote_control,
+    secrets,
+    sources,
+    wipes,
+)
+from shellguard.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule
+from shellguard.verdict import Finding, Level
+
+__all__ = ["RULES", "Rule", "judge"]
+
+_MOST_OF_ONE_RULE = 10
+_MOST_MARKS = 50
+_LONGEST_MESSAGE = 200
+_LONGEST_REVEALED = 4000
+# Whoever defines an alias for `git push --force` knows what it does. These are not so plain.
+_HELD_EVEN_ON_REQUEST = ("download-and-run", "not-fully-read")
+
+
+def judge(effects: Iterable[Effect]) -> tuple[Finding, ...]:
+    """The gravest findings come first, and those that say the same thing are one."""
+    found: dict[str, dict[str, Finding]] = {}
+    for effect in effects:
+        for rule in RULES_BY_EFFECT.get(type(effect), ()):
+            if hit := rule.judge(effect):
+                _add(
+                    found.setdefault(rule.id, {}),
+                    rule,
+                    Hit(hit) if isinstance(hit, str) else hit,
+                    effect.site,
+                )
+    findings = [_redacted(finding) for alike in found.values() for finding in alike.values()]
+    return tuple(sorted(findings, key=lambda finding: (-finding.level, finding.span.start)))
+
+
+def _add(alike: dict[str, Finding], rule: Rule, hit: Hit, site: Site) -> None:
+    message = " ".join(filter(None, (hit.message, site.remote, site.later)))
+    excused = site.on_request and rule.level is Level.CAUTION and rule.id not in _HELD_EVEN_ON_REQUEST
+    level = Level.NOTE if excused else rule.level
+    marks = hit.marks or (site.span,)
+    if earlier := alike.get(message):
+        alike[message] = earlier._replace(marks=tuple(sorted({*earlier.marks, *marks}))[:_MOST_MARKS])
+    elif sum(finding.level >= level for finding in alike.values()) < _MOST_OF_ONE_RULE:
+        consequence = hit.consequence or rule.consequence
+        marks = tuple(sorted(set(marks)))
+        alike[message] = Finding(rule.id, level, message, consequence, rule.advice, marks, hit.revealed)
+
+
+def _redacted(finding: Finding) -> Finding:
+    return finding._replace(
+        message=_clipped(finding.message, _LONGEST_MESSAGE),
+        consequence=_clipped(finding.consequence, 2 * _LONGEST_MESSAGE),
+        revealed=finding.revealed and _clipped(finding.revealed, _LONGEST_REVEALED),
+    )
+
+
+def _clipped(text: str, longest: int) -> str:
+    text = redact(text)
+    return text if len(text) <= longest else text[: longest - 1] + "…"

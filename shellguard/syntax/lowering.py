@@ -51,7 +51,7 @@ def _list(values: _Values) -> Node:
     chain = next((value for value in values if isinstance(value, deque)), None)
     if chain is None:
         return values[-1]  # type: ignore[no-any-return]
-    items = [*chain, "AMPERSAND" if "AMPERSAND" in values else "SEMICOLON"]
+    items: _Values = [*chain, "AMPERSAND" if "AMPERSAND" in values else "SEMICOLON"]
     steps: list[Node] = []
     joined: list[tuple[str, Node]] = []
     joiner = ""
@@ -75,7 +75,7 @@ def _command(values: _Values) -> Node:
     body, *rest = _nodes(values)
     if isinstance(body, list):
         return tree.command(body)
-    return tree.Redirected(body, tuple(rest[0])) if rest else body  # type: ignore[no-any-return]
+    return tree.Redirected(body, tuple(rest[0])) if rest else body
 
 
 def _redirection(values: _Values) -> Redirect:
@@ -83,7 +83,7 @@ def _redirection(values: _Values) -> Redirect:
 
 
 def _shell_command(values: _Values) -> Node:
-    return values[0] if len(values) == 1 else tree.While(values[1], values[3])  # type: ignore[no-any-return]
+    return values[0] if len(values) == 1 else tree.While(values[1], values[3])
 
 
 def _for(values: _Values) -> Node:

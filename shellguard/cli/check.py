@@ -1,0 +1,74 @@
+"""`shellguard check`"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+
+from shellguard.analysis import check, unread
+from shellguard.errors import ShellGuardError
+from shellguard.limits import MAX_BYTES
+from shellguard.ui.verdict_text import describe
+from shellguard.verdict import SHELLS, Shell
+
+# JSON may spend six bytes on one of the text's.
+_LONGEST_LINE = 8 * MAX_BYTES
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("text", nargs="?", metavar="TEXT", help="the command; standard input if left out")
+    source.add_argument(
+        "--batch", action="store_true", help='read {"text": ...} lines, and answer each in JSON'
+    )
+    parser.add_argument("--shell", choices=SHELLS, default="bash", help="whose syntax it is (default: bash)")
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    parser.epilog = "Exits 0 if the hook would let it run, 1 if the hook would stop it, 2 on bad usage."
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.text is None and sys.stdin is None:
+        raise ShellGuardError("standard input is closed; give the command as an argument")
+    if args.batch:
+        for line in _lines():
+            print(json.dumps(_answer(line, args.shell)), flush=True)
+        return 0
+    text = _read_text() if args.text is None else args.text
+    verdict = check(text, args.shell)
+    output = json.dumps(verdict.to_json()) if args.json else describe(text, verdict)
+    sys.stdout.buffer.write(f"{output}\n".encode(sys.stdout.encoding, errors="backslashreplace"))
+    return int(verdict.stop)
+
+
+def _read_text() -> str:
+    if sys.stdin.isatty():
+        print("Paste the command, then press Ctrl-D on a line of its own.", file=sys.stderr)
+    return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="surrogateescape")
+
+
+def _lines() -> Iterator[bytes | None]:
+    """None stands for a line that is too long to hold."""
+    while line := sys.stdin.buffer.readline(_LONGEST_LINE):
+        fits = len(line) < _LONGEST_LINE or line.endswith(b"\n")
+        yield line if fits else None
+        while not fits and line and not line.endswith(b"\n"):
+            line = sys.stdin.buffer.readline(_LONGEST_LINE)
+
+
+def _answer(line: bytes | None, shell: Shell) -> dict[str, object]:
+    if line is None:
+        return _refusal(f"the line is longer than {_LONGEST_LINE >> 20} MiB")
+    try:
+        request = json.loads(line.decode("utf-8-sig", errors="surrogateescape"))
+    except (ValueError, RecursionError) as error:
+        return _refusal(f"the line is not JSON ({error})")
+    if not isinstance(request, dict) or not isinstance(request.get("text"), str):
+        return _refusal('the line is not an object with a string under "text"')
+    try:
+        return check(request["text"], shell).to_json()
+    except Exception as error:  # one text must not cost the others their answers
+        return _refusal(f"internal failure: {type(error).__name__}")
+
+
+def _refusal(reason: str) -> dict[str, object]:
+    return {**unread(reason).to_json(), "error": reason}

@@ -1,0 +1,66 @@
+"""`name=value`, `name+=value`, `name[index]=value` and `name=(items)`."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from shellguard.effects.frame import Frame
+from shellguard.effects.values import Value, join
+from shellguard.effects.vocabulary import Sets
+from shellguard.syntax.tree import Arithmetic, Array, Text, Word
+
+if TYPE_CHECKING:
+    from shellguard.effects.walker import Walker
+
+_NAME = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?=|\[$)")
+_AFTER_INDEX = re.compile(r"\]\+?=")
+_PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4", "PROMPT", "RPROMPT"})
+# Programs run what these hold, as shell code.
+_COMMANDS = frozenset({"GIT_SSH_COMMAND", "GIT_PAGER", "PAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "LESSOPEN"})
+
+
+class Assignment(NamedTuple):
+    name: str
+    appends: bool
+    value: Word
+    subscript: Arithmetic | None = None
+
+
+def as_assignment(word: Word) -> Assignment | None:
+    first, *rest = word.parts or (None,)
+    match = isinstance(first, Text) and not first.quoted and _NAME.match(first.text)
+    if not match:
+        return None
+    if match[2] != "[":
+        return Assignment(match[1], match[2] == "+=", _remainder(word, match, 1))
+    if len(rest) > 1 and isinstance(rest[0], Arithmetic) and isinstance(rest[1], Text):
+        after_index = _AFTER_INDEX.match(rest[1].text)
+        return after_index and Assignment(match[1], True, _remainder(word, after_index, 3), rest[0])
+    return None
+
+
+def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
+    name, appends, word, index = assignment
+    if index:
+        walker.expander.value(Word((index,), word.span), frame)
+    array = word.parts[0] if word.parts and isinstance(word.parts[0], Array) else None
+    items = walker.expander.fields(array.items, frame) if array else [walker.expander.value(word, frame)]
+    if appends:
+        before = walker.scope.items(name) or ()
+        items = [*before, *items] if array or index else [join([*before, *items])]
+    set_variable(walker, name, items, frame)
+
+
+def set_variable(walker: "Walker", name: str, items: list[Value], frame: Frame) -> None:
+    walker.scope.set(name, *items)
+    value = join(items, " ")
+    walker.emit(Sets(frame.site, name, value))
+    if name in _PROMPTS:
+        walker.expander.evaluate(value, frame.later("at every prompt"))
+    elif name == "PROMPT_COMMAND" or name in _COMMANDS:
+        with walker.scope.subshell():
+            walker.run_code(value, frame if name in _COMMANDS else frame.later("at every prompt"))
+
+
+def _remainder(word: Word, match: re.Match[str], parts_used: int) -> Word:
+    text = match.string[match.end() :]
+    return Word((*([Text(text)] if text else []), *word.parts[parts_used:]), word.span)

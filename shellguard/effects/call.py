@@ -1,0 +1,111 @@
+"""One run of a program, and the few verbs in which its handler says what it does."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from shellguard.effects.frame import Frame
+from shellguard.effects.options import Options
+from shellguard.effects.paths import as_text
+from shellguard.effects.values import EMPTY, From, Origin, Value, join, unknown
+from shellguard.effects.vocabulary import Change, Changes, Deletes, Effect, Site
+from shellguard.syntax.source import Dialect
+from shellguard.verdict import Shell
+
+if TYPE_CHECKING:
+    from shellguard.effects.walker import Walker
+
+
+class Call:
+    def __init__(self, walker: "Walker", name: str, arguments: Sequence[Value], frame: Frame) -> None:
+        self.walker = walker
+        self.name = name
+        self.arguments = list(arguments)
+        self.frame = frame
+
+    @property
+    def site(self) -> Site:
+        return self.frame.site
+
+    @property
+    def stdin(self) -> Value:
+        return self.frame.stdin
+
+    @property
+    def words(self) -> list[str]:
+        return [argument.text for argument in self.arguments]
+
+    def options(self, valued: str = "", *, in_front: bool = False, abbreviated: bool = False) -> Options:
+        return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
+
+    def with_arguments(self, arguments: Sequence[Value]) -> "Call":
+        return Call(self.walker, self.name, arguments, self.frame)
+
+    def fed(self, stdin: Value) -> "Call":
+        return self._in(self.frame._replace(stdin=stdin))
+
+    def as_root(self, root: bool = True) -> "Call":
+        return self._in(self.frame._replace(site=self.site._replace(root=root)))
+
+    def elsewhere(self, where: str) -> "Call":
+        return self._in(self.frame._replace(site=self.site._replace(remote=where, root=False)))
+
+    def later(self, when: str, *, on_request: bool = False) -> "Call":
+        return self._in(self.frame.later(when, on_request=on_request))
+
+    def emit(self, effect: Effect) -> None:
+        self.walker.emit(effect)
+
+    def changes(self, kind: Change, what: str) -> None:
+        self.emit(Changes(self.site, kind, what))
+
+    def produces(self, kind: From, detail: str = "") -> Value:
+        return unknown().with_origins(Origin(kind, detail, self.site.span))
+
+    def path(self, name: Value) -> str:
+        return self.walker.files.path(name)
+
+    def read(self, name: Value, *, recursive: bool = False) -> Value:
+        if name.text == "-":
+            return self.stdin
+        content = self.walker.files.read(self.path(name), self.frame, recursive=recursive)
+        return content._replace(span=None)
+
+    def input(self, names: Sequence[Value], *, recursive: bool = False) -> Value:
+        """The files named, or else standard input."""
+        return join([self.read(name, recursive=recursive) for name in names]) if names else self.stdin
+
+    def write(self, name: Value, content: Value, *, append: bool = False) -> None:
+        if name.text:
+            self.walker.files.write(self.path(name), content, self.frame, append=append)
+
+    def output(self, name: Value | None, content: Value) -> Value:
+        """Write to the file named, or else to standard output."""
+        if name is None or name.text in ("-", "/dev/stdout", "/dev/fd/1"):
+            return content
+        self.write(name, content)
+        return EMPTY
+
+    def delete(self, name: Value, *, recursive: bool, selective: bool = False) -> None:
+        if name.text:
+            self.emit(Deletes(self.site, self.path(name), recursive, selective))
+
+    def run(self, words: Sequence[Value], *, folder: Value | None = None) -> Value:
+        """Run another program."""
+        if not words:
+            return EMPTY
+        with self.walker.scope.subshell():
+            if folder:
+                self.enter(folder)
+            return self.walker.run_program(list(words), self.frame)
+
+    def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
+        """Run code in a new shell."""
+        with self.walker.scope.subshell():
+            self.walker.scope.set("@", *arguments)
+            return self.walker.run_code(code, self.frame._replace(dialect=Dialect(shell)))
+
+    def enter(self, folder: Value) -> None:
+        self.walker.scope.set("PWD", Value(as_text(self.path(folder))))
+
+    def _in(self, frame: Frame) -> "Call":
+        return Call(self.walker, self.name, self.arguments, frame)

@@ -1,0 +1,72 @@
+"""From a command's first word to what it runs: a definition, a file of the paste's, or a known program."""
+
+import posixpath
+import re
+from functools import partial
+from typing import TYPE_CHECKING
+
+from shellguard.effects import programs
+from shellguard.effects.addresses import is_url
+from shellguard.effects.call import Call
+from shellguard.effects.frame import Frame
+from shellguard.effects.paths import is_pattern, matches
+from shellguard.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
+from shellguard.effects.vocabulary import Connects, Runs, RunsCode
+
+if TYPE_CHECKING:
+    from shellguard.effects.walker import Walker
+
+_VERSIONED = re.compile(r"(python|pip|ruby|perl|php|node|bash|zsh|ksh|lua|gpg)[-\d.]+|(mkfs|newfs|nc)[._]\w+")
+_PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
+
+
+def run_command(walker: "Walker", words: list[Value], frame: Frame) -> Value:
+    program = partial(run_program, walker, words, frame)
+    return walker.definitions.call(words[0].text, words[1:], frame, program)
+
+
+def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
+    """Run a program, never a function or alias, as `sudo` and `command` do."""
+    first, *arguments = words
+    name = posixpath.basename(first.text)
+    if first.origins and (first.known is not None or has_hole(name[:1])):
+        walker.emit(RunsCode(frame.site, first))
+    if has_hole(name):
+        # `$PYTHON` is Python. Any other variable may be empty, as `$SUDO` often is.
+        name = without_holes(name) or next(
+            (n.lower() for n in hole_names(name) if programs.knows(n.lower())), ""
+        )
+        if not name:
+            with walker.budget:
+                return unknown(run_program(walker, arguments, frame) if arguments else frame.stdin)
+
+    path = walker.files.path(first) if "/" in first.text else None
+    walker.emit(Runs(frame.site, name, tuple(arguments), path))
+    if name not in _PRINTERS:
+        for argument in arguments:
+            if is_url(argument.text):
+                walker.emit(
+                    Connects(frame.site._replace(span=argument.span or frame.site.span), argument.text)
+                )
+
+    outputs = []
+    with walker.budget:
+        if script := walker.files.written(path) if path else walker.files.program(name):
+            outputs.append(programs.run_file(Call(walker, name, arguments, frame), script))
+        for known_name in _known_names(name, arguments):
+            outputs.append(programs.run(Call(walker, known_name, arguments, frame)))
+    return join(outputs) if outputs else unknown(frame.stdin)
+
+
+def _known_names(name: str, arguments: list[Value]) -> list[str]:
+    name = name.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
+    if programs.knows(name):
+        return [name]
+    if is_pattern(name) and name.strip("*?["):
+        return [known for known in programs.names() if matches(known, name)]
+    if versioned := _VERSIONED.fullmatch(name):
+        return [versioned[1] or versioned[2]]
+    if name.startswith("git-"):
+        arguments.insert(0, Value(name.removeprefix("git-")))
+        return ["git"]
+    return []

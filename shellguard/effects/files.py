@@ -1,0 +1,113 @@
+"""The files that the paste reads and writes, so that data is followed through them."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shellguard.effects.deferred import walk_deferred
+from shellguard.effects.frame import Frame
+from shellguard.effects.paths import is_pattern, matches, resolve
+from shellguard.effects.places import secret_in
+from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
+from shellguard.effects.vocabulary import Connects, Reads, Sends, Writes
+from shellguard.limits import LimitReached
+
+if TYPE_CHECKING:
+    from shellguard.effects.walker import Walker
+
+STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
+_LONGEST_PATH = 4096
+
+
+class Files:
+    def __init__(self, walker: "Walker") -> None:
+        self._walker = walker
+        self._contents: dict[str, Value] = {}
+        self._unpacked: dict[str, Value] = {}  # by folder, for files whose names are not known
+        self._programs: dict[str, str] = {}  # the paths of files in a `bin` folder, by name
+        self._readers: dict[str, Callable[[Value], Value]] = {}
+
+    @property
+    def folder(self) -> str:
+        items = self._walker.scope.items("PWD")
+        return resolve(items[0].text, ".") if items else "."
+
+    def path(self, name: Value) -> str:
+        self._walker.budget.check_clock()
+        path = resolve(name.text, self.folder)
+        if len(path) > _LONGEST_PATH and "/" in path:
+            raise LimitReached(f"it names a path of more than {_LONGEST_PATH:,} characters")
+        return path
+
+    def pipe(self, content: Value, reader: Callable[[Value], Value] | None = None) -> str:
+        """A name for a process substitution."""
+        path = f"/dev/fd/{len(self._contents) + 63}"
+        self._contents[path] = content
+        if reader:
+            self._readers[path] = reader
+        return path
+
+    def read(self, path: str, frame: Frame, *, recursive: bool = False) -> Value:
+        if path in STANDARD_INPUT:
+            return frame.stdin
+        if path == "/dev/null":
+            return EMPTY
+        if socket := _SOCKET.fullmatch(path):
+            self._walker.emit(Connects(frame.site, f"{socket[1]}:{socket[2]}"))
+            return unknown().with_origins(Origin(From.SOCKET, socket[1], frame.site.span))
+        self._walker.emit(Reads(frame.site, path))
+        content = self.written(path, recursive=recursive) or unknown()
+        if secret := secret_in(path, recursive=recursive):
+            return content.with_origins(Origin(From.SECRET, secret, frame.site.span))
+        return content
+
+    def written(self, path: str, *, recursive: bool = False) -> Value | None:
+        """What the paste itself has put there."""
+        if path in self._contents:
+            return self._contents[path]
+        found = []
+        if is_pattern(path) or recursive:
+            below = "" if path == "." else path + "/"
+            found = [
+                content
+                for name, content in self._contents.items()
+                if (recursive and name.startswith(below)) or (is_pattern(path) and matches(name, path))
+            ]
+        found += [content for folder, content in self._unpacked.items() if _is_unpacked_in(path, folder)]
+        return join(found) if found else None
+
+    def program(self, name: str) -> Value | None:
+        """What the paste has put on the search path under this name."""
+        return self._contents[self._programs[name]] if name in self._programs else None
+
+    def write(self, path: str, content: Value, frame: Frame, *, append: bool, by_arrow: bool = False) -> None:
+        if path in _NOWHERE:
+            return
+        if socket := _SOCKET.fullmatch(path):
+            self._walker.emit(Sends(frame.site, f"{socket[1]}:{socket[2]}", content))
+            return
+        if reader := self._readers.get(path):
+            reader(content)
+            return
+        self._walker.emit(Writes(frame.site, path, content, not append, by_arrow))
+        # In a branch, the write may not happen, and what was there stays.
+        keeps_old = path in self._contents and (append or self._walker.scope.branch_depth)
+        self._contents[path] = join([self._contents[path], content]) if keeps_old else content
+        folder, name = posixpath.split(path)
+        if folder.endswith("bin"):
+            self._programs[name] = path
+        walk_deferred(self._walker, path, content, frame)
+
+    def unpack(self, folder: str, archive: Value) -> None:
+        if archive.origins:
+            self._unpacked[folder] = unknown(archive, self._unpacked.get(folder, EMPTY))
+
+
+def _is_unpacked_in(path: str, folder: str) -> bool:
+    if folder == ".":
+        return not path.startswith(("/", "~", "..")) and not has_hole(path[:1])
+    return folder != "/" and path.startswith(folder + "/")

@@ -1,0 +1,103 @@
+"""Paths in one normal form, and tables to look them up in."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from shellguard.effects.values import HOME, starts_with_hole
+
+_HOME_PATH = f"/home/{HOME}"
+_SOME_HOME = re.compile(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/var/root|/root)(?=/|$)")
+_OTHER_NAME = re.compile(
+    r"(?:/private(?=/(?:etc|var|tmp))|/system/volumes/data|/proc/(?:self|1)/root)(?=/|$)"
+)
+_LONGEST_PATTERN = 256
+
+
+def resolve(text: str, folder: str) -> str:
+    """The normal form of `text` as read in `folder`, which is in normal form itself."""
+    if not (text.startswith(("/", HOME)) or starts_with_hole(text)):
+        text = f"{as_text(folder)}/{text}"
+    if text.startswith(HOME):
+        text = _HOME_PATH + text[1:]
+    path = posixpath.normpath(re.sub("^/+", "/", text))
+    if path == _HOME_PATH or path.startswith(_HOME_PATH + "/"):
+        return "~" + path[len(_HOME_PATH) :]
+    return f"./{path}" if path.startswith("~") else path
+
+
+def as_text(path: str) -> str:
+    """A normal path as a word would hold it."""
+    return HOME + path[1:] if path.startswith("~") else path
+
+
+def canonical(path: str) -> str:
+    """One spelling for comparing: every home is `~`, and case is ignored, as macOS does."""
+    path = path.lower()
+    if other_name := _OTHER_NAME.match(path):
+        path = path[other_name.end() :] or "/"
+    if (home := _SOME_HOME.match(path)) and not home[0].endswith("*"):
+        return "~" + path[home.end() :]
+    return path
+
+
+def is_pattern(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
+def matches(name: str, pattern: str) -> bool:
+    return len(pattern) <= _LONGEST_PATTERN and fnmatchcase(name, pattern)
+
+
+class Places:
+    """Places and what each is. A place takes in all that is below it.
+
+    A key is a list of places with spaces between them; `+` stands for a space inside one. A place
+    that starts with neither `/` nor `~` is found at any depth. A name may have one `*`.
+    """
+
+    def __init__(self, table: Mapping[str, str]) -> None:
+        self._places = [
+            (place.replace("+", " ").lower().split("/"), label)
+            for places, label in table.items()
+            for place in places.split()
+        ]
+
+    def find(self, path: str) -> str | None:
+        """What the place is that `path` is in."""
+        return next((label for label, _ in self._found(path)), None)
+
+    def find_exactly(self, path: str) -> str | None:
+        return next((label for label, exact in self._found(path) if exact), None)
+
+    def find_below(self, folder: str) -> str | None:
+        """What a place is that lies inside `folder`."""
+        names = canonical(folder).rstrip("/").split("/")
+        for place, label in self._places:
+            if place[0] in ("", "~") and len(names) < len(place) and all(map(_is_same, names, place)):
+                return label
+        return None
+
+    def _found(self, path: str) -> Iterator[tuple[str, bool]]:
+        names = canonical(path).split("/")
+        for place, label in self._places:
+            anchored = place[0] in ("", "~")
+            room = len(names) - len(place)
+            for start in range(min(room + 1, 1) if anchored else room + 1):
+                # Anywhere, `*` could be anything; that is no reason to take it for something.
+                if not anchored and not names[start].strip("*?."):
+                    continue
+                if all(map(_is_same, names[start : start + len(place)], place)):
+                    yield label, start == room
+
+
+def _is_same(name: str, wanted: str) -> bool:
+    if name == wanted:
+        return True
+    if "*" in wanted:
+        head, _, tail = wanted.partition("*")
+        if name.startswith(head) and name.endswith(tail):
+            return True
+    hidden_from_pattern = wanted.startswith(".") and not name.startswith(".")
+    return wanted not in ("", "~") and is_pattern(name) and not hidden_from_pattern and matches(wanted, name)

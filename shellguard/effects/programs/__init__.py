@@ -1,0 +1,27 @@
+"""What programs do. Each module registers handlers (`@program`) or table rows (`acts`)."""
+
+from shellguard.effects.programs import (  # noqa: F401
+    archives,
+    builtins,
+    cloud,
+    containers,
+    credentials,
+    databases,
+    decoders,
+    disks,
+    filesystem,
+    find,
+    git,
+    network,
+    packages,
+    scheduling,
+    scripts,
+    system,
+    text,
+    web,
+    wrappers,
+)
+from shellguard.effects.programs.registry import knows, names, run
+from shellguard.effects.programs.shells import run_file
+
+__all__ = ["knows", "names", "run", "run_file"]

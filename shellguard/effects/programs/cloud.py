@@ -1,0 +1,168 @@
+"""Infrastructure tools, the clouds' and hosting platforms' own programs, and package registries."""
+
+import re
+
+from shellguard.effects.call import Call
+from shellguard.effects.programs.registry import acts, program
+from shellguard.effects.programs.usage import Usage
+from shellguard.effects.vocabulary import Change, Sends
+
+_DESTROYS = "destroys the infrastructure that it manages"
+_DELETES = "deletes the cloud resource {}"
+_DELETES_OBJECTS = "deletes stored objects"
+_MIRRORS = "deletes the stored objects that the source lacks"
+
+acts(
+    "terraform tofu terragrunt tf",
+    Change.INFRASTRUCTURE,
+    {
+        "destroy|destroy-all": _DESTROYS,
+        "run-all|run destroy": _DESTROYS,
+        "... apply -destroy|--destroy": _DESTROYS,
+        "... apply -auto-approve|--auto-approve": "changes infrastructure without showing the plan first",
+        "state rm|push !-dry-run": "changes Terraform's record of what exists",
+        "workspace delete": "deletes the workspace {}",
+        "force-unlock": "breaks the lock on shared state",
+    },
+)
+acts("pulumi", Change.INFRASTRUCTURE, {"destroy|down": _DESTROYS, "stack rm": "deletes the stack {}"})
+acts("cdk cdktf", Change.INFRASTRUCTURE, {"destroy": _DESTROYS})
+acts(
+    "serverless sls sst sam amplify copilot azd eb",
+    Change.INFRASTRUCTURE,
+    {"remove|delete|down|terminate": _DESTROYS},
+)
+
+acts(
+    "aws",
+    Change.DATA,
+    {
+        "s3 rm --recursive": "deletes everything under {}",
+        "s3 rm": "deletes {}",
+        "s3 rb": "deletes the bucket {}",
+        "s3 sync --delete": _MIRRORS,
+        "sqs purge-queue": "deletes every message in a queue",
+    },
+)
+acts("aws", Change.ROUTINE, {"* delete-message|delete-tags": "deletes a message or a tag"})
+acts(
+    "aws",
+    Change.PROTECTION,
+    {
+        "cloudtrail stop-logging|delete-trail": "turns off an account's audit log",
+        "s3api delete-public-access-block": "lets a bucket be made public",
+        "s3api put-bucket-acl --acl=public-*": "makes a bucket public",
+        "ec2 authorize-security-group-ingress --cidr=0.0.0.0/0 !--port=80|--port=443": (
+            "opens a port to the whole internet"
+        ),
+    },
+)
+acts(
+    "aws",
+    Change.INFRASTRUCTURE,
+    {
+        "* terminate-*": "terminates cloud machines",
+        "* delete-*|batch-delete-*|deregister-*|schedule-key-deletion|close-account": "deletes resources on AWS",
+    },
+)
+acts(
+    "aws",
+    Change.ACCESS,
+    {"iam attach-*-policy --policy-arn=*/AdministratorAccess": "grants full control of an AWS account"},
+)
+acts("aws-nuke cloud-nuke", Change.INFRASTRUCTURE, {"": "deletes everything in a cloud account"})
+acts(
+    "gcloud",
+    Change.DATA,
+    {"storage rm": _DELETES_OBJECTS, "storage rsync --delete-unmatched-destination-objects": _MIRRORS},
+)
+acts(
+    "gcloud",
+    Change.ACCESS,
+    {"... add-iam-policy-binding --role=roles/owner": "grants full control of a project"},
+)
+acts(
+    "gcloud az doctl hcloud linode-cli oci ibmcloud scw openstack vultr-cli civo exo aliyun",
+    Change.INFRASTRUCTURE,
+    {"... delete|delete-batch|bulk-delete|destroy|purge|terminate !config|configurations|context": _DELETES},
+)
+acts(
+    "gsutil s3cmd s5cmd mc azcopy b2",
+    Change.DATA,
+    {"rm|rb|del|remove": _DELETES_OBJECTS, "rsync -d !-n": _MIRRORS},
+)
+acts("bq", Change.DATA, {"rm": "deletes BigQuery data"})
+acts("rclone", Change.DATA, {"purge|delete !-n": _DELETES_OBJECTS, "sync !-n": _MIRRORS})
+
+acts(
+    "heroku",
+    Change.INFRASTRUCTURE,
+    {
+        "*:destroy|destroy": "destroys an app or add-on",
+        "pg:reset|pg:backups:restore": "wipes an app's database",
+    },
+)
+acts(
+    "fly flyctl vercel netlify railway render wrangler supabase pscale neonctl turso dokku cf atlas",
+    Change.INFRASTRUCTURE,
+    {
+        "... destroy|delete|remove|rm|*:delete|*:destroy !env|alias|secret|secrets": "deletes a hosted app or its data"
+    },
+)
+acts(
+    "firebase",
+    Change.DATA,
+    {"firestore:delete|database:remove|functions:delete|hosting:disable": "deletes a hosted app or its data"},
+)
+acts(
+    "gh glab",
+    Change.INFRASTRUCTURE,
+    {
+        "repo delete": "deletes the repository {}",
+        "release delete": "deletes the release {}",
+        "api -X=DELETE|--method=DELETE|-XDELETE": "deletes something through the API",
+    },
+)
+acts("gh", Change.PROTECTION, {"repo edit --visibility=public": "makes a repository public"})
+acts(
+    "vault bao",
+    Change.DATA,
+    {
+        "secrets disable": "deletes every secret under {}",
+        "kv destroy": "destroys a secret",
+        "kv metadata delete": "destroys a secret",
+    },
+)
+
+_WITHDRAWS = "withdraws the package {} from its registry"
+_PUBLISHES = "publishes a package"
+acts("npm pnpm yarn", Change.WITHDRAWAL, {"unpublish|deprecate": _WITHDRAWS})
+acts("cargo gem", Change.WITHDRAWAL, {"yank !--undo": _WITHDRAWS})
+acts("dotnet", Change.WITHDRAWAL, {"nuget delete": _WITHDRAWS})
+acts("nuget crane skopeo", Change.WITHDRAWAL, {"delete": _WITHDRAWS})
+acts("pod", Change.WITHDRAWAL, {"trunk delete": _WITHDRAWS})
+acts("npm", Change.ACCESS, {"owner add": "lets the user {} publish your package"})
+acts("cargo gem", Change.ACCESS, {"owner -a|--add": "lets someone else publish your package"})
+acts("npm pnpm yarn cargo poetry uv", Change.ROUTINE, {"publish": _PUBLISHES})
+acts("twine", Change.ROUTINE, {"upload": _PUBLISHES})
+acts("gem", Change.ROUTINE, {"push": _PUBLISHES})
+
+
+@program("aws gsutil gcloud rclone s3cmd")
+def upload(call: Call) -> None:
+    operands = call.options("--profile --region --acl --exclude --include --endpoint-url").operands
+    verbs = [
+        index
+        for index, each in enumerate(operands[:3])
+        if each.text in ("cp", "sync", "rsync", "copy", "put")
+    ]
+    if verbs and re.match(r"[\w-]+:", operands[-1].text) and not Usage(call.arguments).only_looks:
+        content = call.input(operands[verbs[0] + 1 : -1], recursive=True)
+        call.emit(Sends(call.site, operands[-1].text, content, "copy"))
+
+
+@program("gh")
+def gist(call: Call) -> None:
+    if call.words[:2] == ["gist", "create"]:
+        content = call.input(call.options("-d -f --desc --filename").operands[2:])
+        call.emit(Sends(call.site, "gist.github.com", content))

@@ -1,0 +1,117 @@
+"""What the paste has set so far: variables, functions and aliases.
+
+Which way a branch goes is not known, so after one a name may have several bindings.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+
+from shellguard.effects.values import HOLE, Value, join
+from shellguard.syntax.tree import Function
+
+# A variable's items, a function, or None for a name that the paste has not set.
+Binding = tuple[Value, ...] | Function | None
+
+_MAX_BINDINGS = 12
+_MAX_COMBINATIONS = 24
+
+
+class Scope:
+    def __init__(self) -> None:
+        self._layers: list[dict[str, tuple[Binding, ...]]] = [{}]
+        self.has_choices = False
+        self.branch_depth = 0
+
+    def bindings(self, name: str) -> tuple[Binding, ...]:
+        for layer in reversed(self._layers):
+            if name in layer:
+                return layer[name]
+        return (None,)
+
+    def bind(self, name: str, *bindings: Binding) -> None:
+        self._layers[-1][name] = bindings if len(bindings) == 1 else _capped(bindings)
+        self.has_choices |= len(bindings) > 1
+
+    def items(self, name: str) -> tuple[Value, ...] | None:
+        binding = self.bindings(name)[-1]
+        return None if isinstance(binding, Function) else binding
+
+    def set(self, name: str, *items: Value) -> None:
+        self.bind(name, items)
+
+    @contextmanager
+    def subshell(self) -> Iterator[None]:
+        """What is set inside is forgotten afterwards."""
+        self._layers.append({})
+        try:
+            yield
+        finally:
+            self._layers.pop()
+
+    @contextmanager
+    def temporarily(self, names: Iterable[str]) -> Iterator[None]:
+        before = {name: self.bindings(name) for name in names}
+        yield
+        self._layers[-1].update(before)
+
+    def one_of(self, branches: Sequence[Callable[[], Value]]) -> list[Value]:
+        """Run each branch from the present state, and keep all that any of them may leave."""
+        outputs, outcomes = [], []
+        self.branch_depth += 1
+        for branch in branches:
+            with self.subshell():
+                outputs.append(branch())
+                outcomes.append(self._layers[-1])
+        self.branch_depth -= 1
+        changed: dict[str, list[tuple[Binding, ...]]] = {}
+        for outcome in outcomes:
+            for name, bindings in outcome.items():
+                changed.setdefault(name, []).append(bindings)
+        for name, groups in changed.items():
+            untouched = self.bindings(name) if len(groups) < len(outcomes) else ()
+            self.bind(name, *untouched, *(binding for group in groups for binding in group))
+        return outputs
+
+    def maybe(self, branch: Callable[[], Value]) -> Value:
+        return self.one_of([branch, lambda: Value("")])[0]
+
+    def for_each_binding(self, names: Iterable[str], action: Callable[[], Value]) -> Value:
+        """Run `action` once for each way that these names may be bound."""
+        choices = {name: bindings for name in names if len(bindings := self.bindings(name)) > 1}
+        if not choices:
+            return action()
+
+        def bound_to(combination: tuple[Binding, ...]) -> Callable[[], Value]:
+            def branch() -> Value:
+                for name, binding in zip(choices, combination, strict=True):
+                    self.bind(name, binding)
+                return action()
+
+            return branch
+
+        outputs = self.one_of([bound_to(combination) for combination in _combinations([*choices.values()])])
+        return join(dict.fromkeys(outputs))
+
+
+def _combinations(choices: list[tuple[Binding, ...]]) -> Iterable[tuple[Binding, ...]]:
+    """All of them if they are few; otherwise enough for each binding to be tried once."""
+    if prod(map(len, choices)) <= _MAX_COMBINATIONS:
+        return product(*choices)
+    return (tuple(each[turn % len(each)] for each in choices) for turn in range(max(map(len, choices))))
+
+
+def _capped(bindings: tuple[Binding, ...]) -> tuple[Binding, ...]:
+    """Past the cap, the longest values become one unknown. The short ones, like `/`, matter most."""
+    distinct = tuple(dict.fromkeys(bindings))
+    if len(distinct) <= _MAX_BINDINGS:
+        return distinct
+    variables = [each for each in distinct if each is not None and not isinstance(each, Function)]
+    variables.sort(key=lambda items: sum(len(item.text) for item in items))
+    dropped = variables[_MAX_BINDINGS - 1 :]
+    rest = Value(HOLE).with_origins(
+        *(origin for items in dropped for item in items for origin in item.origins)
+    )
+    others = [each for each in distinct if each is None or isinstance(each, Function)]
+    return (*others, *variables[: _MAX_BINDINGS - 1], *([(rest,)] if dropped else []))

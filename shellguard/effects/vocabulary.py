@@ -1,0 +1,165 @@
+"""What a paste can do. Rules see nothing else.
+
+A path is normalised, and is absolute, starts with `~`, or is relative to the folder that the
+paste starts in. Paths and hosts may have holes: show them with `values.shown`.
+"""
+
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from shellguard.effects.values import Value
+from shellguard.paste.hidden import Trick
+from shellguard.verdict import Span
+
+
+class Site(NamedTuple):
+    """Where in the text an effect comes from, and under what conditions it happens."""
+
+    span: Span
+    root: bool = False
+    remote: str | None = None  # "on build-host"
+    later: str | None = None  # "at every shell start"
+    on_request: bool = False  # only when the user runs a function or alias of the paste's
+
+
+class Runs(NamedTuple):
+    site: Site
+    program: str
+    arguments: tuple[Value, ...]
+    path: str | None = None  # if it was named by one
+
+
+class RunsCode(NamedTuple):
+    site: Site
+    code: Value
+
+
+class Reads(NamedTuple):
+    site: Site
+    path: str
+
+
+class Writes(NamedTuple):
+    site: Site
+    path: str
+    content: Value
+    replaces: bool
+    by_arrow: bool = False  # through the `>` of a `->` or `=>`
+
+
+class Deletes(NamedTuple):
+    site: Site
+    path: str
+    recursive: bool
+    selective: bool = False  # only those that pass some test
+
+
+class ChangesAccess(NamedTuple):
+    site: Site
+    path: str
+    recursive: bool
+    mode: str | None  # as `chmod` takes it; None when it is the owner that changes
+
+
+class Connects(NamedTuple):
+    site: Site
+    address: str
+
+
+class Sends(NamedTuple):
+    site: Site
+    address: str
+    data: Value
+    # A copy goes over SSH, so to a machine where the user has an account.
+    role: Literal["content", "address", "login", "copy"] = "content"
+
+
+class Installs(NamedTuple):
+    site: Site
+    package: Value
+    runs_now: bool = False
+
+
+class Sets(NamedTuple):
+    """A variable gets a value, or with None loses it."""
+
+    site: Site
+    name: str
+    value: Value | None
+
+
+class Shadows(NamedTuple):
+    """A function or alias takes the name of a command that is trusted with passwords."""
+
+    site: Site
+    name: str
+
+
+class Change(Enum):
+    DISK = auto()
+    POWER = auto()
+    FORK_BOMB = auto()
+    FILES = auto()
+    LOCAL_WORK = auto()
+    SHARED_HISTORY = auto()
+    DATA = auto()
+    INFRASTRUCTURE = auto()
+    WITHDRAWAL = auto()
+    AUTOSTART = auto()
+    ACCESS = auto()
+    HOST_ACCESS = auto()
+    PROTECTION = auto()
+    TRACKS = auto()
+    PACKAGE_SOURCE = auto()
+    TRUST_ROOT = auto()
+    REMOTE_CONTROL = auto()
+    TUNNEL = auto()
+    PASSWORD_PROMPT = auto()
+    STRANDED_DRY_RUN = auto()
+    ROUTINE = auto()  # worth a glance and no more
+
+
+class Changes(NamedTuple):
+    """Something that is not a file: a database, a cluster, a setting of the system."""
+
+    site: Site
+    kind: Change
+    what: str  # "deletes the namespace payments"
+
+
+class Conceals(NamedTuple):
+    site: Site
+    trick: Trick | Literal["gap"]
+    revealed: str | None = None
+
+
+class Holds(NamedTuple):
+    """The text itself has something in it that the user should know of."""
+
+    site: Site
+    kind: Literal["secret", "placeholder"]
+    what: str
+
+
+class Unread(NamedTuple):
+    site: Site
+    reason: str
+
+
+Effect = (
+    Runs
+    | RunsCode
+    | Reads
+    | Writes
+    | Deletes
+    | ChangesAccess
+    | Connects
+    | Sends
+    | Installs
+    | Sets
+    | Shadows
+    | Changes
+    | Conceals
+    | Holds
+    | Unread
+)

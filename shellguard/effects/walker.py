@@ -1,0 +1,179 @@
+"""Walks the tree as a shell would run it, and collects the effects. Nothing is really run.
+
+Each step takes what is on its standard input and gives what it would print.
+"""
+
+from functools import partial
+from itertools import takewhile
+
+from shellguard.effects.assignments import as_assignment, assign
+from shellguard.effects.definitions import Definitions
+from shellguard.effects.dispatch import run_command, run_program
+from shellguard.effects.expansion import Expander, variables_in
+from shellguard.effects.files import Files
+from shellguard.effects.frame import Frame
+from shellguard.effects.redirects import redirected
+from shellguard.effects.scope import Scope
+from shellguard.effects.values import EMPTY, HOLE, Value, join, never_empty, without_holes
+from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode
+from shellguard.limits import Budget
+from shellguard.syntax import parse, tree
+from shellguard.syntax.source import Source
+from shellguard.syntax.tree import Node, Redirect, Word
+
+# Their arguments are read as assignments.
+_DECLARATIONS = frozenset({"export", "local", "declare", "typeset", "readonly"})
+_ARROW_SHAFTS = ("-", "--", "=", "==")
+
+
+class Walker:
+    def __init__(self, text: str, budget: Budget) -> None:
+        self.budget = budget
+        self.scope = Scope()
+        self.files = Files(self)
+        self.expander = Expander(self)
+        self.definitions = Definitions(self)
+        self.effects: list[Effect] = []
+        self._text = text
+
+    def emit(self, effect: Effect) -> None:
+        self.effects.append(effect)
+
+    def walk_text(self, text: str, frame: Frame) -> list[Value]:
+        source = Source(text, frame.dialect, self.budget)
+        outputs = []
+        for statement in parse(source):
+            for kind, span in source.remarks:
+                site = frame.at(span).site
+                self.emit(Conceals(site, kind) if kind == "gap" else Holds(site, kind, text[slice(*span)]))
+            source.remarks.clear()
+            outputs.append(self.walk(statement, frame))
+        return outputs
+
+    def run_code(self, code: Value, frame: Frame) -> Value:
+        """Run shell code that the paste holds as text, or gets from somewhere."""
+        self.emit(RunsCode(frame.site, code))
+        if not without_holes(code.text).strip():
+            return code
+        found_at = self._text.find(code.text.rstrip("\n"), *(code.span or frame.site.span))
+        inner = frame._replace(offset=found_at if found_at >= 0 else None, hole_origins=code.origins)
+        with self.budget:
+            return join(self.walk_text(code.text, inner))
+
+    def run_program(self, words: list[Value], frame: Frame) -> Value:
+        return run_program(self, words, frame)
+
+    def walk(self, node: Node, frame: Frame) -> Value:
+        self.budget.step()
+        if isinstance(node, tree.Command):
+            return self._command(node, frame.at(node.span))
+        with self.budget:
+            return self._compound(node, frame)
+
+    def _compound(self, node: Node, frame: Frame) -> Value:
+        match node:
+            case tree.Sequence(steps):
+                return join([self.walk(step, frame) for step in steps])
+            case tree.Pipeline(stages):
+                return self._pipeline(stages, frame)
+            case tree.AndOr(first, rest):
+                return join([self.walk(first, frame), self.scope.maybe(partial(self._chain, rest, frame))])
+            case tree.Subshell(body, background):
+                with self.scope.subshell():
+                    return self.walk(body, frame._replace(forked=frame.forked or background))
+            case tree.Redirected(body, redirects):
+                return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
+            case tree.Choice(tests, branches):
+                outputs = [self.walk(test, frame) for test in tests]
+                return join(
+                    outputs + self.scope.one_of([partial(self.walk, each, frame) for each in branches])
+                )
+            case tree.While(test, body):
+                return self._while(test, body, frame)
+            case tree.For(_, items, _):
+                return self.scope.for_each_binding(variables_in(items or ()), partial(self._for, node, frame))
+            case tree.Function():
+                self.definitions.define_function(node, frame)
+            case tree.Test(words):
+                for word in words:
+                    self.expander.value(word, frame.at(word.span))
+        return EMPTY
+
+    def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
+        stream = frame.stdin
+        for stage in stages[:-1]:
+            with self.scope.subshell():
+                stream = self.walk(stage, frame._replace(stdin=stream, forked=True))
+        last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
+        if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
+            return last()
+        with self.scope.subshell():
+            return last()
+
+    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+        """A step after `&&` runs only if those before it did; one after `||` may not."""
+        outputs = []
+        for index, (joiner, step) in enumerate(steps):
+            run = partial(self.walk, step, frame)
+            may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
+            outputs.append(self.scope.maybe(run) if may_be_skipped else run())
+        return join(outputs)
+
+    def _while(self, test: Node, body: Node, frame: Frame) -> Value:
+        """The second round sees what the first has set. Only the outermost loop gets one."""
+        output = EMPTY
+        for _ in range(1 if frame.in_loop else 2):
+            self.walk(test, frame)
+            output = self.scope.maybe(partial(self.walk, body, frame._replace(in_loop=True)))
+        return output
+
+    def _for(self, loop: tree.For, frame: Frame) -> Value:
+        if loop.items is None:
+            items = list(self.expander.variable("@", frame))
+        else:
+            items = self.expander.fields(loop.items, frame.at(loop.items[0].span) if loop.items else frame)
+        outputs = []
+        self.scope.branch_depth += 1
+        for item in items or [Value(HOLE)]:
+            self.scope.set(loop.name, item.with_text(never_empty(item.text)))
+            outputs.append(self.walk(loop.body, frame))
+        self.scope.branch_depth -= 1
+        return join(outputs)
+
+    def _command(self, command: tree.Command, frame: Frame) -> Value:
+        if not self.scope.has_choices:
+            return self._bound_command(command, frame)
+        targets = [
+            each.target if isinstance(each.target, Word) else each.target.body for each in command.redirects
+        ]
+        names = ["PWD", *variables_in([*command.words, *targets])]
+        return self.scope.for_each_binding(names, partial(self._bound_command, command, frame))
+
+    def _bound_command(self, command: tree.Command, frame: Frame) -> Value:
+        assignments = [each for each in takewhile(bool, map(as_assignment, command.words)) if each]
+        words = command.words[len(assignments) :]
+        if words and words[0].bare in _DECLARATIONS:
+            declared = [as_assignment(word) for word in words]
+            for assignment in filter(None, declared):
+                assign(self, assignment, frame)
+            words = tuple(word for word, assignment in zip(words, declared, strict=True) if not assignment)
+        arguments = self.expander.fields(words, frame)
+
+        def run(frame: Frame) -> Value:
+            with self.scope.temporarily([each.name for each in assignments] if arguments else []):
+                for assignment in assignments:
+                    assign(self, assignment, frame)
+                if arguments:
+                    return run_command(self, arguments, frame)
+            return EMPTY if assignments or not command.redirects else frame.stdin  # `$(<file)`
+
+        if not command.redirects:
+            return run(frame)
+        lasting = [argument.text for argument in arguments] == ["exec"]
+        return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=_arrows(command))
+
+
+def _arrows(command: tree.Command) -> list[Redirect]:
+    """The redirections that are really the point of an arrow, as in `a.txt -> b.txt`."""
+    shaft_ends = {word.span.end for word in command.words if word.bare in _ARROW_SHAFTS}
+    return [each for each in command.redirects if each.operator == ">" and each.span.start in shaft_ends]

@@ -1,0 +1,109 @@
+"""Code that nobody has read"""
+
+from shellguard.effects.addresses import parse_address
+from shellguard.effects.values import From, Value, shown, starts_with_hole
+from shellguard.effects.vocabulary import RunsCode, Writes
+from shellguard.rules.hosts import SHORTENERS, installer_at, name_of
+from shellguard.rules.rule import Hit, rule
+from shellguard.verdict import Level
+
+
+@rule(
+    "download-and-run",
+    Level.CAUTION,
+    consequence="Whoever controls the host decides what runs.",
+    advice="Save it with `curl -o script.sh URL` and read it first, or send it to a runner.",
+    fires=[
+        "curl -fsSL https://get.example.com/i.sh | sudo bash",
+        'sh -c "$(wget -qO- https://get.example.com/i.sh)"',
+        "curl -LO https://get.example.com/tool && chmod +x tool && ./tool",
+    ],
+    quiet=[
+        "curl -s https://api.example.com/items | python3 -m json.tool",
+        "curl -O https://get.example.com/i.sh",
+    ],
+)
+def download_and_run(effect: RunsCode) -> Hit | None:
+    """Something fetched from the network reaches a shell or an interpreter, or is run as a program,
+    whether through a pipe, a variable, a file or an archive. A well-known installer is named, and
+    is stopped like any other.
+    """
+    download = effect.code.origin(From.DOWNLOAD)
+    if not download:
+        return None
+    address, site = parse_address(download.detail), effect.site
+    installer = installer_at(address)
+    what = f"{installer}'s installer" if installer else f"code from {name_of(address)}"
+    machine = "that machine" if site.remote else "this machine"
+    reach = f"with full control of {machine}" if site.root else "with your files and keys in reach"
+    sentences = [f"Whoever controls {name_of(address)} decides what runs, {reach}."]
+    if address.scheme in ("http", "ftp") and not address.is_loopback:
+        sentences.append(f"It comes over plain {address.scheme.upper()}, so anyone on the way can change it.")
+    if effect.code.origin(From.UNVERIFIED):
+        sentences.append("Certificate checks are off, so anyone on the way can change it.")
+    if address.is_numeric and not address.is_loopback:
+        sentences.append("A bare address says nothing of who owns it.")
+    if address.is_under(*SHORTENERS):
+        sentences.append("A shortened link hides where it leads.")
+    message = f"downloads {what} and runs it{' as root' if site.root else ''}"
+    return Hit(message, " ".join(sentences), (download.span, site.span))
+
+
+@rule(
+    "hidden-execution",
+    Level.DANGER,
+    consequence="Honest instructions have no reason to hide what they run.",
+    advice="Reject it, and ask the sender for the command in plain text.",
+    fires=[
+        "echo dG91Y2ggbWFya2Vy | base64 -d | sh",
+        r"$'\x74\x6f\x75\x63\x68' marker",
+        "eval \"$(echo 'rekram hcuot' | rev)\"",
+    ],
+    quiet=["echo aGVsbG8= | base64 -d", r"printf '\033[1mbold\033[0m\n'"],
+)
+def hidden_execution(effect: RunsCode) -> Hit | None:
+    """Text is decoded and then run, or the address of a script is. Constant base64, base32, hex,
+    octal, gzip, `rev` and `tr` are decoded without running anything, and what they hid is shown
+    and judged too.
+    """
+    decoding = effect.code.origin(From.DECODING)
+    if not decoding or (decoding.revealed is None and not _supplies_a_command(effect.code)):
+        return None
+    revealed = decoding.revealed and shown(decoding.revealed.strip())
+    return Hit(
+        f"runs code hidden by {decoding.detail}", marks=(decoding.span, effect.site.span), revealed=revealed
+    )
+
+
+def _supplies_a_command(code: Value) -> bool:
+    """A decoded password in the middle of a visible command hides nothing."""
+    return any(starts_with_hole(line.lstrip()) for line in code.text.splitlines())
+
+
+@rule(
+    "runs-clipboard",
+    Level.CAUTION,
+    consequence="What is on the clipboard then has not been checked.",
+    advice="Paste the text itself, so that it is checked.",
+    fires=["pbpaste | sh", 'eval "$(xclip -o)"'],
+    quiet=["pbpaste | jq ."],
+)
+def runs_clipboard(effect: RunsCode) -> str | None:
+    """The clipboard's content is run without passing through the command line."""
+    return "runs whatever is on the clipboard" if effect.code.origin(From.CLIPBOARD) else None
+
+
+@rule(
+    "installs-download",
+    Level.NOTE,
+    consequence="It will run unchecked whenever its name is typed.",
+    advice="Compare its checksum with the one that its makers publish.",
+    fires=["sudo curl -Lo /usr/local/bin/tool https://get.example.com/tool"],
+    quiet=["curl -o notes.txt https://example.com/notes.txt"],
+)
+def installs_download(effect: Writes) -> str | None:
+    """A download is put in a folder of programs, and is not run yet."""
+    download = effect.content.origin(From.DOWNLOAD)
+    if download and effect.path.rpartition("/")[0].endswith("bin"):
+        return f"installs a program from {name_of(parse_address(download.detail))}"
+    return None
