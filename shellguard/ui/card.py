@@ -1,7 +1,9 @@
 """The card's keys: which of them choose, and which must not."""
 
+import asyncio
 import time
 from collections.abc import Callable
+from selectors import SelectSelector
 
 from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.filters import Condition
@@ -63,7 +65,9 @@ class Card:
             output=screen,
         )
         application.ttimeoutlen = application.timeoutlen = _ESCAPE_SECONDS
-        return application.run(set_exception_handler=False)
+        # macOS's default, kqueue, cannot watch /dev/tty.
+        with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(SelectSelector())) as loop:
+            return loop.run(application.run_async(set_exception_handler=False))
 
     def _draw(self) -> StyleAndTextTuples:
         size = get_app().output.get_size()

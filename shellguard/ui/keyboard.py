@@ -1,5 +1,6 @@
 """The user's terminal, borrowed from the shell's line editor and given back as it was."""
 
+import io
 import os
 import select
 import signal
@@ -65,6 +66,8 @@ class Keyboard:
                 undo.callback(os.close, original)
                 undo.callback(os.dup2, original, stream)
                 os.dup2(terminal, stream)
+            if isinstance(sys.stdout, io.TextIOWrapper):  # which was set up for a pipe
+                sys.stdout.reconfigure(line_buffering=True, errors="replace")
             # prompt_toolkit turns this off as it ends, and the next paste would then pass for typing.
             undo.callback(os.write, terminal, _BRACKETED_PASTE_ON)
             undo.callback(sys.stdout.flush)

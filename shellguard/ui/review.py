@@ -35,7 +35,7 @@ def review(text: str, shell: Shell, verdict: Verdict, keyboard: Keyboard) -> Lit
             return choice
         with suppress(KeyboardInterrupt), keyboard.interruptible():
             _send(Job(text, shell), runner)
-        print(flush=True)
+        print()
 
 
 def _default_runner() -> Runner | RunnerError:
