@@ -71,7 +71,7 @@ def test_paging_reaches_every_line_of_a_long_paste():
                 if ("PgUp" if key == PAGE_UP else "PgDn") not in page:
                     break
                 card.press(key)
-                card.wait_until(lambda: card.text != page)  # noqa: B023
+                card.wait_until(lambda: card.text != page)
     assert seen == set(range(1, 61))
 
 

@@ -1,0 +1,140 @@
+"""A real interactive shell with the hook loaded, in a folder of its own."""
+
+import itertools
+import os
+import re
+import shlex
+import signal
+import sys
+import time
+
+from tests.support.terminal import CTRL_C, ENTER, Terminal
+
+PROMPT = "ready> "
+CARD = re.compile(r"^ [> ] n  reject", re.MULTILINE)
+COULD_NOT_CHECK = "could not check this line"
+
+_SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
+_RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
+_PROMPTS = {
+    "bash": f"PS1='{PROMPT}' PS2='more> '",
+    "zsh": f"PS1='{PROMPT}' PS2='more> ' KEYTIMEOUT=5",
+    "fish": f"""
+        function fish_prompt; printf '{PROMPT}'; end
+        function fish_mode_prompt; end
+        set -g fish_greeting
+        set -g fish_autosuggestion_enabled 0""",
+}
+_KEYMAPS = {
+    "bash": {"emacs": "set -o emacs", "vi": "set -o vi"},
+    "zsh": {"emacs": "bindkey -e", "vi": "bindkey -v"},
+    "fish": {"emacs": "", "vi": "set -g fish_key_bindings fish_vi_key_bindings"},
+}
+LOAD_HOOK = {
+    "bash": f'eval "$({_SHELLGUARD} init bash)"',
+    "zsh": f'eval "$({_SHELLGUARD} init zsh)"',
+    "fish": f"{_SHELLGUARD} init fish | source",
+}
+# Debian's /etc/zsh/zshrc would start the completion system.
+_FLAGS = {"bash": ["-i"], "zsh": ["--no-globalrcs", "-i"], "fish": ["-i"]}
+
+
+class Session(Terminal):
+    """`before` and `after` are lines for the rc file, around the one that loads the hook."""
+
+    def __init__(self, name, program, home, *, keymap="emacs", before="", after="", env=None, **size):
+        self.name = name
+        self.folder = home / "work"
+        self.folder.mkdir()
+        self._checker, self._calls = home / "checker", home / "calls"
+        self._numbers = itertools.count()
+        self._calls.touch()
+        self.replace_checker(f'exec {shlex.quote(sys.executable)} "$@"')
+        assignment = "set -g __shellguard_python " if name == "fish" else "__shellguard_python="
+        rc_file = home / _RC_FILES[name]
+        rc_file.parent.mkdir(parents=True, exist_ok=True)
+        lines = [_PROMPTS[name], _KEYMAPS[name][keymap], before, LOAD_HOOK[name], after]
+        rc_file.write_text("\n".join([*lines, assignment + str(self._checker), ""]))
+        # Without this folder, fish leaves a process behind that reads every man page.
+        for folder in (".local/share", ".cache"):
+            (home / folder / "fish/generated_completions").mkdir(parents=True)
+        own = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        super().__init__([program, *_FLAGS[name]], env=own | (env or {}), cwd=self.folder, **size)
+
+    def replace_checker(self, script):
+        """What the hook starts in place of Python. Each start is counted."""
+        self._checker.write_text(f"#!/bin/sh\necho $$ >> {self._calls}\n{script}\n")
+        self._checker.chmod(0o755)
+
+    def kill_checker(self):
+        os.kill(int(self._calls.read_text().split()[-1]), signal.SIGKILL)
+
+    def remove_checker(self):
+        self._checker.unlink()
+
+    @property
+    def processes_started(self):
+        return len(self._calls.read_text().splitlines())
+
+    @property
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
+
+    @property
+    def status(self):
+        """How this shell spells the last exit status."""
+        return "$status" if self.name == "fish" else "$?"
+
+    def wait_for_line(self, line=""):
+        """Wait until the screen ends in a prompt that holds exactly `line`."""
+        wanted = _squeezed(PROMPT + line)
+        self.wait_until(
+            lambda: self.brackets_pastes and _squeezed(self.text).endswith(wanted), f"the line {line!r}"
+        )
+
+    def wait_for_file(self, name):
+        self.wait_until((self.folder / name).exists, f"the file {name}")
+
+    def open_card(self, text):
+        self.paste(text)
+        self.wait_for_line(text)
+        self.send(ENTER)
+        self.wait_for(CARD)
+
+    def choose(self, keys):
+        """Press `keys` on the card, and wait until it has gone."""
+        self.send(keys)
+        self.wait_until(lambda: not CARD.search(self.text), "the card to close")
+
+    def interrupt(self):
+        """Press Ctrl-C until the prompt is empty: zsh and fish miss one that comes as they finish drawing."""
+        next_press = 0
+
+        def cleared():
+            nonlocal next_press
+            if self.text.endswith(PROMPT.rstrip()):
+                return True
+            if time.monotonic() > next_press:
+                self.send(CTRL_C)
+                next_press = time.monotonic() + 3
+            return False
+
+        self.wait_until(cleared, "Ctrl-C to clear the line")
+
+    def output_of(self, command):
+        """Type `command` at an empty prompt. Once it has answered, all that came before is over too."""
+        self.wait_for_line()
+        number = next(self._numbers)
+        self.send(f"{command}; echo end-{number}{ENTER}")
+        output = self.wait_for(re.compile(rf"; echo end-{number}\n(.*?)^end-{number}$", re.M | re.S))[1]
+        self.wait_for_line()
+        return output.rstrip("\n")
+
+    def files_in_the_end(self):
+        self.output_of("true")
+        return self.files
+
+
+def _squeezed(text):
+    """Shells differ in how they wrap and indent a line."""
+    return "".join(text.split())

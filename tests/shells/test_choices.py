@@ -1,0 +1,124 @@
+"""Each choice on the card, from a real shell and against a real server."""
+
+import base64
+import re
+
+import pytest
+
+from tests.shells.session import CARD
+from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, UP
+
+DANGEROUS = f"echo {base64.b64encode(b'touch marker').decode()} | base64 -d | sh"
+
+
+def wait_for_card_after(shell, words):
+    shell.wait_for(re.compile(f"{words}.*{CARD.pattern}", re.MULTILINE | re.DOTALL))
+
+
+@pytest.mark.parametrize("keymap", ["emacs", "vi"])
+def test_run_here_runs_natively(start, risky, keymap):
+    shell = start(keymap=keymap, before="alias make-room='mkdir room'")
+    line = f"make-room; cd room; {risky}; sh -c 'exit 5'"
+    shell.open_card(line)
+    assert shell.files == []
+    shell.choose("r")
+    shell.wait_for_file("room/marker")
+    assert shell.output_of(f"echo {shell.status} $PWD") == f"5 {shell.folder}/room"
+    shell.send(UP + UP)
+    shell.wait_for_line(line)
+
+
+@pytest.mark.parametrize("key", ["n", ESCAPE, CTRL_C], ids=["n", "escape", "ctrl-c"])
+def test_a_rejected_paste_does_not_run_even_its_first_line(shell, risky, key):
+    shell.paste(f"touch first\n{risky}\ntouch last\n")
+    shell.wait_for("caution")
+    shell.send(ENTER)
+    shell.wait_for(CARD)
+    shell.choose(key)
+    shell.wait_for("rejected  touch first")
+    assert shell.files_in_the_end() == []
+
+
+def test_rejecting_keeps_the_last_status(shell, risky):
+    shell.send("sh -c 'exit 7'" + ENTER)
+    shell.wait_for("7'\nready>")
+    shell.open_card(risky)
+    shell.choose("n")
+    assert shell.output_of(f"echo {shell.status}") == "7"
+
+
+def test_edit_gives_the_line_back_still_guarded(shell, risky):
+    shell.paste(risky, then=ENTER)
+    shell.wait_for(CARD)
+    shell.choose("e")
+    shell.wait_for_line(risky)
+    shell.send("; touch edited" + ENTER)
+    shell.wait_for(CARD)
+    assert shell.files == []
+    shell.choose("r")
+    assert shell.files_in_the_end() == ["edited", "marker"]
+
+
+def test_a_paste_after_the_card_is_still_seen_as_one(shell, risky):
+    shell.open_card(risky)
+    shell.choose("n")
+    shell.wait_for_line()
+    shell.open_card(f"true; {risky}")
+    assert shell.files == []
+
+
+def test_arrows_and_enter_choose(shell, risky):
+    shell.open_card(risky)
+    shell.choose(DOWN + ENTER)
+    shell.wait_for("rejected")
+    assert shell.files_in_the_end() == []
+
+
+def test_danger_takes_a_typed_word(shell):
+    shell.open_card(DANGEROUS)
+    assert "│ touch marker" in shell.text
+    shell.send("r")
+    shell.wait_for('Type "run"')
+    shell.send(f"{ENTER}y{ENTER}ru")
+    shell.wait_for(re.compile("^ > ru$", re.MULTILINE))
+    assert shell.files == []
+    shell.send("n" + ENTER)
+    shell.wait_for_file("marker")
+
+
+def test_keys_that_came_before_the_card_do_not_choose(shell, risky):
+    shell.paste(risky)
+    shell.wait_for("caution")
+    shell.send(f"{ENTER}r{ENTER}")
+    shell.wait_for(CARD)
+    assert shell.files == []
+    shell.choose("n")
+    shell.wait_for("rejected")
+    assert shell.files_in_the_end() == []
+
+
+@pytest.mark.parametrize("runner", ["server", "local"])
+def test_send_runs_in_a_box_and_the_paste_is_still_at_hand(start, server, risky, runner):
+    shell = start(env=server.env if runner == "server" else {})
+    shell.open_card(f"touch boxed; echo made $(ls boxed); {risky}")
+    assert ('send to "local"' in shell.text) == (runner == "local")
+    shell.send("s")
+    wait_for_card_after(shell, r"made boxed\n.*exit status \d")
+    assert shell.files == []
+    shell.choose("r")
+    assert shell.files_in_the_end() == ["boxed", "marker"]
+    assert " caution " not in shell.text  # the card has left nothing behind
+
+
+def test_ctrl_c_ends_the_box_and_nothing_else(start, server, risky):
+    shell = start(env=server.env)
+    line = f"echo waiting | tr a-z A-Z; sleep 100; {risky}"
+    shell.open_card(line)
+    shell.send("s")
+    shell.wait_for("WAITING")
+    shell.send(CTRL_C)
+    wait_for_card_after(shell, "interrupted")
+    shell.choose("e")
+    shell.wait_for_line(line)
+    assert "WAITING" in shell.text
+    assert shell.files == []

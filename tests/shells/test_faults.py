@@ -1,0 +1,112 @@
+"""When a runner or the checker fails: never a silent pass, never a lost line."""
+
+import re
+import socket
+
+import pytest
+
+from tests.shells.session import CARD, COULD_NOT_CHECK
+from tests.support.terminal import ENTER
+
+BROKEN_CHECKERS = {
+    "crashes": "echo 'ImportError: half an upgrade' >&2; exit 1",
+    "says nothing": "exit 0",
+    "says nonsense": "echo yes",
+    "is killed": "kill -KILL $$",
+}
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as bound:  # but not listening
+        bound.bind(("127.0.0.1", 0))
+        yield bound.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("unreachable", "refused"), ("wrong token", "token"), ("unknown", 'no runner is named "nowhere"')],
+)
+def test_a_runner_fault_names_its_cause_and_keeps_the_paste(start, server, closed_port, risky, fault, cause):
+    change = {
+        "unreachable": {"SHELLGUARD_RUNNER": f"http://127.0.0.1:{closed_port}"},
+        "wrong token": {"SHELLGUARD_TOKEN": "not-the-one-that-the-server-has"},
+        "unknown": {"SHELLGUARD_RUNNER": "nowhere"},
+    }[fault]
+    shell = start(env=server.env | change, columns=160)
+    shell.open_card(f"touch first; {risky}")
+    shell.send("s")
+    shell.wait_for(re.compile(rf"^shellguard: [^\n]*{cause}.*{CARD.pattern}", re.MULTILINE | re.DOTALL))
+    shell.choose("e")
+    shell.wait_for_line(f"touch first; {risky}")
+    assert shell.files == []
+
+
+@pytest.mark.parametrize("fault", [*BROKEN_CHECKERS, "is gone"])
+def test_a_broken_checker_holds_the_line_until_a_second_enter(shell, fault):
+    if fault == "is gone":
+        shell.remove_checker()
+    else:
+        shell.replace_checker(BROKEN_CHECKERS[fault])
+    shell.paste("touch marker")
+    shell.wait_for_line("touch marker")
+    shell.send(ENTER)
+    shell.wait_for(COULD_NOT_CHECK)
+    shell.wait_for_line("touch marker")
+    assert shell.files == []
+    assert ("half an upgrade" in shell.text) == (fault == "crashes")
+    shell.send(ENTER)
+    assert shell.files_in_the_end() == ["marker"]
+
+
+@pytest.mark.parametrize("when", ["with the paste", "later"])
+def test_enters_from_before_the_message_are_not_the_second_one(shell, when):
+    shell.replace_checker(BROKEN_CHECKERS["crashes"])
+    if when == "later":
+        shell.paste("touch marker")
+        shell.wait_until(lambda: shell.processes_started, "the check")
+        shell.send(ENTER * 5)
+    else:
+        shell.paste("touch marker", then=ENTER * 5)
+    shell.wait_for(COULD_NOT_CHECK)
+    shell.wait_for_line("touch marker")
+    shell.send("-too")
+    shell.wait_for_line("touch marker-too")
+    assert shell.files == []
+
+
+def test_the_second_enter_is_for_that_text_only(shell):
+    shell.replace_checker(BROKEN_CHECKERS["crashes"])
+    shell.paste("touch one", then=ENTER)
+    shell.wait_for(COULD_NOT_CHECK)
+    shell.wait_for_line("touch one")
+    shell.paste(" two", then=ENTER)
+    shell.wait_until(lambda: shell.text.count(COULD_NOT_CHECK) == 2, "a second warning")
+    assert shell.files == []
+
+
+def test_a_card_that_dies_leaves_the_line_and_a_working_terminal(shell, risky):
+    shell.open_card(risky)
+    shell.kill_checker()
+    shell.wait_for(COULD_NOT_CHECK)
+    shell.wait_for(re.compile(rf"{COULD_NOT_CHECK}.*\nready> {re.escape(risky)}"))
+    assert shell.files == []
+    shell.send(ENTER)
+    shell.wait_for_file("marker")
+    shell.wait_for(re.compile(r"^ready>$", re.MULTILINE))
+    shell.send("echo waiting | tr a-z A-Z; head -1 > heard" + ENTER)
+    shell.wait_for("WAITING")
+    shell.send("echoed" + ENTER)
+    shell.wait_for("WAITING\nechoed")
+
+
+def test_ctrl_c_gets_out_of_a_check_that_hangs_and_runs_nothing(shell):
+    shell.paste("touch marker")
+    shell.wait_until(lambda: shell.processes_started, "the first check")
+    shell.send("-one")
+    shell.wait_for_line("touch marker-one")
+    shell.replace_checker("touch ../hanging; exec sleep 100")
+    shell.send(ENTER)
+    shell.wait_for_file("../hanging")
+    shell.interrupt()
+    assert shell.files_in_the_end() == []
