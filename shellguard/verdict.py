@@ -52,9 +52,26 @@ class Finding(NamedTuple):
         }
 
 
+class Edit(NamedTuple):
+    span: Span
+    replacement: str
+
+
+class Repair(NamedTuple):
+    """The paste as it was likely written, before a chat or a document changed it."""
+
+    text: str
+    damage: tuple[str, ...]  # what is put right, as things that the paste has: "curly quotes"
+    edits: tuple[Edit, ...]  # that turn the paste into `text`, in order and apart
+
+
 class Verdict(NamedTuple):
     findings: tuple[Finding, ...] = ()  # the gravest first
-    repaired: str | None = None
+    repair: Repair | None = None
+
+    @property
+    def repaired(self) -> str | None:
+        return self.repair.text if self.repair else None
 
     @property
     def level(self) -> Level:

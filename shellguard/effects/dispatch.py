@@ -41,7 +41,7 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
                 return unknown(run_program(walker, arguments, frame) if arguments else frame.stdin)
 
     path = walker.files.path(first) if "/" in first.text else None
-    walker.emit(Runs(frame.site, name, tuple(arguments), path))
+    walker.emit(Runs(frame.site, name, tuple(arguments), path, walker.files.folder))
     if name not in _PRINTERS:
         for argument in arguments:
             if is_url(argument.text):

@@ -12,6 +12,7 @@ _SOME_HOME = re.compile(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/va
 _OTHER_NAME = re.compile(
     r"(?:/private(?=/(?:etc|var|tmp))|/system/volumes/data|/proc/(?:self|1)/root)(?=/|$)"
 )
+_ANCHORS = ("", "~")
 _LONGEST_PATTERN = 256
 
 
@@ -57,7 +58,9 @@ class Places:
     that starts with neither `/` nor `~` is found at any depth. A name may have one `*`.
     """
 
-    def __init__(self, table: Mapping[str, str]) -> None:
+    def __init__(self, table: Mapping[str, str], *, patterns: bool = False) -> None:
+        """With `patterns`, a path with a wildcard is in each place that it could match."""
+        self._is_same = _could_be if patterns else _is_same
         self._places = [
             (place.replace("+", " ").lower().split("/"), label)
             for places, label in table.items()
@@ -75,29 +78,29 @@ class Places:
         """What a place is that lies inside `folder`."""
         names = canonical(folder).rstrip("/").split("/")
         for place, label in self._places:
-            if place[0] in ("", "~") and len(names) < len(place) and all(map(_is_same, names, place)):
+            if place[0] in _ANCHORS and len(names) < len(place) and all(map(self._is_same, names, place)):
                 return label
         return None
 
     def _found(self, path: str) -> Iterator[tuple[str, bool]]:
         names = canonical(path).split("/")
         for place, label in self._places:
-            anchored = place[0] in ("", "~")
+            anchored = place[0] in _ANCHORS
             room = len(names) - len(place)
             for start in range(min(room + 1, 1) if anchored else room + 1):
-                # Anywhere, `*` could be anything; that is no reason to take it for something.
-                if not anchored and not names[start].strip("*?."):
-                    continue
-                if all(map(_is_same, names[start : start + len(place)], place)):
+                # Anywhere, `*.json` could be anything; that is no reason to take it for something.
+                is_same = self._is_same if anchored or names[start].lstrip(".")[:1].isalpha() else _is_same
+                if all(map(is_same, names[start : start + len(place)], place)):
                     yield label, start == room
 
 
 def _is_same(name: str, wanted: str) -> bool:
-    if name == wanted:
+    head, star, tail = wanted.partition("*")
+    return name.startswith(head) and name.endswith(tail) if star else name == wanted
+
+
+def _could_be(name: str, wanted: str) -> bool:
+    if _is_same(name, wanted):
         return True
-    if "*" in wanted:
-        head, _, tail = wanted.partition("*")
-        if name.startswith(head) and name.endswith(tail):
-            return True
-    hidden_from_pattern = wanted.startswith(".") and not name.startswith(".")
-    return wanted not in ("", "~") and is_pattern(name) and not hidden_from_pattern and matches(wanted, name)
+    out_of_reach = wanted in _ANCHORS or name == "**" or (wanted.startswith(".") and not name.startswith("."))
+    return not out_of_reach and is_pattern(name) and matches(wanted, name)

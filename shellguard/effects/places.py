@@ -2,7 +2,7 @@
 
 import re
 
-from shellguard.effects.paths import Places
+from shellguard.effects.paths import Places, canonical
 
 _SECRETS = Places(
     {
@@ -26,28 +26,30 @@ _SECRETS = Places(
         " ~/Library/Application+Support/BraveSoftware ~/Library/Application+Support/Microsoft+Edge": (
             "your browser's logins and cookies"
         ),
-        "~/.bitcoin ~/.ethereum ~/.electrum ~/.config/solana wallet.dat ~/Library/Application+Support/Exodus": (
-            "your wallet"
-        ),
+        "~/.bitcoin ~/.ethereum ~/.electrum ~/.config/solana wallet.dat"
+        " ~/Library/Application+Support/Exodus": ("your wallet"),
         "~/.*_history ~/.local/share/fish/fish_history": "your shell history",
         "/etc/shadow /etc/gshadow /etc/master.passwd": "the system's password hashes",
         "/etc/passwd": "the system's list of accounts",
         "/proc/*/environ": "your environment variables",
         ".env .env.* .envrc *.tfstate secrets.y*ml secrets.json credentials.json": "the project's secrets",
         "*.key *key.pem *.p12 *.pfx *.ppk /etc/ssl/private": "a private key",
-    }
+    },
+    patterns=True,
 )
 _PUBLIC = re.compile(
     r"(?i)(?:\.pub|known_hosts|authorized_keys|\.ssh/config|\.(?:example|sample|template|dist)|pub[^/]*key[^/]*)$"
 )
 
-SHELL_START = "at every shell start"
+WHOLE_FOLDER = "a whole folder with keys in it"
+
 # The label says when the content runs.
 STARTUP_FILES = Places(
     {
         ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv"
         " .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc fish/config.fish fish/conf.d /etc/profile"
-        " /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh /etc/zshrc /etc/zshenv /etc/zprofile": SHELL_START,
+        " /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh /etc/zshrc /etc/zshenv"
+        " /etc/zprofile": "at every shell start",
         "~/.xprofile ~/.xinitrc ~/.xsession ~/.ssh/rc /etc/update-motd.d": "at every login",
         "/etc/rc.local /etc/init.d": "at every boot",
         "/etc/cron.hourly /etc/cron.daily /etc/cron.weekly /etc/cron.monthly /etc/periodic": "on a schedule",
@@ -75,7 +77,10 @@ def secret_in(path: str, *, recursive: bool = False) -> str | None:
     """What secret one gets by reading `path`."""
     if _PUBLIC.search(path[-200:]):
         return None
-    return _SECRETS.find(path) or (_SECRETS.find_below(path) if recursive else None)
+    if secret := _SECRETS.find(path):
+        return secret
+    below = _SECRETS.find_below(path) if recursive else None
+    return WHOLE_FOLDER if below and canonical(path) in ("/", "~", "/home", "/etc") else below
 
 
 def names_a_credential(variable: str) -> bool:

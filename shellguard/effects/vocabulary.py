@@ -27,6 +27,7 @@ class Runs(NamedTuple):
     program: str
     arguments: tuple[Value, ...]
     path: str | None = None  # if it was named by one
+    folder: str = "."  # where it runs
 
 
 class RunsCode(NamedTuple):

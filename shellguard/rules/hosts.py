@@ -7,7 +7,8 @@ from shellguard.effects.values import HOLE, shown
 
 FORGES = ("github.com", "githubusercontent.com", "gitlab.com", "bitbucket.org", "codeberg.org", "sr.ht")
 SHORTENERS = tuple(
-    "bit.ly tinyurl.com t.co goo.gl is.gd v.gd git.io rb.gy cutt.ly t.ly ow.ly s.id tiny.cc shorturl.at".split()
+    "bit.ly tinyurl.com t.co goo.gl is.gd v.gd git.io rb.gy cutt.ly t.ly ow.ly s.id tiny.cc"
+    " shorturl.at".split()
 )
 INSTALLERS = {
     "sh.rustup.rs": "rustup",
@@ -33,7 +34,8 @@ INSTALLERS = {
 _OFTEN_IMITATED = (
     *FORGES,
     *"google.com googleapis.com apple.com microsoft.com amazon.com amazonaws.com docker.com python.org"
-    " nodejs.org ubuntu.com debian.org cloudflare.com paypal.com slack.com rustup.rs brew.sh openai.com".split(),
+    " nodejs.org ubuntu.com debian.org cloudflare.com paypal.com slack.com rustup.rs brew.sh"
+    " openai.com".split(),
 )
 _SIMILAR_SCRIPTS = frozenset({"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"})
 # Where a name wholly in Cyrillic or Greek, or with a dotless i, is nothing odd.

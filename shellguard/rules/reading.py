@@ -10,7 +10,7 @@ from shellguard.verdict import Level
     "not-fully-read",
     Level.CAUTION,
     consequence="The part that was not read could do anything.",
-    advice="Paste it in smaller pieces, or send it to a runner.",
+    advice="Send it to a runner, or edit it down to what you can read yourself.",
     fires=["echo " + "{a,b}" * 15],
     quiet=["echo {a,b}{c,d}", "this is (not valid shell"],
 )

@@ -1,6 +1,7 @@
 """Secrets"""
 
 from shellguard.effects.addresses import Address, parse_address
+from shellguard.effects.places import WHOLE_FOLDER
 from shellguard.effects.values import From, Origin, has_hole, without_holes
 from shellguard.effects.vocabulary import Holds, Sends
 from shellguard.rules.hosts import name_of
@@ -23,8 +24,8 @@ _ISSUERS = {
     "CLOUDFLARE_": ("cloudflare",),
     "DIGITALOCEAN_": ("digitalocean",),
 }
-# These are put on servers in the ordinary course of work.
-_DEPLOYED = ("the project's secrets", "a private key", "the system's list of accounts")
+# These are put on servers, or backed up, in the ordinary course of work.
+_DEPLOYED = ("the project's secrets", "a private key", "the system's list of accounts", WHOLE_FOLDER)
 # These are read from a file in order to log in with them.
 _LOGGED_IN_WITH = ("your access tokens", "your cluster credentials", "your stored passwords", *_DEPLOYED)
 

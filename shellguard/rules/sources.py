@@ -12,8 +12,8 @@ from shellguard.verdict import Level
 
 _SOURCES = Places(
     {
-        "/etc/apt/sources.list /etc/apt/sources.list.d /etc/yum.repos.d /etc/zypp/repos.d /etc/apk/repositories"
-        " /etc/pacman.conf": "adds a package source",
+        "/etc/apt/sources.list /etc/apt/sources.list.d /etc/yum.repos.d /etc/zypp/repos.d"
+        " /etc/apk/repositories /etc/pacman.conf": "adds a package source",
         "/etc/apt/trusted.gpg /etc/apt/trusted.gpg.d /etc/pki/rpm-gpg /etc/apk/keys": (
             "trusts a new key to sign packages"
         ),
@@ -97,7 +97,8 @@ def installs_package(effect: Installs) -> str | None:
     consequence="Its owner can put code on this machine with every later install or update.",
     advice="Check the address against the maker's own site.",
     fires=[
-        "echo 'deb [trusted=yes] http://apt.example.org stable main' | sudo tee /etc/apt/sources.list.d/x.list",
+        "echo 'deb [trusted=yes] http://apt.example.org stable main' | sudo tee"
+        " /etc/apt/sources.list.d/x.list",
         "sudo add-apt-repository ppa:someone/tools",
         "npm config set registry https://packages.example.net",
     ],

@@ -15,18 +15,20 @@ class Stake(IntEnum):
     EVERYTHING = 3
 
 
-VITAL = Places(
+_VITAL = Places(
     {
         "~": "your home folder",
         "/home /Users": "every home folder",
         "/bin /sbin /lib /lib64 /boot /dev /etc /usr /var /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/share"
         " /var/lib /System /Library /Applications /private /System/Library": "a folder that the system needs",
-    }
+    },
+    patterns=True,
 )
 SETTINGS = Places(
     {
         "~/.gitconfig ~/.config/git/config ~/.vimrc ~/.tmux.conf ~/.ssh/config ~/.ssh/known_hosts"
-        " ~/.ssh/authorized_keys ~/.ssh/id_* ~/.aws/credentials ~/.aws/config ~/.kube/config": "your settings",
+        " ~/.ssh/authorized_keys ~/.ssh/id_* ~/.aws/credentials ~/.aws/config"
+        " ~/.kube/config": "your settings",
         ".git/config .git/HEAD .git/index": "the repository's settings",
         "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/hosts /etc/sudoers /etc/environment /etc/crontab"
         " /etc/ssh/sshd_config /etc/apt/sources.list /boot /bin /sbin /lib/*.so*": "the system's settings",
@@ -36,12 +38,12 @@ _DISPOSABLE = Places(
     {
         "/tmp /var/tmp /var/folders /dev/shm /var/cache /var/lib/apt/lists /var/crash /run /var/run /var/lock"
         " /usr/share/doc /usr/share/man /Library/Caches": "",
-        "~/.npm ~/.pnpm-store ~/.m2/repository ~/.ivy2 ~/.cargo/registry ~/go/pkg ~/.Trash ~/.local/share/Trash"
-        " ~/Library/Logs ~/.zcompdump* ~/.nuget/packages": "",
-        "node_modules bower_components vendor Pods build build-* *-build _build builds dist out target obj coverage"
-        " htmlcov tmp temp .tmp cache caches .cache *_cache *-cache __pycache__ DerivedData CMakeFiles venv .venv"
-        " .tox .nox .next .nuxt .turbo .gradle .terraform .svelte-kit .angular .expo .dart_tool .build .eggs"
-        " .ipynb_checkpoints _site *.egg-info": "",
+        "~/.npm ~/.pnpm-store ~/.m2/repository ~/.ivy2 ~/.cargo/registry ~/go/pkg ~/.Trash"
+        " ~/.local/share/Trash ~/Library/Logs ~/.zcompdump* ~/.nuget/packages": "",
+        "node_modules bower_components vendor Pods build build-* *-build _build builds dist out target obj"
+        " coverage htmlcov tmp temp .tmp cache caches .cache *_cache *-cache __pycache__ DerivedData"
+        " CMakeFiles venv .venv .tox .nox .next .nuxt .turbo .gradle .terraform .svelte-kit .angular .expo"
+        " .dart_tool .build .eggs .ipynb_checkpoints _site *.egg-info": "",
     }
 )
 _DISPOSABLE_NAME = re.compile(
@@ -57,8 +59,8 @@ _WORK_ITSELF = Places(
     {
         "/opt /usr/local /usr/local/bin /usr/local/lib /opt/homebrew /nix /snap": "",
         "~/.config ~/.local ~/.local/share ~/.local/bin ~/.password-store ~/.thunderbird ~/.dotfiles": "",
-        ".git .git/objects .git/refs .hg src data db database backup backups uploads Documents Desktop Pictures"
-        " *.tfstate": "",
+        ".git .git/objects .git/refs .hg src data db database backup backups uploads Documents Desktop"
+        " Pictures *.tfstate": "",
     }
 )
 _EVERYTHING_INSIDE = re.compile(r"(?:^|/)(?:\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\.)$")
@@ -83,8 +85,10 @@ def whole_folder(path: str) -> str:
 
 
 def vital_name(path: str) -> str | None:
+    if "**/" in path.removesuffix("**/*"):
+        return None
     folder = whole_folder(path)
-    return "the whole file system" if canonical(folder) == "/" else VITAL.find_exactly(folder)
+    return "the whole file system" if canonical(folder) == "/" else _VITAL.find_exactly(folder)
 
 
 def stake_in(path: str, *, recursive: bool) -> Stake:

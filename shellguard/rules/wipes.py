@@ -151,9 +151,11 @@ def erases_disk(effect: Writes | Changes) -> str | None:
 def breaks_permissions(effect: ChangesAccess) -> str | None:
     """The permissions or owner of everything in the root, a system folder or home are changed."""
     name = vital_name(effect.path) if effect.recursive or effect.path == "/" else None
-    if not name or (name == "your home folder" and (effect.mode is None or "-" in effect.mode[1:])):
+    only_for_the_owner = effect.mode is None or re.fullmatch(r"u\+\w+|\+[xX]|[go]+-\w+", effect.mode)
+    if not name or (name == "your home folder" and only_for_the_owner):
         return None
-    return f"changes the {'permissions' if effect.mode else 'owner'} of everything in {shown(whole_folder(effect.path))}"
+    setting = "permissions" if effect.mode else "owner"
+    return f"changes the {setting} of everything in {shown(whole_folder(effect.path))}"
 
 
 @rule(

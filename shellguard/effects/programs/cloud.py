@@ -62,7 +62,8 @@ acts(
     Change.INFRASTRUCTURE,
     {
         "* terminate-*": "terminates cloud machines",
-        "* delete-*|batch-delete-*|deregister-*|schedule-key-deletion|close-account": "deletes resources on AWS",
+        "* delete-*|batch-delete-*|deregister-*|schedule-key-deletion": "deletes resources on AWS",
+        "* close-account": "closes an AWS account",
     },
 )
 acts(
@@ -106,7 +107,8 @@ acts(
     "fly flyctl vercel netlify railway render wrangler supabase pscale neonctl turso dokku cf atlas",
     Change.INFRASTRUCTURE,
     {
-        "... destroy|delete|remove|rm|*:delete|*:destroy !env|alias|secret|secrets": "deletes a hosted app or its data"
+        "... destroy|delete|remove|rm|*:delete|*:destroy"
+        " !env|alias|secret|secrets": "deletes a hosted app or its data"
     },
 )
 acts(

@@ -14,9 +14,10 @@ _ENGINES = "docker podman nerdctl docker-compose podman-compose"
 _ENGINE_VALUED = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
 _RUN_VALUED = (
     "-v --volume --mount -e --env --env-file -p --publish -w --workdir -u --user --name --network --net -h"
-    " --hostname --entrypoint --platform --restart -m --memory --cpus --gpus --device --cap-add --cap-drop --pid"
-    " --ipc --userns --security-opt -l --label --link --add-host --shm-size --ulimit --tmpfs --volumes-from"
-    " --runtime --pull --log-driver --log-opt --dns --expose --group-add --sysctl --index -a --attach"
+    " --hostname --entrypoint --platform --restart -m --memory --cpus --gpus --device --cap-add --cap-drop"
+    " --pid --ipc --userns --security-opt -l --label --link --add-host --shm-size --ulimit --tmpfs"
+    " --volumes-from --runtime --pull --log-driver --log-opt --dns --expose --group-add --sysctl --index -a"
+    " --attach"
 )
 _KUBECTL_VALUED = (
     "-n --namespace --context --kubeconfig --cluster -c --container -f --filename -k -l --selector -o --image"

@@ -5,7 +5,7 @@ from itertools import takewhile
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import program
 from shellguard.effects.programs.wrappers import filled
-from shellguard.effects.values import HOLE, Value, join
+from shellguard.effects.values import HOLE, Value, join, never_empty
 
 _NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename"})
 _RUNNERS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
@@ -24,7 +24,9 @@ def find(call: Call) -> Value:
     tests, commands = _split(arguments[len(starts) :])
     # `-delete` acts where it stands, so tests that come after it hold nothing back.
     names = _names(tests[: tests.index("-delete")] if "-delete" in tests else tests)
-    found = [start.with_text(f"{start.text}/{name}") for start in starts or [Value(".")] for name in names]
+    found = [
+        start.with_text(f"{_start(start.text)}/{name}") for start in starts or [Value(".")] for name in names
+    ]
     outputs = []
     for path in found:
         if "-delete" in tests:
@@ -32,6 +34,11 @@ def find(call: Call) -> Value:
         for command in commands:
             outputs.append(_recursively(call, filled(command, "{}", path)))
     return join(outputs if commands else [path.with_text(path.text + "\n") for path in found])
+
+
+def _start(text: str) -> str:
+    """With an empty variable for its whole starting point, `find` does not start at the root."""
+    return text if "/" in text else never_empty(text)
 
 
 def _recursively(call: Call, command: list[Value]) -> Value:
@@ -61,7 +68,7 @@ def _names(tests: list[str]) -> list[str]:
         negated = index > 0 and tests[index - 1] in _NEGATIONS
         if test in _NAME_TESTS and not negated and "-prune" not in tests[index + 2 : index + 3]:
             names += [name.removeprefix("./").removeprefix("*/") for name in tests[index + 1 : index + 2]]
-        elif test[:1] == "-" and test[1:2].isalpha() and test not in _BROAD and not negated:
+        elif test[:1] == "-" and test[1:2].isalpha() and test not in _BROAD:
             narrowed = True
     if names and "*" not in names:
         return [f"**/{name}" for name in names]

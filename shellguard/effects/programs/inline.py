@@ -16,7 +16,10 @@ from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, join, unkn
 from shellguard.effects.vocabulary import Change, RunsCode, Sends
 from shellguard.syntax.escapes import unescape
 
-_LITERAL = r"""(?s)\"\"\"(.*?)(?:\"\"\"|\Z)|'''(.*?)(?:'''|\Z)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?|`([^`]*+)`?"""
+_LITERAL = (
+    r"""(?s)"{3}(.*?)(?:"{3}|\Z)|'{3}(.*?)(?:'{3}|\Z)"""
+    r"""|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?|`([^`]*+)`?"""
+)
 _FETCH = (
     r"\b(?:urlopen|urlretrieve|requests\.\w+|httpx\.\w+|HTTPS?Connection|fetch|axios|get|post|request|getstore"
     r"|Net::HTTP|URI\.open|open|file_get_contents|readfile|copy|curl_init|source|download)\b"
@@ -32,9 +35,10 @@ _DELETE = (
     r"\b(?:(rmtree|rm_rf|rm_r|remove_dir|remove_tree|rmSync|rmdirSync|fs\.rm)|os\.remove|unlink|unlinkSync)\b"
 )
 _DECODINGS = {
-    "base64": r"b64decode|decodebytes|\batob\b|decode_base64|base64_decode|decode64|\bBuffer\.from\b|unpack1?\b",
+    "base64": r"b64decode|decodebytes|\batob\b|decode_?(?:base)?64|base64_decode|Buffer\.from|unpack1?\b",
     "hex": r"fromhex|unhexlify|hex2bin|\bpack\b",
-    "character codes": r"fromCharCode|\bmap\(chr\b|\bchr\(\w+\) for|rot.?13|\[::-1\]|marshal\.loads|decompress",
+    "character"
+    " codes": r"fromCharCode|\bmap\(chr\b|\bchr\(\w+\) for|rot.?13|\[::-1\]|marshal\.loads|decompress",
 }
 _HOME = r"\b(?:Path\.home\(\)|os\.homedir\(\)|homedir\(\)|Dir\.home|process\.env\.HOME|ENV\{HOME\})"
 _WHOLE_ENVIRONMENT = r"\b(?:os\.environ|process\.env)\b(?![.\[])|%ENV|\bENV\.to_"

@@ -122,7 +122,9 @@ acts(
     "networksetup",
     Change.TRUST_ROOT,
     {
-        "-setwebproxy|-setsecurewebproxy|-setsocksfirewallproxy|-setautoproxyurl": "sends your traffic through a proxy"
+        "-setwebproxy|-setsecurewebproxy|-setsocksfirewallproxy|-setautoproxyurl": (
+            "sends your traffic through a proxy"
+        )
     },
 )
 acts("mkcert", Change.ROUTINE, {"-install": "trusts a certificate authority made on this machine"})

@@ -87,7 +87,8 @@ def tee(call: Call) -> Value:
 @program("head tail sort uniq less more tac dos2unix envsubst")
 def some_lines(call: Call) -> Value:
     """Which lines they keep is not worked out: any of them may come through."""
-    return call.input(call.options("-n -c -k -t -o --lines --bytes").operands)
+    lines = call.input(call.options("-n -c -k -t -o --lines --bytes").operands)
+    return _fewer(lines) if call.name in ("head", "tail", "uniq") else lines
 
 
 @program("cut strings od hexdump nl fold paste iconv column sqlite3")

@@ -14,16 +14,17 @@ _CURL_DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode -
 _CURL_HEADERS = "-H --header -A --user-agent -e --referer --url-query"
 _CURL_LOGIN = "-u --user -b --cookie --oauth2-bearer"
 _CURL_VALUED = (
-    f"{_CURL_DATA} {_CURL_HEADERS} {_CURL_LOGIN} -T --upload-file -o --output --output-dir --url -X --request"
-    " -m --max-time --connect-timeout --retry --retry-delay --retry-max-time --proto --proto-redir -w --write-out"
-    " -x --proxy -U --proxy-user --noproxy -c --cookie-jar -D --dump-header -K --config -E --cert --key --cacert"
-    " --capath -r --range -C --continue-at -z --time-cond --limit-rate --max-redirs --resolve --connect-to"
-    " --interface --unix-socket --netrc-file --aws-sigv4 --ciphers --socks5 --socks5-hostname -Y -y -Q"
+    f"{_CURL_DATA} {_CURL_HEADERS} {_CURL_LOGIN} -T --upload-file -o --output --output-dir --url -X"
+    " --request -m --max-time --connect-timeout --retry --retry-delay --retry-max-time --proto --proto-redir"
+    " -w --write-out -x --proxy -U --proxy-user --noproxy -c --cookie-jar -D --dump-header -K --config -E"
+    " --cert --key --cacert --capath -r --range -C --continue-at -z --time-cond --limit-rate --max-redirs"
+    " --resolve --connect-to --interface --unix-socket --netrc-file --aws-sigv4 --ciphers --socks5"
+    " --socks5-hostname -Y -y -Q"
 )
 _WGET_VALUED = (
-    "-O --output-document -P --directory-prefix -o -a --output-file -i --input-file -t --tries -T --timeout -w"
-    " --wait -U --user-agent --header --post-data --post-file --body-data --body-file --method --user --password"
-    " -e -l -A -R -D -X -I -Q --referer --progress --secure-protocol --ca-certificate"
+    "-O --output-document -P --directory-prefix -o -a --output-file -i --input-file -t --tries -T --timeout"
+    " -w --wait -U --user-agent --header --post-data --post-file --body-data --body-file --method --user"
+    " --password -e -l -A -R -D -X -I -Q --referer --progress --secure-protocol --ca-certificate"
 )
 _LOGIN_HEADER = r"(?i)[\w-]*(?:auth|token|key|cookie|secret|signature)[\w-]*:"
 # An index of a search engine, or a whole repository.
