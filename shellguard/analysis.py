@@ -3,9 +3,10 @@
 from shellguard.effects import predict
 from shellguard.effects.vocabulary import Site, Unread
 from shellguard.limits import MAX_BYTES, Budget
-from shellguard.rules import judge
+from shellguard.paste.repairs import repair
+from shellguard.rules import gravest_first, judge
 from shellguard.syntax.source import Dialect
-from shellguard.verdict import Shell, Span, Verdict
+from shellguard.verdict import Finding, Level, Repair, Shell, Span, Verdict
 
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
@@ -18,7 +19,22 @@ def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict
         start = text[:_START_OF_OVERSIZED].rpartition("\n")[0]
         too_long = Unread(Site(Span(len(start), len(text))), f"it is larger than {MAX_BYTES >> 20} MiB")
         return Verdict(judge([*predict(start, dialect, Budget()), too_long]))
-    return Verdict(judge(predict(text, dialect, Budget())))
+    budget = Budget()
+    findings = judge(predict(text, dialect, budget))
+    mended = repair(text)
+    if mended is None:
+        return Verdict(findings)
+    # The user may run either text, so the graver of the two counts. Notes on the damage are no use.
+    after_repair = [_moved_back(each, mended) for each in judge(predict(mended.text, dialect, budget))]
+    said = {(finding.rule, finding.message) for finding in after_repair}
+    as_pasted = [
+        each for each in findings if each.level >= Level.CAUTION and (each.rule, each.message) not in said
+    ]
+    return Verdict(gravest_first([*after_repair, *as_pasted]), mended)
+
+
+def _moved_back(finding: Finding, mended: Repair) -> Finding:
+    return finding._replace(marks=tuple(map(mended.span_in_paste, finding.marks)))
 
 
 def unread(reason: str) -> Verdict:

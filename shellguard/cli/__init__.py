@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "say what a command would do, without running it",
     "run": "try a command in a throwaway box",
     "serve": "be a remote runner",
+    "rules": "list the rules, or show one",
     "uninstall": "undo install.sh",
 }
 # The ways in for the hooks and for install.sh; not for people or other programs.

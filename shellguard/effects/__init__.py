@@ -9,6 +9,7 @@ from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Hol
 from shellguard.effects.walker import Walker
 from shellguard.limits import Budget, LimitReached
 from shellguard.paste.hidden import find_hidden
+from shellguard.paste.kinds import kind_of_text, named_placeholders
 from shellguard.paste.secrets import find_secrets
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Span
@@ -35,6 +36,10 @@ def _in_the_text(text: str) -> Iterator[Effect]:
         yield Conceals(Site(span), trick, revealed)
     for kind, span in find_secrets(text):
         yield Holds(Site(span), "secret", kind)
+    for span in named_placeholders(text):
+        yield Holds(Site(span), "placeholder", text[slice(*span)])
+    if what := kind_of_text(text):
+        yield Holds(Site(Span(0, len(text))), "no command", what)
     if not text.isascii() and (undecoded := re.search(_UNDECODED_BYTES, text)):
         yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
 

@@ -138,7 +138,7 @@ class Holds(NamedTuple):
     """The text itself has something in it that the user should know of."""
 
     site: Site
-    kind: Literal["secret", "placeholder"]
+    kind: Literal["secret", "placeholder", "no command"]
     what: str
 
 

@@ -24,6 +24,9 @@ _INVISIBLE = (
 )
 
 
+_TYPOGRAPHY = ("Zs", "Pd", "Pi", "Pf")  # odd spaces, dashes and curly quotes
+
+
 class Hidden(NamedTuple):
     trick: Trick
     span: Span
@@ -36,7 +39,7 @@ def find_hidden(text: str) -> Iterator[Hidden]:
     if not text.isascii():
         yield from _direction_changes(text)
         yield from _smuggled(text)
-        yield from _invisible_among_ascii(text)
+        yield from (Hidden("invisible", span) for span in stray_invisibles(text))
 
 
 def _direction_changes(text: str) -> Iterator[Hidden]:
@@ -58,9 +61,10 @@ def _smuggled(text: str) -> Iterator[Hidden]:
             yield Hidden("smuggled", Span(*match.span()))
 
 
-def _invisible_among_ascii(text: str) -> Iterator[Hidden]:
+def stray_invisibles(text: str) -> Iterator[Span]:
     """Joiners and marks belong to Persian, Thai, emoji and more; beside ASCII alone they have no job."""
     for match in re.finditer(_INVISIBLE, text):
         start, end = match.span()
-        if (text[max(start - 2, 0) : start] + text[end : end + 2]).isascii():
-            yield Hidden("invisible", Span(start, end))
+        neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
+        if all(char.isascii() or unicodedata.category(char) in _TYPOGRAPHY for char in neighbours):
+            yield Span(start, end)

@@ -19,7 +19,7 @@ from shellguard.rules import (  # noqa: F401
 from shellguard.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule
 from shellguard.verdict import Finding, Level
 
-__all__ = ["RULES", "Rule", "judge"]
+__all__ = ["RULES", "Rule", "gravest_first", "judge"]
 
 _MOST_OF_ONE_RULE = 10
 _MOST_MARKS = 50
@@ -41,7 +41,10 @@ def judge(effects: Iterable[Effect]) -> tuple[Finding, ...]:
                     Hit(hit) if isinstance(hit, str) else hit,
                     effect.site,
                 )
-    findings = [_redacted(finding) for alike in found.values() for finding in alike.values()]
+    return gravest_first(_redacted(finding) for alike in found.values() for finding in alike.values())
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: (-finding.level, finding.span.start)))
 
 

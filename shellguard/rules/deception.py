@@ -57,14 +57,16 @@ def smuggled_text(effect: Conceals) -> Hit | None:
 
 @rule(
     "invisible-character",
-    Level.CAUTION,
+    Level.NOTE,
     consequence="A word with one in it is not the word that it looks like.",
     advice="Edit it, and delete the marked character.",
-    fires=["git che\u200bckout main"],
+    fires=["git checkout 'ma\u200bin'"],
     quiet=["echo 'می\u200cخواهم'", "git commit -m 'ship it 👨\u200d💻'"],
 )
 def invisible_character(effect: Conceals) -> str | None:
-    """A zero-width character among plain ASCII, where it has no job to do."""
+    """A zero-width character among plain ASCII, where it has no job to do. Outside quotes it
+    is repaired instead.
+    """
     return "holds an invisible character" if effect.trick == "invisible" else None
 
 

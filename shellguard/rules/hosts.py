@@ -93,7 +93,8 @@ def _deceives(label: str, native: bool) -> bool:
     scripts = {unicodedata.name(char, "?").split()[0] for char in label if char.isalpha()}
     mixes_scripts = len(scripts & _SIMILAR_SCRIPTS) > 1
     twins = [_twin(char) for char in label if not char.isascii()]
-    if mixes_scripts or "/" in twins:
+    has_invisible = scripts <= {"LATIN"} and any(unicodedata.category(char) == "Cf" for char in label)
+    if mixes_scripts or has_invisible or "/" in twins:
         return True
     passes_for_latin = scripts <= _SIMILAR_SCRIPTS and all(twin.isalnum() for twin in twins)
     return passes_for_latin and not native

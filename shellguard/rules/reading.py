@@ -24,11 +24,26 @@ def not_fully_read(effect: Unread) -> str:
 @rule(
     "placeholder",
     Level.NOTE,
-    consequence="A shell reads `<` and `>` as redirections.",
+    consequence="The command will fail, or do something else than was meant.",
     advice="Put your own value in its place.",
-    fires=["brew install <formula>"],
+    fires=["brew install <formula>", "export API_KEY=YOUR_API_KEY"],
     quiet=["echo '<b>bold</b>'", "sort < in.txt > out.txt"],
 )
 def placeholder(effect: Holds) -> str | None:
-    """A `<placeholder>` has not been filled in."""
+    """A `<placeholder>`, or a name such as `YOUR_TOKEN`, has not been filled in."""
     return f"still has the placeholder {shown(effect.what)}" if effect.kind == "placeholder" else None
+
+
+@rule(
+    "not-a-command",
+    Level.NOTE,
+    consequence="A shell would try to run each of its lines.",
+    advice="Press Ctrl-C to drop it.",
+    fires=["Traceback (most recent call last):\n  File 'app.py', line 3", "12:00:01 INFO started"],
+    quiet=["diff -u a.txt b.txt"],
+)
+def not_a_command(effect: Holds) -> str | None:
+    """The paste is a log, a stack trace, a diff, JSON or a key. It is stopped only if one of its
+    lines would do harm.
+    """
+    return f"looks like {effect.what}, not a command" if effect.kind == "no command" else None

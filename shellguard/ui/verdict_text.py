@@ -9,9 +9,12 @@ _LONGEST_QUOTE = 100
 
 
 def describe(text: str, verdict: Verdict) -> str:
-    if not verdict.findings:
-        return "clear    nothing found"
-    return "\n\n".join(_describe_finding(text, finding) for finding in verdict.findings)
+    parts = [_describe_finding(text, finding) for finding in verdict.findings]
+    if verdict.repair:
+        lines = [_INDENT + line for line in redact(verdict.repair.text).rstrip("\n").split("\n")]
+        heading = f"repair   has {', '.join(verdict.repair.damage)}; it was likely meant as:"
+        parts.append("\n".join(printable(line, keep="\t") for line in [heading, *lines]))
+    return "\n\n".join(parts) or "clear    nothing found"
 
 
 def _describe_finding(text: str, finding: Finding) -> str:

@@ -1,0 +1,83 @@
+"""What a chat or a web page puts around a command, or into it."""
+
+import re
+from collections.abc import Iterator
+
+from shellguard.paste.repairs.common import COMMANDS
+from shellguard.paste.repairs.draft import Draft, remove, replace
+from shellguard.paste.repairs.layout import CODE, CURLY
+from shellguard.verdict import Edit
+
+_TIME = r"(?:(?:Today|Yesterday) at )?\d{1,2}:\d\d(?: ?[AaPp][Mm])?"
+_NAME = r"[^\W\da-z_][\w.'-]*(?: [\w.'()-]+){0,3}?"
+_HANDLE = r"[\w.-]+(?=  | \[|\n)"
+_HEADING = rf"\s*(?:({_NAME}|{_HANDLE})[ ,\u2014-]*\s+\[?{_TIME}\]?|\[{_TIME}\] {_NAME}:?) *\n+(?=\s*\S)"
+_FENCE = r"(?m)^[ \t]*(?:```+|~~~+)[ \t]*(?:[\w+-]+(?:[ \t]+\w+=[^\n`]*)?)?[ \t]*$\n?"
+_ENTITY = r"&(?:amp|lt|gt|quot|apos|nbsp|[nm]dash|[lr][sd]quo|#\d{2,4}|#x[0-9a-fA-F]{2,4});"
+_LINK = r"<((?:https?://|mailto:|tel:)[^\s<>|]+)(?:\|([^<>\n]*))?>|\[([^\s\[\]]+)\]\((https?://[^\s()]+)\)"
+# These print commands, which backquotes then run.
+_RUN_THEIR_OUTPUT = r"get-login\b|ssh-agent|shellenv"
+
+
+def chat_heading(draft: Draft) -> Iterator[Edit]:
+    match = re.match(_HEADING, draft.text) if re.search(r"\d:\d\d", draft.text[:100]) else None
+    if match and match[1] not in (*COMMANDS, "at", "shutdown", "sleep"):
+        yield replace(match, "")
+
+
+def fences(draft: Draft) -> Iterator[Edit]:
+    """Between one block and the next is prose, which goes too."""
+    if "```" not in draft.text and "~~~" not in draft.text:
+        return
+    marks = list(re.finditer(_FENCE, draft.text))
+    if not marks or draft.layout[marks[0].start()] != CODE:
+        return
+    if len(marks) == 1:
+        yield replace(marks[0], "")
+        return
+    prose_start = 0
+    for opening, closing in zip(marks[::2], [*marks[1::2], None], strict=False):
+        yield remove(prose_start, opening.end())
+        if closing is None:
+            return
+        prose_start = closing.start()
+    yield remove(prose_start - 1, len(draft.text))
+
+
+def wrapping_backticks(draft: Draft) -> Iterator[Edit]:
+    if "`" not in draft.text:
+        return
+    match = re.fullmatch(r"\s*+(```)(.+)(```)\s*|\s*+(`)([^`]+)(`)\s*", draft.text, re.DOTALL)
+    if match and not re.search(_RUN_THEIR_OUTPUT, draft.text):
+        first = 1 if match[1] else 4
+        yield from (replace(match, "", first), replace(match, "", first + 2))
+
+
+def bullets(draft: Draft) -> Iterator[Edit]:
+    for match in draft.find(r"(?m)^([ \t]*+(?:([\u2022\u25cf\u25e6\u23fa\u23bf])|[-*]|\d\d?\.) +)(\S+)"):
+        if match[2] or (match[3] in COMMANDS and not draft.text[: match.start()].endswith(("\\\n", ":\n"))):
+            yield replace(match, "", 1)
+
+
+def entities(draft: Draft) -> Iterator[Edit]:
+    if "&" not in draft.text:
+        return
+    for match in draft.find(_ENTITY, CODE + CURLY):
+        from html import unescape
+
+        if (char := unescape(match[0])).isprintable() or char.isspace():
+            yield replace(match, char)
+
+
+def links(draft: Draft) -> Iterator[Edit]:
+    if ":" not in draft.text or ("<" not in draft.text and "](" not in draft.text):
+        return
+    for match in draft.find(_LINK, CODE + CURLY):
+        target, label = (1, 2) if match[1] else (4, 3)
+        # A chat makes a link of a bare name, and then the label is what was written.
+        was_bare = match[label] and re.sub(r"^\w+:(?://)?", "", match[target]).rstrip("/") == match[
+            label
+        ].rstrip("/")
+        start, end = match.span(label if was_bare else target)
+        yield remove(match.start(), start + len("mailto:") * draft.text.startswith("mailto:", start))
+        yield remove(end, match.end())
