@@ -8,8 +8,9 @@ from shellguard.policy.files import SettingsError, read_saved
 
 VERSION = 1
 LOCAL = "local"
+DEFAULT_PRODUCTION = ("prod", "production")
 
-_TOP_KEYS = {"version": int, "default_runner": str, "runners": dict, "limits": dict}
+_TOP_KEYS = {"version": int, "default_runner": str, "production": list, "runners": dict, "limits": dict}
 _RUNNER_KEYS = {"url": str, "token_file": str, "allow_plain_http": bool}
 LIMIT_RANGES = {
     "seconds": range(1, 86_401),
@@ -18,7 +19,13 @@ LIMIT_RANGES = {
     "disk_mib": range(4, 1_048_577),
     "output_mib": range(1, 65),
 }
-_TYPE_NAMES = {int: "a whole number", str: "text in quotes", bool: "true or false", dict: "a table"}
+_TYPE_NAMES = {
+    int: "a whole number",
+    str: "text in quotes",
+    bool: "true or false",
+    list: "a list in square brackets",
+    dict: "a table",
+}
 
 
 class RunnerSettings(NamedTuple):
@@ -31,6 +38,7 @@ class Settings(NamedTuple):
     default_runner: str
     runners: dict[str, RunnerSettings]
     limits: dict[str, int]  # for boxes on this machine; only those that the file sets
+    production: tuple[str, ...] = DEFAULT_PRODUCTION  # patterns for the names of clusters and accounts
 
 
 class _Invalid(Exception):
@@ -65,7 +73,17 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
     default = table.get("default_runner", LOCAL)
     if default != LOCAL and default not in runners:
         raise _Invalid(f'default_runner is "{default}", but there is no [runners.{default}]')
-    return Settings(default, runners, _limits(table.get("limits", {})))
+    production = _production(table["production"]) if "production" in table else DEFAULT_PRODUCTION
+    return Settings(default, runners, _limits(table.get("limits", {})), production)
+
+
+def _production(patterns: list[object]) -> tuple[str, ...]:
+    for number, pattern in enumerate(patterns, 1):
+        if not isinstance(pattern, str):
+            raise _Invalid(f"item {number} of production must be {_TYPE_NAMES[str]}")
+        if not any(character.isalnum() or character == "*" for character in pattern):
+            raise _Invalid(f"item {number} of production has no letter, digit or *, so it can match nothing")
+    return tuple(map(str, patterns))
 
 
 def _runner(name: str, table: object, folder: Path) -> RunnerSettings:
