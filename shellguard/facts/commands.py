@@ -1,0 +1,119 @@
+"""A command of the paste in its surroundings: this machine's folders and variables."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from shellguard.effects.options import Options
+from shellguard.effects.paths import as_text, is_pattern
+from shellguard.effects.values import HOLE, HOME, has_hole, hole, hole_names
+from shellguard.effects.vocabulary import Runs, Sets
+from shellguard.verdict import Span
+
+_DECLARATIONS = frozenset({"export", "declare", "typeset", "local", "readonly", "set", "unset"})
+# The analyser does not see the environment. It takes `${NAME:-x}` for x and `${NAME%x}` for $NAME,
+# and gives a few variables their usual values.
+_GUESSED = re.compile(r"\$\{(\w+)(?![\w}]|:?\?)|\$\{?(XDG_\w+|ZDOTDIR|HISTFILE|KUBECONFIG)")
+_OTHER_HOME = re.compile(r"(?<![^\s=])~[a-z_]")
+
+
+class Unknown(Exception):
+    """The answer depends on something that only running the paste would tell."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Command:
+    runs: Runs
+    environment: Mapping[str, str]  # what the paste set may have holes
+    previous: "Command | None"
+    is_doubtful: bool  # its words may not be what the analyser took them for
+
+    @property
+    def program(self) -> str:
+        return self.runs.program.lower()
+
+    @property
+    def earlier(self) -> Iterator["Command"]:
+        """The latest first."""
+        command = self.previous
+        while command:
+            yield command
+            command = command.previous
+
+    @property
+    def folder(self) -> str:
+        return os.path.normpath(os.path.join(os.getcwd(), self.filled(as_text(self.runs.folder))))
+
+    def options(self, valued: str = "", *, in_front: bool = False) -> Options:
+        return Options(self.runs.arguments, valued, in_front=in_front)
+
+    def option(self, names: str) -> str:
+        """The value given with one of these options, or ''."""
+        value = self.options(names).value(names)
+        return self.filled(value.text) if value else ""
+
+    def variable(self, name: str) -> str:
+        return self.filled(self.environment.get(name, ""))
+
+    def path(self, text: str) -> str:
+        """The absolute path that a word of the command names."""
+        return os.path.normpath(os.path.join(self.folder, self.filled(text)))
+
+    def in_home(self, path: str) -> str:
+        if not (home := self.variable("HOME")):
+            raise Unknown
+        return os.path.join(home, path)
+
+    def filled(self, text: str) -> str:
+        for name in hole_names(text):
+            value = self.environment.get(name, "")
+            # Whether the shell would split or expand such a value depends on quotes that are gone.
+            if len(value.split()) == 1 and not is_pattern(value):
+                text = text.replace(hole(name), value).replace(hole(name, may_be_empty=True), value)
+        if self.is_doubtful or has_hole(text):
+            raise Unknown
+        return text.replace(HOME, os.path.expanduser("~"))
+
+
+class Variables:
+    """The environment, as the paste changes it from one command to the next."""
+
+    def __init__(self, commands: list[Runs]) -> None:
+        self._first_at = {each.site.span: each for each in reversed(commands)}
+        self._exported = dict(os.environ)
+        self._unexported: dict[str, str] = {}
+        self._prefixes: dict[Span, dict[str, str]] = {}  # `NAME=value command`
+
+    def assign(self, effect: Sets) -> None:
+        name, runs = effect.name, self._first_at.get(effect.site.span)
+        if effect.value is None:
+            self._unexported.pop(name, None)
+            self._exported = {key: value for key, value in self._exported.items() if key != name}
+        elif runs and runs.program not in _DECLARATIONS:
+            self._prefixes.setdefault(effect.site.span, {})[name] = effect.value.text
+        elif name in self._exported or (runs and _exports(runs)):
+            self._exported = self._exported | {name: effect.value.text}
+        else:
+            self._unexported[name] = effect.value.text
+
+    def seen_by(self, runs: Runs) -> Mapping[str, str]:
+        if runs.program == "export":
+            names = {argument.text for argument in runs.arguments} & self._unexported.keys()
+            self._exported = self._exported | {name: self._unexported.pop(name) for name in names}
+        # sudo gives its command another home, and few of these variables.
+        environment = {"HOME": HOLE} if runs.site.root and os.geteuid() != 0 else self._exported
+        for (start, end), prefix in self._prefixes.items():
+            if start <= runs.site.span.start and runs.site.span.end <= end:
+                environment = environment | prefix
+        return environment
+
+
+def is_misread(text: str) -> bool:
+    """Whether the analyser has guessed at something that may be otherwise on this machine."""
+    guessed = {match[1] or match[2] for match in _GUESSED.finditer(text)}
+    return bool(guessed & os.environ.keys() or _OTHER_HOME.search(text))
+
+
+def _exports(runs: Runs) -> bool:
+    return runs.program == "export" or Options(runs.arguments, in_front=True).has("-x --export")

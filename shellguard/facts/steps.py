@@ -1,0 +1,67 @@
+"""Ties each finding to the effects that it came from, and those to their commands."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shellguard.effects import predict
+from shellguard.effects.vocabulary import Changes, Deletes, Installs, Runs, Sets
+from shellguard.facts.commands import Command, Variables, is_misread
+from shellguard.facts.inquiries import Deadline
+from shellguard.limits import MAX_BYTES, Budget, LimitReached
+from shellguard.rules import judge
+from shellguard.syntax.source import Dialect
+from shellguard.verdict import Finding, Span, Verdict
+
+
+class Step(NamedTuple):
+    effect: Deletes | Changes | Installs
+    command: Command
+
+
+class _BudgetUntil(Budget):
+    def __init__(self, deadline: Deadline) -> None:
+        super().__init__()
+        self._until = deadline
+
+    def check_clock(self) -> None:
+        if not self._until.left:
+            raise LimitReached("the time for local facts is up")
+
+
+def steps_behind(
+    text: str, verdict: Verdict, dialect: Dialect, deadline: Deadline
+) -> dict[Finding, list[Step]]:
+    """What happens here and now, for each finding that has any such steps."""
+    behind: dict[Finding, list[Step]] = {}
+    # As in the verdict, the repaired text speaks first, and the paste for what only it does.
+    for version in (verdict.repaired, text):
+        # One command can have several findings, so its span alone does not tell which is whose.
+        waiting = {(each.rule, each.message): each for each in verdict.findings if each not in behind}
+        if not version or not waiting or len(version) > MAX_BYTES:
+            continue
+        for step in _steps(version, dialect, deadline):
+            for found in judge([step.effect]):
+                if finding := waiting.get((found.rule, found.message)):
+                    behind.setdefault(finding, []).append(step)
+    return behind
+
+
+def _steps(text: str, dialect: Dialect, deadline: Deadline) -> Iterator[Step]:
+    budget = _BudgetUntil(deadline)
+    effects = predict(text, dialect, budget)
+    here_and_now = [each for each in effects if not (each.site.remote or each.site.later)]
+    variables = Variables([each for each in here_and_now if isinstance(each, Runs)])
+    misread = is_misread(text)
+    commands: dict[Span, Command] = {}
+    latest = None
+    for effect in here_and_now:
+        # Part of a paste would give totals that pass for the whole.
+        budget.check_clock()
+        span = effect.site.span
+        if isinstance(effect, Sets):
+            variables.assign(effect)
+        elif isinstance(effect, Runs):
+            is_doubtful = misread and any(sign in text[slice(*span)] for sign in "$~")
+            latest = commands[span] = Command(effect, variables.seen_by(effect), latest, is_doubtful)
+        elif isinstance(effect, Deletes | Changes | Installs) and span in commands:
+            yield Step(effect, commands[span])
