@@ -11,8 +11,8 @@ from shellguard.rules import gravest_first
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Level, Shell, Verdict
 
-# Of the 200 ms promised, the rest is for a busy machine to hand control back.
-_SECONDS = 0.17
+# Of the 200 ms promised, the rest is for loading this package, and for a busy machine to hand back.
+_SECONDS = 0.15
 # An inquiry that keeps an eye on the clock stops this far in, and has the rest to sum up.
 _WORKING_SHARE = 0.9
 _MOST_SENTENCES = 6
@@ -33,8 +33,8 @@ def localise(
     deadline = deadline or Deadline.after(_SECONDS)
     working = deadline.share(_WORKING_SHARE)
     plan = Inquiry(_plan(text, verdict, Dialect(shell, comments), working)).result(deadline) or {}
-    inquiries = {finding: inquiry.result(deadline) for finding, inquiry in plan.items()}
-    answers = {finding: answer for finding, answer in inquiries.items() if answer and answer.sentences}
+    results = {finding: inquiry.result(deadline) for finding, inquiry in plan.items()}
+    answers = {finding: answer for finding, answer in results.items() if answer and answer.sentences}
     raised = {finding: _raised(finding) for finding, answer in answers.items() if answer.production}
     facts = {raised.get(finding, finding): _few(answer.sentences) for finding, answer in answers.items()}
     if raised:

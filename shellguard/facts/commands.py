@@ -48,9 +48,9 @@ class Command:
     def options(self, valued: str = "", *, in_front: bool = False) -> Options:
         return Options(self.runs.arguments, valued, in_front=in_front)
 
-    def option(self, names: str) -> str:
-        """The value given with one of these options, or ''."""
-        value = self.options(names).value(names)
+    def option(self, names: str, others: str = "") -> str:
+        """The value given with one of these options, or ''. The `others` take values too."""
+        value = self.options(f"{names} {others}").value(names)
         return self.filled(value.text) if value else ""
 
     def variable(self, name: str) -> str:

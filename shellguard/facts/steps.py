@@ -7,10 +7,13 @@ from shellguard.effects import predict
 from shellguard.effects.vocabulary import Changes, Deletes, Installs, Runs, Sets
 from shellguard.facts.commands import Command, Variables, is_misread
 from shellguard.facts.inquiries import Deadline
-from shellguard.limits import MAX_BYTES, Budget, LimitReached
+from shellguard.limits import Budget, LimitReached
 from shellguard.rules import judge
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Span, Verdict
+
+# Reading more would not end in time, and some of its searches keep every other thread waiting.
+_LONGEST_PASTE = 64_000
 
 
 class Step(NamedTuple):
@@ -37,7 +40,7 @@ def steps_behind(
     for version in (verdict.repaired, text):
         # One command can have several findings, so its span alone does not tell which is whose.
         waiting = {(each.rule, each.message): each for each in verdict.findings if each not in behind}
-        if not version or not waiting or len(version) > MAX_BYTES:
+        if not version or not waiting or len(version) > _LONGEST_PASTE:
             continue
         for step in _steps(version, dialect, deadline):
             for found in judge([step.effect]):

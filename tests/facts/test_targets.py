@@ -48,6 +48,8 @@ def tools():
     ("text", "target"),
     [
         (DELETE, DEV),
+        (f"{DELETE} -ojson -lapp=nginx", DEV),
+        (f"{DELETE} -s https://me:word@k8s.example.com", 'the Kubernetes server "k8s.example.com"'),
         (f"{DELETE} -n web", f'{DEV}, namespace "web"'),
         (f"{DELETE}; kubectl config use-context live", DEV),
         (f"kubectl config use-context live; {DELETE} --context=dev", DEV),
@@ -122,6 +124,12 @@ def test_the_environment_counts(monkeypatch):
     monkeypatch.setenv("AWS_PROFILE", "prod")
     assert local(TERMINATE).verdict.level is Level.DANGER
     assert local(f"AWS_PROFILE=dev; {TERMINATE}").verdict.level is Level.CAUTION
+
+
+def test_loaded_code_may_change_the_target():
+    assert (
+        facts(f"source env.sh; {DELETE}")[1] == "Code that the paste loads first could choose another target."
+    )
 
 
 def test_fish_exports():

@@ -21,6 +21,7 @@ _TOOLS: dict[str, Callable[[Command], Target | None]] = {
     "terraform tofu tf": terraform.workspace,
 }
 _TARGET_OF = {program: find for programs, find in _TOOLS.items() for program in programs.split()}
+_LOADERS = ("source", ".", "eval")
 
 
 def has_target(step: Step) -> bool:
@@ -43,6 +44,8 @@ def describe(steps: list[Step]) -> Iterator[Answer]:
             production[f"{quoted(name)} matches your production patterns."] = None
         else:
             others[f"It would hit {target.what}."] = None
+        if any(each.program in _LOADERS for each in step.command.earlier):
+            others["Code that the paste loads first could choose another target."] = None
         yield Answer((*production, *others), production=bool(production))
 
 

@@ -10,6 +10,7 @@ from shellguard.facts.wording import quoted
 _VALUED = (
     "--kubeconfig --context --cluster --user -n --namespace --region --zone --location --project --profile"
 )
+_SHORT_VALUED = "-c -f -k -l -n -o -p -s"  # so that `-ojson` is not read as `-s on`
 _HELMS = ("helm", "helmfile")
 _DEEPEST = 32
 
@@ -17,14 +18,15 @@ _DEEPEST = 32
 def context(command: Command) -> Target | None:
     is_helm = command.program in _HELMS
     name = command.option("--context --kube-context")
-    namespace = command.option("-n --namespace")
-    server = command.option("--kube-apiserver" if is_helm else "-s --server")
+    namespace = command.option("-n --namespace", _SHORT_VALUED)
+    server = command.option("--kube-apiserver" if is_helm else "-s --server", _SHORT_VALUED)
     if is_helm:
         name = name or command.variable("HELM_KUBECONTEXT")
         namespace = namespace or command.variable("HELM_NAMESPACE")
         server = server or command.variable("HELM_KUBEAPISERVER")
     if server:
-        return Target(f"the Kubernetes server {quoted(server.rpartition('@')[2])}", (server, namespace))
+        server = server.rpartition("@")[2]  # without any password
+        return Target(f"the Kubernetes server {quoted(server)}", (server, namespace))
 
     name = name or _switched_to(command)
     try:
