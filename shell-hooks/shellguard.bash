@@ -22,7 +22,12 @@ __shellguard_ask() {
     local comments=--comments
     builtin export -n READLINE_LINE # a long line in the environment would keep Python from starting
     builtin shopt -q interactive_comments || comments=--no-comments
-    builtin printf %s "$2" | "$__shellguard_python" -EPm shellguard hook "$1" bash "$comments"
+    builtin printf %s "$2" | "$__shellguard_python" -EPm shellguard hook "$1" bash "$comments" "${@:3}"
+}
+
+__shellguard_bytes_in() {
+    local LC_ALL=C
+    builtin printf %s "${#1}"
 }
 
 __shellguard_check() {
@@ -84,13 +89,18 @@ __shellguard_on_key() {
 }
 
 __shellguard_may_run() {
-    local text=$__shellguard_earlier$READLINE_LINE
+    local text=$__shellguard_earlier$READLINE_LINE choice
     [[ $text != "$__shellguard_unchecked" ]] || return 0
     [[ $text == "$__shellguard_checked" ]] || __shellguard_check "$text"
     [[ $__shellguard_answer != pass* ]] || return 0
-    case $(__shellguard_ask card "$text") in
+    choice=$(__shellguard_ask card "$text" --settled "$(__shellguard_bytes_in "$__shellguard_earlier")") || :
+    case $choice in
         run) return 0 ;;
         edit) ;;
+        $'fix\n'*$'\nend')
+            READLINE_LINE='' READLINE_POINT=0 choice=${choice#$'fix\n'}
+            __shellguard_insert "${choice%$'\nend'}"
+            ;;
         reject)
             READLINE_LINE='' READLINE_POINT=0 __shellguard_answer='' __shellguard_checked=''
             if [[ $__shellguard_earlier ]]; then __shellguard_drop_earlier_lines; else __shellguard_marked=; fi

@@ -75,10 +75,13 @@ function __shellguard_may_run
 end
 
 function __shellguard_card -a text
-    switch "$(__shellguard_ask card $text)"
+    set -l choice (__shellguard_ask card $text)
+    switch "$choice"
         case run
             return 0
         case edit
+        case 'fix * end'
+            commandline --replace -- $choice[2..-2] # joined by line breaks
         case reject
             commandline --replace ''
             __shellguard_unmark

@@ -94,7 +94,9 @@ __shellguard_hold_line() {
     BUFFER=
     {
         choice=$(__shellguard_ask card "$text")
-        if [[ $choice != (run|edit|reject) ]]; then
+        if [[ $choice == $'fix\n'*$'\nend' ]]; then
+            text=${${choice#$'fix\n'}%$'\nend'}
+        elif [[ $choice != (run|edit|reject) ]]; then
             # The silence must outlast the pause before a held key starts to repeat.
             while builtin read -k 1 -t 0.7 key; do :; done
             builtin print -nu2 '\e[J\e[?25h\e[?7h' # clears up after a card that died

@@ -6,18 +6,24 @@ installation can exit with any of them, and no answer must never read as a yes.
     check   pass | stop                   then the hint, if there is one
             insert | insert-and-enter     then more text for the line (only with --take-overflow)
     card    run | edit | reject
+            fix                           then the new line, then a line that says `end`
 
 Shells that stay open across an upgrade keep their old hook, so add to this and change nothing.
 """
 
 import argparse
+import signal
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-from shellguard.analysis import check
 from shellguard.ui.hint import hint
-from shellguard.ui.keyboard import Keyboard, terminal_columns
+from shellguard.ui.keyboard import Keyboard, Signalled, is_dumb_terminal, terminal_columns
 from shellguard.ui.overflow import take_overflow
-from shellguard.verdict import SHELLS
+from shellguard.verdict import SHELLS, Finding, Verdict
+
+# By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
+PATIENCE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,29 +31,74 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=SHELLS)
     parser.add_argument("--comments", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--take-overflow", action="store_true")
+    parser.add_argument("--settled", type=int, default=0, help="bytes at the start that a fix cannot change")
 
 
 def main(args: argparse.Namespace) -> int:
-    text = sys.stdin.buffer.read().decode(errors="surrogateescape")
-    answer = _card(text, args) if args.action == "card" else _check(text, args)
+    answer = _card(args) if args.action == "card" else _check(args)
     sys.stdout.buffer.write(answer.encode(errors="surrogateescape"))
     return 0
 
 
-def _check(text: str, args: argparse.Namespace) -> str:
+def _check(args: argparse.Namespace) -> str:
     if args.take_overflow and (overflow := take_overflow()):
+        sys.stdin.buffer.read()  # or the hook would write to a closed pipe
         return f"{'insert-and-enter' if overflow.entered else 'insert'}\n{overflow.text}"
-    verdict = check(text, args.shell, comments=args.comments)
+    with _killed_if_hanging():
+        _, verdict = _read_and_judge(args)
     # zsh shows the hint as a message of its line editor, which cannot be styled.
-    line = hint(verdict, terminal_columns(), styled=args.shell != "zsh")
+    line = hint(verdict, terminal_columns(), styled=args.shell != "zsh" and not is_dumb_terminal())
     return f"{'stop' if verdict.stop else 'pass'}\n{line}"
 
 
-def _card(text: str, args: argparse.Namespace) -> str:
-    with Keyboard.borrowed() as keyboard:
-        verdict = check(text, args.shell, comments=args.comments)
+def _card(args: argparse.Namespace) -> str:
+    with _killed_if_hanging():
+        text, verdict = _read_and_judge(args)
         if not verdict.stop:  # the hooks also come here when `check` gave no answer
             return "run"
-        from shellguard.ui.review import review  # prompt_toolkit and pygments are slow to import
+        verdict, facts = _localised(text, verdict, args)
+    fixed_line = _fixed_line(text, verdict.repaired, args.settled)
+    try:
+        with Keyboard.borrowed() as keyboard:
+            from shellguard.ui.review import review  # prompt_toolkit and pygments are slow to import
 
-        return review(text, args.shell, verdict, keyboard)
+            choice = review(text, args.shell, verdict, facts, keyboard, can_fix=fixed_line is not None)
+    except Signalled:
+        return "edit"  # keeps the line, and keeps it guarded
+    return f"fix\n{fixed_line}\nend" if choice == "fix" else choice
+
+
+def _read_and_judge(args: argparse.Namespace) -> tuple[str, Verdict]:
+    from shellguard.analysis import check  # here, so that the time limit covers loading it
+
+    text = sys.stdin.buffer.read().decode(errors="surrogateescape")
+    return text, check(text, args.shell, comments=args.comments)
+
+
+def _localised(
+    text: str, verdict: Verdict, args: argparse.Namespace
+) -> tuple[Verdict, Mapping[Finding, tuple[str, ...]]]:
+    from shellguard.facts import localise  # not needed until a card opens
+
+    try:
+        return localise(text, verdict, args.shell, comments=args.comments)
+    except Exception as error:  # a card without facts is better than a line that runs unchecked
+        failure = f"What this means on this machine could not be looked up: {error!r}"
+        return verdict, dict.fromkeys(verdict.findings[:1], (failure,))
+
+
+def _fixed_line(text: str, repaired: str | None, settled_bytes: int) -> str | None:
+    """At a continuation prompt bash has taken the earlier lines for good."""
+    settled = text.encode(errors="surrogateescape")[:settled_bytes].decode(errors="surrogateescape")
+    return repaired.removeprefix(settled) if repaired and repaired.startswith(settled) else None
+
+
+@contextmanager
+def _killed_if_hanging() -> Iterator[None]:
+    """The kernel does the killing, so it also works inside a regular expression or a blocked read."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(PATIENCE_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)

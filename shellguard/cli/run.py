@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", metavar="SECONDS", type=float, default=DEFAULT_TIMEOUT, help="default %(default)s"
     )
+    parser.add_argument("--send-secrets", action="store_true", help="do not redact tokens and keys")
     parser.add_argument("--json", action="store_true", help="print the report alone, as JSON")
     parser.epilog = "Exits as the command did, with 124 on time-out, or with 125 if the runner failed."
 
@@ -34,13 +35,13 @@ def main(args: argparse.Namespace) -> int:
     except ProtocolError as error:
         raise ShellGuardError(str(error)) from None
     runner = choose_runner(args.runner)
-    return (_print_report if args.json else show_run)(runner, job).exit_status
+    return (_print_report if args.json else show_run)(runner, job, send_secrets=args.send_secrets).exit_status
 
 
-def _print_report(runner: Runner, job: Job) -> Report:
+def _print_report(runner: Runner, job: Job, *, send_secrets: bool) -> Report:
     report = Report(runner)
     try:
-        for event in runner.run(job):
+        for event in runner.run(job, send_secrets=send_secrets):
             report.record(event)
     finally:  # a run that broke off still has a report, which says `incomplete`
         print(json.dumps(report.to_json()), flush=True)

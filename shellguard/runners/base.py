@@ -33,15 +33,16 @@ class Runner(ABC):
     boundary: str  # one line: what the box protects and what it exposes
     advice: str | None = None  # one line on how to get a stronger boundary
 
-    def run(self, job: Job) -> Generator[Event, None, None]:
+    def run(self, job: Job, *, send_secrets: bool = False) -> Generator[Event, None, None]:
         """Yield events up to `Ended`, or raise `RunnerError`. Closing the generator destroys the box."""
         try:
             job.check()
         except ProtocolError as error:
             raise RunnerError(f"nothing was sent to a box: {error}") from None
-        if self.remote and (redacted := _without_secrets(job)) != job:
-            job = redacted
-            yield Redacted("a secret in the text was redacted before sending, so the run may go differently")
+        if self.remote and not send_secrets:
+            job, kinds = _without_secrets(job)
+            if kinds:
+                yield Redacted(f"redacted before sending, so the run may go differently: {', '.join(kinds)}")
         with closing(self._exchange(job)) as lines:
             for line in lines:
                 event = self._decode(line)
@@ -70,7 +71,9 @@ class Runner(ABC):
         )
 
 
-def _without_secrets(job: Job) -> Job:
-    from shellguard.paste.secrets import redact  # its patterns take time to compile
+def _without_secrets(job: Job) -> tuple[Job, list[str]]:
+    """Also the kinds of secret that it held."""
+    from shellguard.paste.secrets import find_secrets, redact  # its patterns take time to compile
 
-    return job._replace(text=redact(job.text))
+    kinds = dict.fromkeys(secret.kind for secret in find_secrets(job.text))
+    return job._replace(text=redact(job.text)), list(kinds)

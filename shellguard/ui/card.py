@@ -14,16 +14,11 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import Output
 
-from shellguard.ui.card_view import CONFIRMATION_WORD, STYLE, CardView, Choice, Offer, confirmation, menu
-from shellguard.verdict import Level, Shell, Verdict
+from shellguard.ui.card_view import STYLE, CardView
+from shellguard.ui.keyboard import FIRST_REPEAT_SECONDS, NEXT_REPEAT_SECONDS
+from shellguard.ui.prose import Line
+from shellguard.ui.question import CONFIRMATION_WORD, Answer, Offer, Question, key_menu, request_for_word
 
-_RUN = Offer("run", "r", "run here", "with your files, keys and network")
-_EDIT = Offer("edit", "e", "edit", "back to the line")
-_REJECT = Offer("reject", "n", "reject", "clear the line")
-
-# A held key first repeats after up to 0.66 s (X11's default), and from then on far faster.
-_FIRST_REPEAT_SECONDS = 0.7
-_NEXT_REPEAT_SECONDS = 0.2
 _ESCAPE_SECONDS = 0.05  # to tell Esc from the start of a longer sequence
 _KEYS_IN_A_BURST = 4  # so many in one read are text that was not typed
 _LONGEST_TYPED_WORD = 20
@@ -32,31 +27,25 @@ _LONGEST_TYPED_WORD = 20
 class Card:
     def __init__(
         self,
-        text: str,
-        shell: Shell,
-        verdict: Verdict,
-        send: Offer,
+        view: CardView,
+        question: Question,
         *,
         asked_at: float,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """`asked_at` is when the key that led here was pressed, by `clock`."""
-        self._view = CardView(text, shell, verdict)
-        self._dangerous = verdict.level >= Level.DANGER
-        self._offers = (send, _RUN, _EDIT, _REJECT)
-        self._highlighted = _EDIT  # runs nothing and loses nothing
+        self._view = view
+        self._question = question
+        self._highlighted = question.highlighted
         self._typed_word: str | None = None  # None until the word is asked for
         self._clock = clock
-        self._enter_held_until = asked_at + _FIRST_REPEAT_SECONDS
+        self._enter_held_until = asked_at + FIRST_REPEAT_SECONDS
 
-    def ask(self, keys: Input, screen: Output) -> Choice:
+    def ask(self, keys: Input, screen: Output) -> Answer:
         """Show the card under the cursor until the user chooses, and then erase it."""
-        window = Window(
-            FormattedTextControl(self._draw),
-            dont_extend_height=True,
-            always_hide_cursor=~Condition(self._is_confirming),
-        )
-        application: Application[Choice] = Application(
+        # The cursor waits unseen at the top, where a resize cannot move it and erasing can start.
+        window = Window(FormattedTextControl(self._draw), dont_extend_height=True, always_hide_cursor=True)
+        application: Application[Answer] = Application(
             Layout(window),
             style=STYLE,
             key_bindings=self._bindings(),
@@ -67,18 +56,20 @@ class Card:
         application.ttimeoutlen = application.timeoutlen = _ESCAPE_SECONDS
         # macOS's default, kqueue, cannot watch /dev/tty.
         with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(SelectSelector())) as loop:
-            return loop.run(application.run_async(set_exception_handler=False))
+            return loop.run(application.run_async(set_exception_handler=False, handle_sigint=False))
 
     def _draw(self) -> StyleAndTextTuples:
         size = get_app().output.get_size()
         columns = size.columns - 1  # terminals disagree about the last one
-        if self._typed_word is None:
-            question = menu(self._offers, self._highlighted, columns)
-        else:
-            question = confirmation(_RUN.meaning, self._typed_word, columns)
-        lines = self._view.draw(question, columns, size.rows - 1)
+        lines = self._view.draw(self._draw_question(columns), columns, size.rows - 1)
         pieces: StyleAndTextTuples = [piece for line in lines for piece in (*line, ("", "\n"))]
         return pieces[:-1]
+
+    def _draw_question(self, columns: int) -> list[Line]:
+        if self._typed_word is None:
+            return key_menu(self._question.offers, self._highlighted, columns)
+        typed = [("class:strong", " > "), ("", self._typed_word), ("reverse", " ")]
+        return [*request_for_word(self._highlighted, "Esc goes back.", columns), typed]
 
     def _is_confirming(self) -> bool:
         return self._typed_word is not None
@@ -90,16 +81,17 @@ class Card:
         bindings.add(Keys.Enter, filter=~confirming)(self._on_enter)
         bindings.add(Keys.Up, filter=~confirming)(lambda _: self._move(-1))
         bindings.add(Keys.Down, filter=~confirming)(lambda _: self._move(+1))
-        bindings.add(Keys.Escape, filter=~confirming)(lambda _: self._choose(_REJECT))
+        bindings.add(Keys.Escape, filter=~confirming)(self._on_leaving)
 
         bindings.add(Keys.Any, filter=confirming)(self._on_letter_of_word)
         bindings.add(Keys.Backspace, filter=confirming)(self._on_backspace)
         bindings.add(Keys.Enter, filter=confirming)(self._on_word)
         bindings.add(Keys.Escape, filter=confirming)(self._on_going_back)
 
-        bindings.add(Keys.ControlC)(lambda _: self._choose(_REJECT))
+        bindings.add(Keys.ControlC)(self._on_leaving)
         bindings.add(Keys.PageUp)(lambda _: self._view.page_up())
         bindings.add(Keys.PageDown)(lambda _: self._view.page_down())
+        bindings.add(Keys.Tab)(lambda _: self._view.next_finding())
         bindings.add(Keys.BracketedPaste)(lambda _: None)
         # Alt with a key, or a report such as "focus lost": neither is Esc, and no part is a letter.
         bindings.add(Keys.Escape, Keys.Any)(_drop_waiting_keys)
@@ -107,26 +99,30 @@ class Card:
 
     def _on_letter(self, event: KeyPressEvent) -> None:
         if not _dropped_as_burst(event):
-            for offer in self._offers:
+            for offer in self._question.offers:
                 if event.data.lower() == offer.key:
                     self._choose(offer)
 
     def _on_enter(self, event: KeyPressEvent) -> None:
         now = self._clock()
         if now < self._enter_held_until:
-            self._enter_held_until = max(self._enter_held_until, now + _NEXT_REPEAT_SECONDS)
+            self._enter_held_until = max(self._enter_held_until, now + NEXT_REPEAT_SECONDS)
         elif not _dropped_as_burst(event):
-            self._choose(self._highlighted)
+            self._choose(self._highlighted, by_enter=True)
+
+    def _on_leaving(self, _: KeyPressEvent) -> None:
+        self._choose(self._question.offers[-1])
 
     def _move(self, step: int) -> None:
-        self._highlighted = self._offers[(self._offers.index(self._highlighted) + step) % len(self._offers)]
+        offers = self._question.offers
+        self._highlighted = offers[(offers.index(self._highlighted) + step) % len(offers)]
         self._enter_held_until = float("-inf")  # another key ends the repeats
 
-    def _choose(self, offer: Offer) -> None:
-        if offer == _RUN and self._dangerous:
-            self._typed_word = ""
+    def _choose(self, offer: Offer, *, by_enter: bool = False) -> None:
+        if offer.takes_word:
+            self._typed_word, self._highlighted = "", offer
         else:
-            _finish(offer.choice)
+            _finish(Answer(offer.choice, by_enter))
 
     def _on_letter_of_word(self, event: KeyPressEvent) -> None:
         if event.data.isprintable():
@@ -137,18 +133,18 @@ class Card:
 
     def _on_word(self, _: KeyPressEvent) -> None:
         if self._typed_word == CONFIRMATION_WORD:
-            _finish("run")
+            _finish(Answer(self._highlighted.choice, by_enter=True))
         else:
             self._typed_word = ""
 
     def _on_going_back(self, _: KeyPressEvent) -> None:
-        self._typed_word, self._highlighted = None, _EDIT
+        self._typed_word, self._highlighted = None, self._question.highlighted
 
 
-def _finish(choice: Choice) -> None:
+def _finish(answer: Answer) -> None:
     application = get_app()
     application.key_processor.input_queue.clear()  # or prompt_toolkit would feed them to the next card
-    application.exit(result=choice)
+    application.exit(result=answer)
 
 
 def _dropped_as_burst(event: KeyPressEvent) -> bool:

@@ -1,30 +1,27 @@
 """What the card looks like, for a terminal of a given size."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
 from prompt_toolkit.styles import Style
-from prompt_toolkit.utils import get_cwidth
 
-from shellguard.ui.hint import shortened
-from shellguard.ui.listing import Line, Listing, Row
-from shellguard.ui.printable import printable
-from shellguard.verdict import Finding, Shell, Verdict
-
-Choice = Literal["send", "run", "edit", "reject"]
-
-CONFIRMATION_WORD = "run"
+from shellguard.ui.hint import REPAIR, shortened
+from shellguard.ui.listing import Listing, Row
+from shellguard.ui.prose import MARGIN, Line
+from shellguard.ui.topics import Facts, Length, Topic, topics_of
+from shellguard.verdict import Shell, Verdict
 
 # Only the terminal's own colours, which its theme keeps readable on a light or a dark ground.
 STYLE = Style.from_dict(
     {
         "note": "bold",
+        "repair": "bold ansicyan",
         "caution": "bold ansiyellow",
         "danger": "bold ansired",
         "badge": "reverse",
         "strong": "bold",
         "spelled-out": "reverse",
+        "removed": "bold ansired",
+        "added": "bold ansigreen",
         "comment": "italic",
         "keyword": "ansicyan",
         "string": "ansigreen",
@@ -32,175 +29,126 @@ STYLE = Style.from_dict(
     }
 )
 
-_MARGIN = "   "
-_WIDEST_PROSE = 100
-_NARROWEST_COLUMN = 30
 _LINES_KEPT_FOR_THE_PASTE = 5
-_ROWS_OF_REVEALED_TEXT = 6
-
-
-class Offer(NamedTuple):
-    choice: Choice
-    key: str
-    label: str
-    meaning: str  # for a choice that runs the text: what it protects and what it exposes
+_LINES_TO_AFFORD_GAPS = 12
 
 
 class CardView:
     """The heading and the choices always show. The explanation shrinks to fit, and the paste scrolls."""
 
-    def __init__(self, text: str, shell: Shell, verdict: Verdict) -> None:
-        self._listing = Listing(text, shell, verdict.findings)
+    def __init__(self, text: str, shell: Shell, verdict: Verdict, facts: Facts) -> None:
+        self._listing = Listing(text, shell, verdict)
+        self._stops = topics_of(text, verdict, facts)
         # The same thing found twice is marked twice and explained once.
-        distinct: dict[object, Finding] = {}
-        for finding in verdict.findings:
-            distinct.setdefault((finding.message, finding.consequence, finding.revealed), finding)
-        self._findings = list(distinct.values())
-        self._position: int | None = None  # in the text, of the top row; at first the gravest finding decides
-        self._previous_page = self._next_page = 0
+        self._first_places: dict[Topic, int] = {}
+        for topic, position in self._stops:
+            self._first_places.setdefault(topic, position)
+        self._stop = 0
+        self._top: Row | None = None  # None while the stop decides what is in sight
+        self._previous_page: Row | None = None
+        self._next_page: Row | None = None
 
     def page_up(self) -> None:
-        self._position = self._previous_page
+        self._top = self._previous_page
 
     def page_down(self) -> None:
-        self._position = self._next_page
+        self._top = self._next_page
+
+    def next_finding(self) -> None:
+        self._stop, self._top = (self._stop + 1) % len(self._stops), None
 
     def draw(self, question: list[Line], columns: int, height: int) -> list[Line]:
-        heading = self._heading(self._findings[0], columns)
-        gap: list[Line] = (
-            [[]] if height - len(heading) - len(question) > _LINES_KEPT_FOR_THE_PASTE + 6 else []
-        )
-        room = height - len(heading) - len(question) - 3 * len(gap)
-        width = columns - len(_MARGIN)
+        heading = self._heading(*self._stops[0], columns)
+        between = max(height - len(heading) - len(question), 0)
+        gap: list[Line] = [[]] if between >= _LINES_TO_AFFORD_GAPS else []
+        room = between - 3 * len(gap)
+        width = columns - len(MARGIN)
         least_of_paste = min(2 * len(self._listing.rows(width)), _LINES_KEPT_FOR_THE_PASTE)
         explanation = self._explanation(columns, room - least_of_paste)
-        paste = [[("", _MARGIN), *line] for line in self._paste(width, room - len(explanation))]
-        body = [*gap, *paste, *gap, *explanation, *gap]
-        return [*heading, *body[: max(height - len(heading) - len(question), 0)], *question]
+        paste = _indented(self._paste(width, room - len(explanation)))
+        body = [*gap, *paste, *gap, *explanation, *(gap if explanation else [])]
+        return [*heading, *body[:between], *question][-height:]
 
-    def _heading(self, finding: Finding, columns: int) -> list[Line]:
-        badge = [(f"class:{finding.level} class:badge", f" {finding.level} "), ("", " ")]
-        place = f" (line {self._listing.line_of(finding.span.start)})" if self._listing.has_many_lines else ""
-        message = shortened(printable(finding.message), 2 * columns)  # it can quote a path of any length
-        return _hanging(badge, message + place, columns, "class:strong")
+    def draw_whole(self, columns: int) -> list[Line]:
+        """For a terminal that can only scroll: the paste first, so that the findings stay in sight."""
+        rows = self._listing.rows(columns - len(MARGIN))
+        lines = _indented([line for row in rows for line in self._listing.draw(row)])
+        for topic, position in self._first_places.items():
+            lines += [[], *self._heading(topic, position, columns), *topic.details("full", columns)]
+        return lines
+
+    def _heading(self, topic: Topic, position: int, columns: int) -> list[Line]:
+        has_place = self._listing.has_many_lines and topic.badge != REPAIR
+        place = f" (line {self._listing.line_number(position)})" if has_place else ""
+        return topic.heading(place, columns)
 
     def _explanation(self, columns: int, room: int) -> list[Line]:
-        """The fullest telling that fits: advice is dropped first, then the lesser findings' details."""
-        for advised, detailed in (
-            (len(self._findings), len(self._findings)),
-            (1, len(self._findings)),
-            (0, 1),
-        ):
+        """The fullest telling that fits, or else as much as fits of the topic that Tab has reached."""
+        if len(self._first_places) <= room + 1:  # or even their headings would not fit
+            for lines in self._tellings(columns):
+                if len(lines) <= room:
+                    return lines
+        topic, position = self._stops[self._stop]
+        heading = self._heading(topic, position, columns) if self._stop else []
+        others = len(self._first_places) - 1
+        rest = f"… and {others} more (Tab)" if others else "… more in a taller window"
+        lines = [*heading, *topic.details("without advice", columns)]
+        return [*lines[: max(room - 1, 0)], [("class:strong", MARGIN + rest)]]
+
+    def _tellings(self, columns: int) -> Iterator[list[Line]]:
+        """Ever shorter: advice is dropped first, then the details of the other topics."""
+        lengths: tuple[tuple[Length, Length], ...] = (
+            ("full", "full"),
+            ("full", "without advice"),
+            ("without advice", "heading"),
+        )
+        for of_current, of_others in lengths:
             lines: list[Line] = []
-            for rank, finding in enumerate(self._findings):
+            for rank, (topic, position) in enumerate(self._first_places.items()):
                 if rank:
-                    lines += [*([[]] if rank < detailed else []), *self._heading(finding, columns)]
-                if rank < detailed:
-                    lines += _details(finding, columns, with_advice=rank < advised)
-            if len(lines) <= room:
-                return lines
-        return [*lines[: max(room - 1, 0)], [("", f"{_MARGIN}… more in a taller window")]]
+                    lines += [[]] if lines and of_others != "heading" else []
+                    lines += self._heading(topic, position, columns)
+                lines += topic.details(
+                    of_current if topic == self._stops[self._stop][0] else of_others, columns
+                )
+            yield lines
 
     def _paste(self, width: int, room: int) -> list[Line]:
         rows = self._listing.rows(width)
         if len(rows) <= max(room, 1):
-            whole = [line for row in rows for line in self._listing.draw(row, width)]
+            whole = [line for row in rows for line in self._listing.draw(row)]
             if len(whole) <= room or len(rows) == 1:
                 return whole
         room = max(room - 1, 2)  # one line says what is out of sight
-        if self._position is None:
-            rows_of_context = min(2, (room - 2) // 2)
-            top = max(0, _row_at(rows, self._findings[0].span.start) - rows_of_context)
+        if self._top is None:
+            stop = self._listing.row_of(self._stops[self._stop][1], width)
+            top = stop - len(self._page(rows[max(stop - 2, 0) : stop][::-1], (room - 2) // 2))
         else:
-            top = _row_at(rows, self._position)
-        top = min(top, len(rows) - len(self._page(rows[: -room - 1 : -1], width, room)))
-        page = self._page(rows[top : top + room], width, room)
-        above = self._page(rows[max(0, top - room) : top][::-1], width, room)
+            top = self._listing.row_like(self._top, width)
+        top = min(top, len(rows) - len(self._page(rows[: -room - 1 : -1], room)))
+        page = self._page(rows[top : top + room], room)
+        above = self._page(rows[max(0, top - room) : top][::-1], room)
         below = len(rows) - top - len(page)
-        self._previous_page = rows[top - len(above)].start
-        self._next_page = rows[top + len(page) if below else top].start
-        out_of_sight = [f"{top} above (PgUp)"] * bool(top) + [f"{below} below (PgDn)"] * bool(below)
-        footer = [("class:strong", shortened(", ".join(out_of_sight), width))]
-        return [*(line for drawn in page for line in drawn), footer]
+        self._previous_page = rows[top - len(above)]
+        self._next_page = rows[top + len(page) if below else top]
+        return [*(line for drawn in page for line in drawn), self._footer(top, below, width)]
 
-    def _page(self, rows: Sequence[Row], width: int, room: int) -> list[list[Line]]:
+    def _page(self, rows: Sequence[Row], room: int) -> list[list[Line]]:
         """As many of `rows` as fit, drawn."""
         page = []
         for row in rows:
-            drawn = self._listing.draw(row, width)
+            drawn = self._listing.draw(row)
             if (room := room - len(drawn)) < 0:
                 break
             page.append(drawn)
         return page
 
-
-def menu(offers: Sequence[Offer], highlighted: Offer, columns: int) -> list[Line]:
-    label_width = max(get_cwidth(printable(offer.label)) for offer in offers)
-    side_by_side = columns - len(" > k  ") - label_width - 2 >= _NARROWEST_COLUMN
-    lines = []
-    for offer in offers:
-        pointer, style = (">", "class:strong") if offer == highlighted else (" ", "")
-        key = [("class:strong", f" {pointer} {offer.key}  ")]
-        if side_by_side:
-            label = printable(offer.label)
-            padded = label + " " * (label_width + 2 - get_cwidth(label))
-            lines += _hanging([*key, (style, padded)], offer.meaning, columns)
-        else:
-            lines += _hanging(key, f"{offer.label}: {offer.meaning}", columns, style)
-    return lines
+    def _footer(self, above: int, below: int, width: int) -> Line:
+        words = ", ".join([f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below))
+        if len(self._stops) > 1 and len(with_tab := f"{words}, next finding (Tab)") <= width:
+            words = with_tab
+        return [("class:strong", shortened(words, width))]
 
 
-def confirmation(meaning: str, typed: str, columns: int) -> list[Line]:
-    request = f'Type "{CONFIRMATION_WORD}" and press Enter to run it here, {meaning}. Esc goes back.'
-    return [
-        *_hanging([("", _MARGIN)], request, columns),
-        [("class:strong", " > "), ("", printable(typed)), ("[SetCursorPosition]", " ")],
-    ]
-
-
-def _details(finding: Finding, columns: int, *, with_advice: bool) -> list[Line]:
-    margin = [("", _MARGIN)]
-    lines = _hanging(margin, finding.consequence, columns)
-    if finding.revealed is not None:
-        lines.append([*margin, ("", "The hidden text reads:")])
-        width = columns - len(_MARGIN) - len("│ ")
-        start = finding.revealed[: width * _ROWS_OF_REVEALED_TEXT]
-        rows = [row for line in start.removesuffix("\n").split("\n") for row in _cut(printable(line), width)]
-        lines += [[*margin, ("", "│ "), ("class:strong", row)] for row in rows[:_ROWS_OF_REVEALED_TEXT]]
-        if len(rows) > _ROWS_OF_REVEALED_TEXT or start != finding.revealed:
-            lines.append([*margin, ("", "… and it goes on")])
-    if with_advice and finding.advice:
-        lines += _hanging(margin, finding.advice, columns)
-    return lines
-
-
-def _row_at(rows: Sequence[Row], position: int) -> int:
-    return bisect_right(rows, position, key=lambda row: row.start) - 1
-
-
-def _hanging(lead: Line, prose: str, columns: int, style: str = "") -> list[Line]:
-    """`prose` after `lead`, wrapped and lined up under its own start."""
-    indent = sum(get_cwidth(text) for _, text in lead)
-    first, *rest = _wrapped(printable(prose), min(columns, _WIDEST_PROSE) - indent)
-    return [[*lead, (style, first)], *([("", " " * indent), (style, row)] for row in rest)]
-
-
-def _wrapped(prose: str, width: int) -> list[str]:
-    """textwrap would do, but it counts a wide character as one column."""
-    rows: list[str] = []
-    for word in prose.split():
-        if rows and get_cwidth(joined := f"{rows[-1]} {word}") <= width:
-            rows[-1] = joined
-        else:
-            rows += _cut(word, width)
-    return rows or [""]
-
-
-def _cut(text: str, width: int) -> Iterator[str]:
-    row, used = "", 0
-    for char in text:
-        if row and used + get_cwidth(char) > width:
-            yield row
-            row, used = "", 0
-        row, used = row + char, used + get_cwidth(char)
-    yield row
+def _indented(lines: list[Line]) -> list[Line]:
+    return [[("", MARGIN), *line] for line in lines]

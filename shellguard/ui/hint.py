@@ -2,30 +2,45 @@
 
 import os
 import unicodedata
+from collections.abc import Sequence
 
 from shellguard.ui.printable import printable
 from shellguard.verdict import Level, Verdict
 
-_COLOURS = {Level.CAUTION: "1;33", Level.DANGER: "1;31"}
+REPAIR = "repair"  # stands where the level would, when damage is the worst of it
+
+_COLOURS = {REPAIR: "1;36", "caution": "1;33", "danger": "1;31"}
 _BOLD, _DIM = "1", "2"
 
 
 def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
-    """Starts with the level and fits on one row. Empty when nothing was found."""
-    if not verdict.findings:
+    """Starts with the level and fits on one row. Empty when there is nothing to say."""
+    level, on_enter = str(verdict.level), "Enter shows your choices."
+    messages = list(dict.fromkeys(finding.message for finding in verdict.findings))
+    if verdict.repair:
+        damage = f"has {listed(verdict.repair.damage)}"
+        if verdict.level < Level.CAUTION:
+            level, on_enter, messages = REPAIR, "Enter shows the fix.", [damage, *messages]
+        else:
+            messages.append(damage)
+    if not messages:
         return ""
-    level = str(verdict.level)
-    gravest, *others = dict.fromkeys(finding.message for finding in verdict.findings)
-    words = f"  {printable(gravest)}" + (f" (and {len(others)} more)" if others else "")
+    first, *others = messages
+    words = f"  {printable(first)}" + (f" (and {len(others)} more)" if others else "")
     room = columns - len(level) - 1  # a full row would wrap
-    if verdict.stop and _width(with_help := f"{words}. Enter shows your choices.") <= room:
+    if verdict.stop and _width(with_help := f"{words}. {on_enter}") <= room:
         words = with_help
     words = shortened(words, room)
     if not styled:
         return level + words
-    if verdict.level not in _COLOURS:
+    if level not in _COLOURS:
         return _styled(level + words, _DIM)
-    return _styled(level, _BOLD if os.environ.get("NO_COLOR") else _COLOURS[verdict.level]) + words
+    return _styled(level, _BOLD if os.environ.get("NO_COLOR") else _COLOURS[level]) + words
+
+
+def listed(things: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(things[:-1]), things[-1]]))
 
 
 def shortened(text: str, columns: int) -> str:

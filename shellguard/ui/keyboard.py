@@ -7,16 +7,31 @@ import signal
 import sys
 import termios
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from types import FrameType
+from typing import NoReturn, Self
 
 TERMINAL = "/dev/tty"
 
+# A held key first repeats after up to 0.66 s (X11's default), and from then on far faster.
+FIRST_REPEAT_SECONDS = 0.7
+NEXT_REPEAT_SECONDS = 0.2
+
 _QUIET_SECONDS = 0.15  # longer than the gap between the pieces of a paste, or a held key's repeats
-_CTRL_C = b"\x03"
+_CTRL_C, _CTRL_D = b"\x03", b"\x04"
+_ENTERS, _BACKSPACES = b"\r\n", b"\b\x7f"
+_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _BRACKETED_PASTE_ON = b"\x1b[?2004h"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
+
+
+class Signalled(SystemExit):
+    """Told to end. As a `SystemExit` it passes through asyncio, and every clean-up runs on the way."""
+
+
+def is_dumb_terminal() -> bool:
+    return os.environ.get("TERM", "") in ("", "dumb", "unknown")
 
 
 def terminal_columns() -> int:
@@ -60,7 +75,7 @@ class Keyboard:
     @contextmanager
     def borrowed(cls) -> Iterator[Self]:
         """Meanwhile the three standard streams are the terminal, whatever the hook made of them."""
-        with raw_terminal() as terminal, ExitStack() as undo:
+        with _handling(_ENDING_SIGNALS, _end), raw_terminal() as terminal, ExitStack() as undo:
             for stream in (0, 1, 2):
                 original = os.dup(stream)
                 undo.callback(os.close, original)
@@ -69,15 +84,44 @@ class Keyboard:
             if isinstance(sys.stdout, io.TextIOWrapper):  # which was set up for a pipe
                 sys.stdout.reconfigure(line_buffering=True, errors="replace")
             # prompt_toolkit turns this off as it ends, and the next paste would then pass for typing.
-            undo.callback(os.write, terminal, _BRACKETED_PASTE_ON)
+            if not is_dumb_terminal():
+                undo.callback(os.write, terminal, _BRACKETED_PASTE_ON)
             undo.callback(sys.stdout.flush)
             yield cls(terminal)
+
+    def note_request(self) -> None:
+        self.asked_at = time.monotonic()
 
     def discard_leftovers(self) -> None:
         """Drop all input until it pauses. Time already spent in silence counts, so this is mostly free."""
         remaining = max(0.0, self._quiet_since + _QUIET_SECONDS - time.monotonic())
         if select.select([self._terminal], [], [], remaining)[0]:
             read_until_quiet(self._terminal, _QUIET_SECONDS)
+
+    def outlast_enter(self) -> None:
+        """Drop the second half of a double Enter, and the repeats of a held one."""
+        deadline = time.monotonic() + FIRST_REPEAT_SECONDS
+        while select.select([self._terminal], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if not os.read(self._terminal, 1024):
+                return
+            deadline = max(deadline, time.monotonic() + NEXT_REPEAT_SECONDS)
+
+    def read_line(self, prompt: str) -> str | None:
+        """A short answer, shown as it is typed. None for Ctrl-C or Ctrl-D."""
+        print(prompt, end="", flush=True)
+        typed = ""
+        while (key := os.read(self._terminal, 1)) not in (b"", _CTRL_C, _CTRL_D):
+            if key in _ENTERS:
+                print()
+                return typed
+            if key in _BACKSPACES:
+                print("\b \b" if typed else "", end="", flush=True)
+                typed = typed[:-1]
+            else:
+                typed += key.decode() if b" " <= key <= b"~" else "?"
+                print(typed[-1], end="", flush=True)
+        print()
+        return None
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
@@ -94,15 +138,25 @@ class Keyboard:
                     signal.pthread_kill(main_thread, signal.SIGINT)
                     return
 
-        self.asked_at = time.monotonic()
-        # Python installs no handler of its own if the shell had the signal ignored.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            self._quiet_since = time.monotonic()
-            os.close(tell_done)
-            watcher.join()
-            os.close(done)
+        with _handling([signal.SIGINT], signal.default_int_handler):
+            watcher.start()
+            try:
+                yield
+            finally:
+                self._quiet_since = time.monotonic()
+                os.close(tell_done)
+                watcher.join()
+                os.close(done)
+
+
+@contextmanager
+def _handling(signals: Iterable[int], handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    with ExitStack() as undo:
+        for number in signals:
+            undo.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+def _end(number: int, _: FrameType | None) -> NoReturn:
+    raise Signalled(128 + number)

@@ -1,6 +1,6 @@
-"""The paste as the card shows it: highlighted, wrapped, with risky spans marked and nothing hidden."""
+"""The paste as the card shows it: highlighted, wrapped, with risks and repairs marked and nothing hidden."""
 
-import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from prompt_toolkit.utils import get_cwidth
 from pygments.lexers.shell import BashLexer, FishShellLexer
 from pygments.token import Token, is_token_subtype
 
-from shellguard.ui.printable import printable
-from shellguard.verdict import Finding, Level, Shell
-
-Line = list[tuple[str, str]]  # (style, text) pieces
+from shellguard.ui.diff import additions, diff_lines
+from shellguard.ui.prose import Line
+from shellguard.ui.spelling import shown_at
+from shellguard.verdict import Shell, Span, Verdict
 
 _LONGEST_HIGHLIGHTED = 20_000  # characters; pygments would keep the user waiting beyond that
 _TOKEN_STYLES = {
@@ -25,76 +25,56 @@ _TOKEN_STYLES = {
 _TAB = "    "
 
 
-class Row(NamedTuple):
-    """A stretch of the text that fills one row of the screen."""
+class Mark(NamedTuple):
+    style: str
+    symbol: str  # goes under the text, so that colour is never the only sign
 
+
+_UNMARKED = Mark("", " ")
+_REMOVED = Mark("class:removed", "-")
+_ADDED = Mark("class:added", "+")
+_SIGN_STYLES = {" ": "", "-": _REMOVED.style, "+": _ADDED.style}
+
+
+class Row(NamedTuple):
+    """A stretch of a line that fills one row of the screen. Rows sort in the order that they are shown."""
+
+    line: int  # which of the listing's lines
     start: int
     end: int
-    number: int | None  # of the line, on its first row
 
 
-class Listing:
-    def __init__(self, text: str, shell: Shell, findings: Iterable[Finding]) -> None:
-        self._text = text
-        self._styles = _syntax_styles(text, shell)
-        self._levels = bytearray(len(text) + 1)
-        for finding in sorted(findings, key=lambda finding: finding.level):
-            for start, end in finding.marks:
-                self._levels[start:end] = bytes([finding.level]) * len(self._levels[start:end])
-        self._lines = text.removesuffix("\n").split("\n")
-        self._rows_by_width: dict[int, list[Row]] = {}
+class _MarkedText:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.marks = [_UNMARKED] * len(text)
+        self._syntax = [""] * len(text)
 
-    @property
-    def has_many_lines(self) -> bool:
-        return len(self._lines) > 1
+    def highlight(self, shell: Shell) -> None:
+        if len(self.text) > _LONGEST_HIGHLIGHTED:
+            return
+        lexer = FishShellLexer() if shell == "fish" else BashLexer()
+        for start, token, value in lexer.get_tokens_unprocessed(self.text):
+            for family, style in _TOKEN_STYLES.items():
+                if is_token_subtype(token, family):
+                    self._syntax[start : start + len(value)] = [style] * len(value)
 
-    def line_of(self, position: int) -> int:
-        return self._text.count("\n", 0, position) + 1
+    def mark(self, spans: Iterable[Span], mark: Mark) -> None:
+        for start, end in spans:
+            self.marks[start:end] = [mark] * len(self.marks[start:end])
 
-    def rows(self, width: int) -> list[Row]:
-        if width not in self._rows_by_width:
-            rows = self._wrapped(width - self._gutter_width) if self.has_many_lines else self._wrapped(width)
-            if not self.has_many_lines and len(rows) > 1:
-                rows = self._wrapped(width - self._gutter_width)
-            self._rows_by_width[width] = rows
-        return self._rows_by_width[width]
+    def cell(self, index: int) -> tuple[str, str]:
+        char, mark = self.text[index], self.marks[index]
+        style = mark.style or self._syntax[index]
+        if char == "\t":
+            return style, _TAB
+        shown = shown_at(self.text, index, marked=mark != _UNMARKED)
+        return style if shown == char else f"{mark.style} class:spelled-out", shown
 
-    def draw(self, row: Row, width: int) -> list[Line]:
-        """The row, and under it the carets if any of it is marked."""
-        cells = [(self._style(index), self._shown(index)) for index in range(row.start, row.end)]
-        text = [(style, "".join(cell[1] for cell in run)) for style, run in groupby(cells, lambda c: c[0])]
-        lines = [self._gutter(row.number, width) + text]
-        if any(levels := self._levels[row.start : row.end]):
-            carets = [
-                (f"class:{Level(level)}", ("^" if level else " ") * get_cwidth(shown))
-                for level, (_, shown) in zip(levels, cells, strict=True)
-            ]
-            lines.append(self._gutter(None, width) + carets)
-        return lines
-
-    @property
-    def _gutter_width(self) -> int:
-        return len(f"{len(self._lines)} │ " if self.has_many_lines else "│ ")
-
-    def _gutter(self, number: int | None, width: int) -> Line:
-        """Rows of a paste stand behind a bar, so that none can pass for part of the card."""
-        if len(self.rows(width)) == 1:
-            return []
-        label = f"{number} │ " if number and self.has_many_lines else "│ "
-        return [("", label.rjust(self._gutter_width))]
-
-    def _wrapped(self, width: int) -> list[Row]:
-        rows, start = [], 0
-        for number, line in enumerate(self._lines, 1):
-            for row_start, row_end in self._breaks(start, start + len(line), width):
-                rows.append(Row(row_start, row_end, number if row_start == start else None))
-            start += len(line) + 1
-        return rows
-
-    def _breaks(self, start: int, end: int, width: int) -> Iterator[tuple[int, int]]:
+    def breaks(self, start: int, end: int, width: int) -> Iterator[tuple[int, int]]:
         while (stop := self._fitting(start, end, width)) < end:
             # After a space if one is near, so that words stay whole.
-            stop = self._text.rfind(" ", (start + stop) // 2, stop) + 1 or stop
+            stop = self.text.rfind(" ", (start + stop) // 2, stop) + 1 or stop
             yield start, stop
             start = stop
         yield start, end
@@ -102,38 +82,87 @@ class Listing:
     def _fitting(self, start: int, end: int, width: int) -> int:
         """Where the text from `start` has filled a row. One character always fits."""
         stop = min(start + max(width, 1), end)
-        if (plain := self._text[start:stop]).isascii() and plain.isprintable():
+        if (plain := self.text[start:stop]).isascii() and plain.isprintable():
             return stop
         for index in range(start, stop):
-            width -= get_cwidth(self._shown(index))
+            width -= get_cwidth(self.cell(index)[1])
             if width < 0:
                 return max(index, start + 1)
         return stop
 
-    def _shown(self, index: int) -> str:
-        char = self._text[index]
-        if char == "\t":
-            return _TAB
-        if (spelled := printable(char)) != char:
-            return spelled
-        odd_space = char != " " and unicodedata.category(char) == "Zs"
-        # An accent takes no room either, so those are spelled out only where a finding points.
-        return f"<U+{ord(char):04X}>" if odd_space or (self._levels[index] and not get_cwidth(char)) else char
 
-    def _style(self, index: int) -> str:
-        if self._shown(index) not in (self._text[index], _TAB):
-            return "class:spelled-out"
-        if level := self._levels[index]:
-            return f"class:{Level(level)}"
-        return self._styles[index]
+class Listing:
+    def __init__(self, text: str, shell: Shell, verdict: Verdict) -> None:
+        self._pasted, self._repaired = _MarkedText(text), _MarkedText(verdict.repaired or "")
+        if repair := verdict.repair:  # only the changes get colour then, so that they stand out
+            self._pasted.mark((edit.span for edit in repair.edits), _REMOVED)
+            self._repaired.mark(additions(repair), _ADDED)
+        else:
+            self._pasted.highlight(shell)
+        for finding in sorted(verdict.findings, key=lambda finding: finding.level):
+            self._pasted.mark(finding.marks, Mark(f"class:{finding.level}", "^"))
+        self._lines = list(diff_lines(text, repair))
+        self._has_signs = repair is not None
+        self._number_width = len(str(last)) if (last := self._lines[-1].number) > 1 else 0
+        self._rows_by_width: dict[int, list[Row]] = {}
+
+    @property
+    def has_many_lines(self) -> bool:
+        return self._number_width > 0
+
+    def line_number(self, position: int) -> int:
+        return min(self._pasted.text.count("\n", 0, position) + 1, self._lines[-1].number)
+
+    def rows(self, width: int) -> list[Row]:
+        if width not in self._rows_by_width:
+            room = width - get_cwidth("".join(text for _, text in self._gutter()))
+            self._rows_by_width[width] = [
+                Row(index, start, end)
+                for index, line in enumerate(self._lines)
+                for start, end in self._text_of(index).breaks(*line.span, room)
+            ]
+        return self._rows_by_width[width]
+
+    def row_of(self, position: int, width: int) -> int:
+        """Which row shows this place in the paste."""
+        number = self.line_number(position)
+        line = bisect_right(self._lines, number - 1, key=lambda each: each.number)
+        return self.row_like(Row(line, position, position), width)
+
+    def row_like(self, row: Row, width: int) -> int:
+        """Which row shows the start of `row`, which may be from another width."""
+        return bisect_right(self.rows(width), row[:2], key=lambda each: each[:2]) - 1
+
+    def draw(self, row: Row) -> list[Line]:
+        """The row, and under it the symbols if any of it is marked."""
+        line, text = self._lines[row.line], self._text_of(row.line)
+        cells = [text.cell(index) for index in range(row.start, row.end)]
+        if row.start == line.span.start:
+            gutter = self._gutter("" if line.sign == "+" else str(line.number), line.sign)
+        else:  # left bare, so that a wrapped row differs from a new line
+            gutter = self._gutter()
+        drawn = [gutter + _joined(cells)]
+        marks = text.marks[row.start : row.end]
+        goes_altogether = set(marks) == {_REMOVED} and (row.start, row.end) == line.span  # as its sign says
+        if set(marks) - {_UNMARKED} and not goes_altogether:
+            symbols = [
+                (mark.style, mark.symbol * get_cwidth(shown))
+                for mark, (_, shown) in zip(marks, cells, strict=True)
+            ]
+            drawn.append(self._gutter() + _joined(symbols))
+        return drawn
+
+    def _text_of(self, line: int) -> _MarkedText:
+        return self._repaired if self._lines[line].sign == "+" else self._pasted
+
+    def _gutter(self, number: str = "", sign: str = " ") -> Line:
+        """Rows of a paste stand behind a bar, so that none can pass for part of the card."""
+        return [
+            ("", f"{number:>{self._number_width}} " if self.has_many_lines else ""),
+            (_SIGN_STYLES[sign], f"{sign} " if self._has_signs else ""),
+            ("", "│ "),
+        ]
 
 
-def _syntax_styles(text: str, shell: Shell) -> list[str]:
-    styles = [""] * len(text)
-    if len(text) <= _LONGEST_HIGHLIGHTED:
-        lexer = FishShellLexer() if shell == "fish" else BashLexer()
-        for start, token, value in lexer.get_tokens_unprocessed(text):
-            for family, style in _TOKEN_STYLES.items():
-                if is_token_subtype(token, family):
-                    styles[start : start + len(value)] = [style] * len(value)
-    return styles
+def _joined(cells: Line) -> Line:
+    return [(style, "".join(text for _, text in run)) for style, run in groupby(cells, lambda cell: cell[0])]

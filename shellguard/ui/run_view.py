@@ -12,14 +12,15 @@ from shellguard.ui.box_output import BoxOutput
 from shellguard.ui.printable import printable
 
 
-def show_run(runner: Runner, job: Job) -> Report:
+def show_run(runner: Runner, job: Job, *, send_secrets: bool) -> Report:
     """Raises `RunnerError` if the runner fails, and lets Ctrl-C through once the box is given up."""
     report = Report(runner)
     _say(f'runner "{runner.name}" is {runner.boundary}')
     if runner.advice:
         _say(runner.advice)
     try:
-        with closing(BoxOutput(sys.stdout)) as output, closing(runner.run(job)) as events:
+        events = runner.run(job, send_secrets=send_secrets)
+        with closing(BoxOutput(sys.stdout)) as output, closing(events):
             for event in events:
                 report.record(event)
                 if isinstance(event, Output):

@@ -14,8 +14,9 @@ from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from shellguard.ui.card import Card
-from shellguard.ui.card_view import Offer
-from shellguard.verdict import Finding, Level, Span, Verdict
+from shellguard.ui.card_view import CardView
+from shellguard.ui.question import Offer, what_to_do
+from shellguard.verdict import Edit, Finding, Level, Repair, Span, Verdict
 from tests.support.terminal import PATIENCE_SECONDS, Screen
 
 SEND = Offer("send", "s", 'send to "team"', "a throwaway box on another machine; its owner sees the text")
@@ -48,6 +49,25 @@ def decode(text, revealed="touch marker"):
         marks(text, "base64 -d | sh"),
         revealed,
     )
+
+
+def repair(text, damage, *changes):
+    """Each change is a part of the text and what it becomes, in the order of the text."""
+    edits, repaired, position = [], "", 0
+    for part, replacement in changes:
+        start = text.index(part, position)
+        edits.append(Edit(Span(start, start + len(part)), replacement))
+        repaired += text[position:start] + replacement
+        position = start + len(part)
+    return Repair(repaired + text[position:], tuple(damage), tuple(edits))
+
+
+MANGLED = "git\u00a0commit \u2014amend -m \u201cfix login\u201d"
+MENDED = repair(
+    MANGLED,
+    ["odd spaces", "typographic dashes", "curly quotes"],
+    *[("\u00a0", " "), ("\u2014", "--"), ("\u201c", '"'), ("\u201d", '"')],
+)
 
 
 class Display(io.TextIOBase):
@@ -87,7 +107,7 @@ class ShownCard:
 
     def choice(self, *keys):
         self.press(*keys)
-        return self.answer.result(PATIENCE_SECONDS)
+        return self.answer.result(PATIENCE_SECONDS).choice
 
     def wait_for(self, words):
         self.wait_until(lambda: words in self.text)
@@ -99,18 +119,25 @@ class ShownCard:
             time.sleep(0.002)
 
 
+def shown_card(text, *findings, repair=None, facts=None, **options):
+    verdict = Verdict(findings, repair)
+    question = what_to_do(verdict, SEND, can_fix=repair is not None)
+    return shown_question(CardView(text, "bash", verdict, facts or {}), question, **options)
+
+
 @contextmanager
-def shown_card(text, *findings, columns=80, rows=30, shell="bash", clock=None):
+def shown_question(view, question, *, columns=80, rows=30, clock=None):
     display = Display(columns, rows)
     screen = Vt100_Output(
         display, lambda: Size(rows, columns), default_color_depth=ColorDepth.DEPTH_4_BIT, enable_cpr=False
     )
     with ThreadPoolExecutor(1) as pool, create_pipe_input() as keys:
         shown = ShownCard(keys, display)
-        card = Card(text, shell, Verdict(findings), SEND, asked_at=0, clock=clock or (lambda: 60))
+        card = Card(view, question, asked_at=0, clock=clock or (lambda: 60))
         shown.answer = pool.submit(card.ask, keys, screen)
         try:
-            shown.wait_until(lambda: "n  reject" in shown.text or shown.answer.done())
+            last_words = question.offers[-1].meaning.split()[-1]
+            shown.wait_until(lambda: shown.text.endswith(last_words) or shown.answer.done())
             yield shown
         finally:
             keys.send_text("\x03")

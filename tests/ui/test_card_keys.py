@@ -1,7 +1,20 @@
 import pytest
 
+from shellguard.ui.card_view import CardView
+from shellguard.ui.question import Answer, what_of_secrets
+from shellguard.verdict import Verdict
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PASTE_END, PASTE_START, UP
-from tests.ui.cards import DECODE, INSTALL, decode, download, shown_card
+from tests.ui.cards import (
+    DECODE,
+    INSTALL,
+    MANGLED,
+    MENDED,
+    decode,
+    download,
+    repair,
+    shown_card,
+    shown_question,
+)
 
 
 @pytest.fixture
@@ -88,3 +101,34 @@ def test_escape_goes_back_from_the_word_to_a_choice_that_runs_nothing(danger):
 
 def test_danger_goes_to_a_runner_without_the_word(danger):
     assert danger.choice("s") == "send"
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"), [("f", Answer("fix")), (ENTER, Answer("fix", by_enter=True)), ("r", Answer("run"))]
+)
+def test_a_repair_alone_starts_on_the_fix(key, answer):
+    with shown_card(MANGLED, repair=MENDED) as card:
+        card.choice(key)
+        assert card.answer.result() == answer
+
+
+@pytest.mark.parametrize(("key", "choice"), [("f", "fix"), (ENTER, "edit")])
+def test_a_repair_beside_a_risk_is_offered_but_not_urged(key, choice):
+    text = f"$ {INSTALL}"
+    with shown_card(text, download(text), repair=repair(text, ["copied prompts"], ("$ ", ""))) as card:
+        assert card.choice(key) == choice
+
+
+def test_there_is_no_fix_without_a_repair(caution):
+    assert caution.choice("f", "e") == "edit"
+
+
+@pytest.mark.parametrize(
+    ("key", "choice"),
+    [("s", "send"), ("w", "send-secrets"), (ENTER, "back"), (ESCAPE, "back"), (CTRL_C, "back")],
+)
+def test_a_secret_goes_only_on_a_key_of_its_own(key, choice):
+    with shown_question(
+        CardView(INSTALL, "bash", Verdict((download(INSTALL),)), {}), what_of_secrets()
+    ) as card:
+        assert card.choice(key) == choice

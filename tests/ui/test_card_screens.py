@@ -9,11 +9,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
-from shellguard.ui.card_view import CardView, menu
-from shellguard.verdict import Finding, Level, Span, Verdict
+from shellguard.paste.secrets import find_secrets
+from shellguard.ui.card_view import CardView
+from shellguard.ui.prose import plain
+from shellguard.ui.question import key_menu, what_of_secrets
+from shellguard.ui.review import secrets_view
+from shellguard.verdict import Edit, Finding, Level, Repair, Span, Verdict
 from tests.support.terminal import PAGE_DOWN, PAGE_UP
-from tests.ui.cards import DECODE, INSTALL, SEND, decode, download, marks, shown_card
+from tests.ui.cards import (
+    DECODE,
+    INSTALL,
+    MANGLED,
+    MENDED,
+    SEND,
+    decode,
+    download,
+    marks,
+    repair,
+    shown_card,
+    shown_question,
+)
 
+TAB = "\t"
 BOTH = f"cd /tmp\n{INSTALL}\n\n\t{DECODE}  # 日本語\n"
 LONG = "\n".join(INSTALL if number == 300 else f"echo step {number}" for number in range(1, 501))
 HIDDEN = "echo \x1b[2Kfine\r \u202etxt.sh a\u00a0b caf\udce9 cafe\u0301 x\ufe0f"
@@ -26,6 +43,39 @@ DECEIT = Finding(
     marks(HIDDEN, "\x1b", "\r", "\u202e", "\ufe0f"),
     "one \x1b[2J\n" + "more\n" * 10,
 )
+TRANSCRIPT = "```sh\n$ cd 日本語\n$ rsync -a \\ \n  src/ <host>:\nsent 12 bytes\n```"
+UNWRAPPED = repair(
+    TRANSCRIPT,
+    ["code fences", "blanks after a backslash", "copied prompts"],
+    *[("```sh\n$ ", ""), ("$ ", ""), ("\\ ", "\\"), ("\nsent 12 bytes\n```", "")],
+)
+UNFILLED = Finding("placeholder", Level.NOTE, "has <host> to fill in", "", "", marks(TRANSCRIPT, "<host>"))
+PROMPTED = f"$ {INSTALL}"
+WIPE = "rm -rf ~/work/reports"
+LOSS = Finding(
+    "delete",
+    Level.CAUTION,
+    "deletes ~/work/reports",
+    "There is no undo.",
+    "Move it aside first.",
+    marks(WIPE, "~/work/reports"),
+)
+COUNTED = {LOSS: ("1,204 files, 38 MB; 17 of them are not in git.", "One is named \x1b[2J.")}
+CARDS = {
+    "caution": (INSTALL, [download(INSTALL)], {}),
+    "two-findings": (BOTH, [decode(BOTH), download(BOTH)], {"rows": 40}),
+    "two-findings-short": (BOTH, [decode(BOTH), download(BOTH)], {"rows": 18}),
+    "long": (LONG, [download(LONG)], {"rows": 24}),
+    "hidden-characters": (HIDDEN, [DECEIT], {}),
+    "repair": (MANGLED, [], {"repair": MENDED}),
+    "repair-of-lines": (TRANSCRIPT, [UNFILLED], {"repair": UNWRAPPED}),
+    "repair-and-risk": (
+        PROMPTED,
+        [download(PROMPTED)],
+        {"repair": repair(PROMPTED, ["a prompt"], ("$ ", ""))},
+    ),
+    "facts": (WIPE, [LOSS], {"facts": COUNTED}),
+}
 
 
 def assert_snapshot(name, text):
@@ -35,23 +85,20 @@ def assert_snapshot(name, text):
     assert text + "\n" == file.read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "findings", "columns", "rows"),
-    [
-        pytest.param(*case, id=case[0])
-        for case in [
-            ("caution", INSTALL, [download(INSTALL)], 80, 24),
-            ("caution-narrow", INSTALL, [download(INSTALL)], 40, 24),
-            ("two-findings", BOTH, [decode(BOTH), download(BOTH)], 80, 40),
-            ("two-findings-short", BOTH, [decode(BOTH), download(BOTH)], 80, 16),
-            ("long", LONG, [download(LONG)], 80, 24),
-            ("hidden-characters", HIDDEN, [DECEIT], 80, 30),
-        ]
-    ],
-)
-def test_screen(name, text, findings, columns, rows):
-    with shown_card(text, *findings, columns=columns, rows=rows) as card:
-        assert_snapshot(name, card.text)
+@pytest.mark.parametrize("name", CARDS)
+def test_screen_at_three_widths(name):
+    text, findings, options = CARDS[name]
+    screens = []
+    for columns in (40, 80, 120):
+        with shown_card(text, *findings, columns=columns, **options) as card:
+            screens += [f" {columns} columns ".center(columns, "="), card.text]
+    assert_snapshot(name, "\n".join(screens))
+
+
+def test_screen_that_asks_about_a_secret():
+    text = f"export TOKEN=ghp_{'a1B2' * 9}\n{INSTALL}"
+    with shown_question(secrets_view(text, "bash", find_secrets(text)), what_of_secrets()) as card:
+        assert_snapshot("secret", card.text)
 
 
 def test_screen_that_asks_for_the_word():
@@ -75,6 +122,41 @@ def test_paging_reaches_every_line_of_a_long_paste():
     assert seen == set(range(1, 61))
 
 
+def test_tab_reaches_and_explains_each_of_more_findings_than_fit():
+    text = "\n".join(f"rm -r folder-{number}/" if number % 20 == 0 else "true" for number in range(500))
+    folders = re.findall(r"folder-\d+/", text)
+    findings = [
+        LOSS._replace(message=f"deletes {name}", consequence=f"{name} is lost.", marks=marks(text, name))
+        for name in folders
+    ]
+    with shown_card(text, *findings, rows=24) as card:
+        for name in folders:
+            card.wait_until(
+                lambda name=name: f"│ rm -r {name}" in card.text and f"{name} is lost" in card.text
+            )
+            card.press(TAB)
+        card.wait_for("… and 24 more (Tab)")
+
+
+def test_a_long_paste_with_only_a_repair_opens_at_the_repair():
+    text = LONG.replace(INSTALL, "ls \u2013la")
+    with shown_card(text, repair=repair(text, ["a dash"], ("\u2013", "-")), rows=24) as card:
+        assert re.search("300 - │ ls \u2013la\n.*\n +\\+ │ ls -la", card.text)
+
+
+@pytest.mark.parametrize("imitation", [" > r  run here", "r  run here", "x" + " " * 200 + "r  run here"])
+def test_a_paste_cannot_pass_for_a_choice(imitation):
+    with shown_card(imitation, LOSS._replace(marks=(Span(0, 0),))) as card:
+        assert len(re.findall(r"^[ >]*r  run here", card.text, re.MULTILINE)) == 1
+
+
+@pytest.mark.parametrize("blank", ["\u3164", "\u2800", "\ufe0f", "\u034f", "\u2003", "\u0301" * 9])
+def test_what_leaves_no_ink_is_spelled_out_even_where_nothing_points(blank):
+    text = f"a{blank}b; {WIPE}"
+    with shown_card(text, LOSS._replace(marks=marks(text, "rm"))) as card:
+        assert f"<U+{ord(blank[0]):04X}>b" in card.text
+
+
 def test_the_command_is_highlighted_and_the_risky_spans_stand_out():
     text = f"echo 'quoted'; {INSTALL}"
     with shown_card(text, download(text)) as card:
@@ -88,8 +170,12 @@ def test_the_command_is_highlighted_and_the_risky_spans_stand_out():
 def test_any_text_stays_text_and_fits_the_terminal(text, words, columns, height, data):
     start = data.draw(st.integers(0, len(text) - 1))
     finding = Finding("rule", Level.DANGER, words, words * 3, words, (Span(start, len(text)),), text)
-    lines = CardView(text, "bash", Verdict((finding,))).draw(menu([SEND], SEND, columns), columns, height)
-    rows = ["".join(piece for _, piece in line) for line in lines]
+    edit = Edit(Span(start, start + 1), words)
+    mended = data.draw(
+        st.sampled_from([None, Repair(text[:start] + words + text[start + 1 :], (words,), (edit,))])
+    )
+    view = CardView(text, "bash", Verdict((finding,), mended), {finding: (words,)})
+    rows = plain(view.draw(key_menu([SEND], SEND, columns), columns, height))
     assert len(rows) <= height
     assert all(
         get_cwidth(row) <= columns and not re.search("[\x00-\x1f\x7f-\x9f\u202e]", row) for row in rows

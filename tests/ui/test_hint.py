@@ -1,11 +1,15 @@
 import pytest
 
 from shellguard.ui.hint import hint
-from shellguard.verdict import Finding, Level, Span, Verdict
+from shellguard.verdict import Finding, Level, Repair, Span, Verdict
 
 
 def verdict(level, *messages):
     return Verdict(tuple(Finding("rule", level, message, "", "", (Span(0, 1),)) for message in messages))
+
+
+def damaged(found, *damage):
+    return found._replace(repair=Repair("", damage, ()))
 
 
 @pytest.mark.parametrize(
@@ -17,6 +21,9 @@ def verdict(level, *messages):
         (verdict(Level.DANGER, "wipes", "wipes", "sends"), 40, "danger  wipes (and 1 more)"),
         (verdict(Level.CAUTION, "runs a script"), 20, "caution  runs a sc…"),
         (verdict(Level.CAUTION, "deletes 日本語日本語"), 24, "caution  deletes 日本…"),
+        (damaged(Verdict(), "curly quotes"), 80, "repair  has curly quotes. Enter shows the fix."),
+        (damaged(verdict(Level.NOTE, "x"), "a", "b", "c"), 40, "repair  has a, b and c (and 1 more)"),
+        (damaged(verdict(Level.DANGER, "wipes"), "odd spaces"), 40, "danger  wipes (and 1 more)"),
         (verdict(Level.NOTE, "reads a\nb\x1b[2J"), 80, "note  reads a^Jb^[[2J"),
     ],
 )

@@ -1,0 +1,89 @@
+"""What the card has to say about a paste: its findings and its repair, each told in the same way."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from shellguard.ui.hint import REPAIR, listed, shortened
+from shellguard.ui.printable import printable
+from shellguard.ui.prose import MARGIN, Line, cut, hanging, paragraph
+from shellguard.ui.spelling import name_of
+from shellguard.verdict import Finding, Level, Repair, Span, Verdict
+
+Facts = Mapping[Finding, tuple[str, ...]]
+Length = Literal["full", "without advice", "heading"]
+
+_ROWS_OF_REVEALED_TEXT = 6
+_MOST_NAMES = 4
+
+
+class Topic(NamedTuple):
+    badge: str
+    message: str
+    names: str  # of the marked characters that are hard to see
+    consequence: str = ""
+    facts: tuple[str, ...] = ()
+    revealed: str | None = None
+    advice: str = ""
+
+    def heading(self, place: str, columns: int) -> list[Line]:
+        badge = [(f"class:{self.badge} class:badge", f" {self.badge} "), ("", " ")]
+        message = shortened(printable(self.message), 2 * columns)  # it can quote a path of any length
+        return hanging(badge, message + place, columns, "class:strong")
+
+    def details(self, length: Length, columns: int) -> list[Line]:
+        """Facts go first: they are the last to be cut, and nothing else on the screen tells them."""
+        if length == "heading":
+            return []
+        lines: list[Line] = []
+        for fact in self.facts:
+            lines += hanging([("class:strong", f"{MARGIN}• ")], fact, columns, "class:strong")
+        for prose in filter(None, (self.names, self.consequence)):
+            lines += paragraph(prose, columns)
+        if self.revealed is not None:
+            lines += _quoted(self.revealed, columns)
+        if self.advice and length == "full":
+            lines += paragraph(self.advice, columns)
+        return lines
+
+
+def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, int]]:
+    """Each with its place in the text, the weightiest first. A repair outweighs only notes."""
+    topics = [(_of_finding(text, each, facts.get(each, ())), each.span.start) for each in verdict.findings]
+    if repair := verdict.repair:
+        stops = sum(finding.level >= Level.CAUTION for finding in verdict.findings)
+        topics.insert(stops, (_of_repair(text, repair), repair.edits[0].span.start))
+    return topics
+
+
+def _of_finding(text: str, finding: Finding, facts: tuple[str, ...]) -> Topic:
+    names = _names(text, finding.marks)
+    return Topic(
+        str(finding.level),
+        finding.message,
+        names,
+        finding.consequence,
+        facts,
+        finding.revealed,
+        finding.advice,
+    )
+
+
+def _of_repair(text: str, repair: Repair) -> Topic:
+    return Topic(REPAIR, f"has {listed(repair.damage)}", _names(text, (edit.span for edit in repair.edits)))
+
+
+def _names(text: str, spans: Iterable[Span]) -> str:
+    characters = dict.fromkeys("".join(text[start:end] for start, end in spans))
+    names = list(filter(None, map(name_of, characters)))
+    return ", ".join(names[:_MOST_NAMES]) + (", …" if len(names) > _MOST_NAMES else "")
+
+
+def _quoted(hidden: str, columns: int) -> list[Line]:
+    width = columns - len(MARGIN) - len("│ ")
+    start = hidden[: width * _ROWS_OF_REVEALED_TEXT]
+    rows = [row for line in start.removesuffix("\n").split("\n") for row in cut(printable(line), width)]
+    lines = paragraph("The hidden text reads:", columns)
+    lines += [[("", f"{MARGIN}│ "), ("class:strong", row)] for row in rows[:_ROWS_OF_REVEALED_TEXT]]
+    if len(rows) > _ROWS_OF_REVEALED_TEXT or start != hidden:
+        lines += paragraph("… and it goes on", columns)
+    return lines

@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shellguard.ui.diff import additions, diff_lines
+from shellguard.verdict import Edit, Repair, Span
+from tests.ui.cards import repair
+
+
+def drawn(text, mended):
+    return [
+        sign + (mended.text if sign == "+" else text)[start:end]
+        for sign, (start, end), _ in diff_lines(text, mended)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "expected"),
+    [
+        ("$ a\n$ b", [("$ ", ""), ("$ ", "")], ["-$ a", "+a", "-$ b", "+b"]),
+        ("```\na\n```", [("```\n", ""), ("\n```", "")], ["-```", " a", "-```"]),
+        ("a\n  -b\nc", [("\n  ", " ")], ["-a", "-  -b", "+a -b", " c"]),
+        ("a\r\n\r\nb\r\n", [("\r", ""), ("\r", ""), ("\r\n", "")], ["-a\r", "+a", "-\r", "+", "-b\r", "+b"]),
+        ("a\u2028b", [("\u2028", "\n")], ["-a\u2028b", "+a", "+b"]),
+    ],
+    ids=["prompts", "fences", "a broken line", "line ends", "a line split"],
+)
+def test_a_repaired_line_stands_under_what_it_came_from(text, changes, expected):
+    assert drawn(text, repair(text, ["damage"], *changes)) == expected
+
+
+@given(st.lists(st.tuples(*[st.text("ab\n", max_size=4)] * 3), min_size=1))
+def test_the_diff_holds_both_texts_whole(stretches):
+    text, repaired, edits = "", "", []
+    for kept, removed, added in stretches:
+        edits.append(Edit(Span(len(text + kept), len(text + kept + removed)), added))
+        text, repaired = text + kept + removed, repaired + kept + added
+    mended = Repair(repaired, ("damage",), tuple(edits))
+    lines = drawn(text, mended)
+    assert "\n".join(line[1:] for line in lines if line[0] != "+") == text.removesuffix("\n")
+    assert "\n".join(line[1:] for line in lines if line[0] != "-") == repaired.removesuffix("\n")
+    assert [repaired[start:end] for start, end in additions(mended)] == [added for *_, added in stretches]
