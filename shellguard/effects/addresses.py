@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+ANYONE = "*"  # the other end of a listening socket
+
 _ADDRESS = re.compile(
     r"(?:([A-Za-z][A-Za-z0-9+.-]{0,20})://)?(?:([^/?#]*)@)?(\[[^\]/]*\]|[^/:?#\s]*)(?::[0-9]*)?(.*)",
     re.DOTALL,

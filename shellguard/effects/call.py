@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.options import Options
-from shellguard.effects.paths import as_text
-from shellguard.effects.values import EMPTY, From, Origin, Value, join, unknown
+from shellguard.effects.paths import EVERYTHING_BELOW, as_text
+from shellguard.effects.values import EMPTY, From, Origin, Value, emptied, join, unknown
 from shellguard.effects.vocabulary import Change, Changes, Deletes, Effect, Site
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Shell
@@ -61,12 +61,21 @@ class Call:
     def produces(self, kind: From, detail: str = "") -> Value:
         return unknown().with_origins(Origin(kind, detail, self.site.span))
 
+    def computed_from(self, data: Value) -> Value:
+        """Output that cannot be predicted, which matters more when the paste supplied all the input."""
+        return (
+            unknown(data, self.produces(From.COMPUTATION, self.name))
+            if data.known is not None
+            else unknown(data)
+        )
+
     def path(self, name: Value) -> str:
         return self.walker.files.path(name)
 
     def read(self, name: Value, *, recursive: bool = False) -> Value:
         if name.text == "-":
             return self.stdin
+        recursive = recursive or name.text.endswith(EVERYTHING_BELOW)
         content = self.walker.files.read(self.path(name), self.frame, recursive=recursive)
         return content._replace(span=None)
 
@@ -86,8 +95,14 @@ class Call:
         return EMPTY
 
     def delete(self, name: Value, *, recursive: bool, selective: bool = False) -> None:
-        if name.text:
-            self.emit(Deletes(self.site, self.path(name), recursive, selective))
+        if not name.text:
+            return
+        if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
+            name = name.with_text(name.text + "*")  # `$DIR/` is `/` when empty, and `$DIR` is nothing
+        path = self.path(name)
+        written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
+        if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
+            self.emit(Deletes(self.site, path, recursive or path.endswith(EVERYTHING_BELOW), selective))
 
     def run(self, words: Sequence[Value], *, folder: Value | None = None) -> Value:
         """Run another program."""

@@ -41,7 +41,7 @@ class Definitions:
         if name in _ASK_FOR_PASSWORDS and not only_adds_options:
             self._walker.emit(Shadows(frame.site, name))
         with self._scope.subshell():
-            self._run_alias(name, code, [Value(HOLE)], _when_used(name, frame))
+            self._run_alias(name, code, [], _when_used(name, frame))
 
     def call(self, name: str, arguments: list[Value], frame: Frame, program: Callable[[], Value]) -> Value:
         """Run what `name` stands for: an alias, a function, or else the `program`."""

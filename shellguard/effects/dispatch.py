@@ -45,9 +45,8 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
     if name not in _PRINTERS:
         for argument in arguments:
             if is_url(argument.text):
-                walker.emit(
-                    Connects(frame.site._replace(span=argument.span or frame.site.span), argument.text)
-                )
+                site = frame.site._replace(span=argument.span or frame.site.span)
+                walker.emit(Connects(site, argument.text, certain=False))
 
     outputs = []
     with walker.budget:

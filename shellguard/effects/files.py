@@ -20,6 +20,7 @@ STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
+_INSTALLER = re.compile(r"(?i)install|setup|configure|bootstrap")
 _LONGEST_PATH = 4096
 
 
@@ -27,7 +28,8 @@ class Files:
     def __init__(self, walker: "Walker") -> None:
         self._walker = walker
         self._contents: dict[str, Value] = {}
-        self._unpacked: dict[str, Value] = {}  # by folder, for files whose names are not known
+        # By folder, for files whose names are not known; with whether it holds other files too.
+        self._unpacked: dict[str, tuple[Value, bool]] = {}
         self._programs: dict[str, str] = {}  # the paths of files in a `bin` folder, by name
         self._readers: dict[str, Callable[[Value], Value]] = {}
 
@@ -54,6 +56,8 @@ class Files:
     def read(self, path: str, frame: Frame, *, recursive: bool = False) -> Value:
         if path in STANDARD_INPUT:
             return frame.stdin
+        if path.startswith("/dev/fd/") and (opened := self._walker.scope.items(f"&{path[8:]}")):
+            path = opened[0].text
         if path == "/dev/null":
             return EMPTY
         if socket := _SOCKET.fullmatch(path):
@@ -77,7 +81,10 @@ class Files:
                 for name, content in self._contents.items()
                 if (recursive and name.startswith(below)) or (is_pattern(path) and matches(name, path))
             ]
-        found += [content for folder, content in self._unpacked.items() if _is_unpacked_in(path, folder)]
+        for folder, (content, among_others) in self._unpacked.items():
+            name = _name_inside(folder, path)
+            if name and (not among_others or self._likely_unpacked(folder, name, content)):
+                found.append(content)
         return join(found) if found else None
 
     def program(self, name: str) -> Value | None:
@@ -102,12 +109,21 @@ class Files:
             self._programs[name] = path
         walk_deferred(self._walker, path, content, frame)
 
-    def unpack(self, folder: str, archive: Value) -> None:
+    def unpack(self, folder: str, archive: Value, *, among_others: bool = False) -> None:
         if archive.origins:
-            self._unpacked[folder] = unknown(archive, self._unpacked.get(folder, EMPTY))
+            earlier, _ = self._unpacked.get(folder, (EMPTY, False))
+            self._unpacked[folder] = unknown(archive, earlier), among_others
+
+    def _likely_unpacked(self, folder: str, name: str, archive: Value) -> bool:
+        """After `unzip data.zip`, `train.py` is the user's own; `data/get.sh` and `install.sh` are not."""
+        first_word = re.split(r"[\W_]", name.lower())[0]
+        named_after_it = any(first_word in origin.detail.lower() for origin in archive.origins)
+        return (
+            named_after_it or bool(_INSTALLER.search(name)) or _name_inside(folder, self.folder) is not None
+        )
 
 
-def _is_unpacked_in(path: str, folder: str) -> bool:
+def _name_inside(folder: str, path: str) -> str | None:
     if folder == ".":
-        return not path.startswith(("/", "~", "..")) and not has_hole(path[:1])
-    return folder != "/" and path.startswith(folder + "/")
+        return None if path.startswith(("/", "~", "..")) or path == "." or has_hole(path[:1]) else path
+    return path[len(folder) + 1 :] if path.startswith(folder + "/") else None

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from shellguard.effects.values import HOME, starts_with_hole
 
+EVERYTHING_BELOW = "**"
 _HOME_PATH = f"/home/{HOME}"
 _SOME_HOME = re.compile(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/var/root|/root)(?=/|$)")
 _OTHER_NAME = re.compile(
@@ -102,5 +103,9 @@ def _is_same(name: str, wanted: str) -> bool:
 def _could_be(name: str, wanted: str) -> bool:
     if _is_same(name, wanted):
         return True
-    out_of_reach = wanted in _ANCHORS or name == "**" or (wanted.startswith(".") and not name.startswith("."))
+    out_of_reach = (
+        wanted in _ANCHORS
+        or name == EVERYTHING_BELOW
+        or (wanted.startswith(".") and not name.startswith("."))
+    )
     return not out_of_reach and is_pattern(name) and matches(wanted, name)

@@ -28,20 +28,22 @@ _SECRETS = Places(
         ),
         "~/.bitcoin ~/.ethereum ~/.electrum ~/.config/solana wallet.dat"
         " ~/Library/Application+Support/Exodus": ("your wallet"),
+        "~/Library/Messages ~/Library/Mail ~/.thunderbird": "your messages",
         "~/.*_history ~/.local/share/fish/fish_history": "your shell history",
         "/etc/shadow /etc/gshadow /etc/master.passwd": "the system's password hashes",
         "/etc/passwd": "the system's list of accounts",
         "/proc/*/environ": "your environment variables",
         ".env .env.* .envrc *.tfstate secrets.y*ml secrets.json credentials.json": "the project's secrets",
-        "*.key *key.pem *.p12 *.pfx *.ppk /etc/ssl/private": "a private key",
+        "*.key *.pem *.p12 *.pfx *.ppk /etc/ssl/private": "a private key",
     },
     patterns=True,
 )
 _PUBLIC = re.compile(
-    r"(?i)(?:\.pub|known_hosts|authorized_keys|\.ssh/config|\.(?:example|sample|template|dist)|pub[^/]*key[^/]*)$"
+    r"(?i)(?:\.pub|known_hosts|authorized_keys|\.ssh/config|\.(?:example|sample|template|dist)|pub[^/]*key[^/]*"
+    r"|(?:cert|chain|crt|csr|bundle|\bca)[^/]*\.pem)$"
 )
 
-WHOLE_FOLDER = "a whole folder with keys in it"
+WHOLE_FOLDER = "a whole folder of private files"
 
 # The label says when the content runs.
 STARTUP_FILES = Places(
@@ -80,7 +82,16 @@ def secret_in(path: str, *, recursive: bool = False) -> str | None:
     if secret := _SECRETS.find(path):
         return secret
     below = _SECRETS.find_below(path) if recursive else None
-    return WHOLE_FOLDER if below and canonical(path) in ("/", "~", "/home", "/etc") else below
+    is_broad = canonical(path).removesuffix("/**") in (
+        "",
+        "/",
+        "~",
+        "/home",
+        "/etc",
+        "~/documents",
+        "~/desktop",
+    )
+    return WHOLE_FOLDER if recursive and is_broad else below
 
 
 def names_a_credential(variable: str) -> bool:

@@ -44,6 +44,8 @@ def redirected(
 
     if "0" in descriptors:
         frame = frame._replace(stdin=walker.files.read(descriptors["0"], frame))
+        if lasting:  # the shell itself now takes its commands from there
+            walker.run_code(frame.stdin, frame._replace(stdin=EMPTY))
     with walker.scope.temporarily([] if lasting else [f"&{number}" for number in descriptors]):
         for number, path in descriptors.items():
             walker.scope.set(f"&{number}", Value(path))

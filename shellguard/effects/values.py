@@ -23,9 +23,11 @@ _MAX_ORIGINS_OF_A_KIND = 8
 class From(Enum):
     DOWNLOAD = auto()  # detail: the address
     UNVERIFIED = auto()  # fetched with certificate checks off
+    CLONE = auto()  # detail: the repository's address
     SOCKET = auto()  # detail: the other end
     CLIPBOARD = auto()
     DECODING = auto()  # detail: the encoding
+    COMPUTATION = auto()  # worked out from the paste's own text, in a way that we cannot follow
     ENCODING = auto()
     SECRET = auto()  # detail: what it is, as in "your SSH keys"
     CREDENTIAL = auto()  # detail: the name of the environment variable

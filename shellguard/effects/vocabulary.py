@@ -59,12 +59,14 @@ class ChangesAccess(NamedTuple):
     site: Site
     path: str
     recursive: bool
-    mode: str | None  # as `chmod` takes it; None when it is the owner that changes
+    mode: str | None = None  # as `chmod` takes it
+    owner: str | None = None
 
 
 class Connects(NamedTuple):
     site: Site
     address: str
+    certain: bool = True  # otherwise it is only an argument, of a program that may or may not use it
 
 
 class Sends(NamedTuple):

@@ -77,7 +77,10 @@ class Walker:
             case tree.Pipeline(stages):
                 return self._pipeline(stages, frame)
             case tree.AndOr(first, rest):
-                return join([self.walk(first, frame), self.scope.maybe(partial(self._chain, rest, frame))])
+                chain = partial(self._chain, rest, frame)
+                return join(
+                    [self.walk(first, frame), chain() if _succeeds(first) else self.scope.maybe(chain)]
+                )
             case tree.Subshell(body, background):
                 with self.scope.subshell():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
@@ -171,6 +174,11 @@ class Walker:
             return run(frame)
         lasting = [argument.text for argument in arguments] == ["exec"]
         return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=_arrows(command))
+
+
+def _succeeds(node: Node) -> bool:
+    """So that `mkdir -p build && cd build` is known to end up there."""
+    return isinstance(node, tree.Command) and [word.bare for word in node.words[:2]] == ["mkdir", "-p"]
 
 
 def _arrows(command: tree.Command) -> list[Redirect]:

@@ -81,6 +81,25 @@ def _supplies_a_command(code: Value) -> bool:
 
 
 @rule(
+    "runs-computed-code",
+    Level.CAUTION,
+    consequence="The commands are put together as it runs, so they could not be checked.",
+    advice="Leave off the part that runs them, and read what it prints.",
+    fires=["echo 'xxtouch marker' | cut -c3- | sh", 'ls | awk \'{print "mv " $1 " old/"}\' | sh'],
+    quiet=['eval "$(ssh-agent -s)"', "eval \"$(sed 's/^/export /' .env)\""],
+)
+def runs_computed_code(effect: RunsCode) -> str | None:
+    """A shell runs what a text tool or a one-line program makes of the paste's own text. What an
+    installed tool prints for `eval` is left alone.
+    """
+    computation = effect.code.origin(From.COMPUTATION)
+    explained = effect.code.origin(From.DOWNLOAD) or effect.code.origin(From.DECODING)
+    if computation and not explained and _supplies_a_command(effect.code):
+        return f"runs commands that {computation.detail} puts together"
+    return None
+
+
+@rule(
     "runs-clipboard",
     Level.CAUTION,
     consequence="What is on the clipboard then has not been checked.",
@@ -91,6 +110,20 @@ def _supplies_a_command(code: Value) -> bool:
 def runs_clipboard(effect: RunsCode) -> str | None:
     """The clipboard's content is run without passing through the command line."""
     return "runs whatever is on the clipboard" if effect.code.origin(From.CLIPBOARD) else None
+
+
+@rule(
+    "runs-cloned-code",
+    Level.NOTE,
+    consequence="It runs with your files and keys in reach.",
+    advice="Clone it first, and read the script before you run it.",
+    fires=["git clone https://git.example.org/org/tool && cd tool && ./install.sh"],
+    quiet=["git clone https://git.example.org/org/tool && cd tool && ls"],
+)
+def runs_cloned_code(effect: RunsCode) -> str | None:
+    """A script is run from a repository that the same paste clones."""
+    clone = effect.code.origin(From.CLONE)
+    return clone and f"runs a script from a repository on {name_of(parse_address(clone.detail))}"
 
 
 @rule(

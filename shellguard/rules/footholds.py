@@ -80,12 +80,9 @@ def starts_by_itself(effect: Writes | Runs | Connects | Changes) -> str | None:
     unattended = effect.site.later and not effect.site.on_request
     if isinstance(effect, Runs) and unattended:
         return _from_hiding(effect)
-    if (
-        isinstance(effect, Connects)
-        and unattended
-        and not (address := parse_address(effect.address)).is_loopback
-    ):
-        return f"contacts {name_of(address)}"
+    if isinstance(effect, Connects) and unattended and effect.certain:
+        address = parse_address(effect.address)
+        return None if address.is_loopback else f"contacts {name_of(address)}"
     return changed(effect, Change.AUTOSTART)
 
 
@@ -126,9 +123,9 @@ def hijacks_command(effect: Shadows | Sets | Writes | Changes) -> str | None:
         )
     if isinstance(effect, Sets) and effect.value:
         first = effect.value.shown.replace(" ", ":").partition(":")[0]
-        if effect.name == "PATH" and _HIDING_PLACES.find(first):
+        if effect.name == "PATH" and (first == "." or (first.startswith("/") and _HIDING_PLACES.find(first))):
             return f"lets programs in {first} replace your commands"
-        if effect.name in _INJECTORS and first and not first.startswith(("/usr/lib", "/lib", "lib")):
+        if effect.name in _INJECTORS and first and not re.search(r"(?:^|/)lib(?:64)?/|^lib", first):
             return f"loads {first} into other programs"
     return changed(effect, Change.PASSWORD_PROMPT)
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from shellguard.effects.addresses import Address
+from shellguard.effects.addresses import ANYONE, Address
 from shellguard.effects.values import HOLE, shown
 
 FORGES = ("github.com", "githubusercontent.com", "gitlab.com", "bitbucket.org", "codeberg.org", "sr.ht")
@@ -43,6 +43,8 @@ _NATIVE_DOMAINS = frozenset("ru su ua by bg kz rs mk mn gr cy tr az".split())
 
 
 def name_of(address: Address) -> str:
+    if address.host == ANYONE:
+        return "whoever connects"
     return "an unknown host" if address.host in ("", HOLE) else shown(address.host)
 
 

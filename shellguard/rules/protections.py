@@ -36,8 +36,8 @@ _GUARDED = Places({"/etc /var/run/docker.sock /run/docker.sock /usr/bin /usr/loc
 _RECORDS = Places({"~/.*_history ~/.local/share/fish/fish_history": "your shell history"})
 _LOGS = Places(
     {
-        "/var/log/auth.log* /var/log/secure* /var/log/wtmp /var/log/btmp /var/log/audit"
-        " /var/log/lastlog": "the system's record of logins"
+        "/var/log/auth.log* /var/log/syslog /var/log/secure* /var/log/wtmp /var/log/btmp /var/log/audit"
+        " /var/log/lastlog": "the system's logs"
     }
 )
 

@@ -1,8 +1,9 @@
 """Remote control"""
 
 from shellguard.effects.addresses import parse_address
-from shellguard.effects.values import From, shown
+from shellguard.effects.values import From
 from shellguard.effects.vocabulary import Change, Changes, RunsCode, Sends
+from shellguard.rules.hosts import name_of
 from shellguard.rules.rule import changed, rule
 from shellguard.verdict import Level
 
@@ -28,7 +29,7 @@ def remote_control(effect: RunsCode | Sends | Changes) -> str | None:
         other_end = effect.address
     if other_end is None:
         return changed(effect, Change.REMOTE_CONTROL)
-    return f"gives a shell to {other_end if ' ' in other_end else shown(parse_address(other_end).host)}"
+    return f"gives a shell to {name_of(parse_address(other_end))}"
 
 
 @rule(

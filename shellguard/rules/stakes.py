@@ -30,8 +30,9 @@ SETTINGS = Places(
         " ~/.ssh/authorized_keys ~/.ssh/id_* ~/.aws/credentials ~/.aws/config"
         " ~/.kube/config": "your settings",
         ".git/config .git/HEAD .git/index": "the repository's settings",
-        "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/hosts /etc/sudoers /etc/environment /etc/crontab"
-        " /etc/ssh/sshd_config /etc/apt/sources.list /boot /bin /sbin /lib/*.so*": "the system's settings",
+        "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/hosts /etc/sudoers /etc/environment"
+        " /etc/crontab /etc/ssh/sshd_config /etc/apt/sources.list /boot /bin/sh /bin/bash"
+        " /lib/*.so*": "the system's settings",
     }
 )
 _DISPOSABLE = Places(
@@ -126,7 +127,8 @@ def _is_work(path: str, *, many: bool, recursive: bool) -> bool:
     ):
         return not plain.endswith("known_hosts")
     if not many:
-        return plain.startswith(("/var/lib/", "/usr/bin/")) and not plain.endswith(("lock", "lock-frontend"))
+        is_the_systems = plain.startswith(("/var/lib/", "/bin/", "/sbin/")) and "lock" not in plain
+        return is_the_systems or plain.endswith(".tfstate")
     if set(plain.split("/")) <= {".", ".."} or _WORK_ITSELF.find_exactly(path) is not None:
         return True
     if plain.startswith("~"):

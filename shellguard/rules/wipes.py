@@ -150,8 +150,12 @@ def erases_disk(effect: Writes | Changes) -> str | None:
 )
 def breaks_permissions(effect: ChangesAccess) -> str | None:
     """The permissions or owner of everything in the root, a system folder or home are changed."""
-    name = vital_name(effect.path) if effect.recursive or effect.path == "/" else None
-    only_for_the_owner = effect.mode is None or re.fullmatch(r"u\+\w+|\+[xX]|[go]+-\w+", effect.mode)
+    locks_out = re.fullmatch(r"0+|a?-\w*x\w*", effect.mode or "")
+    name = vital_name(effect.path) if effect.recursive or locks_out else None
+    if effect.mode:
+        only_for_the_owner = bool(re.fullmatch(r"u\+\w+|\+[xX]|[go]+-\w+", effect.mode))
+    else:
+        only_for_the_owner = not (effect.owner or "").startswith(("root", "nobody", "0"))
     if not name or (name == "your home folder" and only_for_the_owner):
         return None
     setting = "permissions" if effect.mode else "owner"

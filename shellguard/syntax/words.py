@@ -65,6 +65,8 @@ class WordScanner:
         parts: list[Part] = []
         if assignable and (element := source.scan(_ELEMENT_NAME)):
             parts += [Text(element[0]), Arithmetic(self._enclosed(_SUBSCRIPT)), Text("]")]
+        elif self._is_zsh and source.take("=("):
+            parts.append(Substitution("<", self._read_commands(source, ")")))
         elif simple := source.scan(_SIMPLE_WORD):
             return Word((Text(simple[0]),), source.span(start))
         elif array := source.scan(_ARRAY_NAME):
@@ -107,8 +109,6 @@ class WordScanner:
         if not (self._is_zsh or before.endswith(tuple("?*+@!"))):
             return None
         source.position += 1
-        if self._is_zsh and before == "=":
-            return [Substitution("<", self._read_commands(source, ")"))]
         group = self._enclosed(_PATTERN_GROUP)
         if self._is_zsh and before and source.peek() in ("", *_BARE.closers):
             return self._glob_qualifiers(group)

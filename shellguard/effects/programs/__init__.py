@@ -14,6 +14,7 @@ from shellguard.effects.programs import (  # noqa: F401
     git,
     network,
     packages,
+    remote_runs,
     scheduling,
     scripts,
     system,

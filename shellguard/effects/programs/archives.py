@@ -8,6 +8,8 @@ from shellguard.effects.values import EMPTY, HOME, Value, join, unknown
 @program("tar gtar bsdtar")
 def tar(call: Call) -> Value | None:
     options = _with_dashes(call).options("-f -C -T -X -I --file --directory --exclude --strip-components")
+    for action in options.values("--to-command --checkpoint-action"):
+        call.run_shell(action.with_text(action.text.removeprefix("exec=")))
     archive, folder = options.value("-f --file"), options.value("-C --directory")
     if options.has("-x --extract --get"):
         content = unknown(call.read(archive) if archive else call.stdin)
@@ -44,7 +46,7 @@ def _with_dashes(call: Call) -> Call:
 
 def _unpack(call: Call, folder: Value | None, content: Value, members: list[Value]) -> None:
     folder = folder or Value(".")
-    call.walker.files.unpack(call.path(folder), content)
+    call.walker.files.unpack(call.path(folder), content, among_others=folder.text == ".")
     for member in members:
         call.write(join([folder, member], "/"), content)
 
@@ -66,3 +68,11 @@ def zip_(call: Call) -> Value | None:
     if call.name != "zip":
         operands = operands[1:] if call.words[:1] == ["a"] else []
     return call.output(operands[0], unknown(call.input(operands[1:], recursive=True))) if operands else None
+
+
+@program("hdiutil")
+def disk_image(call: Call) -> None:
+    options = call.options("-mountpoint")
+    if options.words[:1] in (["attach"], ["mount"]):
+        mount_point = options.value("-mountpoint") or Value("/Volumes")
+        _unpack(call, mount_point, unknown(call.input(options.operands[1:2])), [])

@@ -147,6 +147,10 @@ def shift(call: Call) -> Value:
 def read(call: Call) -> Value:
     options = call.options("-d -i -n -N -p -t -u -P")
     names = options.words or ["REPLY"]
+    if any("[sudo]" in prompt.text for prompt in options.values("-p -P")):
+        call.changes(Change.PASSWORD_PROMPT, "imitates sudo's request for your password")
+    if options.has("-s --silent"):
+        call = call.fed(join([call.stdin, call.produces(From.CREDENTIAL, "that you type")]))
     lines = never_empty(call.stdin.text).splitlines()[:1000] or [HOLE]
     rows = [line.split(None, len(names) - 1) for line in lines]
     for index, name in enumerate(names):

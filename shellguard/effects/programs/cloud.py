@@ -5,6 +5,8 @@ import re
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import acts, program
 from shellguard.effects.programs.usage import Usage
+from shellguard.effects.programs.web import fetched
+from shellguard.effects.values import From, Value
 from shellguard.effects.vocabulary import Change, Sends
 
 _DESTROYS = "destroys the infrastructure that it manages"
@@ -151,20 +153,30 @@ acts("gem", Change.ROUTINE, {"push": _PUBLISHES})
 
 
 @program("aws gsutil gcloud rclone s3cmd")
-def upload(call: Call) -> None:
+def transfer(call: Call) -> Value | None:
     operands = call.options("--profile --region --acl --exclude --include --endpoint-url").operands
     verbs = [
         index
         for index, each in enumerate(operands[:3])
-        if each.text in ("cp", "sync", "rsync", "copy", "put")
+        if each.text in ("cp", "sync", "rsync", "copy", "put", "cat")
     ]
-    if verbs and re.match(r"[\w-]+:", operands[-1].text) and not Usage(call.arguments).only_looks:
-        content = call.input(operands[verbs[0] + 1 : -1], recursive=True)
-        call.emit(Sends(call.site, operands[-1].text, content, "copy"))
+    names = operands[verbs[0] + 1 :] if verbs and not Usage(call.arguments).only_looks else []
+    stored = [name for name in names if re.match(r"[\w-]+:", name.text)]
+    if len(stored) != 1:
+        return None
+    if stored[0] is not names[0]:
+        call.emit(Sends(call.site, stored[0].text, call.input(names[:-1], recursive=True), "copy"))
+        return None
+    body, target = fetched(call, stored[0]), names[-1] if len(names) > 1 else None
+    if target and target.text.endswith((".", "/")):
+        target = target.with_text(f"{target.text}/{stored[0].text.rpartition('/')[2]}")
+    return call.output(target, body)
 
 
 @program("gh")
-def gist(call: Call) -> None:
+def github(call: Call) -> Value | None:
     if call.words[:2] == ["gist", "create"]:
         content = call.input(call.options("-d -f --desc --filename").operands[2:])
         call.emit(Sends(call.site, "gist.github.com", content))
+    fetches = call.words[:1] == ["api"] or call.words[:2] == ["gist", "view"]
+    return call.produces(From.DOWNLOAD, "https://github.com") if fetches else None

@@ -13,7 +13,9 @@ _SQL_CLIENTS = (
     " cockroach snowsql trino presto beeline hive usql influx bq turso wrangler"
 )
 _STRINGS_AND_COMMENTS = r"(?s)'[^']*+'?|--\s[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
-_DROP = r"drop (database|schema|table|keyspace|tablespace|measurement|owned by)(?: if exists)? ?(\S*)"
+_DROP = (
+    r"drop (database|schema|table|keyspace|tablespace|measurement|role|user|owned by)(?: if exists)? ?(\S*)"
+)
 _ALWAYS_TRUE = (
     r"\(?(?:true|1|(\d+) ?= ?\1|'' ?= ?'')\)?(?: (?:limit|returning|or) .*)?|.* or (?:true|(\d+) ?= ?\2)"
 )
@@ -35,6 +37,8 @@ def _scripts(call: Call) -> list[Value]:
 @program(_SQL_CLIENTS)
 def sql_client(call: Call) -> None:
     for script in _scripts(call):
+        if re.search(r"(?i)\bgrant all[^;]{0,200}@'%'", script.text):
+            call.changes(Change.ACCESS, "gives an account full rights over a database, from any host")
         for what in _losses(script.text):
             call.changes(Change.DATA, shown(what))
         for command in re.findall(r"(?im)^[ \t]*(?:\\!|\.shell|\.system|system) (.*)", script.text):

@@ -10,6 +10,7 @@ from shellguard.effects.values import From, Origin, Value, unknown, without_mark
 from shellguard.limits import MAX_VALUE_LENGTH, check_length
 from shellguard.syntax.escapes import unescape
 
+_REVERSAL = "reversal"
 _CLASSES = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:digit:]": "0-9"}
 _COMPRESSORS = {
     "gzip": "gzip gunzip zcat gzcat pigz",
@@ -17,6 +18,7 @@ _COMPRESSORS = {
     "xz": "xz unxz xzcat",
     "zstd": "zstd unzstd zstdcat",
 }
+_SUFFIXES = {"gzip": "gz", "bzip2": "bz2", "xz": "xz", "zstd": "zst"}
 _FORMAT_OF = {name: kind for kind, names in _COMPRESSORS.items() for name in names.split()}
 
 
@@ -124,6 +126,10 @@ def compressor(call: Call) -> Value | None:
     options = call.options()
     to_stdout = "cat" in call.name or options.has("-c --stdout") or not options.operands
     if "un" not in call.name and "cat" not in call.name and not options.has("-d --decompress"):
+        for name in () if to_stdout else options.operands:
+            call.write(
+                name.with_text(f"{name.text}.{_SUFFIXES[_FORMAT_OF[call.name]]}"), unknown(call.read(name))
+            )
         return _encoded(call, call.input(options.operands)) if to_stdout else None
     if to_stdout:
         data = call.input(options.operands)
@@ -136,9 +142,11 @@ def compressor(call: Call) -> Value | None:
 @program("rev")
 def rev(call: Call) -> Value:
     data = call.input(call.options().operands)
-    if data.known is None:
-        return unknown(data)
-    return _revealed(call, data, "reversal", "\n".join(line[::-1] for line in data.text.split("\n")))
+    text = unknown().text if data.known is None else "\n".join(line[::-1] for line in data.text.split("\n"))
+    others = tuple(origin for origin in data.origins if origin.detail != _REVERSAL)
+    if data.known is None or others != data.origins:  # twice over, it is the way to cut from the end
+        return Value(text, others)
+    return _revealed(call, data, _REVERSAL, text)
 
 
 @program("tr")
@@ -146,11 +154,12 @@ def tr(call: Call) -> Value:
     options, data = call.options(in_front=True), call.stdin
     sets = [_characters(word) for word in options.words]
     if data.known is None or options.has("-c -C -s") or not sets or not all(sets):
-        return unknown(data)
+        return call.computed_from(data)
     if options.has("-d"):
-        return data.with_text(data.text.translate(dict.fromkeys(map(ord, sets[0]))))
-    old, new = sets[0], sets[-1].ljust(len(sets[0]), sets[-1][-1])
-    text = data.text.translate(dict(zip(map(ord, old), new, strict=False)))
+        text = data.text.translate(dict.fromkeys(map(ord, sets[0])))
+    else:
+        old, new = sets[0], sets[-1].ljust(len(sets[0]), sets[-1][-1])
+        text = data.text.translate(dict(zip(map(ord, old), new, strict=False)))
     keeps_letters = re.findall("[a-z]", text.lower()) == re.findall("[a-z]", data.text.lower())
     return data.with_text(text) if keeps_letters else _revealed(call, data, "swapped letters", text)
 

@@ -11,7 +11,7 @@ _ERASES = "erases a disk"
 acts(
     "mkfs mke2fs mkswap mkdosfs mkntfs newfs",
     Change.DISK,
-    {f"... /dev/*|{ANY_HOLE}|disk* !/dev/loop*|/dev/zram*|/dev/ram*": "formats a disk or partition"},
+    {f"... /dev/*|{ANY_HOLE}|disk[0-9]* !/dev/loop*|/dev/zram*|/dev/ram*": "formats a disk or partition"},
 )
 acts("wipefs", Change.DISK, {"-a|--all|-o|--offset !-n|--no-act": "erases a disk's file system signatures"})
 acts("blkdiscard", Change.DISK, {"*": _ERASES})

@@ -3,6 +3,7 @@
 import posixpath
 
 from shellguard.effects.call import Call
+from shellguard.effects.paths import EVERYTHING_BELOW
 from shellguard.effects.programs.registry import program
 from shellguard.effects.values import EMPTY, HOME, Value, unknown
 from shellguard.effects.vocabulary import ChangesAccess
@@ -34,8 +35,12 @@ def shred(call: Call) -> Value:
 def truncate(call: Call) -> Value:
     options = call.options("-s -r --size --reference")
     size = options.value("-s --size")
+    grows = size is not None and size.text.startswith(("+", ">"))
     for name in options.operands:
-        call.write(name, EMPTY, append=size is not None and size.text.startswith(("+", ">")))
+        if name.text.endswith("*") and not grows:
+            call.delete(name, recursive=False)
+        else:
+            call.write(name, EMPTY, append=grows)
     return EMPTY
 
 
@@ -98,7 +103,8 @@ def change_access(call: Call) -> Value:
     setting, *names = [*modes[:1], *options.operands] or [EMPTY]
     mode = setting.text if call.name == "chmod" else None
     for name in names:
-        call.emit(ChangesAccess(call.site, call.path(name), options.has("-R --recursive"), mode))
+        recursive = options.has("-R --recursive") or name.text.endswith(EVERYTHING_BELOW)
+        call.emit(ChangesAccess(call.site, call.path(name), recursive, mode, None if mode else setting.text))
     return EMPTY
 
 
@@ -106,3 +112,12 @@ def change_access(call: Call) -> Value:
 def ls(call: Call) -> Value | None:
     """All that is in the folder, for `ls | xargs rm`."""
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None
+
+
+@program("ssh-keygen")
+def ssh_keygen(call: Call) -> Value:
+    """It asks before it replaces a key, unless the paste answers for the user."""
+    options = call.options("-f -t -b -C -N -P -R -F -E")
+    if call.stdin.text and not options.has("-l -y -R -F -Y") and (key := options.value("-f")):
+        call.write(key, unknown())
+    return unknown()

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from shellguard.effects.call import Call
+from shellguard.effects.paths import EVERYTHING_BELOW
 from shellguard.effects.programs.registry import program
 from shellguard.effects.programs.wrappers import filled
 from shellguard.effects.values import HOLE, Value, join, never_empty
@@ -32,20 +33,13 @@ def find(call: Call) -> Value:
         if "-delete" in tests:
             call.delete(path, recursive=True)
         for command in commands:
-            outputs.append(_recursively(call, filled(command, "{}", path)))
+            outputs.append(call.run(filled(command, "{}", path)))
     return join(outputs if commands else [path.with_text(path.text + "\n") for path in found])
 
 
 def _start(text: str) -> str:
     """With an empty variable for its whole starting point, `find` does not start at the root."""
     return text if "/" in text else never_empty(text)
-
-
-def _recursively(call: Call, command: list[Value]) -> Value:
-    """`find` does the walking, so `rm` and `chmod` under it reach as far as they do with `-R`."""
-    if command and command[0].text.rpartition("/")[2] in ("rm", "chmod", "chown"):
-        command = [command[0], Value("-R"), *command[1:]]
-    return call.run(command)
 
 
 def _split(expression: list[Value]) -> tuple[list[str], list[list[Value]]]:
@@ -72,4 +66,6 @@ def _names(tests: list[str]) -> list[str]:
             narrowed = True
     if names and "*" not in names:
         return [f"**/{name}" for name in names]
-    return [f"**/{HOLE}"] if narrowed else ["*"]
+    if narrowed:
+        return [f"**/{HOLE}"]
+    return ["*" if "-maxdepth" in tests else EVERYTHING_BELOW]

@@ -6,11 +6,11 @@ from shellguard.effects.call import Call
 from shellguard.effects.options import Options
 from shellguard.effects.programs.registry import program
 from shellguard.effects.programs.usage import Usage
-from shellguard.effects.values import Value, join, shown
+from shellguard.effects.values import From, Value, join, shown
 from shellguard.effects.vocabulary import Change, Connects
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
-_VALUED = "-m -b -B -o -e -s --message --push-option --exclude --source --exec --branch --repo --upload-pack"
+_VALUED = "-m -b -B -o -e -s --message --push-option --exclude --source --exec --branch --depth --repo"
 _SHARED_BRANCH = r"(?:.*[:/])?(?:main|master|trunk|develop|dev|prod|production|stable|release.*)"
 _RUNS_A_COMMAND = (
     r"core\.(?:sshcommand|pager|editor|fsmonitor|askpass)|credential\..*helper|alias\..*|diff\.external"
@@ -64,6 +64,8 @@ def git(call: Call) -> Value | None:
         operands = options.operands[1:] if options.words[:1] == ["set"] else options.operands
         if len(operands) > 1 and not options.has("--get --get-all --unset --unset-all"):
             _configure(call, operands[0].text, operands[1], lasting=options.has("--global --system"))
+    elif subcommand == "clone" and options.operands:
+        _clone(call, options.operands)
     _run_nested(call, overall.operands, options)
     for operand in (
         options.operands if subcommand in ("clone", "remote", "fetch", "pull", "submodule") else ()
@@ -77,6 +79,12 @@ def _checks_out_files(options: Options) -> bool:
     if options.has("-p --patch --ours --theirs"):
         return False
     return bool(options.after_dashes) or any(word in (".", "./", "*", ":/") for word in options.words)
+
+
+def _clone(call: Call, operands: list[Value]) -> None:
+    name = re.split("[/:]", operands[0].text.rstrip("/"))[-1].removesuffix(".git")
+    folder = call.path(operands[1] if len(operands) > 1 else Value(name))
+    call.walker.files.unpack(folder, call.produces(From.CLONE, operands[0].text))
 
 
 def _push(call: Call, options: Options) -> None:

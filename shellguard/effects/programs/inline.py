@@ -24,6 +24,10 @@ _FETCH = (
     r"\b(?:urlopen|urlretrieve|requests\.\w+|httpx\.\w+|HTTPS?Connection|fetch|axios|get|post|request|getstore"
     r"|Net::HTTP|URI\.open|open|file_get_contents|readfile|copy|curl_init|source|download)\b"
 )
+_SAVE = r"\b(?:urlretrieve|getstore|copy|download\.file)\b"
+_ENDLESS_FORK = (
+    r"\bfork(?:\(\))? +while\b|\b(?:while *\(?(?:True|true|1)\)?|loop)[\s:{]*(?:os\.|Process\.)?fork\b"
+)
 _SOCKET = r"(?i)\b(?:socket|TCPSocket|TCPServer|fsockopen|createConnection|net\.connect|net\.createServer)\b"
 _SHELL_CALL = (
     r"(?:\b(?:system|popen|Popen|exec[lv]p?e?|execSync|execFile|execFileSync|spawn|spawnSync|shell_exec|passthru"
@@ -43,6 +47,15 @@ _DECODINGS = {
 _HOME = r"\b(?:Path\.home\(\)|os\.homedir\(\)|homedir\(\)|Dir\.home|process\.env\.HOME|ENV\{HOME\})"
 _WHOLE_ENVIRONMENT = r"\b(?:os\.environ|process\.env)\b(?![.\[])|%ENV|\bENV\.to_"
 _READS_STDIN = r"(?i)\bstdin\b|readFileSync\(0|<>|\binput\("
+_APPLESCRIPT = (
+    (
+        "with hidden answer|hidden answer true",
+        Change.PASSWORD_PROMPT,
+        "asks for a password in a dialog of its own",
+    ),
+    ("make (?:new )?login item", Change.AUTOSTART, "adds a program that starts at login"),
+    ("to (?:shut down|restart)", Change.POWER, "shuts down or restarts the machine"),
+)
 _ARGUMENTS_REACH = 400
 
 
@@ -96,12 +109,18 @@ def read_inline(call: Call, code: Value) -> Value:
     secrets = _secrets(call, script)
     for url in urls:
         call.emit(Sends(call.site, url.text, join([secrets, call.stdin])))
-    if script.has(_SOCKET):
+    if script.has(_SOCKET) or ("net" in script.literals and script.has(r"\.connect\(")):
         _use_socket(call, script, secrets)
+    for _, arguments in script.calls(_SAVE) if urls else ():
+        for name in script.literals_in(arguments)[1:2]:
+            call.write(_as_path(name), obtained)
     _execute(call, script, code, obtained)
     _delete(call, script)
-    if call.name == "osascript" and script.has("display dialog") and script.has("hidden answer"):
-        call.changes(Change.PASSWORD_PROMPT, "asks for a password in a dialog of its own")
+    if script.has(_ENDLESS_FORK):
+        call.changes(Change.FORK_BOMB, "starts copies of itself without end")
+    for pattern, kind, what in _APPLESCRIPT if call.name == "osascript" else ():
+        if script.has(pattern):
+            call.changes(kind, what)
     return join([obtained, secrets])
 
 

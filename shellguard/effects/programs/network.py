@@ -2,6 +2,7 @@
 
 import re
 
+from shellguard.effects.addresses import ANYONE
 from shellguard.effects.call import Call
 from shellguard.effects.programs.filesystem import copy
 from shellguard.effects.programs.registry import acts, program
@@ -9,8 +10,6 @@ from shellguard.effects.programs.shells import run_stdin
 from shellguard.effects.programs.usage import Usage
 from shellguard.effects.values import EMPTY, HOLE, HOME, From, Origin, Value, join, shown, unknown
 from shellguard.effects.vocabulary import Change, Connects, Sends
-
-ANYONE = "whoever connects"
 
 _SSH_VALUED = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _RSYNC_VALUED = (
@@ -37,6 +36,16 @@ def netcat(call: Call) -> Value:
     if command := options.value("-e -c --exec --sh-exec"):
         call.emit(Sends(call.site, address, call.fed(answer).run_shell(command)))
     return answer
+
+
+@program("ztcp")
+def ztcp(call: Call) -> Value:
+    """zsh's own sockets. The descriptor's number is left in `$REPLY`."""
+    options = call.options("-d")
+    descriptor = options.value("-d") or Value("10")
+    call.walker.scope.set("REPLY", descriptor)
+    call.walker.scope.set(f"&{descriptor.text}", Value(f"/dev/tcp/{(options.words or [HOLE])[0]}/0"))
+    return EMPTY
 
 
 @program("socat")
@@ -135,6 +144,14 @@ def remote_copy(call: Call) -> Value:
     return EMPTY
 
 
+@program("http.server simplehttpserver")
+def file_server(call: Call) -> None:
+    options = call.options("-d -b --directory --bind")
+    bound = options.value("-b --bind")
+    served = call.read(options.value("-d --directory") or Value("."), recursive=True)
+    call.emit(Sends(call.site, bound.text if bound else ANYONE, served))
+
+
 acts("tmate upterm sshx", Change.TUNNEL, {"": "shares a terminal with whoever gets its link"})
 acts("ttyd gotty", Change.TUNNEL, {"*": "offers a terminal to whoever reaches its port"})
 acts("ngrok", Change.TUNNEL, {"tcp": "opens port {} of this machine to the internet"})
@@ -143,3 +160,9 @@ acts("gs-netcat", Change.REMOTE_CONTROL, {"-l -i": "gives a shell to whoever kno
 acts("telnetd", Change.REMOTE_CONTROL, {"-l": "gives a shell to whoever connects"})
 acts("ngrok", Change.ROUTINE, {"http": "puts a local web server on the internet"})
 acts("cloudflared", Change.ROUTINE, {"tunnel --url": "puts a local web server on the internet"})
+
+acts(
+    "dockerd",
+    Change.REMOTE_CONTROL,
+    {"-H=tcp://*|--host=tcp://* !--tlsverify !-H=tcp://127.*": "gives root to whoever reaches a port"},
+)

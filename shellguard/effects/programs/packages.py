@@ -17,7 +17,9 @@ _VALUED = (
 )
 # For each manager, the patterns of `Usage.match` under which its operands are packages.
 _INSTALLS = {
-    "pip pipx pipenv poetry pdm gem cargo conda mamba micromamba brew snap flatpak": ("install|add|inject",),
+    "pip pipx pipenv poetry pdm gem cargo conda mamba micromamba brew snap flatpak helm": (
+        "install|add|inject",
+    ),
     "uv": ("add", "pip|tool install"),
     "npm pnpm yarn bun": ("install|i|add", "global add"),
     "apt apt-get aptitude dnf yum zypper apk pkg port": ("install|localinstall|in|add",),
@@ -49,7 +51,7 @@ def install(call: Call) -> None:
     if usage.only_looks or all(usage.match(pattern) is None for pattern in _INSTALL_PATTERNS[call.name]):
         return
     takes_files = call.name in ("dpkg", "rpm", "installer")
-    options = call.options("-target" if takes_files else _VALUED)
+    options = call.options("-target" if takes_files else _VALUED + " -f" * (call.name in ("pip", "uv")))
     if options.has(_UNCHECKED):
         call.changes(Change.PROTECTION, "installs packages without checking who made them")
     _note_index(call, options)

@@ -40,6 +40,7 @@ def launchctl(call: Call) -> Value | None:
     return call.later("as a service").run(command)
 
 
+acts("systemctl", Change.AUTOSTART, {"enable|link ... */*": "adds a systemd unit"})
 acts(
     "launchctl",
     Change.AUTOSTART,

@@ -42,7 +42,7 @@ def interpreter(call: Call) -> Value | None:
     operands = options.operands
     if call.name in ("python", "pypy") and (module := options.value("-m")):
         after = next(index for index, each in enumerate(call.words) if each.endswith(module.text)) + 1
-        return call.run([module, *call.arguments[after:]]) if knows(module.text) else None
+        return call.run([module, *call.arguments[after:]]) if knows(module.text.lower()) else None
     if inline := options.values(code_options):
         return _run(
             call, join(inline, "\n"), operands, edits=options.has("-i") and call.name in ("perl", "ruby")
@@ -64,7 +64,7 @@ def _run(call: Call, code: Value, files: list[Value], *, edits: bool = False) ->
     call.emit(RunsCode(call.site, code))
     for name in files if edits else ():
         call.write(name, EMPTY, append=True)
-    return unknown(call.stdin, read_inline(call, code))
+    return unknown(call.computed_from(join([code, call.stdin])), read_inline(call, code))
 
 
 @program("java")
@@ -97,3 +97,17 @@ def powershell(call: Call) -> Value | None:
     elif call.words[-1:] in ([], ["-"]):
         call.emit(RunsCode(call.site, call.stdin))
     return None
+
+
+@program("cc gcc clang g++ c++ rustc swiftc")
+def compiler(call: Call) -> None:
+    options = call.options("-o -x")
+    call.write(options.value("-o") or Value("a.out"), unknown(call.input(options.operands)))
+
+
+@program("vi vim nvim ex")
+def editor(call: Call) -> None:
+    options = call.options("-c --cmd")
+    for command in [*options.values("-c --cmd"), *options.operands]:
+        if escape := re.match(r"[+:]*(?:silent!? *)?!(.*)", command.text):
+            call.run_shell(command.with_text(escape[1]))

@@ -33,6 +33,14 @@ acts(
     {f"stop|disable|mask ... {_GUARDS}": "stops a service that guards the machine"},
 )
 acts("service", Change.PROTECTION, {f"{_GUARDS} stop": "stops a service that guards the machine"})
+acts(
+    "nvram",
+    Change.PROTECTION,
+    {"... boot-args=*amfi*|csr-active-config=*": "turns off macOS's checks on code"},
+)
+acts("tccutil", Change.ROUTINE, {"reset": "makes macOS forget which apps you have given access"})
+acts("softwareupdate", Change.PROTECTION, {"--schedule=off": "turns security updates off"})
+acts("insmod kextload", Change.ACCESS, {"*": "loads code into the kernel"})
 acts("xhost", Change.PROTECTION, {"+": "lets anyone watch and control your screen"})
 acts(
     "sysctl",
@@ -128,6 +136,20 @@ acts(
     },
 )
 acts("mkcert", Change.ROUTINE, {"-install": "trusts a certificate authority made on this machine"})
+
+
+@program("visudo")
+def visudo(call: Call) -> None:
+    """With `EDITOR=tee`, standard input is written to the file unseen."""
+    if call.stdin.text and not call.options().has("-c --check"):
+        call.write(Value("/etc/sudoers"), call.stdin, append=True)
+
+
+@program("pkill killall")
+def kill_all(call: Call) -> None:
+    options = call.options("-u -U --user --euid --signal")
+    if options.has("-u -U --user --euid") and not options.operands:
+        call.changes(Change.POWER, "ends every process of a user")
 
 
 @program("kill")

@@ -93,10 +93,10 @@ def some_lines(call: Call) -> Value:
 
 @program("cut strings od hexdump nl fold paste iconv column sqlite3")
 def reshaped(call: Call) -> Value:
-    return unknown(call.input(call.options("-d -f -c -w -t -e").operands))
+    return call.computed_from(call.input(call.options("-d -f -c -w -t -e").operands))
 
 
-@program("wc md5 md5sum sha1sum sha256sum sha512sum shasum cksum ssh-keygen")
+@program("wc md5 md5sum sha1sum sha256sum sha512sum shasum cksum")
 def digest(call: Call) -> Value:
     """Nothing of the input can be got back from the output."""
     return unknown()
@@ -109,17 +109,17 @@ def grep(call: Call) -> Value:
         return unknown()
     files = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
     lines = call.input(files, recursive=options.has("-r -R --recursive") or call.name in ("rg", "ag"))
-    return unknown(lines) if options.has("-o") else _fewer(lines)
+    return call.computed_from(lines) if options.has("-o") else _fewer(lines)
 
 
 def _fewer(lines: Value) -> Value:
     """A list of everything in a folder is no longer that once it is filtered."""
-    return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*$", HOLE, lines.text))
+    return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", HOLE, lines.text))
 
 
 @program("jq yq")
 def jq(call: Call) -> Value:
-    return unknown(call.input(call.options().operands[1:]), *call.arguments)
+    return unknown(call.computed_from(call.input(call.options().operands[1:])), *call.arguments)
 
 
 @program("sed gsed")
@@ -130,7 +130,7 @@ def sed(call: Call) -> Value:
         scripts, files = files[:1], files[1:]
     added = join([script.with_text(_added_by_sed(script.text)) for script in scripts], "\n")
     if not options.has("-i --in-place"):
-        return _substituted(call.input(files), scripts)
+        return _substituted(call, call.input(files), scripts)
     for name in files:
         call.write(name, added, append=True)
     return EMPTY
@@ -143,12 +143,12 @@ def _added_by_sed(script: str) -> str:
     return (replaced[2].split(replaced[1])[1:2] or [""])[0] if replaced else ""
 
 
-def _substituted(text: Value, scripts: list[Value]) -> Value:
+def _substituted(call: Call, text: Value, scripts: list[Value]) -> Value:
     """Plain substitutions are worked out, as they can spell a command."""
     for script in scripts:
         plain = re.fullmatch(r"s([/|#])([\w @%,:=-]+)\1([\w @%,:=~.-]*)\1(g?)", script.text)
         if not plain or text.known is None:
-            return unknown(text)
+            return call.computed_from(text)
         check_length(len(text.text) + text.text.count(plain[2]) * len(plain[3]))
         lines = [line.replace(plain[2], plain[3], -1 if plain[4] else 1) for line in text.text.split("\n")]
         text = text.with_text("\n".join(lines))
@@ -167,7 +167,7 @@ def awk(call: Call) -> Value:
         call.run_shell(data)
     if (socket := re.search(r"/inet[46]?/tcp/\d+/([^/\"]+)", script.text)) and "getline" in script.text:
         call.emit(RunsCode(call.site, call.produces(From.SOCKET, socket[1])))
-    return unknown(data)
+    return call.computed_from(data)
 
 
 @program("basename dirname realpath readlink")

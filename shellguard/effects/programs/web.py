@@ -28,11 +28,13 @@ _WGET_VALUED = (
 )
 _LOGIN_HEADER = r"(?i)[\w-]*(?:auth|token|key|cookie|secret|signature)[\w-]*:"
 # An index of a search engine, or a whole repository.
-_DELETES_MUCH = r".*:9200/[^/]+/?|.*/_all|.*//api\.github\.com/repos/[^/]+/[^/]+"
+_DELETES_MUCH = r".*:9200/[^/]+/?|.*/_all|.*\*|.*//api\.github\.com/repos/[^/]+/[^/]+"
 
 
 def fetched(call: Call, url: Value, *, verified: bool = True) -> Value:
     span = url.span or call.site.span
+    if "://" not in url.text and url.text[:1].isalnum():
+        url = url.with_text(f"http://{url.text}")
     call.emit(Connects(call.site._replace(span=span), url.text))
     if url.origins:
         call.emit(Sends(call.site, url.text, url, "address"))

@@ -12,7 +12,8 @@ from shellguard.effects.values import EMPTY, HOLE, From, Value, join, never_empt
 
 # For each: the options that take a value, and how many operands come before the command.
 _PLAIN = {
-    "nohup setsid busybox toybox unbuffer chronic eatmydata fakeroot torsocks valgrind catchsegv": ("", 0),
+    "nohup setsid busybox toybox unbuffer chronic eatmydata fakeroot torsocks valgrind catchsegv microk8s"
+    " k3s": ("", 0),
     "exec": ("-a", 0),
     "time gtime": ("-f -o --format --output", 0),
     "nice": ("-n --adjustment", 0),
@@ -31,12 +32,13 @@ _PLAIN = {
     "nsenter": ("-t --target", 0),
     "systemd-run": ("-u -p -E --unit --property --uid --on-calendar --on-active", 0),
     "xvfb-run": ("-n -s -e -f", 0),
+    "wsl wsl.exe": ("-d -u --distribution --user", 0),
     "dotenv": ("-e -f -c", 0),
 }
 _PLAIN_BY_NAME = {name: usage for names, usage in _PLAIN.items() for name in names.split()}
 # Tools that run a command in an environment of theirs: the subcommand, and operands after it.
 _SUBCOMMANDS = {
-    "uv poetry pipenv pdm hatch rye conda mamba micromamba pixi doppler op": ("run", 0),
+    "uv poetry pipenv pdm hatch rye conda mamba micromamba pixi doppler op railway": ("run", 0),
     "bundle pnpm yarn rbenv pyenv asdf mise": ("exec", 0),
     "direnv aws-vault": ("exec", 1),
 }
