@@ -101,6 +101,12 @@ end
 
 # Run a command where the prompt stood. To repaint, fish climbs as far as the cursor was below that spot.
 function __shellguard_above_line -a drawn
+    if test "$TERM" = dumb # which cannot go back up
+        echo >&2
+        commandline --function repaint
+        $argv[2..]
+        return
+    end
     set -l prompt (functions -q fish_prompt; and fish_prompt 2>/dev/null)
     set -l mode (functions -q fish_mode_prompt; and fish_mode_prompt 2>/dev/null)
     set prompt[1] "$mode[1]$prompt[1]"

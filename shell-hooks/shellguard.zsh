@@ -89,10 +89,8 @@ __shellguard_hold_line() {
 
     # The line is empty while the card is up, so that nothing runs if we are cut off.
     local line=$BUFFER key choice
-    zle -R # settles any redraw that is due, which would otherwise follow the card
-    zle -I
-    BUFFER=
     {
+        __shellguard_make_way
         choice=$(__shellguard_ask card "$text")
         if [[ $choice == $'fix\n'*$'\nend' ]]; then
             text=${${choice#$'fix\n'}%$'\nend'}
@@ -108,9 +106,28 @@ __shellguard_hold_line() {
     }
     if [[ $choice == run ]]; then
         BUFFER=$line
+        if __shellguard_takes_prompts_place; then zle -R; fi
     elif [[ -n $PREBUFFER ]]; then
         zle .send-break
     fi
+}
+
+# Empties the line. zsh ends it whatever the choice, which would leave a spent prompt on the screen.
+__shellguard_make_way() {
+    if __shellguard_takes_prompts_place; then
+        local PS1= RPS1= RPROMPT=
+        BUFFER=
+        zle .reset-prompt
+    fi
+    zle -R # settles any redraw that is due, which would otherwise follow the card
+    zle -I
+    BUFFER=
+    if __shellguard_takes_prompts_place; then builtin print -nu2 '\e[A'; fi
+}
+
+# A continuation prompt cannot be drawn again: from in here, its %_ would describe our own code.
+__shellguard_takes_prompts_place() {
+    [[ $CONTEXT == start && ${TERM:-dumb} != (dumb|unknown) && ! -o single_line_zle ]]
 }
 
 () {

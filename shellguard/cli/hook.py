@@ -14,13 +14,14 @@ Shells that stay open across an upgrade keep their old hook, so add to this and 
 import argparse
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shellguard.ui.hint import hint
-from shellguard.ui.keyboard import Keyboard, Signalled, is_dumb_terminal, terminal_columns
+from shellguard.ui.keyboard import Keyboard, is_dumb_terminal, terminal_columns
 from shellguard.ui.overflow import take_overflow
-from shellguard.verdict import SHELLS, Finding, Verdict
+from shellguard.ui.signals import Signalled
+from shellguard.verdict import SHELLS, Verdict
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
 PATIENCE_SECONDS = 10
@@ -56,7 +57,9 @@ def _card(args: argparse.Namespace) -> str:
         text, verdict = _read_and_judge(args)
         if not verdict.stop:  # the hooks also come here when `check` gave no answer
             return "run"
-        verdict, facts = _localised(text, verdict, args)
+        from shellguard.facts import localise
+
+        verdict, facts = localise(text, verdict, args.shell, comments=args.comments)
     fixed_line = _fixed_line(text, verdict.repaired, args.settled)
     try:
         with Keyboard.borrowed() as keyboard:
@@ -73,18 +76,6 @@ def _read_and_judge(args: argparse.Namespace) -> tuple[str, Verdict]:
 
     text = sys.stdin.buffer.read().decode(errors="surrogateescape")
     return text, check(text, args.shell, comments=args.comments)
-
-
-def _localised(
-    text: str, verdict: Verdict, args: argparse.Namespace
-) -> tuple[Verdict, Mapping[Finding, tuple[str, ...]]]:
-    from shellguard.facts import localise  # not needed until a card opens
-
-    try:
-        return localise(text, verdict, args.shell, comments=args.comments)
-    except Exception as error:  # a card without facts is better than a line that runs unchecked
-        failure = f"What this means on this machine could not be looked up: {error!r}"
-        return verdict, dict.fromkeys(verdict.findings[:1], (failure,))
 
 
 def _fixed_line(text: str, repaired: str | None, settled_bytes: int) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from selectors import SelectSelector
+from types import FrameType
 
 from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.filters import Condition
@@ -13,15 +14,26 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import Output
+from prompt_toolkit.output.vt100 import Vt100_Output
 
 from shellguard.ui.card_view import STYLE, CardView
 from shellguard.ui.keyboard import FIRST_REPEAT_SECONDS, NEXT_REPEAT_SECONDS
 from shellguard.ui.prose import Line
 from shellguard.ui.question import CONFIRMATION_WORD, Answer, Offer, Question, key_menu, request_for_word
+from shellguard.ui.signals import end
 
 _ESCAPE_SECONDS = 0.05  # to tell Esc from the start of a longer sequence
 _KEYS_IN_A_BURST = 4  # so many in one read are text that was not typed
 _LONGEST_TYPED_WORD = 20
+
+
+class CardScreen(Vt100_Output):
+    def erase_down(self) -> None:
+        """From the second column: tmux copies a screen that is erased from its corner into the scrollback."""
+        self.erase_end_of_line()
+        self.cursor_forward(1)
+        super().erase_down()
+        self.cursor_backward(1)
 
 
 class Card:
@@ -139,6 +151,14 @@ class Card:
 
     def _on_going_back(self, _: KeyPressEvent) -> None:
         self._typed_word, self._highlighted = None, self._question.highlighted
+
+
+def end_between_frames(number: int, frame: FrameType | None) -> None:
+    """A signal handler. prompt_toolkit does not clear up after an exception that interrupts its drawing."""
+    try:
+        asyncio.get_running_loop().call_soon_threadsafe(end, number, frame)
+    except RuntimeError:  # the card is not up
+        end(number, frame)
 
 
 def _finish(answer: Answer) -> None:

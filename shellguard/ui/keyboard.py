@@ -7,10 +7,11 @@ import signal
 import sys
 import termios
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from types import FrameType
-from typing import NoReturn, Self
+from typing import Self
+
+from shellguard.ui.signals import ENDING_SIGNALS, end, handling
 
 TERMINAL = "/dev/tty"
 
@@ -21,13 +22,8 @@ NEXT_REPEAT_SECONDS = 0.2
 _QUIET_SECONDS = 0.15  # longer than the gap between the pieces of a paste, or a held key's repeats
 _CTRL_C, _CTRL_D = b"\x03", b"\x04"
 _ENTERS, _BACKSPACES = b"\r\n", b"\b\x7f"
-_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _BRACKETED_PASTE_ON = b"\x1b[?2004h"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
-
-
-class Signalled(SystemExit):
-    """Told to end. As a `SystemExit` it passes through asyncio, and every clean-up runs on the way."""
 
 
 def is_dumb_terminal() -> bool:
@@ -75,7 +71,7 @@ class Keyboard:
     @contextmanager
     def borrowed(cls) -> Iterator[Self]:
         """Meanwhile the three standard streams are the terminal, whatever the hook made of them."""
-        with _handling(_ENDING_SIGNALS, _end), raw_terminal() as terminal, ExitStack() as undo:
+        with handling(ENDING_SIGNALS, end), raw_terminal() as terminal, ExitStack() as undo:
             for stream in (0, 1, 2):
                 original = os.dup(stream)
                 undo.callback(os.close, original)
@@ -139,7 +135,7 @@ class Keyboard:
                     return
 
         watcher = threading.Thread(target=watch, daemon=True)
-        with _handling([signal.SIGINT], signal.default_int_handler):
+        with handling([signal.SIGINT], signal.default_int_handler):
             watcher.start()
             try:
                 yield
@@ -148,15 +144,3 @@ class Keyboard:
                 os.close(tell_done)
                 watcher.join()
                 os.close(done)
-
-
-@contextmanager
-def _handling(signals: Iterable[int], handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    with ExitStack() as undo:
-        for number in signals:
-            undo.callback(signal.signal, number, signal.signal(number, handler))
-        yield
-
-
-def _end(number: int, _: FrameType | None) -> NoReturn:
-    raise Signalled(128 + number)

@@ -5,11 +5,10 @@ from contextlib import suppress
 
 from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.output import ColorDepth
-from prompt_toolkit.output.vt100 import Vt100_Output
 
 from shellguard.paste.secrets import Secret, find_secrets, redact
 from shellguard.runners import Job, Runner, RunnerError, choose_runner
-from shellguard.ui.card import Card
+from shellguard.ui.card import Card, CardScreen, end_between_frames
 from shellguard.ui.card_view import CardView
 from shellguard.ui.hint import listed, shortened
 from shellguard.ui.keyboard import Keyboard, is_dumb_terminal, terminal_columns
@@ -17,6 +16,7 @@ from shellguard.ui.plain_card import ask_plainly
 from shellguard.ui.printable import printable
 from shellguard.ui.question import Answer, Choice, Offer, Question, what_of_secrets, what_to_do
 from shellguard.ui.run_view import show_run
+from shellguard.ui.signals import ENDING_SIGNALS, handling
 from shellguard.ui.topics import Facts
 from shellguard.verdict import Finding, Level, Shell, Verdict
 
@@ -60,9 +60,10 @@ def _ask(view: CardView, question: Question, keyboard: Keyboard) -> Answer:
     if is_dumb_terminal():
         return ask_plainly(view, question, keyboard)
     depth = ColorDepth.from_env() or ColorDepth.DEPTH_4_BIT
-    screen = Vt100_Output.from_pty(sys.stdout, default_color_depth=depth)
+    screen = CardScreen.from_pty(sys.stdout, default_color_depth=depth)
     screen.enable_cpr = False  # a late report of the cursor's position would land in the user's line
-    return Card(view, question, asked_at=keyboard.asked_at).ask(Vt100Input(sys.stdin), screen)
+    with handling(ENDING_SIGNALS, end_between_frames):
+        return Card(view, question, asked_at=keyboard.asked_at).ask(Vt100Input(sys.stdin), screen)
 
 
 def _default_runner() -> Runner | RunnerError:

@@ -147,12 +147,21 @@ def test_a_runner_cannot_speak_in_our_name(shellguard):
 
 def test_a_secret_is_redacted_before_it_is_sent(shellguard):
     with canned(stream(ENDED)) as (url, requests):
-        assert "redacted" in shellguard.run("--runner", url, f"echo {GITHUB_TOKEN}").stderr
+        said = shellguard.run("--runner", url, f"echo {GITHUB_TOKEN}").stderr
+        assert "redacted" in said and "a GitHub token" in said
         assert "redacted" not in shellguard.run("--runner", url, "echo plain").stderr
     assert [json.loads(body) for _, body in requests] == [
         {"text": "echo REDACTED", "shell": "bash", "timeout": 300},
         {"text": "echo plain", "shell": "bash", "timeout": 300},
     ]
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_secret_is_sent_when_the_user_says_so(shellguard, flags):
+    with canned(stream(ENDED)) as (url, requests):
+        done = shellguard.run("--runner", url, "--send-secrets", *flags, f"echo {GITHUB_TOKEN}")
+    assert "redacted" not in done.stdout + done.stderr
+    assert [json.loads(body)["text"] for _, body in requests] == [f"echo {GITHUB_TOKEN}"]
 
 
 def test_text_that_stays_on_this_machine_is_left_whole(shellguard):

@@ -44,6 +44,7 @@ class Session(Terminal):
 
     def __init__(self, name, program, home, *, keymap="emacs", before="", after="", env=None, **size):
         self.name = name
+        self._is_dumb = (env or {}).get("TERM") == "dumb"
         self.folder = home / "work"
         self.folder.mkdir()
         self._checker, self._calls = home / "checker", home / "calls"
@@ -66,11 +67,16 @@ class Session(Terminal):
         self._checker.write_text(f"#!/bin/sh\necho $$ >> {self._calls}\n{script}\n")
         self._checker.chmod(0o755)
 
-    def kill_checker(self):
-        os.kill(int(self._calls.read_text().split()[-1]), signal.SIGKILL)
+    def kill_checker(self, number=signal.SIGKILL):
+        os.kill(int(self._calls.read_text().split()[-1]), number)
 
     def remove_checker(self):
         self._checker.unlink()
+
+    @property
+    def brackets_pastes(self):
+        """A shell does not ask a dumb terminal for the markers, but it understands them."""
+        return self._is_dumb or super().brackets_pastes
 
     @property
     def processes_started(self):

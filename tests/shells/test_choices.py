@@ -1,14 +1,14 @@
 """Each choice on the card, from a real shell and against a real server."""
 
-import base64
 import re
 
 import pytest
 
+from tests.shells.pastes import DANGEROUS
 from tests.shells.session import CARD
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, UP
 
-DANGEROUS = f"echo {base64.b64encode(b'touch marker').decode()} | base64 -d | sh"
+TOKEN = "ghp_" + "a1B2" * 9
 
 
 def wait_for_card_after(shell, words):
@@ -108,6 +108,61 @@ def test_send_runs_in_a_box_and_the_paste_is_still_at_hand(start, server, risky,
     shell.choose("r")
     assert shell.files_in_the_end() == ["boxed", "marker"]
     assert " caution " not in shell.text  # the card has left nothing behind
+
+
+@pytest.mark.parametrize(("key", "sent"), [("s", "REDACTED"), ("w", TOKEN)], ids=["redacted", "whole"])
+def test_a_secret_is_pointed_out_before_it_goes_to_a_server(start, server, risky, key, sent):
+    shell = start(env=server.env, columns=160)
+    shell.open_card(f"echo {TOKEN} | rev; {risky}")
+    shell.send("s")
+    shell.wait_for(re.compile("would take a GitHub token to the runner.*send nothing", re.DOTALL))
+    shell.send(key)
+    wait_for_card_after(shell, f"│ {sent[::-1]}\n")
+    assert ("redacted before sending" in shell.text) == (key == "s")
+
+
+def test_going_back_from_a_secret_sends_nothing_for_bash(start, server, risky):
+    shell = start(env=server.env)
+    shell.open_card(f"echo {TOKEN}; {risky}")
+    shell.send("s")
+    shell.wait_for("send nothing")
+    shell.send("b")
+    shell.wait_for(CARD)
+    shell.choose("n")
+    shell.wait_for("rejected  echo REDACTED")
+    assert "shellguard:" not in shell.text
+
+
+def test_the_card_counts_what_a_delete_would_take(shell, home):
+    (home / "Documents").mkdir()
+    for name in "abc":
+        (home / "Documents" / name).write_text("x")
+    shell.paste("rm -r ~/Documents")
+
+    def counted():  # a busy machine can miss the deadline for facts
+        shell.send(ENTER)
+        shell.wait_for(CARD)
+        found = re.search("^   • .*3 files", shell.text, re.MULTILINE)
+        shell.choose("e")
+        shell.wait_for_line("rm -r ~/Documents")
+        return found
+
+    shell.wait_until(counted, "the count")
+
+
+@pytest.mark.parametrize("key", "ner")
+def test_the_card_leaves_one_prompt_and_all_that_was_above_it(start, name, risky, key):
+    tall = "function fish_prompt; printf 'top\\nready> '; end" if name == "fish" else "PS1=$'top\\nready> '"
+    shell = start(before=tall)
+    shell.output_of("echo above")
+    shell.open_card(risky)
+    shell.choose(key)
+    shell.wait_for_line(risky if key == "e" else "")
+    after = shell.text.partition("above\nend-0\n")[2].splitlines()
+    prompts = {"n": ["ready>"], "e": [f"ready> {risky}"], "r": [f"ready> {risky}", "ready>"]}[key]
+    assert [row for row in after if not row.startswith(("caution", "rejected"))] == [
+        row for prompt in prompts for row in ("top", prompt)
+    ]
 
 
 def test_ctrl_c_ends_the_box_and_nothing_else(start, server, risky):

@@ -1,11 +1,14 @@
 """When a runner or the checker fails: never a silent pass, never a lost line."""
 
 import re
+import shlex
+import signal
 import socket
+import sys
 
 import pytest
 
-from tests.shells.session import CARD, COULD_NOT_CHECK
+from tests.shells.session import CARD, COULD_NOT_CHECK, PROMPT
 from tests.support.terminal import ENTER
 
 BROKEN_CHECKERS = {
@@ -98,6 +101,43 @@ def test_a_card_that_dies_leaves_the_line_and_a_working_terminal(shell, risky):
     shell.wait_for("WAITING")
     shell.send("echoed" + ENTER)
     shell.wait_for("WAITING\nechoed")
+
+
+@pytest.mark.parametrize("signal_name", ["SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT"])
+def test_a_card_that_is_told_to_end_clears_up_and_leaves_the_line_guarded(shell, risky, signal_name):
+    modes = shell.output_of("stty -g")
+    shell.open_card(risky)
+    shell.kill_checker(signal.Signals[signal_name])
+    shell.wait_for_line(risky)
+    assert not shell.screen.cursor.hidden
+    assert [row for row in shell.text.splitlines()[3:] if not row.startswith("caution")] == [PROMPT + risky]
+    shell.send(ENTER)
+    shell.wait_for(CARD)
+    shell.choose("n")
+    assert shell.output_of("stty -g") == modes
+    assert shell.files == []
+
+
+def test_a_check_that_hangs_is_cut_off(shell):
+    hanging = """if True:
+        import re, sys
+        from shellguard import analysis, cli
+        from shellguard.cli import hook
+        hook.PATIENCE_SECONDS = 1
+        analysis.check = lambda *_, **__: re.match("(a+)+b", "a" * 32)
+        del sys.argv[1:3]
+        cli.main()
+    """
+    shell.replace_checker(f'exec {shlex.join([sys.executable, "-c", hanging])} "$@"')
+    shell.paste("touch marker")
+    shell.wait_for_line("touch marker")
+    shell.send(ENTER)
+    shell.wait_for(COULD_NOT_CHECK)
+    shell.wait_for_line("touch marker")
+    assert "Error" not in shell.text
+    assert shell.files == []
+    shell.send(ENTER)
+    shell.wait_for_file("marker")
 
 
 def test_ctrl_c_gets_out_of_a_check_that_hangs_and_runs_nothing(shell):

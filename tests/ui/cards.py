@@ -11,9 +11,8 @@ import pyte
 from prompt_toolkit.data_structures import Size
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import ColorDepth
-from prompt_toolkit.output.vt100 import Vt100_Output
 
-from shellguard.ui.card import Card
+from shellguard.ui.card import Card, CardScreen
 from shellguard.ui.card_view import CardView
 from shellguard.ui.question import Offer, what_to_do
 from shellguard.verdict import Edit, Finding, Level, Repair, Span, Verdict
@@ -93,6 +92,13 @@ class ShownCard:
         with self._display.lock:
             return self._display.screen.text
 
+    @property
+    def cells(self):
+        screen = self._display.screen
+        return [
+            [screen.buffer[y][x] for x in range(screen.columns)] for y in range(self.text.count("\n") + 1)
+        ]
+
     def cell(self, word):
         """The cell that holds the first character of `word`."""
         y, row = next((y, row) for y, row in enumerate(self.text.splitlines()) if word in row)
@@ -128,7 +134,7 @@ def shown_card(text, *findings, repair=None, facts=None, **options):
 @contextmanager
 def shown_question(view, question, *, columns=80, rows=30, clock=None):
     display = Display(columns, rows)
-    screen = Vt100_Output(
+    screen = CardScreen(
         display, lambda: Size(rows, columns), default_color_depth=ColorDepth.DEPTH_4_BIT, enable_cpr=False
     )
     with ThreadPoolExecutor(1) as pool, create_pipe_input() as keys:
