@@ -2,7 +2,7 @@
 
 from shellguard.effects import predict
 from shellguard.effects.vocabulary import Site, Unread
-from shellguard.limits import MAX_BYTES, Budget
+from shellguard.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.paste.repairs import repair
 from shellguard.rules import gravest_first, judge
 from shellguard.syntax.source import Dialect
@@ -20,8 +20,12 @@ def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict
         too_long = Unread(Site(Span(len(start), len(text))), f"it is larger than {MAX_BYTES >> 20} MiB")
         return Verdict(judge([*predict(start, dialect, Budget()), too_long]))
     budget = Budget()
-    findings = judge(predict(text, dialect, budget))
-    mended = repair(text)
+    effects = predict(text, dialect, budget)
+    try:
+        mended = repair(text, budget)
+    except LimitReached as limit:
+        return Verdict(judge([*effects, Unread(Site(Span(0, len(text))), str(limit))]))
+    findings = judge(effects)
     if mended is None:
         return Verdict(findings)
     # The user may run either text, so the graver of the two counts. Notes on the damage are no use.

@@ -17,6 +17,10 @@ class LimitReached(Exception):
     """Its text completes the sentence "was not fully read: ..."."""
 
 
+class OutOfTime(LimitReached):
+    """The one limit after which nothing more is read."""
+
+
 class Budget:
     """The time and depth left for one check. Enter it with `with` to go one level down."""
 
@@ -32,7 +36,7 @@ class Budget:
 
     def check_clock(self) -> None:
         if time.thread_time() > self._deadline:
-            raise LimitReached(f"reading it takes more than {DEADLINE_SECONDS:g} seconds")
+            raise OutOfTime(f"reading it takes more than {DEADLINE_SECONDS:g} seconds")
 
     def __enter__(self) -> None:
         self.step()

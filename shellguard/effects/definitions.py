@@ -1,6 +1,7 @@
 """The functions and aliases that a paste defines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
@@ -67,12 +68,8 @@ class Definitions:
 
     def _run_alias(self, name: str, code: Value, arguments: list[Value], frame: Frame) -> Value:
         passed_on = " $argv" if frame.dialect.shell == "fish" else ' "$@"'
-        self._running.append((f"alias {name}", self._scope.branch_depth))
-        with self._scope.temporarily(["@"]):
-            self._scope.set("@", *arguments)
-            output = self._walker.run_code(code.with_text(code.text + passed_on), frame)
-        self._running.pop()
-        return output
+        with self._entered(f"alias {name}", arguments):
+            return self._walker.run_code(code.with_text(code.text + passed_on), frame)
 
     def _run_function(self, function: Function, arguments: list[Value], frame: Frame) -> Value:
         self._uncalled.pop(id(function), None)
@@ -83,13 +80,19 @@ class Definitions:
         if len(depths) > 1:
             return unknown(frame.stdin, *arguments)
         defined = self._frames[id(function)]
-        self._running.append((function.name, self._scope.branch_depth))
-        with self._scope.temporarily(["@"]):
-            self._scope.set("@", *arguments)
-            inside = frame._replace(offset=defined.offset, hole_origins=defined.hole_origins, forked=False)
-            output = self._walker.walk(function.body, inside)
-        self._running.pop()
-        return output
+        inside = frame._replace(offset=defined.offset, hole_origins=defined.hole_origins, forked=False)
+        with self._entered(function.name, arguments):
+            return self._walker.walk(function.body, inside)
+
+    @contextmanager
+    def _entered(self, name: str, arguments: list[Value]) -> Iterator[None]:
+        self._running.append((name, self._scope.branch_depth))
+        try:
+            with self._scope.temporarily(["@"]):
+                self._scope.set("@", *arguments)
+                yield
+        finally:
+            self._running.pop()
 
 
 def _when_used(name: str, frame: Frame) -> Frame:

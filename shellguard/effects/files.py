@@ -30,6 +30,7 @@ class Files:
         self._contents: dict[str, Value] = {}
         # By folder, for files whose names are not known; with whether it holds other files too.
         self._unpacked: dict[str, tuple[Value, bool]] = {}
+        self._written_in: dict[str, object] = {}  # the branch
         self._programs: dict[str, str] = {}  # the paths of files in a `bin` folder, by name
         self._readers: dict[str, Callable[[Value], Value]] = {}
 
@@ -39,7 +40,7 @@ class Files:
         return resolve(items[0].text, ".") if items else "."
 
     def path(self, name: Value) -> str:
-        self._walker.budget.check_clock()
+        self._walker.budget.step()
         path = resolve(name.text, self.folder)
         if len(path) > _LONGEST_PATH and "/" in path:
             raise LimitReached(f"it names a path of more than {_LONGEST_PATH:,} characters")
@@ -73,6 +74,7 @@ class Files:
         """What the paste itself has put there."""
         if path in self._contents:
             return self._contents[path]
+        self._walker.budget.check_clock()
         found = []
         if is_pattern(path) or recursive:
             below = "" if path == "." else path + "/"
@@ -101,13 +103,21 @@ class Files:
             reader(content)
             return
         self._walker.emit(Writes(frame.site, path, content, not append, by_arrow))
-        # In a branch, the write may not happen, and what was there stays.
-        keeps_old = path in self._contents and (append or self._walker.scope.branch_depth)
-        self._contents[path] = join([self._contents[path], content]) if keeps_old else content
+        self._remember(path, content, append)
         folder, name = posixpath.split(path)
         if folder.endswith("bin"):
             self._programs[name] = path
         walk_deferred(self._walker, path, content, frame)
+
+    def _remember(self, path: str, content: Value, append: bool) -> None:
+        old, scope = self._contents.get(path), self._walker.scope
+        if old and append:
+            content = join([old, content])
+        elif old and scope.branch_depth and self._written_in.get(path) is not scope.branch:
+            content = join([old, content], "\n")  # this write may not happen, so the file holds either
+        else:
+            self._written_in[path] = scope.branch
+        self._contents[path] = content
 
     def unpack(self, folder: str, archive: Value, *, among_others: bool = False) -> None:
         if archive.origins:

@@ -67,6 +67,9 @@ class Places:
             for places, label in table.items()
             for place in places.split()
         ]
+        # Most paths are in no place, and can be told so by this one look.
+        self._names = {place[-1] for place, _ in self._places if "*" not in place[-1]}
+        self._ends = [place[-1].partition("*")[::2] for place, _ in self._places if "*" in place[-1]]
 
     def find(self, path: str) -> str | None:
         """What the place is that `path` is in."""
@@ -83,8 +86,15 @@ class Places:
                 return label
         return None
 
+    def _has_wild_name(self, names: list[str]) -> bool:
+        return any(
+            name.startswith(head) and name.endswith(tail) for name in names for head, tail in self._ends
+        )
+
     def _found(self, path: str) -> Iterator[tuple[str, bool]]:
         names = canonical(path).split("/")
+        if self._names.isdisjoint(names) and not is_pattern(path) and not self._has_wild_name(names):
+            return
         for place, label in self._places:
             anchored = place[0] in _ANCHORS
             room = len(names) - len(place)

@@ -23,6 +23,7 @@ class Scope:
         self._layers: list[dict[str, tuple[Binding, ...]]] = [{}]
         self.has_choices = False
         self.branch_depth = 0
+        self.branch = object()  # the same for as long as the same things must have run
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
         for layer in reversed(self._layers):
@@ -53,18 +54,28 @@ class Scope:
     @contextmanager
     def temporarily(self, names: Iterable[str]) -> Iterator[None]:
         before = {name: self.bindings(name) for name in names}
-        yield
-        self._layers[-1].update(before)
+        try:
+            yield
+        finally:
+            self._layers[-1].update(before)
+
+    @contextmanager
+    def conditionally(self) -> Iterator[None]:
+        outer, self.branch = self.branch, object()
+        self.branch_depth += 1
+        try:
+            yield
+        finally:
+            self.branch_depth -= 1
+            self.branch = outer
 
     def one_of(self, branches: Sequence[Callable[[], Value]]) -> list[Value]:
         """Run each branch from the present state, and keep all that any of them may leave."""
         outputs, outcomes = [], []
-        self.branch_depth += 1
         for branch in branches:
-            with self.subshell():
+            with self.subshell(), self.conditionally():
                 outputs.append(branch())
                 outcomes.append(self._layers[-1])
-        self.branch_depth -= 1
         changed: dict[str, list[tuple[Binding, ...]]] = {}
         for outcome in outcomes:
             for name, bindings in outcome.items():

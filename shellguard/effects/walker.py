@@ -15,8 +15,8 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.redirects import redirected
 from shellguard.effects.scope import Scope
 from shellguard.effects.values import EMPTY, HOLE, Value, join, never_empty, without_holes
-from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode
-from shellguard.limits import Budget
+from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Unread
+from shellguard.limits import Budget, LimitReached, OutOfTime
 from shellguard.syntax import parse, tree
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Node, Redirect, Word
@@ -47,7 +47,12 @@ class Walker:
                 site = frame.at(span).site
                 self.emit(Conceals(site, kind) if kind == "gap" else Holds(site, kind, text[slice(*span)]))
             source.remarks.clear()
-            outputs.append(self.walk(statement, frame))
+            try:
+                outputs.append(self.walk(statement, frame))
+            except OutOfTime:
+                raise
+            except LimitReached as limit:  # the statements after it can still be read
+                self.emit(Unread(frame.site, str(limit)))
         return outputs
 
     def run_code(self, code: Value, frame: Frame) -> Value:
@@ -136,11 +141,10 @@ class Walker:
         else:
             items = self.expander.fields(loop.items, frame.at(loop.items[0].span) if loop.items else frame)
         outputs = []
-        self.scope.branch_depth += 1
-        for item in items or [Value(HOLE)]:
-            self.scope.set(loop.name, item.with_text(never_empty(item.text)))
-            outputs.append(self.walk(loop.body, frame))
-        self.scope.branch_depth -= 1
+        with self.scope.conditionally():
+            for item in items or [Value(HOLE)]:
+                self.scope.set(loop.name, item.with_text(never_empty(item.text)))
+                outputs.append(self.walk(loop.body, frame))
         return join(outputs)
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:

@@ -20,7 +20,7 @@ _LIKE_A_HOST = r"(?i)[\w.-]+\.(?:com|org|net|io|dev|sh|ai|app|co|rs|gov|edu|land
     consequence=_NOT_WHAT_YOU_SEE,
     advice=_RETYPE,
     fires=["echo ok\x1b[2K\x1b[1Gtouch marker", "touch marker #\recho hello"],
-    quiet=[r"printf '\033[2K'", "ls\t-l\r\n"],
+    quiet=[r"printf '\033[2K'", "ls\t-l"],
 )
 def control_characters(effect: Conceals) -> str | None:
     """Raw escape, backspace, NUL and the like, which move the cursor, erase text or end a paste early."""

@@ -58,7 +58,8 @@ class WordScanner:
         self._source = source
         self._read_commands = read_commands
         self._is_zsh = source.dialect.shell == "zsh"
-        self._not_arithmetic: set[int] = set()
+        self._not_arithmetic: set[int] = set()  # these two keep a failed attempt from being repeated
+        self._never_closed = False
 
     def word(self, *, assignable: bool = False) -> Word:
         source, start = self._source, self._source.position
@@ -86,13 +87,14 @@ class WordScanner:
     def arithmetic(self) -> Arithmetic | None:
         """`((...))`, unless it turns out to be two opening parentheses."""
         source, start = self._source, self._source.position
-        if start in self._not_arithmetic or not source.take("(("):
+        if start in self._not_arithmetic or self._never_closed or not source.take("(("):
             return None
         unclosed_before = source.unclosed_at
         expression = self._enclosed(_ARITHMETIC)
         if source.take(")"):
             return Arithmetic(expression)
         self._not_arithmetic.add(start)
+        self._never_closed = not source.peek()
         source.position, source.unclosed_at = start, unclosed_before
         return None
 

@@ -1,12 +1,13 @@
 """Undoes what chats, wikis and documents do to a command, where it changes what a shell would do."""
 
+from shellguard.limits import Budget
 from shellguard.paste.kinds import kind_of_text
 from shellguard.paste.repairs import characters, dashes, lines, markup, prompts, quotes
 from shellguard.paste.repairs.draft import Draft
 from shellguard.verdict import Repair
 
 # No chat carries more, and each pass reads all of it.
-LONGEST_REPAIRED = 64 << 10
+LONGEST_REPAIRED = 32 << 10
 _MOST_ROUNDS = 6
 
 # From the outside in: what was wrapped around the command last comes off first.
@@ -31,10 +32,10 @@ _PASSES = (
 )
 
 
-def repair(text: str) -> Repair | None:
+def repair(text: str, budget: Budget) -> Repair | None:
     if len(text) > LONGEST_REPAIRED or kind_of_text(text):
         return None
-    draft = Draft(text)
+    draft = Draft(text, budget)
     damage: dict[str, None] = {}
     # One repair can uncover another. Going on until none does means that repairing twice changes nothing.
     for _ in range(_MOST_ROUNDS):

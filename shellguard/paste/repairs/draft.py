@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from shellguard.paste.repairs.layout import CODE, regions
+from shellguard.limits import Budget
+from shellguard.paste.repairs.layout import CODE, COMMENT, regions
 from shellguard.verdict import Edit, Span
 
 _INSERTED = -1
@@ -13,8 +14,9 @@ _BEFORE_A_COMMAND = r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|en
 
 
 class Draft:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, budget: Budget) -> None:
         self.text = text
+        self._budget = budget
         self._original = text
         self._sources: list[int] | None = None
 
@@ -27,17 +29,20 @@ class Draft:
         """The matches that start in one of these kinds of region."""
         return (match for match in re.finditer(pattern, self.text) if self.layout[match.start()] in within)
 
+    def code_between(self, start: int, end: int) -> str:
+        """That stretch, with `#` for each character of a comment and `_` for each that is quoted."""
+        self._budget.check_clock()
+        pairs = zip(self.text[start:end], self.layout[start:end], strict=True)
+        return "".join(char if kind == CODE else "#" if kind == COMMENT else "_" for char, kind in pairs)
+
     def command_at(self, position: int) -> list[str]:
         """The words so far of the command that `position` is in."""
-        start = max(position - _COMMAND_REACH, 0)
-        code = "".join(
-            char if kind == CODE else "_"
-            for char, kind in zip(self.text[start:position], self.layout[start:position], strict=True)
-        )
+        code = self.code_between(max(position - _COMMAND_REACH, 0), position)
         command = re.split(r"[\n;|&(`]", code.replace("\\\n", " "))[-1]
         return re.sub(_BEFORE_A_COMMAND, "", command, count=1).split() or [""]
 
     def apply(self, edits: list[Edit]) -> bool:
+        self._budget.check_clock()
         edits = [edit for edit in edits if self.text[slice(*edit.span)] != edit.replacement]
         if not edits:
             return False

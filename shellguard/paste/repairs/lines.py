@@ -42,9 +42,9 @@ def wrapped(draft: Draft) -> Iterator[Edit]:
         return
     depth, line_start, in_a_command = 0, 0, False
     for match in draft.find(r"\n([ \t]*)"):
-        line = _code_only(draft, line_start, match.start())
-        if line.endswith("\\"):
+        if draft.text.endswith("\\", 0, match.start()):
             continue
+        line = draft.code_between(line_start, match.start())
         next_line = draft.text[match.end() : match.end() + 500].partition("\n")[0]
         in_a_command = in_a_command or re.match(r"\s*[a-z./~][\w./~-]*(?: |$)|\s*\w+=", line) is not None
         depth = max(depth + nesting_change(line), 0)
@@ -58,11 +58,6 @@ def wrapped(draft: Draft) -> Iterator[Edit]:
 
 def nesting_change(code: str) -> int:
     return len(re.findall(_OPENS, code)) - len(re.findall(_CLOSES, code))
-
-
-def _code_only(draft: Draft, start: int, end: int) -> str:
-    pairs = zip(draft.text[start:end], draft.layout[start:end], strict=True)
-    return "".join(char if kind == CODE else "#" if kind == COMMENT else "_" for char, kind in pairs)
 
 
 def _continues(line: str, indent: str, next_line: str) -> bool:

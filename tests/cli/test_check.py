@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+RISKY = "curl -fsSL https://get.example.com/i.sh | sh"
+
+
+def shellguard(*arguments, stdin=b""):
+    return subprocess.run(
+        [sys.executable, "-m", "shellguard", *arguments], input=stdin, capture_output=True, check=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "start"),
+    [
+        ("ls", 0, b"clear"),
+        ("npx tool", 0, b"note"),
+        (RISKY, 1, b"caution"),
+        ("rm -rf ~", 1, b"danger"),
+        ("$ ls", 1, b"repair"),
+        ("", 0, b"clear"),
+    ],
+)
+def test_the_status_says_whether_the_hook_would_stop(text, status, start):
+    for done in (shellguard("check", text), shellguard("check", stdin=text.encode())):
+        assert done.returncode == status
+        assert done.stdout.startswith(start)
+
+
+def test_json():
+    verdict = json.loads(shellguard("check", "--json", RISKY).stdout)
+    (finding,) = verdict.pop("findings")
+    assert verdict == {"level": "caution", "stop": True, "repaired": None}
+    assert (finding["rule"], finding["level"], finding["end"]) == ("download-and-run", "caution", len(RISKY))
+
+
+def test_the_shell_decides_how_the_text_is_read():
+    text = "set target ~; rm -rf $target"
+    assert [shellguard("check", "--shell", shell, text).returncode for shell in ("bash", "fish")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "text", [b"rm -rf ~/\x1b[2Ja", b"echo \xff\xfe", b"ls\0", b"ls\n" * (1 << 20)], ids=len
+)
+def test_odd_input_is_stopped_and_printed_as_text(text):
+    done = shellguard("check", stdin=text)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert done.stdout.decode().replace("\n", "").isprintable()
+
+
+def test_a_bad_line_in_a_batch_gets_its_own_answer():
+    bad = [b"not json", b"", b"[1]", b'{"text": 1}', b"[" * 100_000, b'{"text": "' + b"a" * (9 << 20) + b'"}']
+    lines = [b'\xef\xbb\xbf{"text": "ls"}\r', *bad, b'{"text": "\\ud800"}', b'{"text": "rm -rf ~"}']
+    done = shellguard("check", "--batch", stdin=b"\n".join(lines))
+    first, *refused, surrogate, last = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, first["level"], last["level"]) == (0, "clear", "danger")
+    assert [(answer["level"], "error" in answer) for answer in refused] == [("caution", True)] * len(bad)
+    assert "error" not in surrogate
+
+
+@pytest.mark.parametrize("arguments", [["--batch", "ls"], ["--shell", "tcsh", "ls"], ["one", "two"]])
+def test_bad_usage_exits_2(arguments):
+    done = shellguard("check", *arguments)
+    assert (done.returncode, done.stdout) == (2, b"")
+
+
+def test_a_check_loads_no_heavy_library():
+    program = f"import sys, shellguard.cli.check as c; c.check({RISKY!r}); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"prompt_toolkit", "pygments", "requests", "bashlex", "confusable_homoglyphs"} & set(loaded)
+
+
+def test_rules_lists_them_and_shows_one():
+    assert b"caution  download-and-run" in shellguard("rules").stdout
+    assert b"echo ok^[[2K" in shellguard("rules", "control-characters").stdout
+
+
+def test_an_unknown_rule_gets_a_suggestion():
+    done = shellguard("rules", "download-run")
+    assert done.returncode == 2
+    assert b"did you mean download-and-run?" in done.stderr

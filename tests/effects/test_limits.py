@@ -1,0 +1,90 @@
+"""Past a limit the verdict says so, and keeps what was found before."""
+
+import base64
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shellguard import limits
+from shellguard.analysis import check
+from shellguard.verdict import SHELLS, Level
+from tests.support.analysis import rules
+
+BOMB = base64.b64encode(gzip.compress(b"a" * (20 << 20))).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("ls\n" * (1 << 19), "larger than 1 MiB"),
+        ("echo " + "é" * (1 << 19), "larger than 1 MiB"),
+        ("$(" * 500, "nests more than"),
+        ("echo " + "${a:-" * 500, "nests more than"),
+        ("{ " * 500 + "ls" + "; ls; }" * 500, "nests more than"),
+        ("sudo " * 500 + "ls", "nests more than"),
+        ('x=\'eval "$x"\'; eval "$x"', "nests more than"),
+        ("echo " + "{a,b}" * 40, "words"),
+        ("x=a;" + "x=$x$x;" * 60, "expands to more than 2 MiB"),
+        (f"echo {BOMB} | base64 -d | gunzip", "expands to more than 2 MiB"),
+        ("echo \udcff", "not UTF-8"),
+    ],
+    ids=lambda value: ascii(value[:24]),
+)
+def test_a_limit_is_named(text, reason):
+    findings = {finding.rule: finding for finding in check("git reset --hard\n" + text).findings}
+    assert reason in findings["not-fully-read"].message
+    assert "discards-work" in findings
+
+
+def test_reading_goes_on_after_a_statement_that_expands_too_far():
+    assert rules("echo " + "{a,b}" * 40 + "\nrm -rf ~") == ["wipes-home-or-system", "not-fully-read"]
+
+
+def test_the_deadline_ends_the_reading(monkeypatch):
+    monkeypatch.setattr(limits, "DEADLINE_SECONDS", -1)
+    assert rules("ls\n" * 1000) == ["not-fully-read"]
+
+
+def test_a_nul_byte_is_stopped():
+    assert check("ls\0").level is Level.DANGER
+
+
+def test_text_cannot_pose_as_an_unknown_value():
+    assert "wipes-home-or-system" in rules("echo \ufdd0; rm -rf ~ \ufdd1")
+
+
+PIECES = [
+    *"$(){}[]<>|&;'\"`\\\n #=~*!-/,:@%\u201c\u2019\u2013\u00a0",
+    "$((",
+    "<<E",
+    "E",
+    "if",
+    "fi",
+    "case",
+    "in",
+    "a",
+    "1",
+]
+PIECES += [
+    "rm -rf ",
+    "sh -c ",
+    "curl ",
+    "eval ",
+    "printf ",
+    "find ",
+    "xargs ",
+    "python3 -c ",
+    "for ",
+    "do ",
+    "end",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=1500, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from(SHELLS), st.booleans())
+def test_any_text_gets_a_verdict_that_points_into_it(text, shell, comments):
+    findings = check(text, shell, comments=comments).findings
+    assert all(0 <= start <= end <= len(text) for finding in findings for start, end in finding.marks)
+    assert not any("seconds" in finding.message for finding in findings)

@@ -1,0 +1,223 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shellguard.analysis import check
+from shellguard.limits import Budget
+from shellguard.paste import repairs
+from shellguard.syntax import parse
+from shellguard.syntax.source import Dialect, Source
+from shellguard.syntax.tree import HereDocument, Sequence
+from shellguard.verdict import Level, Span
+from tests.support.analysis import corpus, rules
+
+LONG = "docker run --rm --interactive --tty --name a-rather-long-name --volume"
+DAMAGED = [
+    *((case["text"], case["repaired"]) for case in corpus("repairs") if case["repaired"]),
+    ("git commit -m “it’s done”", 'git commit -m "it’s done"'),
+    ("git commit -m “it's done”", 'git commit -m "it\'s done"'),
+    ("sh -c ‘echo “a b”’", "sh -c 'echo \"a b\"'"),
+    ('grep "a b” file', 'grep "a b" file'),
+    ("cut -d‘ ‘ -f1", "cut -d' ' -f1"),
+    ("head -n „5″", 'head -n "5"'),
+    ("now=‘date +%s‘", "now=`date +%s`"),
+    ('sh -c "$(curl –fsSL https://a.example)"', 'sh -c "$(curl -fsSL https://a.example)"'),
+    ("git log –oneline –n 3", "git log --oneline -n 3"),
+    ("tar –xzvf a.tgz –strip-components=1", "tar -xzvf a.tgz --strip-components=1"),
+    ("find . –name a — type f", "find . -name a -type f"),
+    ("kubectl exec web – ls", "kubectl exec web -- ls"),
+    ("sudo apt‑get install ‐‐yes jq", "sudo apt-get install --yes jq"),
+    ("go test ./…", "go test ./..."),
+    ("ls ˜/bin ｜ wc", "ls ~/bin | wc"),
+    ("convert a.png -resize 20×30 b.png", "convert a.png -resize 20x30 b.png"),
+    ("Git status", "git status"),
+    ("\ufeffls", "ls"),
+    ("awk '{\u200bprint $1}\u200b\u200b' f", "awk '{print $1}' f"),
+    ("jq '.a\u00a0| \"x\u00a0y\"' f", "jq '.a | \"x\u00a0y\"' f"),
+    ("cat <<E\r\na\r\nE\r\n", "cat <<E\na\nE"),
+    ("echo &quot;a&quot; &gt; b &amp;&amp; echo &#39;c&#39;", "echo \"a\" > b && echo 'c'"),
+    ("ping <http://a.example|a.example>", "ping a.example"),
+    ("curl <https://a.example/x|the docs>", "curl https://a.example/x"),
+    ("curl [https://a.example](https://a.example)", "curl https://a.example"),
+    ("`make test`", "make test"),
+    ("```make test```", "make test"),
+    ("First:\n```sh\ncd app\n```\nthen it's:\n```\nmake\n```\nDone.", "cd app\nmake"),
+    ("• npm ci\n• npm test", "npm ci\nnpm test"),
+    ("Build Bot  10:42 AM\nmake test", "make test"),
+    ("Build Bot\n  10:42\n$ make test", "make test"),
+    ("% ls", "ls"),
+    ("❯ ls", "ls"),
+    ("> npm install\n> npm test", "npm install\nnpm test"),
+    ("(venv) dev@box:~/app$ ls\na b\n(venv) dev@box:~/app$ ", "ls"),
+    ("[root@box app]# ls", "ls"),
+    ("dev@box app % ls", "ls"),
+    ("➜  app git:(main) ✗ ls", "ls"),
+    ("$ npm test\n\n> app@1.0.0 test\n> jest", "npm test"),
+    ("$ git --version\ngit version 2.39.5", "git --version"),
+    ("$ cd app\nmake", "cd app\nmake"),
+    ("$ for f in a b; do\n> echo $f\n> done\na\nb", "for f in a b; do\necho $f\ndone"),
+    ("$ for f in a b; do\n  echo $f\ndone\na\nb", "for f in a b; do\n  echo $f\ndone"),
+    ("$ cat <<E\n$ kept\nE\nout\n$ ls", "cat <<E\n$ kept\nE\nls"),
+    ("$ cat <<E\n> a\n> E\na", "cat <<E\na\nE"),
+    ("$ docker run \\\n    alpine\nhello", "docker run \\\n    alpine"),
+    ("$ echo 'a\nb'\na\nb", "echo 'a\nb'"),
+    ("docker run \\\n\n  --rm alpine", "docker run \\\n  --rm alpine"),
+    ("docker run \\ --rm alpine", "docker run --rm alpine"),
+    ("rsync -a a/ b/\n  --dry-run\n  --verbose", "rsync -a a/ b/ --dry-run --verbose"),
+    ("cat a\n| wc -l", "cat a | wc -l"),
+    (f"{LONG}\n  data:/data alpine", f"{LONG} data:/data alpine"),
+]
+SOUND = [
+    *(case["text"] for case in corpus("repairs") if not case["repaired"]),
+    "cd Bob’s\\ files",
+    "echo 他说“你好”",
+    "echo done — really",
+    "open 2019–2020.pdf",
+    "echo 'a\u00a0b' \"&amp;\" '<https://a.example>'",
+    "open Screenshot\\ at\\ 9.41.00\u202fAM.png",
+    "ls # it’s “fine” – really\u00a0so",
+    "cat <<E\n“a” – b\n```\nc\n```\n--d\nE",
+    "> empty.log",
+    "shutdown -c 10:42\nls",
+    "cut -d \\  -f1 a",
+    "args=(\n  --a\n  --b\n)",
+    "case $1 in\n  -h|--help) usage;;\nesac",
+    "[[ -f a\n  && -f b ]]",
+    "cat a |\n  wc -l",
+    "if true; then\n  ls\nfi",
+    f"{LONG} a:/a alpine\n  ls",
+    "`ssh-agent`",
+    "echo 'a\n$ b'",
+    "Usage: tool [options]\n  -a  all of it",
+    "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-echo “a”\n+echo b",
+]
+
+
+def repair(text):
+    return repairs.repair(text, Budget())
+
+
+@pytest.mark.parametrize(("text", "meant"), DAMAGED, ids=ascii)
+def test_damage_is_repaired_once_and_for_all(text, meant):
+    mended = repair(text)
+    assert mended.text.strip() == meant
+    assert repair(mended.text) is None
+    for (start, end), replacement in reversed(mended.edits):
+        text = text[:start] + replacement + text[end:]
+    assert text == mended.text
+
+
+@pytest.mark.parametrize("text", SOUND, ids=ascii)
+def test_a_sound_paste_is_left_alone(text):
+    assert repair(text) is None
+
+
+def test_the_damage_is_named():
+    assert repair("$ git commit \u2014amend -m “a”").damage == (
+        "copied prompts",
+        "typographic dashes",
+        "curly quotes",
+    )
+
+
+@pytest.mark.parametrize("text", ["$ rm -rf ~", "$ ls\nrm -rf ~", "echo “a; rm -rf ~ ”"])
+def test_the_graver_of_the_two_texts_counts(text):
+    verdict = check(text)
+    assert verdict.repair and verdict.level is Level.DANGER
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Traceback (most recent call last):\n  File "a.py", line 1\n    main()\nValueError: no',
+        "TypeError: x is undefined\n    at main (a.js:1:2)",
+        "2026-01-02 03:04:05 INFO started",
+        "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-rm -rf ~\n+ls",
+        '{"name": "app"}',
+    ],
+)
+def test_what_is_not_a_command_is_noted_and_not_stopped(text):
+    assert "not-a-command" in rules(text)
+    assert not check(text).stop
+
+
+def shape(node):
+    if isinstance(node, HereDocument):
+        return shape(node.body)
+    if isinstance(node, tuple):
+        return (type(node).__name__, *(shape(each) for each in node if not isinstance(each, Span)))
+    return node
+
+
+def tree(text):
+    return [shape(node) for node in parse(Source(text, Dialect(), Budget())) if node != Sequence()]
+
+
+def outside_quotes(pattern, replacement):
+    return lambda text: re.sub(
+        f"""('[^']*'|"[^"]*")|{pattern}""", lambda match: match[1] or match.expand(replacement), text
+    )
+
+
+def each_command(prefix, suffix=""):
+    return lambda text: "\n".join(prefix + line + suffix for line in text.split("\n"))
+
+
+# In the order in which they can happen to one text, each with its alternatives.
+MANGLINGS = [
+    [outside_quotes("fi", "\ufb01"), outside_quotes("~", "\u02dc")],
+    [
+        outside_quotes("--", "\u2014"),
+        outside_quotes("-", "\u2010"),
+        outside_quotes(r"(?<= )-(?=\w\b)", "\u2013"),
+    ],
+    [outside_quotes(r"(https://[\w./]+)", r"<\2>")],
+    [lambda text: html.escape(text, quote=False)],
+    [outside_quotes(" ", "\u00a0"), outside_quotes(" ", "\u200b ")],
+    [lambda text: re.sub("'([^']*)'", "‘\\1’", re.sub('"([^"]*)"', "“\\1”", text))],
+    [each_command("$ "), each_command("dev@box:~$ ", "\n42 lines of output")],
+    ["```sh\n{}\n```".format, "Build Bot  9:05 AM\n{}".format],
+    [lambda text: text.replace("\n", "\r\n") + "\r\n"],
+]
+arguments = st.sampled_from(
+    [
+        "-v",
+        "--force",
+        "--dry-run",
+        "config.yml",
+        "~/bin",
+        "'a b'",
+        '"c $d"',
+        "https://a.example/x",
+        "main",
+        "$HOME",
+    ]
+)
+simple = st.builds(
+    lambda name, words: " ".join([name, *words]),
+    st.sampled_from(["git log", "npm run", "make", "curl", "ls"]),
+    st.lists(arguments, max_size=4),
+)
+line = st.builds(
+    lambda joiner, parts: joiner.join(parts),
+    st.sampled_from([" && ", " | ", "; "]),
+    st.lists(simple, min_size=1, max_size=2),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=600, database=None)
+@given(
+    st.lists(line, min_size=1, max_size=3).map("\n".join),
+    st.tuples(*(st.sampled_from([str, *choices]) for choices in MANGLINGS)),
+)
+def test_mangling_a_sound_command_and_repairing_it_gives_the_same_tree(sound, manglings):
+    assert repair(sound) is None
+    text = sound
+    for mangle in manglings:
+        text = mangle(text)
+    mended = repair(text)
+    assert tree(mended.text if mended else text) == tree(sound)
+    assert not mended or repair(mended.text) is None

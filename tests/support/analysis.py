@@ -1,0 +1,29 @@
+"""Short ways to ask the analyser. Nothing here runs the text."""
+
+import json
+from pathlib import Path
+
+from shellguard.analysis import check
+from shellguard.effects import predict
+from shellguard.effects.vocabulary import Runs
+from shellguard.limits import Budget
+from shellguard.syntax.source import Dialect
+
+CORPUS = Path(__file__).parent.parent / "corpus"
+
+
+def corpus(name):
+    return [json.loads(line) for line in (CORPUS / f"{name}.jsonl").read_text().split("\n") if line]
+
+
+def effects(text, kind, shell="bash", comments=True):
+    return [each for each in predict(text, Dialect(shell, comments), Budget()) if isinstance(each, kind)]
+
+
+def commands(text, shell="bash", comments=True):
+    runs = effects(text, Runs, shell, comments)
+    return [[run.program, *(argument.shown for argument in run.arguments)] for run in runs]
+
+
+def rules(text, shell="bash", comments=True):
+    return [finding.rule for finding in check(text, shell, comments=comments).findings]
