@@ -116,7 +116,8 @@ function __shellguard_above_line -a drawn
         set depth (math --scale 0 "$depth + 1 + ($indent + $(string length --visible -- $line)) / $COLUMNS")
     end
     set depth (math "min($depth, $LINES - 1)")
-    printf '%s\r\e[J' "$(string repeat --count $depth \e\[A)" >&2
+    # Erases from the second column: tmux copies a screen erased from its corner into the scrollback.
+    printf '%s\r\e[K\e[C\e[J\r' "$(string repeat --count $depth \e\[A)" >&2
     $argv[2..]
     set -l outcome $status
     string repeat --no-newline --count $depth \n >&2

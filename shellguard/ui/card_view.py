@@ -26,6 +26,10 @@ STYLE = Style.from_dict(
         "keyword": "ansicyan",
         "string": "ansigreen",
         "variable": "ansimagenta",
+        # Yellow is faint on a light ground, so nothing that must be read is yellow or white on yellow.
+        "caution paste": "ansidefault",
+        "caution badge": "bg:ansiblack",
+        "repair badge": "bg:ansiblack",
     }
 )
 

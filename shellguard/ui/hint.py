@@ -9,7 +9,7 @@ from shellguard.verdict import Level, Verdict
 
 REPAIR = "repair"  # stands where the level would, when damage is the worst of it
 
-_COLOURS = {REPAIR: "1;36", "caution": "1;33", "danger": "1;31"}
+_COLOURS = {REPAIR: "1;36", "caution": "30;43", "danger": "1;31"}  # yellow text is faint on white
 _BOLD, _DIM = "1", "2"
 
 

@@ -65,11 +65,11 @@ class _MarkedText:
 
     def cell(self, index: int) -> tuple[str, str]:
         char, mark = self.text[index], self.marks[index]
-        style = mark.style or self._syntax[index]
+        style = f"class:paste {mark.style or self._syntax[index]}"
         if char == "\t":
             return style, _TAB
         shown = shown_at(self.text, index, marked=mark != _UNMARKED)
-        return style if shown == char else f"{mark.style} class:spelled-out", shown
+        return style if shown == char else f"{style} class:spelled-out", shown
 
     def breaks(self, start: int, end: int, width: int) -> Iterator[tuple[int, int]]:
         while (stop := self._fitting(start, end, width)) < end:

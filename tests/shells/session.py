@@ -67,8 +67,13 @@ class Session(Terminal):
         self._checker.write_text(f"#!/bin/sh\necho $$ >> {self._calls}\n{script}\n")
         self._checker.chmod(0o755)
 
+    def patch_checker(self, code):
+        """The real checker, after some Python."""
+        program = f"{code}\nimport sys, shellguard.cli\ndel sys.argv[1:3]\nsys.exit(shellguard.cli.main())"
+        self.replace_checker(f'exec {shlex.join([sys.executable, "-c", program])} "$@"')
+
     def kill_checker(self, number=signal.SIGKILL):
-        os.kill(int(self._calls.read_text().split()[-1]), number)
+        os.kill(self.checker_pid, number)
 
     def remove_checker(self):
         self._checker.unlink()
@@ -77,6 +82,10 @@ class Session(Terminal):
     def brackets_pastes(self):
         """A shell does not ask a dumb terminal for the markers, but it understands them."""
         return self._is_dumb or super().brackets_pastes
+
+    @property
+    def checker_pid(self):
+        return int(self._calls.read_text().split()[-1])
 
     @property
     def processes_started(self):

@@ -1,15 +1,15 @@
 """When a runner or the checker fails: never a silent pass, never a lost line."""
 
+import os
 import re
-import shlex
+import select
 import signal
 import socket
-import sys
 
 import pytest
 
 from tests.shells.session import CARD, COULD_NOT_CHECK, PROMPT
-from tests.support.terminal import ENTER
+from tests.support.terminal import ENTER, PATIENCE_SECONDS
 
 BROKEN_CHECKERS = {
     "crashes": "echo 'ImportError: half an upgrade' >&2; exit 1",
@@ -118,17 +118,21 @@ def test_a_card_that_is_told_to_end_clears_up_and_leaves_the_line_guarded(shell,
     assert shell.files == []
 
 
+def test_a_card_does_not_outlive_its_terminal(shell, risky):
+    shell.open_card(risky)
+    card = os.pidfd_open(shell.checker_pid)
+    shell.process.close(force=True)
+    assert select.select([card], [], [], PATIENCE_SECONDS)[0]
+    os.close(card)
+    assert shell.files == []
+
+
 def test_a_check_that_hangs_is_cut_off(shell):
-    hanging = """if True:
-        import re, sys
-        from shellguard import analysis, cli
-        from shellguard.cli import hook
-        hook.PATIENCE_SECONDS = 1
-        analysis.check = lambda *_, **__: re.match("(a+)+b", "a" * 32)
-        del sys.argv[1:3]
-        cli.main()
-    """
-    shell.replace_checker(f'exec {shlex.join([sys.executable, "-c", hanging])} "$@"')
+    shell.patch_checker(
+        "import re, shellguard.analysis, shellguard.cli.hook\n"
+        "shellguard.cli.hook.PATIENCE_SECONDS = 1\n"
+        "shellguard.analysis.check = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
+    )
     shell.paste("touch marker")
     shell.wait_for_line("touch marker")
     shell.send(ENTER)

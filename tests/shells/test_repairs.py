@@ -44,7 +44,7 @@ def test_a_fix_of_many_lines_keeps_every_other_character_and_what_was_typed(shel
 
 
 def test_the_repaired_line_is_checked_again(shell, risky):
-    shell.open_card(f"$ {risky}")
+    shell.open_card(risky.replace(" ", "\u00a0", 1))
     shell.choose("f")
     shell.wait_for_line(risky)
     shell.send(ENTER)
@@ -54,6 +54,8 @@ def test_the_repaired_line_is_checked_again(shell, risky):
 
 
 def test_a_held_enter_takes_the_fix_and_does_not_run_it(shell):
+    # Leaves a busy machine time to send the repeats.
+    shell.patch_checker("import shellguard.ui.keyboard as keyboard; keyboard.FIRST_REPEAT_SECONDS = 6")
     shell.open_card(MANGLED)
     shell.send(UP)  # Enter counts at once after an arrow
     shell.wait_for("> n  reject")

@@ -161,8 +161,16 @@ def test_the_command_is_highlighted_and_the_risky_spans_stand_out():
     text = f"echo 'quoted'; {INSTALL}"
     with shown_card(text, download(text)) as card:
         assert card.cell("'quoted'").fg == "green"
-        assert (card.cell("https").fg, card.cell("https").bold) == ("brown", True)
+        assert card.cell("https").bold
+        assert card.cell("^").fg == "brown"
         assert card.cell("-fsSL").fg == "default"
+
+
+def test_no_words_are_yellow_which_a_light_theme_would_lose():
+    with shown_card(INSTALL, download(INSTALL)) as card:
+        yellow = [cell for row in card.cells for cell in row if cell.fg == "brown"]
+    assert {cell.data for cell in yellow if not cell.reverse} == {"^"}
+    assert {cell.bg for cell in yellow if cell.reverse} == {"black"}
 
 
 @settings(deadline=None, database=None)
