@@ -14,6 +14,7 @@ PROMPT = "ready> "
 CARD = re.compile(r"^ [> ] n  reject", re.MULTILINE)
 COULD_NOT_CHECK = "could not check this line"
 
+_HINT_BELOW = re.compile(r"\n(repair|note|caution|danger)  .*\Z")
 _SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
 _RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 _PROMPTS = {
@@ -101,10 +102,11 @@ class Session(Terminal):
         return "$status" if self.name == "fish" else "$?"
 
     def wait_for_line(self, line=""):
-        """Wait until the screen ends in a prompt that holds exactly `line`."""
+        """Wait until the screen ends in a prompt that holds exactly `line`, or in zsh's hint below that."""
         wanted = _squeezed(PROMPT + line)
         self.wait_until(
-            lambda: self.brackets_pastes and _squeezed(self.text).endswith(wanted), f"the line {line!r}"
+            lambda: self.brackets_pastes and _squeezed(_HINT_BELOW.sub("", self.text)).endswith(wanted),
+            f"the line {line!r}",
         )
 
     def wait_for_file(self, name):

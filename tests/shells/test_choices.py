@@ -157,12 +157,14 @@ def test_the_card_leaves_one_prompt_and_all_that_was_above_it(start, name, risky
     shell.output_of("echo above")
     shell.open_card(risky)
     shell.choose(key)
-    shell.wait_for_line(risky if key == "e" else "")
-    after = shell.text.partition("above\nend-0\n")[2].splitlines()
-    prompts = {"n": ["ready>"], "e": [f"ready> {risky}"], "r": [f"ready> {risky}", "ready>"]}[key]
-    assert [row for row in after if not row.startswith(("caution", "rejected"))] == [
-        row for prompt in prompts for row in ("top", prompt)
-    ]
+    lines = {"n": [""], "e": [risky], "r": [risky, ""]}[key]
+    expected = [row for line in lines for row in ("top", f"ready> {line}".rstrip())]
+
+    def rows_below():
+        rows = shell.text.partition("above\nend-0\n")[2].splitlines()
+        return [row for row in rows if not row.startswith(("caution", "rejected"))]
+
+    shell.wait_until(lambda: rows_below() == expected, f"only {expected}")
 
 
 def test_ctrl_c_ends_the_box_and_nothing_else(start, server, risky):
