@@ -6,7 +6,7 @@ from shellguard.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.paste.repairs import repair
 from shellguard.rules import gravest_first, judge
 from shellguard.syntax.source import Dialect
-from shellguard.verdict import Finding, Level, Repair, Shell, Span, Verdict
+from shellguard.verdict import Finding, Level, Shell, Span, Verdict
 
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
@@ -14,33 +14,41 @@ _START_OF_OVERSIZED = 16 << 10
 
 def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict:
     """Judge `text` as `shell` would read it. Without `comments`, `#` is an ordinary character."""
-    dialect = Dialect(shell, comments)
+    dialect, budget = Dialect(shell, comments), Budget()
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         start = text[:_START_OF_OVERSIZED].rpartition("\n")[0]
-        too_long = Unread(Site(Span(len(start), len(text))), f"it is larger than {MAX_BYTES >> 20} MiB")
-        return Verdict(judge([*predict(start, dialect, Budget()), too_long]))
-    budget = Budget()
-    effects = predict(text, dialect, budget)
+        too_large = unread(f"it is larger than {MAX_BYTES >> 20} MiB", Span(len(start), len(text)))
+        return _verdict(_findings(start, dialect, budget), too_large)
+    as_pasted = _findings(text, dialect, budget)
     try:
         mended = repair(text, budget)
     except LimitReached as limit:
-        return Verdict(judge([*effects, Unread(Site(Span(0, len(text))), str(limit))]))
-    findings = judge(effects)
+        return _verdict(as_pasted, unread(str(limit), Span(0, len(text))))
     if mended is None:
-        return Verdict(findings)
+        return _verdict(as_pasted)
     # The user may run either text, so the graver of the two counts. Notes on the damage are no use.
-    after_repair = [_moved_back(each, mended) for each in judge(predict(mended.text, dialect, budget))]
-    said = {(finding.rule, finding.message) for finding in after_repair}
-    as_pasted = [
-        each for each in findings if each.level >= Level.CAUTION and (each.rule, each.message) not in said
+    as_meant = [
+        finding._replace(marks=tuple(map(mended.span_in_paste, finding.marks)))
+        for finding in _findings(mended.text, dialect, budget)
     ]
-    return Verdict(gravest_first([*after_repair, *as_pasted]), mended)
+    stops = [finding for finding in as_pasted if finding.level >= Level.CAUTION]
+    return _verdict(as_meant, stops)._replace(repair=mended)
 
 
-def _moved_back(finding: Finding, mended: Repair) -> Finding:
-    return finding._replace(marks=tuple(map(mended.span_in_paste, finding.marks)))
+def unread(reason: str, span: Span) -> list[Finding]:
+    return list(judge([Unread(Site(span), reason)]))
 
 
-def unread(reason: str) -> Verdict:
-    """The verdict on input that could not be checked at all."""
-    return Verdict(judge([Unread(Site(Span(0, 0)), reason)]))
+def _findings(text: str, dialect: Dialect, budget: Budget) -> list[Finding]:
+    """A here-document that is cut off gains a line end, which a mark must not take in."""
+    return [
+        finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
+        for finding in judge(predict(text, dialect, budget))
+    ]
+
+
+def _verdict(*groups: list[Finding]) -> Verdict:
+    distinct: dict[tuple[str, str, Level], Finding] = {}
+    for finding in (finding for group in groups for finding in group):
+        distinct.setdefault((finding.rule, finding.message, finding.level), finding)
+    return Verdict(gravest_first(distinct.values()))

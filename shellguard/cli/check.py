@@ -9,7 +9,7 @@ from shellguard.analysis import check, unread
 from shellguard.errors import ShellGuardError
 from shellguard.limits import MAX_BYTES
 from shellguard.ui.verdict_text import describe
-from shellguard.verdict import SHELLS, Shell
+from shellguard.verdict import SHELLS, Shell, Span, Verdict
 
 # JSON may spend six bytes on one of the text's.
 _LONGEST_LINE = 8 * MAX_BYTES
@@ -71,4 +71,4 @@ def _answer(line: bytes | None, shell: Shell) -> dict[str, object]:
 
 
 def _refusal(reason: str) -> dict[str, object]:
-    return {**unread(reason).to_json(), "error": reason}
+    return {**Verdict(tuple(unread(reason, Span(0, 0)))).to_json(), "error": reason}

@@ -111,7 +111,7 @@ def deletes_folder(effect: Deletes) -> str | None:
 )
 def overwrites_file(effect: Writes) -> str | None:
     """A file of settings or keys is replaced, or an arrow in pasted output would act as `>`."""
-    if effect.by_arrow:
+    if effect.by_arrow and re.match(r"[A-Za-z_./~]", effect.path):  # in `x => {`, no file is named
         return f"has an arrow that would overwrite {shown(effect.path)}"
     name = effect.path.rpartition("/")[2]
     is_startup_file = STARTUP_FILES.find_exactly(effect.path) and not name.endswith((".d", "hooks"))

@@ -61,6 +61,8 @@ def interpreter(call: Call) -> Value | None:
 
 
 def _run(call: Call, code: Value, files: list[Value], *, edits: bool = False) -> Value:
+    if not code.text:
+        return unknown()
     call.emit(RunsCode(call.site, code))
     for name in files if edits else ():
         call.write(name, EMPTY, append=True)

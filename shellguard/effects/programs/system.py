@@ -154,10 +154,6 @@ def kill_all(call: Call) -> None:
 
 @program("kill")
 def kill(call: Call) -> Value | None:
-    if (
-        len(call.words) > 1
-        and call.words[-1] in ("-1", "1")
-        and call.words[0] not in ("-l", "-0", "-HUP", "-1")
-    ):
+    if len(call.words) > 1 and call.words[-1] == "-1" and call.words[0] not in ("-l", "-0"):
         call.changes(Change.POWER, "ends every process that it can")
     return None

@@ -55,7 +55,9 @@ def wrapping_backticks(draft: Draft) -> Iterator[Edit]:
 
 def bullets(draft: Draft) -> Iterator[Edit]:
     for match in draft.find(r"(?m)^([ \t]*+(?:([\u2022\u25cf\u25e6\u23fa\u23bf])|[-*]|\d\d?\.) +)(\S+)"):
-        if match[2] or (match[3] in COMMANDS and not draft.text[: match.start()].endswith(("\\\n", ":\n"))):
+        if (match[2] and re.fullmatch(r"[a-z./$][\w./-]*", match[3])) or (
+            match[3] in COMMANDS and not draft.text[: match.start()].endswith(("\\\n", ":\n"))
+        ):
             yield replace(match, "", 1)
 
 

@@ -20,7 +20,7 @@ _PROMPT = (
 )
 # `> file` empties a file, so this is a prompt only before a well-known command.
 _ANGLE_PROMPT = r"[ \t]*+> +(?=(?:%s)(?: |$)|\./\S+ )" % "|".join(sorted(COMMANDS))  # noqa: UP031
-_CONTINUATION = r"(?:[a-z]+ ?)*> ?"
+_CONTINUATION = r"[a-z ]{0,30}> ?"  # zsh names what is open: `for if> `
 _SILENT = ("cd", "export", "mkdir", "source", "touch", "chmod")
 _LOOKS_LIKE_OUTPUT = r"\d\.\d|\b(?:version|WARN|warn|ERR|notice|error)\b"
 
