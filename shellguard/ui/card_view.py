@@ -35,6 +35,7 @@ STYLE = Style.from_dict(
 
 _LINES_KEPT_FOR_THE_PASTE = 5
 _LINES_TO_AFFORD_GAPS = 12
+_LINES_OF_A_SHORT_BODY = 5
 
 
 class CardView:
@@ -51,6 +52,11 @@ class CardView:
         self._top: Row | None = None  # None while the stop decides what is in sight
         self._previous_page: Row | None = None
         self._next_page: Row | None = None
+        self._leaves_room = False
+
+    def leave_room_above(self) -> None:
+        """From now on keep to half the screen, so that how a run went is not pushed out of sight."""
+        self._leaves_room = True
 
     def page_up(self) -> None:
         self._top = self._previous_page
@@ -63,7 +69,10 @@ class CardView:
 
     def draw(self, question: list[Line], columns: int, height: int) -> list[Line]:
         heading = self._heading(*self._stops[0], columns)
-        between = max(height - len(heading) - len(question), 0)
+        always = len(heading) + len(question)
+        if self._leaves_room:
+            height = min(height, max(height // 2, always + _LINES_OF_A_SHORT_BODY))
+        between = max(height - always, 0)
         gap: list[Line] = [[]] if between >= _LINES_TO_AFFORD_GAPS else []
         room = between - 3 * len(gap)
         width = columns - len(MARGIN)

@@ -32,6 +32,7 @@ def review(
         if answer.choice != "send":
             break
         _send(Job(text, shell), shell, runner, keyboard)
+        view.leave_room_above()
     if answer.choice == "reject":
         _record(f"rejected  {' '.join(redact(text).split())}")
     if answer.choice == "fix" and verdict.repair:

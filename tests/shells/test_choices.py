@@ -110,6 +110,17 @@ def test_send_runs_in_a_box_and_the_paste_is_still_at_hand(start, server, risky,
     assert " caution " not in shell.text  # the card has left nothing behind
 
 
+def test_a_tall_card_leaves_the_end_of_a_run_in_sight(start, risky):
+    shell = start(rows=24)
+    shell.paste("true\n" * 30 + f"{risky}; echo last words | tr a-z A-Z", then=ENTER)
+    shell.wait_for(CARD)
+    shell.send("s")
+    wait_for_card_after(shell, "exit status 0")
+    in_sight = "\n".join(shell.screen.display)
+    assert "LAST WORDS" in in_sight and "exit status 0" in in_sight
+    assert "downloads code" in in_sight and risky in in_sight
+
+
 @pytest.mark.parametrize(("key", "sent"), [("s", "REDACTED"), ("w", TOKEN)], ids=["redacted", "whole"])
 def test_a_secret_is_pointed_out_before_it_goes_to_a_server(start, server, risky, key, sent):
     shell = start(env=server.env, columns=160)
