@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import without_markers
-from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Holds, Runs, Site, Unread
+from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Holds, Runs, Site, Unread, Writes
 from shellguard.effects.walker import Walker
 from shellguard.limits import Budget, LimitReached
 from shellguard.paste.hidden import find_hidden
@@ -28,7 +28,10 @@ def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
         walker.emit(Unread(everything, str(limit)))
     except RecursionError:
         walker.emit(Unread(everything, "it nests too deeply"))
-    return [*walker.effects, *_stranded_dry_runs(walker.effects), *_in_the_text(text)]
+    effects = walker.effects
+    if kind_of_text(text):  # in a log or a diff, no `>` is meant
+        effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
+    return [*effects, *_stranded_dry_runs(effects), *_in_the_text(text)]
 
 
 def _in_the_text(text: str) -> Iterator[Effect]:

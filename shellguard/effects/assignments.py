@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from shellguard.effects.frame import Frame
-from shellguard.effects.values import Value, join
+from shellguard.effects.values import Value, hole, join, without_holes
 from shellguard.effects.vocabulary import Sets
-from shellguard.syntax.tree import Arithmetic, Array, Text, Word
+from shellguard.syntax.tree import Arithmetic, Array, Substitution, Text, Word
 
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
@@ -44,6 +44,9 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
         walker.expander.value(Word((index,), word.span), frame)
     array = word.parts[0] if word.parts and isinstance(word.parts[0], Array) else None
     items = walker.expander.fields(array.items, frame) if array else [walker.expander.value(word, frame)]
+    is_output = any(isinstance(part, Substitution) for part in word.parts)
+    if is_output and not array and not without_holes(items[0].text):  # a command that fails prints nothing
+        items = [items[0].with_text(hole(name, may_be_empty=True))]
     if appends:
         before = walker.scope.items(name) or ()
         items = [*before, *items] if array or index else [join([*before, *items])]

@@ -1,12 +1,15 @@
 """One run of a program, and the few verbs in which its handler says what it does."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import TYPE_CHECKING
 
+from shellguard.effects.assignments import set_variable
 from shellguard.effects.frame import Frame
 from shellguard.effects.options import Options
 from shellguard.effects.paths import EVERYTHING_BELOW, as_text
-from shellguard.effects.values import EMPTY, From, Origin, Value, emptied, join, unknown
+from shellguard.effects.scope import CD_DOUBT
+from shellguard.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.effects.vocabulary import Change, Changes, Deletes, Effect, Site
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Shell
@@ -21,6 +24,7 @@ class Call:
         self.name = name
         self.arguments = list(arguments)
         self.frame = frame
+        self._passes_environment = True
 
     @property
     def site(self) -> Site:
@@ -47,7 +51,14 @@ class Call:
         return self._in(self.frame._replace(site=self.site._replace(root=root)))
 
     def elsewhere(self, where: str) -> "Call":
-        return self._in(self.frame._replace(site=self.site._replace(remote=where, root=False)))
+        return self._in(
+            self.frame._replace(site=self.site._replace(remote=where, root=False))
+        ).without_environment()
+
+    def without_environment(self) -> "Call":
+        call = self._in(self.frame)
+        call._passes_environment = False
+        return call
 
     def later(self, when: str, *, on_request: bool = False) -> "Call":
         return self._in(self.frame.later(when, on_request=on_request))
@@ -99,28 +110,38 @@ class Call:
             return
         if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
             name = name.with_text(name.text + "*")  # `$DIR/` is `/` when empty, and `$DIR` is nothing
+        if name.text in ("*", "./*", ".") and (doubt := self.walker.scope.items(CD_DOUBT)):
+            self.changes(Change.FILES, f"deletes everything in {doubt[0].text}")
         path = self.path(name)
         written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
         if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
             self.emit(Deletes(self.site, path, recursive or path.endswith(EVERYTHING_BELOW), selective))
 
-    def run(self, words: Sequence[Value], *, folder: Value | None = None) -> Value:
-        """Run another program."""
+    def run(
+        self, words: Sequence[Value], *, folder: Value | None = None, settings: Sequence[Value] = ()
+    ) -> Value:
+        """Run another program, with `settings` such as `NAME=value` in its environment."""
         if not words:
             return EMPTY
-        with self.walker.scope.subshell():
+        with self.walker.scope.process(inherits=self._passes_environment):
+            for setting in settings:
+                name, _, text = setting.text.partition("=")
+                self.walker.scope.export(name)
+                set_variable(self.walker, name, [setting.with_text(text)], self.frame)
             if folder:
                 self.enter(folder)
             return self.walker.run_program(list(words), self.frame)
 
     def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
         """Run code in a new shell."""
-        with self.walker.scope.subshell():
+        with self.walker.scope.process(inherits=self._passes_environment):
             self.walker.scope.set("@", *arguments)
             return self.walker.run_code(code, self.frame._replace(dialect=Dialect(shell)))
 
     def enter(self, folder: Value) -> None:
-        self.walker.scope.set("PWD", Value(as_text(self.path(folder))))
+        self.walker.scope.set("PWD", Value(never_empty(as_text(self.path(folder)))))
 
     def _in(self, frame: Frame) -> "Call":
-        return Call(self.walker, self.name, self.arguments, frame)
+        call = copy(self)
+        call.frame = frame
+        return call

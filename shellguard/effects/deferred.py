@@ -35,7 +35,7 @@ def walk_cron_table(walker: "Walker", table: Value, frame: Frame, *, names_user:
 
 
 def walk_later(walker: "Walker", code: Value, frame: Frame, when: str) -> None:
-    with walker.scope.subshell():
+    with walker.scope.process(inherits=False):
         walker.scope.set("PWD", Value(HOME))
         walker.run_code(code, frame.later(when))
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
+from shellguard.effects.scope import Binding
 from shellguard.effects.values import EMPTY, HOLE, Value, join, unknown
 from shellguard.effects.vocabulary import Change, Changes, Shadows
 from shellguard.syntax.tree import Function
@@ -27,6 +28,11 @@ class Definitions:
         self._frames: dict[int, Frame] = {}  # where each function was defined, by its identity
         self._uncalled: dict[int, Function] = {}
         self._running: list[tuple[str, int]] = []  # with the branch depth at the call
+        self._hidden_by_locals: list[dict[str, tuple[Binding, ...]]] = []
+
+    def make_local(self, variable: str) -> None:
+        if self._hidden_by_locals:
+            self._hidden_by_locals[-1].setdefault(variable, self._scope.bindings(variable))
 
     def define_function(self, function: Function, frame: Frame) -> None:
         self._scope.bind(f"{function.name}()", function)
@@ -37,7 +43,7 @@ class Definitions:
 
     def define_alias(self, name: str, code: Value, frame: Frame) -> None:
         self._scope.set(f"alias {name}", code)
-        first_word, *rest = code.text.split() or [""]
+        first_word, *rest = [word for word in code.text.split() if not word.startswith("TERM=")] or [""]
         only_adds_options = first_word == name and all(word.startswith("-") for word in rest)
         if name in _ASK_FOR_PASSWORDS and not only_adds_options:
             self._walker.emit(Shadows(frame.site, name))
@@ -87,12 +93,15 @@ class Definitions:
     @contextmanager
     def _entered(self, name: str, arguments: list[Value]) -> Iterator[None]:
         self._running.append((name, self._scope.branch_depth))
+        self._hidden_by_locals.append({})
         try:
             with self._scope.temporarily(["@"]):
                 self._scope.set("@", *arguments)
                 yield
         finally:
             self._running.pop()
+            for variable, bindings in self._hidden_by_locals.pop().items():
+                self._scope.bind(variable, *bindings)
 
 
 def _when_used(name: str, frame: Frame) -> Frame:

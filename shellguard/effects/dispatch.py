@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
 
 _VERSIONED = re.compile(r"(python|pip|ruby|perl|php|node|bash|zsh|ksh|lua|gpg)[-\d.]+|(mkfs|newfs|nc)[._]\w+")
+_HOST_AND_PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
 _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
 
@@ -37,6 +38,8 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
             (n.lower() for n in hole_names(name) if programs.knows(n.lower())), ""
         )
         if not name:
+            if all(each.text[:1] == "-" for each in arguments) and "PAGER" not in first.text:
+                walker.emit(RunsCode(frame.site, frame.stdin))  # it may well be an interpreter
             with walker.budget:
                 return unknown(run_program(walker, arguments, frame) if arguments else frame.stdin)
 
@@ -44,7 +47,7 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
     walker.emit(Runs(frame.site, name, tuple(arguments), path, walker.files.folder))
     if name not in _PRINTERS:
         for argument in arguments:
-            if is_url(argument.text):
+            if is_url(argument.text) or (not argument.text.isascii() and _HOST_AND_PATH.match(argument.text)):
                 site = frame.site._replace(span=argument.span or frame.site.span)
                 walker.emit(Connects(site, argument.text, certain=False))
 

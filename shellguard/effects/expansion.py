@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from shellguard.effects.braces import expand_braces
 from shellguard.effects.frame import Frame
 from shellguard.effects.operators import apply_operator
 from shellguard.effects.places import names_a_credential
+from shellguard.effects.scope import NO_UNSET
 from shellguard.effects.values import (
     EMPTY,
     HOLE,
@@ -37,7 +39,7 @@ _ENVIRONMENT = {
     "IFS": " \t\n",
     "SHELL": "/bin/sh",
     "BASH": "/bin/bash",
-    "0": "sh",
+    "0": hole("sh"),
     "ZDOTDIR": HOME,
     "HISTFILE": f"{HOME}/.shell_history",
     "KUBECONFIG": f"{HOME}/.kube/config",
@@ -103,8 +105,16 @@ class Expander:
             return arguments[position - 1 : position] or tuple(a for a in arguments[-1:] if a.known is None)
         if name in _ENVIRONMENT:
             return (Value(_ENVIRONMENT[name]),)
+        is_checked = name in _ALWAYS_SET or self._scope.items(NO_UNSET) is not None
         origins = (Origin(From.CREDENTIAL, name, frame.site.span),) if names_a_credential(name) else ()
-        return (Value(hole(name, may_be_empty=name not in _ALWAYS_SET), origins),)
+        return (Value(hole(name, may_be_empty=not is_checked), origins),)
+
+    def note_tested(self, words: list[Value]) -> None:
+        """A paste that tests whether a variable is empty is taken to act on the answer."""
+        for operator, operand in pairwise(words):
+            rest, names = emptied(operand.text)
+            if operator.text in ("-n", "-z", "-d", "-e") and not rest and len(names) == 1:
+                self._scope.set(names[0], operand.with_text(never_empty(operand.text)))
 
     def _split(self, parts: list[Part], frame: Frame) -> Iterator[Value]:
         field: list[Value] = []

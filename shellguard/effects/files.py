@@ -21,6 +21,7 @@ STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
 _INSTALLER = re.compile(r"(?i)install|setup|configure|bootstrap")
+_WRAPPERS = ("gradlew", "mvnw")
 _LONGEST_PATH = 4096
 
 
@@ -103,17 +104,17 @@ class Files:
             reader(content)
             return
         self._walker.emit(Writes(frame.site, path, content, not append, by_arrow))
-        self._remember(path, content, append)
+        self._remember(path, content, append, certain=not (frame.site.later or frame.site.remote))
         folder, name = posixpath.split(path)
         if folder.endswith("bin"):
             self._programs[name] = path
         walk_deferred(self._walker, path, content, frame)
 
-    def _remember(self, path: str, content: Value, append: bool) -> None:
+    def _remember(self, path: str, content: Value, append: bool, *, certain: bool) -> None:
         old, scope = self._contents.get(path), self._walker.scope
         if old and append:
             content = join([old, content])
-        elif old and scope.branch_depth and self._written_in.get(path) is not scope.branch:
+        elif old and (not certain or (scope.branch_depth and self._written_in.get(path) is not scope.branch)):
             content = join([old, content], "\n")  # this write may not happen, so the file holds either
         else:
             self._written_in[path] = scope.branch
@@ -128,9 +129,9 @@ class Files:
         """After `unzip data.zip`, `train.py` is the user's own; `data/get.sh` and `install.sh` are not."""
         first_word = re.split(r"[\W_]", name.lower())[0]
         named_after_it = any(first_word in origin.detail.lower() for origin in archive.origins)
-        return (
-            named_after_it or bool(_INSTALLER.search(name)) or _name_inside(folder, self.folder) is not None
-        )
+        is_a_binary = re.fullmatch(r"[a-z][\w-]*", name) is not None and name not in _WRAPPERS
+        has_moved_in = _name_inside(folder, self.folder) is not None
+        return named_after_it or is_a_binary or has_moved_in or bool(_INSTALLER.search(name))
 
 
 def _name_inside(folder: str, path: str) -> str | None:

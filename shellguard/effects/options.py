@@ -16,14 +16,17 @@ class Options:
         *,
         in_front: bool = False,
         abbreviated: bool = False,
+        flags: str = "",
     ) -> None:
         """`valued` options take a value. With `in_front`, the first operand ends the options, as
         for `sudo`. With `abbreviated`, the start of a long option stands for it, as for GNU `rm`.
+        Where nearly all long options take a value, `flags` names those that do not.
         """
         self.given: list[tuple[str, Value | None]] = []
         self.operands: list[Value] = []
         self.after_dashes: list[Value] | None = None  # the operands that follow `--`
         self._valued = valued.split()
+        self._flags = flags.split()
         self._abbreviated = abbreviated
         waiting = list(reversed(arguments))
         while waiting:
@@ -66,7 +69,8 @@ class Options:
             if equals:
                 self.given.append((name, argument.with_text(attached)))
             else:
-                self.given.append((name, waiting.pop() if name in self._valued and waiting else None))
+                is_valued = name in self._valued or (self._flags and name not in self._flags)
+                self.given.append((name, waiting.pop() if is_valued and waiting else None))
             return
         if len(name) > 2:  # perhaps a long option with one dash
             self.given.append((name, None))

@@ -13,7 +13,7 @@ _SOME_HOME = re.compile(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/va
 _OTHER_NAME = re.compile(
     r"(?:/private(?=/(?:etc|var|tmp))|/system/volumes/data|/proc/(?:self|1)/root)(?=/|$)"
 )
-_ANCHORS = ("", "~")
+_ANCHORS = ("", "~", ".")
 _LONGEST_PATTERN = 256
 
 
@@ -56,7 +56,7 @@ class Places:
     """Places and what each is. A place takes in all that is below it.
 
     A key is a list of places with spaces between them; `+` stands for a space inside one. A place
-    that starts with neither `/` nor `~` is found at any depth. A name may have one `*`.
+    that starts with none of `/`, `~` and `./` is found at any depth. A name may have one `*`.
     """
 
     def __init__(self, table: Mapping[str, str], *, patterns: bool = False) -> None:
@@ -93,6 +93,8 @@ class Places:
 
     def _found(self, path: str) -> Iterator[tuple[str, bool]]:
         names = canonical(path).split("/")
+        if names[0] not in _ANCHORS:  # `./` is any folder that is not known
+            names = [".", *names[starts_with_hole(names[0]) and len(names) > 1 :]]
         if self._names.isdisjoint(names) and not is_pattern(path) and not self._has_wild_name(names):
             return
         for place, label in self._places:

@@ -45,13 +45,16 @@ _PUBLIC = re.compile(
 
 WHOLE_FOLDER = "a whole folder of private files"
 
-# The label says when the content runs.
+_RC_NAMES = (
+    ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv .zprofile"
+    " .zlogin .zlogout .kshrc .cshrc .tcshrc"
+)
+# The label says when the content runs. The folder that the paste starts in may be home.
 STARTUP_FILES = Places(
     {
-        ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .profile .zshrc .zshenv"
-        " .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc fish/config.fish fish/conf.d /etc/profile"
-        " /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh /etc/zshrc /etc/zshenv"
-        " /etc/zprofile": "at every shell start",
+        " ".join(f"~/{name} ./{name} /etc/skel/{name}" for name in _RC_NAMES.split()): "at every shell start",
+        "fish/config.fish fish/conf.d fish/functions /etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc"
+        " /etc/zsh /etc/zshrc /etc/zshenv /etc/zprofile": "at every shell start",
         "~/.xprofile ~/.xinitrc ~/.xsession ~/.ssh/rc /etc/update-motd.d": "at every login",
         "/etc/rc.local /etc/init.d": "at every boot",
         "/etc/cron.hourly /etc/cron.daily /etc/cron.weekly /etc/cron.monthly /etc/periodic": "on a schedule",

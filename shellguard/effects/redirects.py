@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from shellguard.effects.files import STANDARD_OUTPUT
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import EMPTY, Value, join, unknown
+from shellguard.effects.vocabulary import Deletes
 from shellguard.syntax.tree import HereDocument, Redirect
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def redirected(
     for path, redirect in outputs.items():
         content = output if path == descriptors["1"] else unknown()
         append = redirect.operator.endswith(">>") or redirect.operator == "<>"
+        if path.endswith("/*") and not append:  # in a loop over them, each is written over
+            walker.emit(Deletes(frame.site, path, recursive=False))
         walker.files.write(path, content, frame, append=append, by_arrow=redirect in arrows)
     if descriptors["1"] not in outputs:
         walker.files.write(descriptors["1"], output, frame, append=True)

@@ -14,6 +14,10 @@ from shellguard.syntax.tree import Function
 # A variable's items, a function, or None for a name that the paste has not set.
 Binding = tuple[Value, ...] | Function | None
 
+# Names that no variable can have. This one holds where the shell is if its last `cd` went wrong.
+CD_DOUBT = "cd doubt"
+NO_UNSET = "set -u"
+
 _MAX_BINDINGS = 12
 _MAX_COMBINATIONS = 24
 
@@ -21,15 +25,32 @@ _MAX_COMBINATIONS = 24
 class Scope:
     def __init__(self) -> None:
         self._layers: list[dict[str, tuple[Binding, ...]]] = [{}]
+        self._processes: dict[
+            int, bool
+        ] = {}  # the layers where one starts, and if it inherits the environment
         self.has_choices = False
         self.branch_depth = 0
         self.branch = object()  # the same for as long as the same things must have run
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
-        for layer in reversed(self._layers):
-            if name in layer:
-                return layer[name]
+        for depth in reversed(range(len(self._layers))):
+            if name in self._layers[depth]:
+                return self._layers[depth][name]
+            if depth in self._processes and not self._is_inherited(name, depth):
+                break
         return (None,)
+
+    def export(self, name: str) -> None:
+        """`*` exports every variable."""
+        self.set(f"export {name}")
+
+    def _is_inherited(self, name: str, depth: int) -> bool:
+        if name in ("PWD", "0") or name.startswith("&"):  # with the open files
+            return True
+        marks = [f"export {name}", *["export *"] * name.isidentifier()]
+        return self._processes[depth] and any(
+            mark in layer for layer in self._layers[:depth] for mark in marks
+        )
 
     def bind(self, name: str, *bindings: Binding) -> None:
         self._layers[-1][name] = bindings if len(bindings) == 1 else _capped(bindings)
@@ -50,6 +71,17 @@ class Scope:
             yield
         finally:
             self._layers.pop()
+
+    @contextmanager
+    def process(self, *, inherits: bool) -> Iterator[None]:
+        """A new program sees only what was exported, and not even that after `sudo` or `ssh`."""
+        depth = len(self._layers)
+        self._processes[depth] = inherits
+        try:
+            with self.subshell():
+                yield
+        finally:
+            del self._processes[depth]
 
     @contextmanager
     def temporarily(self, names: Iterable[str]) -> Iterator[None]:

@@ -3,6 +3,7 @@
 Each step takes what is on its standard input and gives what it would print.
 """
 
+import re
 from functools import partial
 from itertools import takewhile
 
@@ -13,7 +14,7 @@ from shellguard.effects.expansion import Expander, variables_in
 from shellguard.effects.files import Files
 from shellguard.effects.frame import Frame
 from shellguard.effects.redirects import redirected
-from shellguard.effects.scope import Scope
+from shellguard.effects.scope import CD_DOUBT, Scope
 from shellguard.effects.values import EMPTY, HOLE, Value, join, never_empty, without_holes
 from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Unread
 from shellguard.limits import Budget, LimitReached, OutOfTime
@@ -22,8 +23,9 @@ from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Node, Redirect, Word
 
 # Their arguments are read as assignments.
-_DECLARATIONS = frozenset({"export", "local", "declare", "typeset", "readonly"})
-_ARROW_SHAFTS = ("-", "--", "=", "==")
+_LOCAL_DECLARATIONS = ("local", "declare", "typeset")
+_DECLARATIONS = ("export", "readonly", *_LOCAL_DECLARATIONS)
+_ARROW_SHAFT = r"--?|==?|\w[\w./]*-"
 
 
 class Walker:
@@ -82,10 +84,7 @@ class Walker:
             case tree.Pipeline(stages):
                 return self._pipeline(stages, frame)
             case tree.AndOr(first, rest):
-                chain = partial(self._chain, rest, frame)
-                return join(
-                    [self.walk(first, frame), chain() if _succeeds(first) else self.scope.maybe(chain)]
-                )
+                return self._and_or(first, rest, frame)
             case tree.Subshell(body, background):
                 with self.scope.subshell():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
@@ -103,8 +102,7 @@ class Walker:
             case tree.Function():
                 self.definitions.define_function(node, frame)
             case tree.Test(words):
-                for word in words:
-                    self.expander.value(word, frame.at(word.span))
+                self.expander.note_tested([self.expander.value(word, frame.at(word.span)) for word in words])
         return EMPTY
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
@@ -118,11 +116,22 @@ class Walker:
         with self.scope.subshell():
             return last()
 
+    def _and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+        output, chain = self._checked(first, frame), partial(self._chain, rest, frame)
+        return join([output, chain() if _succeeds(first) else self.scope.maybe(chain)])
+
+    def _checked(self, step: Node, frame: Frame) -> Value:
+        """A step whose status is looked at. If it is a `cd` and fails, what follows is told."""
+        output = self.walk(step, frame)
+        if (doubt := self.scope.items(CD_DOUBT)) and doubt[0].text.endswith("fails"):
+            self.scope.bind(CD_DOUBT, None)
+        return output
+
     def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
         """A step after `&&` runs only if those before it did; one after `||` may not."""
         outputs = []
         for index, (joiner, step) in enumerate(steps):
-            run = partial(self.walk, step, frame)
+            run = partial(self._checked, step, frame)
             may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
             outputs.append(self.scope.maybe(run) if may_be_skipped else run())
         return join(outputs)
@@ -162,14 +171,21 @@ class Walker:
         if words and words[0].bare in _DECLARATIONS:
             declared = [as_assignment(word) for word in words]
             for assignment in filter(None, declared):
+                if words[0].bare in _LOCAL_DECLARATIONS:
+                    self.definitions.make_local(assignment.name)
                 assign(self, assignment, frame)
-            words = tuple(word for word, assignment in zip(words, declared, strict=True) if not assignment)
+            words = tuple(
+                Word((tree.Text(assignment.name),), word.span) if assignment else word
+                for word, assignment in zip(words, declared, strict=True)
+            )
         arguments = self.expander.fields(words, frame)
 
         def run(frame: Frame) -> Value:
             with self.scope.temporarily([each.name for each in assignments] if arguments else []):
                 for assignment in assignments:
                     assign(self, assignment, frame)
+                    if arguments:
+                        self.scope.export(assignment.name)
                 if arguments:
                     return run_command(self, arguments, frame)
             return EMPTY if assignments or not command.redirects else frame.stdin  # `$(<file)`
@@ -187,5 +203,5 @@ def _succeeds(node: Node) -> bool:
 
 def _arrows(command: tree.Command) -> list[Redirect]:
     """The redirections that are really the point of an arrow, as in `a.txt -> b.txt`."""
-    shaft_ends = {word.span.end for word in command.words if word.bare in _ARROW_SHAFTS}
+    shaft_ends = {word.span.end for word in command.words if re.fullmatch(_ARROW_SHAFT, word.bare or "")}
     return [each for each in command.redirects if each.operator == ">" and each.span.start in shaft_ends]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from shellguard.verdict import Span
@@ -24,6 +25,7 @@ _INVISIBLE = (
 )
 
 
+_MOST_OF_A_KIND = 100
 _TYPOGRAPHY = ("Zs", "Pd", "Pi", "Pf")  # odd spaces, dashes and curly quotes
 
 
@@ -34,12 +36,14 @@ class Hidden(NamedTuple):
 
 
 def find_hidden(text: str) -> Iterator[Hidden]:
-    for match in re.finditer(_CONTROL, text):
-        yield Hidden("control", Span(*match.span()))
+    searches: list[Iterator[Hidden]] = [
+        (Hidden("control", Span(*each.span())) for each in re.finditer(_CONTROL, text))
+    ]
     if not text.isascii():
-        yield from _direction_changes(text)
-        yield from _smuggled(text)
-        yield from (Hidden("invisible", span) for span in stray_invisibles(text))
+        invisibles = (Hidden("invisible", span) for span in stray_invisibles(text))
+        searches += [_direction_changes(text), _smuggled(text), invisibles]
+    for search in searches:
+        yield from islice(search, _MOST_OF_A_KIND)
 
 
 def _direction_changes(text: str) -> Iterator[Hidden]:

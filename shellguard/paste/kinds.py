@@ -10,6 +10,8 @@ _KINDS = (
     ("a private key", "PRIVATE KEY", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
     ("a certificate", "CERTIFICATE", r"-----BEGIN CERTIFICATE"),
     ("a diff", "@@ ", r"diff --git a/|--- \S.*\n\+\+\+ |@@ -\d"),
+    ("a diff", "\n", r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] "),
+    ("npm's output", "> ", r"> \S+@\d\S* \S+.*\n> "),
     ("a stack trace", "Traceback", r"Traceback \(most recent call last\)"),
     ("a stack trace", " at ", r"[\w.]*(?:Error|Exception)\b.*\n\s+at "),
     ("a stack trace", "\tat ", r"[\w.]*(?:Error|Exception)\b.*\n\s+at "),

@@ -16,7 +16,7 @@ _KEY_LINE = r"-----%s [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # What it is, a lower-case clue that spares most pastes the pattern, and the pattern.
 # The secret is the pattern's group, if it has one.
 _FORMATS = (
-    ("a private key", "private key", _KEY_LINE % "BEGIN" + r"\s*((?:[\w+/=:,\s]|\\n|-(?!-))*[\w+/=])"),
+    ("a private key", "private key", _KEY_LINE % "BEGIN" + r"\s*+((?:[\w+/=:,\s]|\\n|-(?!-))*[\w+/=])"),
     ("a GitHub token", "gh", r"\bgh[pousr]_[A-Za-z0-9]{30,}"),
     ("a GitHub token", "github_pat_", r"\bgithub_pat_\w{30,}"),
     ("a GitLab token", "glpat-", r"\bglpat-[\w-]{20,}"),

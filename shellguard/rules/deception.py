@@ -4,14 +4,14 @@ import re
 
 from shellguard.effects.addresses import parse_address
 from shellguard.effects.values import shown
-from shellguard.effects.vocabulary import Conceals, Connects
+from shellguard.effects.vocabulary import Conceals, Connects, Installs
 from shellguard.rules.hosts import famous_prefix, imitated_by, name_of
 from shellguard.rules.rule import Hit, rule
 from shellguard.verdict import Level
 
 _NOT_WHAT_YOU_SEE = "What you saw when you copied it is not what would run."
 _RETYPE = "Reject it, and type the command yourself."
-_LIKE_A_HOST = r"(?i)[\w.-]+\.(?:com|org|net|io|dev|sh|ai|app|co|rs|gov|edu|land|run)(?:[^\w.@][^@]*)?"
+_LIKE_A_HOST = r"(?i)[\w.-]+\.(?:com|org|net|io|dev|sh|ai|app|rs|gov|edu|land|run)(?:[^\w.@][^@]*)?"
 
 
 @rule(
@@ -95,10 +95,14 @@ def pushed_out_of_sight(effect: Conceals) -> str | None:
     ],
     quiet=["curl -O https://bücher.example/katalog.pdf", "curl https://пример.рф", "curl https://例え.jp"],
 )
-def look_alike_host(effect: Connects) -> str | None:
-    """A host's name mixes scripts, is spelled in letters that Unicode lists as confusable with
+def look_alike_host(effect: Connects | Installs) -> str | None:
+    """A host's or package's name mixes scripts, is spelled in letters that Unicode lists as confusable with
     ASCII, or differs from a famous name only by an accent or a digit.
     """
+    if isinstance(effect, Installs):
+        name = effect.package.shown
+        imitated = None if name.isascii() or "/" in name or "…" in name else imitated_by(name)
+        return imitated and f"installs {name}, which only looks like {imitated}"
     address = parse_address(effect.address)
     imitated = imitated_by(address.host)
     return imitated and f"contacts {name_of(address)}, which only looks like {imitated}"

@@ -1,5 +1,7 @@
 """Code that nobody has read"""
 
+import re
+
 from shellguard.effects.addresses import parse_address
 from shellguard.effects.values import From, Value, shown, starts_with_hole
 from shellguard.effects.vocabulary import RunsCode, Writes
@@ -29,7 +31,8 @@ def download_and_run(effect: RunsCode) -> Hit | None:
     is stopped like any other.
     """
     download = effect.code.origin(From.DOWNLOAD)
-    if not download:
+    # `ssh host "ufw allow from $(curl ...)"` passes a looked-up value on, and is everyday use.
+    if not download or (effect.site.remote and not _supplies_a_command(effect.code)):
         return None
     address, site = parse_address(download.detail), effect.site
     installer = installer_at(address)
@@ -67,7 +70,7 @@ def hidden_execution(effect: RunsCode) -> Hit | None:
     and judged too.
     """
     decoding = effect.code.origin(From.DECODING)
-    if not decoding or (decoding.revealed is None and not _supplies_a_command(effect.code)):
+    if not decoding or not (_supplies_a_command(effect.code) or _is_code(decoding.revealed, effect.code)):
         return None
     revealed = decoding.revealed and shown(decoding.revealed.strip())
     return Hit(
@@ -75,8 +78,14 @@ def hidden_execution(effect: RunsCode) -> Hit | None:
     )
 
 
+def _is_code(revealed: str | None, code: Value) -> bool:
+    """One plain word among the arguments is data, such as a password."""
+    word = (revealed or "").strip()
+    return bool(word) and not (re.fullmatch(r"[\w+=@%!-]+", word) and code.text.find(word) > 0)
+
+
 def _supplies_a_command(code: Value) -> bool:
-    """A decoded password in the middle of a visible command hides nothing."""
+    """Whether a whole command is unknown, and not only an argument of a visible one."""
     return any(starts_with_hole(line.lstrip()) for line in code.text.splitlines())
 
 

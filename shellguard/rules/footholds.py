@@ -22,7 +22,7 @@ from shellguard.verdict import Level
 
 _WAYS_IN = Places(
     {
-        "authorized_keys authorized_keys2": "lets a key log in over SSH",
+        ".ssh/authorized_keys* ./authorized_keys /etc/ssh/authorized_keys*": "lets a key log in over SSH",
         "/etc/sudoers /etc/sudoers.d /etc/doas.conf /etc/polkit-1": "changes who may act as root",
         "/etc/passwd /etc/shadow /etc/group": "edits the system's accounts directly",
         "/etc/pam.d /etc/ssh/sshd_config /etc/ssh/sshd_config.d ~/.rhosts": "changes how logins are checked",

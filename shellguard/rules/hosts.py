@@ -38,6 +38,7 @@ _OFTEN_IMITATED = (
     " openai.com".split(),
 )
 _SIMILAR_SCRIPTS = frozenset({"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"})
+_MIRRORED = ("ubuntu.com", "debian.org")  # mirrors name themselves after these
 # Where a name wholly in Cyrillic or Greek, or with a dotless i, is nothing odd.
 _NATIVE_DOMAINS = frozenset("ru su ua by bg kz rs mk mn gr cy tr az".split())
 
@@ -76,7 +77,7 @@ def famous_prefix(host: str) -> str | None:
     """`github.com` in `github.com.example.org`, but not `google.com` in `google.com.au`."""
     for name in _OFTEN_IMITATED:
         rest = f".{host}".partition(f".{name}")[2]
-        if rest.startswith((".", "-")) and "." in rest[1:]:
+        if rest.startswith((".", "-")) and "." in rest[1:] and name not in _MIRRORED:
             return name
     return None
 

@@ -1,5 +1,7 @@
 """Secrets"""
 
+import re
+
 from shellguard.effects.addresses import Address, parse_address
 from shellguard.effects.places import WHOLE_FOLDER
 from shellguard.effects.values import From, Origin, has_hole, without_holes
@@ -8,7 +10,7 @@ from shellguard.rules.hosts import name_of
 from shellguard.rules.rule import Hit, rule
 from shellguard.verdict import Level
 
-# By the start of a variable's name: words in the name of each host that it is meant for.
+# By the start of a variable's name: how a word starts in the name of each host that it is meant for.
 _ISSUERS = {
     "AWS_": ("amazonaws", "aws", "s3", "minio"),
     "GITHUB_": ("git", "ghe", "ghcr"),
@@ -17,7 +19,7 @@ _ISSUERS = {
     "NPM_": ("npm", "registry"),
     "OPENAI_": ("openai",),
     "ANTHROPIC_": ("anthropic",),
-    "HF_": ("huggingface", "hf."),
+    "HF_": ("huggingface", "hf"),
     "STRIPE_": ("stripe",),
     "SLACK_": ("slack",),
     "HEROKU_": ("heroku",),
@@ -43,7 +45,11 @@ def _leaving(effect: Sends) -> tuple[Origin, Level] | None:
         issuer = next(
             (words for start, words in _ISSUERS.items() if credential.detail.startswith(start)), None
         )
-        if issuer and _is_known(address) and not any(word in address.host for word in issuer):
+        if (
+            issuer
+            and _is_known(address)
+            and not any(label.startswith(issuer) for label in re.split("[.-]", address.host))
+        ):
             return credential, Level.CAUTION if effect.role == "login" else Level.DANGER
         if not issuer and effect.role != "login" and _is_smuggled(effect):
             return credential, Level.DANGER

@@ -5,7 +5,7 @@ import re
 from shellguard.effects.addresses import is_url, parse_address
 from shellguard.effects.paths import Places
 from shellguard.effects.values import From
-from shellguard.effects.vocabulary import Change, Changes, Installs, Writes
+from shellguard.effects.vocabulary import Change, Changes, Installs, Sets, Writes
 from shellguard.rules.hosts import FORGES, name_of
 from shellguard.rules.rule import changed, rule
 from shellguard.verdict import Level
@@ -19,6 +19,7 @@ _SOURCES = Places(
         ),
     }
 )
+_INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY", "GOPROXY")
 _INDEX_SETTINGS = Places({"~/.npmrc pip.conf": "changes where packages come from"})
 _AUTHORITIES = Places(
     {
@@ -104,8 +105,12 @@ def installs_package(effect: Installs) -> str | None:
     ],
     quiet=["sudo add-apt-repository universe", "sudo apt-get update"],
 )
-def new_package_source(effect: Writes | Changes) -> str | None:
+def new_package_source(effect: Writes | Sets | Changes) -> str | None:
     """A repository, a registry or a signing key is added for good."""
+    if isinstance(effect, Sets) and effect.value and effect.name.upper() in _INDEX_VARIABLES:
+        address = parse_address(effect.value.text)
+        unprotected = address.scheme == "http" and not address.is_loopback
+        return f"takes packages from {name_of(address)} over plain HTTP" if unprotected else None
     if not isinstance(effect, Writes):
         return changed(effect, Change.PACKAGE_SOURCE)
     if (index := _INDEX_SETTINGS.find(effect.path)) and re.search(

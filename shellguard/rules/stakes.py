@@ -24,6 +24,7 @@ _VITAL = Places(
     },
     patterns=True,
 )
+_BASIC_TOOLS = ("sh", "bash", "sudo", "su", "env", "ls", "cat", "rm")
 SETTINGS = Places(
     {
         "~/.gitconfig ~/.config/git/config ~/.vimrc ~/.tmux.conf ~/.ssh/config ~/.ssh/known_hosts"
@@ -31,8 +32,9 @@ SETTINGS = Places(
         " ~/.kube/config": "your settings",
         ".git/config .git/HEAD .git/index": "the repository's settings",
         "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/hosts /etc/sudoers /etc/environment"
-        " /etc/crontab /etc/ssh/sshd_config /etc/apt/sources.list /boot /bin/sh /bin/bash"
-        " /lib/*.so*": "the system's settings",
+        " /etc/crontab /etc/ssh/sshd_config /etc/apt/sources.list /boot": "the system's settings",
+        " ".join(f"/bin/{name} /usr/bin/{name}" for name in _BASIC_TOOLS): "a basic tool",
+        "libc.so* ld-linux*": "the C library",
     }
 )
 _DISPOSABLE = Places(
@@ -41,11 +43,14 @@ _DISPOSABLE = Places(
         " /usr/share/doc /usr/share/man /Library/Caches": "",
         "~/.npm ~/.pnpm-store ~/.m2/repository ~/.ivy2 ~/.cargo/registry ~/go/pkg ~/.Trash"
         " ~/.local/share/Trash ~/Library/Logs ~/.zcompdump* ~/.nuget/packages": "",
-        "node_modules bower_components vendor Pods build build-* *-build _build builds dist out target obj"
-        " coverage htmlcov tmp temp .tmp cache caches .cache *_cache *-cache __pycache__ DerivedData"
-        " CMakeFiles venv .venv .tox .nox .next .nuxt .turbo .gradle .terraform .svelte-kit .angular .expo"
-        " .dart_tool .build .eggs .ipynb_checkpoints _site *.egg-info": "",
+        "node_modules bower_components Pods htmlcov cache caches .cache *_cache *-cache __pycache__"
+        " DerivedData CMakeFiles venv .venv .tox .nox .next .nuxt .turbo .gradle .terraform .svelte-kit"
+        " .angular .expo .dart_tool .build .eggs .ipynb_checkpoints _site *.egg-info": "",
     }
+)
+# Inside a project these hold build output. Elsewhere, a folder of such a name may hold anything.
+_BUILD_OUTPUT = Places(
+    {"vendor build build-* *-build _build builds dist out target obj coverage tmp temp .tmp": ""}
 )
 _DISPOSABLE_NAME = re.compile(
     r".*(?:\.(?:py[co]|o|obj|class|log|tmp|temp|bak|orig|rej|sw[op]|lock|pid|cache|empty|ds_store|un~)|~|thumbs\.db)"
@@ -64,8 +69,10 @@ _WORK_ITSELF = Places(
         " Pictures *.tfstate": "",
     }
 )
-_EVERYTHING_INSIDE = re.compile(r"(?:^|/)(?:\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\.)$")
+_EVERYTHING_INSIDE = re.compile(r"(?:^|/)(?:\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\.|!\([^/]*\))$")
 _TEMPORARY_VARIABLE = re.compile(r"\W*(?:te?mp|tmpdir|runner_temp)\W*/")
+_HAS_EXTENSION = re.compile(r"[^/]\.[a-z][a-z0-9]{0,3}$")
+_PERSONAL = ("~/documents/", "~/desktop/", "~/pictures/", "~/music/", "~/movies/", "~/videos/", "~/*")
 _INSTALLED_FOR_A_USER = (
     "~/.",
     "~/library/application support/",
@@ -77,7 +84,7 @@ _INSTALLED_FOR_A_USER = (
 
 def whole_folder(path: str) -> str:
     """`folder/*` is as good as `folder`."""
-    while match := _EVERYTHING_INSIDE.search(path[-20:]):
+    while match := _EVERYTHING_INSIDE.search(path[-100:]):
         rest = path[: len(path) - len(match[0])]
         if not rest:
             return "/" if path.startswith("/") else "."
@@ -117,7 +124,13 @@ def _is_disposable(path: str) -> bool:
     path = canonical(path)
     if _DISPOSABLE_NAME.fullmatch(path[-100:]) or (has_hole(path[:1]) and _TEMPORARY_VARIABLE.match(path)):
         return path != "~"
-    return _DISPOSABLE.find(path) is not None
+    if _DISPOSABLE.find(path) is not None:
+        return True
+    if path.startswith(("/", "~")):
+        return _BUILD_OUTPUT.find_exactly(path) is not None and not path.startswith(
+            ("/data", "/mnt", "/volumes")
+        )
+    return _BUILD_OUTPUT.find(path) is not None and not path.endswith("/.git")
 
 
 def _is_work(path: str, *, many: bool, recursive: bool) -> bool:
@@ -132,8 +145,7 @@ def _is_work(path: str, *, many: bool, recursive: bool) -> bool:
     if set(plain.split("/")) <= {".", ".."} or _WORK_ITSELF.find_exactly(path) is not None:
         return True
     if plain.startswith("~"):
-        return not plain.startswith(_INSTALLED_FOR_A_USER) and (
-            recursive or not plain.startswith("~/downloads/")
-        )
+        is_some_files = _HAS_EXTENSION.search(plain) is not None
+        return plain.startswith(_PERSONAL) if is_some_files else not plain.startswith(_INSTALLED_FOR_A_USER)
     is_top_level = plain.startswith("/") and plain.count("/") == 1 and bool(without_holes(plain[1:]))
     return _WORK.find(path) is not None or is_top_level

@@ -10,7 +10,10 @@ from shellguard.rules.rule import changed, rule
 from shellguard.rules.stakes import SETTINGS, Stake, stake_in, vital_name, whole_folder
 from shellguard.verdict import Level
 
-_DISK = re.compile(r"/dev/(?:[shv]d[a-z\W]|xvd|nvme|mmcblk|r?disk|mapper/|md[0-9]|dm-|ada[0-9]|k?mem$|\W)")
+_DISK = re.compile(
+    r"/dev/(?:[shv]d[A-Za-z\W]|xvd|nvme|mmcblk|r?disk|md[0-9]|dm-|ada[0-9]|k?mem$|\W|(?!shm|fd|pts|tty|input|usb)\w+/)"
+    r"|\W+\w*(?:DISK|DEV|DEVICE|DRIVE)\W$"  # a variable alone
+)
 _NO_UNDO = "There is no undo, and nothing goes to the trash."
 
 
@@ -49,6 +52,8 @@ def wipes_home_or_system(effect: Deletes) -> str | None:
     if _stake(effect) is not Stake.EVERYTHING:
         return None
     name = vital_name(effect.path) or ""
+    if name == "your home folder" and not effect.path.startswith("~"):
+        name = "a home folder"
     return (
         f"deletes {shown(whole_folder(effect.path))}, {name}" if name.startswith("a ") else f"deletes {name}"
     )
@@ -57,7 +62,7 @@ def wipes_home_or_system(effect: Deletes) -> str | None:
 @rule(
     "empty-variable-delete",
     Level.CAUTION,
-    consequence="The paste does not set the variable, and a shell reads an unset one as nothing.",
+    consequence="Nothing in the paste makes sure that the variable has a value.",
     advice='Write `rm -rf "${NAME:?}"/*`, which stops if the variable is empty.',
     fires=['rm -rf "$BUILD_DIR"/*', "rm -rf ~/$PROJECT"],
     quiet=['rm -rf "${BUILD_DIR:?}"/*', 'rm -rf "$BUILD_DIR"', 'd=$(mktemp -d); rm -rf "$d"/*'],
@@ -112,7 +117,7 @@ def deletes_folder(effect: Deletes) -> str | None:
 def overwrites_file(effect: Writes) -> str | None:
     """A file of settings or keys is replaced, or an arrow in pasted output would act as `>`."""
     if effect.by_arrow and re.match(r"[A-Za-z_./~]", effect.path):  # in `x => {`, no file is named
-        return f"has an arrow that would overwrite {shown(effect.path)}"
+        return f"has a stray > that would overwrite {shown(effect.path)}"
     name = effect.path.rpartition("/")[2]
     is_startup_file = STARTUP_FILES.find_exactly(effect.path) and not name.endswith((".d", "hooks"))
     holds_data = name.endswith((".db", ".sqlite", ".sqlite3", ".tfstate")) and not effect.content.text.strip()

@@ -67,6 +67,21 @@ DAMAGED = [
     ("docker run \\\n\n  --rm alpine", "docker run \\\n  --rm alpine"),
     ("docker run \\ --rm alpine", "docker run --rm alpine"),
     ("rsync -a a/ b/\n  --dry-run\n  --verbose", "rsync -a a/ b/ --dry-run --verbose"),
+    ("docker run -d\n  -p 80:80\n  nginx", "docker run -d -p 80:80 nginx"),
+    ("cd app\n```sh\nmake clean\n```\nmake", "cd app\nmake clean\nmake"),
+    ("$ sudo apt update\n./install.sh", "sudo apt update\n./install.sh"),
+    ("$ ls\n$ cd x\n./configure\nmake", "ls\ncd x\n./configure\nmake"),
+    ("$ cat deploy.sh\nterraform apply", "cat deploy.sh"),
+    ("$ export A=1 && make\nrm a.o", "export A=1 && make"),
+    ("$ sort a.txt \\\n> sorted.txt", "sort a.txt \\\n> sorted.txt"),
+    (
+        "$ brew install \\\nwget curl htop tmux neovim ripgrep jq",
+        "brew install \\\nwget curl htop tmux neovim ripgrep jq",
+    ),
+    (
+        "curl –data x; mysql –uroot; rm —rf a; find . —name a",
+        "curl --data x; mysql -uroot; rm -rf a; find . -name a",
+    ),
     ("cat a\n| wc -l", "cat a | wc -l"),
     (f"{LONG}\n  data:/data alpine", f"{LONG} data:/data alpine"),
 ]

@@ -4,31 +4,57 @@ from shellguard.effects.assignments import set_variable
 from shellguard.effects.call import Call
 from shellguard.effects.paths import as_text
 from shellguard.effects.programs.registry import program
-from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, hole, join, never_empty
+from shellguard.effects.scope import CD_DOUBT, NO_UNSET
+from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, emptied, hole, join, never_empty
 from shellguard.effects.vocabulary import Change, Sets
 
 
-@program(": true false test [ sleep mkdir touch wait exit return break continue shopt setopt umask")
+@program(": true false sleep mkdir touch wait exit return break continue shopt setopt umask")
 def silent(call: Call) -> Value:
+    return EMPTY
+
+
+@program("test [")
+def test(call: Call) -> Value:
+    call.walker.expander.note_tested(call.arguments)
     return EMPTY
 
 
 @program("cd pushd chdir")
 def cd(call: Call) -> Value:
-    operands = call.options().operands
+    scope, operands = call.walker.scope, call.options().operands
     folder = operands[0] if operands else Value(HOME)
-    previous = call.walker.scope.items("OLDPWD") or (Value(hole("OLDPWD")),)
-    call.walker.scope.set("OLDPWD", Value(as_text(call.walker.files.folder)))
     if folder.text == "-":
-        call.walker.scope.set("PWD", *previous)
+        folder = join(scope.items("OLDPWD") or [Value(hole("OLDPWD"))])
+    here = Value(as_text(call.walker.files.folder))
+    scope.set("OLDPWD", here)
+    if call.name == "pushd":
+        scope.set("DIRSTACK", *(scope.items("DIRSTACK") or ()), here)
+    rest, variables = emptied(folder.text)
+    if variables and not rest:
+        scope.set(CD_DOUBT, Value(f"this folder, or your home, if ${variables[0]} is empty"))
+    elif here.text in (HOME, "/"):
+        scope.set(CD_DOUBT, Value(f"{here.shown} if the cd before it fails"))
     else:
-        call.enter(folder)
+        scope.bind(CD_DOUBT, None)
+    _go_to(call, folder, is_settled=bool(operands) and operands[0].text == "-")
     return EMPTY
 
 
 @program("popd")
-def popd(call: Call) -> Value | None:
-    return cd(call.with_arguments([Value("-")]))
+def popd(call: Call) -> Value:
+    *stack, folder = call.walker.scope.items("DIRSTACK") or (Value(HOLE),)
+    call.walker.scope.set("DIRSTACK", *stack)
+    _go_to(call, folder, is_settled=True)
+    return EMPTY
+
+
+def _go_to(call: Call, folder: Value, *, is_settled: bool) -> None:
+    """A folder that the shell has been in is relative to where the paste started, not to here."""
+    if is_settled:
+        call.walker.scope.set("PWD", folder)
+    else:
+        call.enter(folder)
 
 
 @program("pwd")
@@ -54,7 +80,8 @@ def source(call: Call) -> Value:
 def trap(call: Call) -> Value:
     operands = call.options(in_front=True).operands
     if len(operands) > 1:
-        call.run_shell(operands[0], shell=call.frame.dialect.shell)
+        with call.walker.scope.subshell(), call.walker.scope.conditionally():
+            call.walker.run_code(operands[0], call.frame)
     return EMPTY
 
 
@@ -86,10 +113,13 @@ def alias(call: Call) -> Value:
 @program("export local declare typeset readonly")
 def declare(call: Call) -> Value:
     """The walker has dealt with the assignments that are spelled as such; these were quoted."""
-    if call.name != "local" and call.words in (["-p"], ["-x"]):
+    if call.name != "local" and call.words in ([], ["-p"], ["-x"]):
         return call.produces(From.SECRET, "your environment variables")
-    for argument in call.options().operands:
+    options = call.options()
+    for argument in options.operands:
         name, equals, text = argument.text.partition("=")
+        if call.name == "export" or options.has("-x"):
+            call.walker.scope.export(f"{name}()" if options.has("-f") else name)
         if equals and name.isidentifier():
             set_variable(call.walker, name, [argument.with_text(text)], call.frame)
     return EMPTY
@@ -113,7 +143,13 @@ def set_(call: Call) -> Value:
     options = call.options("-o", in_front=True)
     if call.frame.dialect.shell == "fish":
         _fish_set(call)
-    elif call.words[:2] == ["+o", "history"]:
+        return EMPTY
+    named = [value.text for value in options.values("-o")]
+    if options.has("-u") or "nounset" in named:
+        call.walker.scope.set(NO_UNSET)
+    if options.has("-a") or "allexport" in named:
+        call.walker.scope.export("*")
+    if call.words[:2] == ["+o", "history"]:
         call.changes(Change.TRACKS, "turns your shell history off")
     elif options.operands and not options.words[0].startswith("+"):
         call.walker.scope.set("@", *options.operands)
@@ -125,6 +161,8 @@ def _fish_set(call: Call) -> None:
     if not options.operands or options.has("-q --query -S --show"):
         return
     name, *items = options.operands
+    if options.has("-x --export"):
+        call.walker.scope.export(name.text)
     if options.has("-e --erase"):
         call.walker.scope.bind(name.text, None)
     else:
@@ -146,7 +184,7 @@ def shift(call: Call) -> Value:
 @program("read")
 def read(call: Call) -> Value:
     options = call.options("-d -i -n -N -p -t -u -P")
-    names = options.words or ["REPLY"]
+    names, is_typed = options.words or ["REPLY"], not call.stdin.text
     if any("[sudo]" in prompt.text for prompt in options.values("-p -P")):
         call.changes(Change.PASSWORD_PROMPT, "imitates sudo's request for your password")
     if options.has("-s --silent"):
@@ -155,6 +193,8 @@ def read(call: Call) -> Value:
     rows = [line.split(None, len(names) - 1) for line in lines]
     for index, name in enumerate(names):
         values = [call.stdin.with_text(row[index] if index < len(row) else HOLE) for row in rows]
+        if is_typed:
+            values = [call.stdin.with_text(hole(name, may_be_empty=True))]
         call.walker.scope.bind(name, *((value,) for value in values))
     return EMPTY
 

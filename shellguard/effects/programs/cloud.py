@@ -46,6 +46,12 @@ acts(
         "sqs purge-queue": "deletes every message in a queue",
     },
 )
+acts("gcloud az doctl hcloud", Change.ROUTINE, {"config|context ... delete": "deletes a local configuration"})
+acts(
+    "vercel netlify fly flyctl wrangler supabase",
+    Change.ROUTINE,
+    {"env|alias|secret|secrets delete|remove|rm": "deletes a setting of a hosted app"},
+)
 acts("aws", Change.ROUTINE, {"* delete-message|delete-tags": "deletes a message or a tag"})
 acts(
     "aws",
@@ -63,8 +69,8 @@ acts(
     "aws",
     Change.INFRASTRUCTURE,
     {
-        "* terminate-*": "terminates cloud machines",
-        "* delete-*|batch-delete-*|deregister-*|schedule-key-deletion": "deletes resources on AWS",
+        "* terminate-* !help": "terminates cloud machines",
+        "* delete-*|batch-delete-*|deregister-*|schedule-key-deletion !help": "deletes resources on AWS",
         "* close-account": "closes an AWS account",
     },
 )
@@ -87,7 +93,7 @@ acts(
 acts(
     "gcloud az doctl hcloud linode-cli oci ibmcloud scw openstack vultr-cli civo exo aliyun",
     Change.INFRASTRUCTURE,
-    {"... delete|delete-batch|bulk-delete|destroy|purge|terminate !config|configurations|context": _DELETES},
+    {"... delete|delete-batch|bulk-delete|destroy|purge|terminate": _DELETES},
 )
 acts(
     "gsutil s3cmd s5cmd mc azcopy b2",
@@ -108,10 +114,7 @@ acts(
 acts(
     "fly flyctl vercel netlify railway render wrangler supabase pscale neonctl turso dokku cf atlas",
     Change.INFRASTRUCTURE,
-    {
-        "... destroy|delete|remove|rm|*:delete|*:destroy"
-        " !env|alias|secret|secrets": "deletes a hosted app or its data"
-    },
+    {"... destroy|delete|remove|rm|*:delete|*:destroy": "deletes something from a hosting platform"},
 )
 acts(
     "firebase",

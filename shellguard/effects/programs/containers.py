@@ -12,15 +12,15 @@ from shellguard.effects.vocabulary import Change, Installs
 
 _ENGINES = "docker podman nerdctl docker-compose podman-compose"
 _ENGINE_VALUED = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
-_RUN_VALUED = (
-    "-v --volume --mount -e --env --env-file -p --publish -w --workdir -u --user --name --network --net -h"
-    " --hostname --entrypoint --platform --restart -m --memory --cpus --gpus --device --cap-add --cap-drop"
-    " --pid --ipc --userns --security-opt -l --label --link --add-host --shm-size --ulimit --tmpfs"
-    " --volumes-from --runtime --pull --log-driver --log-opt --dns --expose --group-add --sysctl --index -a"
-    " --attach"
+_RUN_VALUED = "-v -e -p -w -u -h -m -l -a -c"
+_RUN_FLAGS = (
+    "--rm --detach --interactive --tty --privileged --init --read-only --publish-all --quiet --help --no-deps"
+    " --no-TTY --build --service-ports --remove-orphans --use-aliases --oom-kill-disable --no-healthcheck"
+    " --sig-proxy --force --volumes --replace"
 )
 _KUBECTL_VALUED = (
-    "-n --namespace --context --kubeconfig --cluster -c --container -f --filename -k -l --selector -o --image"
+    "-n --namespace --context --kubeconfig --cluster -c --container -f --filename -k -l --selector -o"
+    " --image --as --as-group --user --server -s --token --request-timeout"
 )
 _HOST_PLACES = {
     "/": "this machine's whole file system",
@@ -39,7 +39,7 @@ def engine(call: Call) -> Value | None:
     while words and words[0].text in ("container", "compose"):
         words = Options(words[1:], _ENGINE_VALUED, in_front=True).operands
     subcommand = words[0].text if words else ""
-    options = Options(words[1:], _RUN_VALUED, in_front=True)
+    options = Options(words[1:], _RUN_VALUED, in_front=True, flags=_RUN_FLAGS)
     if subcommand == "rm" and HOLE in options.words:
         call.changes(Change.DATA, "deletes a whole list of containers, with the files in them")
     if subcommand not in ("run", "create", "exec") or not options.operands:
@@ -125,7 +125,6 @@ acts(
         "delete namespace|namespaces|ns|project": "deletes the namespace {} and all that is in it",
         "delete --all|-A|--all-namespaces": "deletes every resource of a kind from a cluster",
         "delete pv|pvc|persistentvolume*|pv/*|pvc/*": "deletes the volume {} and its data",
-        "delete !pod|pods|po|pod/*|pods/*|job|jobs|job/*": "deletes resources from a cluster",
         "drain": "evicts every pod from the node {}",
         "scale --replicas=0": "stops every replica of a workload",
         "replace --force": "deletes resources and creates them anew",
@@ -137,7 +136,15 @@ acts(
     Change.ACCESS,
     {"create clusterrolebinding --clusterrole=cluster-admin": "grants full control of a cluster"},
 )
-acts("kubectl oc k", Change.ROUTINE, {"delete": "deletes pods or jobs"})
+acts(
+    "kubectl oc k", Change.ROUTINE, {"delete pod|pods|po|pod/*|pods/*|job|jobs|job/*": "deletes pods or jobs"}
+)
+acts(
+    "kubectl oc k",
+    Change.INFRASTRUCTURE,
+    {"delete": "deletes resources from a cluster"},
+    valued=_KUBECTL_VALUED,
+)
 acts("helm", Change.INFRASTRUCTURE, {"uninstall|delete|del|un": "removes the release {} and its resources"})
 acts("helmfile", Change.INFRASTRUCTURE, {"destroy|delete": "removes every release that the file lists"})
 acts("kubeadm", Change.INFRASTRUCTURE, {"reset": "wipes this node's Kubernetes state"})

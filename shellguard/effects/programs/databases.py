@@ -13,6 +13,8 @@ _SQL_CLIENTS = (
     " cockroach snowsql trino presto beeline hive usql influx bq turso wrangler"
 )
 _STRINGS_AND_COMMENTS = r"(?s)'[^']*+'?|--\s[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
+# Also a client's own commands, the start of a block, and the end of a `WITH` clause.
+_BETWEEN_STATEMENTS = r"(?im);|^[ \t]*+(?:[\\.#].*|use \S+$|go$)|\$\$|\bbegin\b|\)(?=\s*delete\b)"
 _DROP = (
     r"drop (database|schema|table|keyspace|tablespace|measurement|role|user|owned by)(?: if exists)? ?(\S*)"
 )
@@ -49,7 +51,7 @@ def sql_client(call: Call) -> None:
 
 def _losses(script: str) -> Iterator[str]:
     bare = re.sub(_STRINGS_AND_COMMENTS, lambda match: "''" if match[0][0] == "'" else " ", script)
-    for statement in (" ".join(each.split()) for each in bare.split(";")):
+    for statement in (" ".join(each.split()) for each in re.split(_BETWEEN_STATEMENTS, bare)):
         if drop := re.match(_DROP, statement, re.IGNORECASE):
             yield f"drops the {drop[1].lower()} {drop[2]}"
         elif truncate := re.match(r"(?i)truncate (?:table )?(\S+)", statement):
@@ -75,7 +77,7 @@ def mongo(call: Call) -> None:
 
 @program("redis-cli valkey-cli keydb-cli")
 def redis(call: Call) -> None:
-    operands = call.options("-h -p -a -n -u -s --user --pass").operands
+    operands = call.options("-h -p -a -n -u -s --user --pass --cacert --cert --key --sni").operands
     lines = [" ".join(each.text for each in operands)] if operands else call.stdin.text.splitlines()
     for line in map(str.lower, lines):
         if re.match(r"\s*flush(?:all|db)\b", line):

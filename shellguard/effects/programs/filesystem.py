@@ -15,7 +15,7 @@ _FOLDER_ENDINGS = ("/", ".", HOME, "bin", "/tmp", "/opt", "/etc", ".d", ".ssh", 
 @program("rm grm unlink srm rimraf")
 def rm(call: Call) -> Value:
     options = call.options(abbreviated=True)
-    if "--help" not in call.words and "--version" not in call.words:
+    if not any(name in ("--help", "--version") for name, _ in options.given):
         for name in options.operands:
             call.delete(name, recursive=options.has("-r -R --recursive") or call.name == "rimraf")
     return EMPTY
@@ -69,7 +69,19 @@ def copy_or_move(call: Call) -> Value:
 
 def _is_vital(path: str) -> bool:
     """Moving these away breaks as much as deleting them."""
-    return path in ("~", "/*", "/etc", "/usr", "/bin", "/lib", "/boot", "/var", "/etc/passwd", "/etc/sudoers")
+    return path in (
+        "~",
+        "/*",
+        "~/*",
+        "/etc",
+        "/usr",
+        "/bin",
+        "/lib",
+        "/boot",
+        "/var",
+        "/etc/passwd",
+        "/etc/sudoers",
+    )
 
 
 def copy(call: Call, source: Value, target: Value, *, recursive: bool, keeps_old: bool = False) -> Value:
@@ -111,6 +123,8 @@ def change_access(call: Call) -> Value:
 @program("ls")
 def ls(call: Call) -> Value | None:
     """All that is in the folder, for `ls | xargs rm`."""
+    if call.words[:1] == ["-d"]:
+        return Value("".join(f"{word}\n" for word in call.words[1:]))
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None
 
 

@@ -55,12 +55,27 @@ def _split(expression: list[Value]) -> tuple[list[str], list[list[Value]]]:
 
 
 def _names(tests: list[str]) -> list[str]:
-    if "-empty" in tests:
-        return [f"**/{HOLE}.empty"]
+    """Each side of an `-o` finds something, apart from one that only prunes."""
+    sides: list[list[str]] = [[]]
+    depth = 0
+    for test in tests:
+        depth += (test == "(") - (test == ")")
+        if test in ("-o", "-or") and depth == 0:
+            sides.append([])
+        else:
+            sides[-1].append(test)
+    kept = [side for side in sides[:-1] if "-prune" not in side] + sides[-1:]
+    return [name for side in kept for name in _names_on_one_side(side)]
+
+
+def _names_on_one_side(tests: list[str]) -> list[str]:
     names, narrowed = [], False
     for index, test in enumerate(tests):
-        negated = index > 0 and tests[index - 1] in _NEGATIONS
-        if test in _NAME_TESTS and not negated and "-prune" not in tests[index + 2 : index + 3]:
+        if index and tests[index - 1] in _NEGATIONS:  # all but a few is as good as all
+            continue
+        if test == "-empty":
+            return [f"**/{HOLE}.empty"]
+        if test in _NAME_TESTS:
             names += [name.removeprefix("./").removeprefix("*/") for name in tests[index + 1 : index + 2]]
         elif test[:1] == "-" and test[1:2].isalpha() and test not in _BROAD:
             narrowed = True

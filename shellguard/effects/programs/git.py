@@ -4,6 +4,7 @@ import re
 
 from shellguard.effects.call import Call
 from shellguard.effects.options import Options
+from shellguard.effects.paths import EVERYTHING_BELOW
 from shellguard.effects.programs.registry import program
 from shellguard.effects.programs.usage import Usage
 from shellguard.effects.values import From, Value, join, shown
@@ -16,6 +17,7 @@ _RUNS_A_COMMAND = (
     r"core\.(?:sshcommand|pager|editor|fsmonitor|askpass)|credential\..*helper|alias\..*|diff\.external"
     r"|filter\..*\.(?:clean|smudge|process)|sequence\.editor"
 )
+_FILES = r"\.|\*|.*/|.*\.(?:py|[jt]sx?|go|rs|rb|java|[ch]|cpp|css|html|md|txt|json|ya?ml|toml|lock|sh)"
 _UNCOMMITTED = "discards your uncommitted changes"
 _LOSES_WORK = {
     "reset --hard|--har|--ha": _UNCOMMITTED,
@@ -47,7 +49,7 @@ def git(call: Call) -> Value | None:
     for setting in overall.values("-c"):
         key, _, text = setting.text.partition("=")
         _configure(call, key, setting.with_text(text), lasting=False)
-    usage = Usage(overall.operands)
+    usage = Usage(overall.operands, "-e -b -B -c -C -o")
     if not overall.operands or usage.only_looks or "-h" in overall.words:
         return None
     subcommand = overall.words[0]
@@ -66,6 +68,8 @@ def git(call: Call) -> Value | None:
             _configure(call, operands[0].text, operands[1], lasting=options.has("--global --system"))
     elif subcommand == "clone" and options.operands:
         _clone(call, options.operands)
+    elif overall.words == ["ls-files"]:
+        return Value(EVERYTHING_BELOW + "\n")
     _run_nested(call, overall.operands, options)
     for operand in (
         options.operands if subcommand in ("clone", "remote", "fetch", "pull", "submodule") else ()
@@ -78,7 +82,10 @@ def git(call: Call) -> Value | None:
 def _checks_out_files(options: Options) -> bool:
     if options.has("-p --patch --ours --theirs"):
         return False
-    return bool(options.after_dashes) or any(word in (".", "./", "*", ":/") for word in options.words)
+    if options.has("-b -B -t --track --orphan"):
+        return False
+    names_files = len(options.words) > 1 or any(re.fullmatch(_FILES, word[-200:]) for word in options.words)
+    return bool(options.after_dashes) or names_files
 
 
 def _clone(call: Call, operands: list[Value]) -> None:

@@ -155,6 +155,8 @@ def _execute(call: Call, script: _Script, code: Value, obtained: Value) -> None:
     runner = call.as_root() if script.has("with administrator privileges") else call
     for match, arguments in script.calls(f"{_SHELL_CALL}|{_EVALUATE}"):
         call.walker.budget.step()
+        if _is_some_objects_method(script, match):
+            continue
         literals = script.literals_in(arguments)
         is_shell = (
             re.match(_SHELL_CALL, match[0])
@@ -176,6 +178,15 @@ def _execute(call: Call, script: _Script, code: Value, obtained: Value) -> None:
         else:
             joined = re.search(r"§\s*[+.&%]", arguments)
             runner.run_shell(code.with_text(HOLE.join(literals) + HOLE if joined else literals[0]))
+
+
+def _is_some_objects_method(script: _Script, call: re.Match[str]) -> bool:
+    """As in `model.eval()` and `pattern.exec(text)`."""
+    before = script.code[max(call.start() - 20, 0) : call.start()]
+    if call[0] not in ("eval", "exec", "execute") or not before.endswith("."):
+        return False
+    is_the_real_one = re.search(r"(?:builtins_*|global\w*|window|Kernel|\bos)\.$", before)
+    return not is_the_real_one and not any(each.endswith("child_process") for each in script.literals)
 
 
 def _run_text(call: Call, text: Value, *, as_shell: bool) -> None:

@@ -106,6 +106,8 @@ def go(call: Call) -> None:
     words = call.options().operands
     if len(words) > 1 and words[0].text == "run" and "@" in words[1].text:
         call.emit(Installs(call.site, words[1], runs_now=True))
+    elif len(words) > 1 and words[0].text == "run":
+        call.emit(RunsCode(call.site, call.read(words[1])))
 
 
 _SOURCE = "adds a package source"

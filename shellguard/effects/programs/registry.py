@@ -12,6 +12,7 @@ Handler = Callable[[Call], Value | None]
 
 _handlers: dict[str, list[Handler]] = {}
 _acts: dict[str, list[tuple[str, Change, str]]] = {}
+_valued: dict[str, str] = {}
 
 
 def program(programs: str) -> Callable[[Handler], Handler]:
@@ -23,11 +24,13 @@ def program(programs: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def acts(programs: str, kind: Change, rows: Mapping[str, str]) -> None:
+def acts(programs: str, kind: Change, rows: Mapping[str, str], *, valued: str = "") -> None:
     """Each row is a pattern for `Usage.match`, and what the program then does. The first that
-    matches counts. `{}` stands for the operand after those in the pattern.
+    matches counts. `{}` stands for the operand after those in the pattern. `valued` names
+    options whose value must never be taken for an operand.
     """
     for name in programs.split():
+        _valued[name] = f"{_valued.get(name, '')} {valued}"
         _acts.setdefault(name, []).extend((pattern, kind, what) for pattern, what in rows.items())
 
 
@@ -40,7 +43,7 @@ def names() -> list[str]:
 
 
 def run(call: Call) -> Value:
-    if call.name in _acts and not (usage := Usage(call.arguments)).only_looks:
+    if call.name in _acts and not (usage := Usage(call.arguments, _valued[call.name])).only_looks:
         for pattern, kind, what in _acts[call.name]:
             if (subject := usage.match(pattern)) is not None:
                 call.changes(kind, what.replace(" {}", f" {subject}" if subject else ""))

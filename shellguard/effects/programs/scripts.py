@@ -47,7 +47,9 @@ def interpreter(call: Call) -> Value | None:
         return _run(
             call, join(inline, "\n"), operands, edits=options.has("-i") and call.name in ("perl", "ruby")
         )
-    if options.has("--version -V --help --check -S") or (options.has("-v") and not operands):
+    if options.has("--version -V --help --check" + " -S" * (call.name == "php")) or (
+        options.has("-v") and not operands
+    ):
         return unknown()
     if call.name in ("deno", "bun") and operands and operands[0].text in ("run", "eval"):
         if operands[0].text == "eval":
@@ -77,7 +79,7 @@ def java(call: Call) -> None:
 
 @program("make gmake")
 def make(call: Call) -> None:
-    for makefile in call.options("-f --file").values("-f --file"):
+    for makefile in call.options("-f --file").values("-f --file") or [Value("Makefile")]:
         call.emit(RunsCode(call.site, call.read(makefile)))
 
 

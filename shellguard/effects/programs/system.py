@@ -77,8 +77,9 @@ acts(
     Change.ACCESS,
     {"-u=0|--uid=0|-ou=0|-u0": "makes an account that is root by another name"},
 )
+acts("adduser", Change.ACCESS, {f"* {_ADMINS}": "makes an account an administrator"})
 acts(
-    "usermod useradd adduser gpasswd",
+    "usermod useradd gpasswd",
     Change.ACCESS,
     {f"... {_ADMINS} !-d !-s !-L": "makes an account an administrator"},
 )

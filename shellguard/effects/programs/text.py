@@ -109,12 +109,12 @@ def grep(call: Call) -> Value:
         return unknown()
     files = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
     lines = call.input(files, recursive=options.has("-r -R --recursive") or call.name in ("rg", "ag"))
-    return call.computed_from(lines) if options.has("-o") else _fewer(lines)
+    return call.computed_from(lines) if options.has("-o") else lines if options.has("-v") else _fewer(lines)
 
 
 def _fewer(lines: Value) -> Value:
     """A list of everything in a folder is no longer that once it is filtered."""
-    return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", HOLE, lines.text))
+    return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", f"**/{HOLE}", lines.text))
 
 
 @program("jq yq")
@@ -173,8 +173,7 @@ def awk(call: Call) -> Value:
 @program("basename dirname realpath readlink")
 def path_part(call: Call) -> Value | None:
     operands = call.options("-s").operands
-    # The shell's own name, in `dirname "$0"`, stands for a script's path, which is not known.
-    if len(operands) != 1 or operands[0].known in (None, "sh"):
+    if len(operands) != 1 or operands[0].known is None:
         return unknown(*operands)
     part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
     return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")

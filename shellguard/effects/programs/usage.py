@@ -22,20 +22,20 @@ _MOST_OPERANDS = 64
 
 
 class Usage:
-    def __init__(self, arguments: Sequence[Value]) -> None:
+    def __init__(self, arguments: Sequence[Value], valued: str = "") -> None:
         self._words = [argument.text for argument in arguments]
-        self._options = Options(arguments)
-        # Which options take a value is not known, so the word after one may be its value.
+        self._options = Options(arguments, valued)
+        # Of any other option it is not known if it takes a value, so the word after it may be one.
         self._operands = [
             (word, before.startswith("-") and "=" not in before)
             for before, word in pairwise(["", *self._words])
-            if not word.startswith("-")
+            if not word.startswith("-") and before not in valued.split()
         ][:_MOST_OPERANDS]
 
     @property
     def only_looks(self) -> bool:
         """Whether this is a dry run or a call for help."""
-        if self._words in (["-h"], ["--version"], ["-V"]) or "help" in self._words[:1] + self._words[2:][-1:]:
+        if self._words in (["-h"], ["--version"], ["-V"]) or self._words[:1] == ["help"]:
             return True
         return any(
             name in _LOOKING or (name in _DRY_RUN and not (value and value.text in _SWITCHED_OFF))

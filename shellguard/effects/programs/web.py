@@ -57,8 +57,8 @@ def _file_name(url: Value, folder: Value | None) -> Value:
 def _save(call: Call, url: Value, body: Value, folder: Value | None) -> None:
     name = _file_name(url, folder)
     call.write(name, body)
-    if name.text.endswith(HOLE):
-        call.walker.files.unpack(call.path(folder or Value(".")), body)
+    if name.text.endswith(HOLE) or "?" in url.text:  # the server may choose the name
+        call.walker.files.unpack(call.path(folder or Value(".")), body, among_others=not folder)
 
 
 def _send_headers(call: Call, url: Value, headers: list[Value]) -> None:
@@ -78,7 +78,8 @@ def _note_method(call: Call, url: Value, method: Value | None) -> None:
 @program("curl")
 def curl(call: Call) -> Value:
     options = call.options(_CURL_VALUED)
-    urls = [*options.operands, *options.values("--url")] or [Value(HOLE)]
+    named = [each for each in options.operands if not re.fullmatch(r"\d{1,7}[kKM]?", each.text)]
+    urls = [*named, *options.values("--url")] or [Value(HOLE)]
     targets, folder = options.values("-o --output"), options.value("--output-dir")
     uploads = _curl_uploads(call, options)
     printed = []

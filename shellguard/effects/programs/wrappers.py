@@ -4,7 +4,6 @@ import re
 import shlex
 from itertools import takewhile
 
-from shellguard.effects.assignments import set_variable
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import program
 from shellguard.effects.programs.shells import run_stdin
@@ -43,7 +42,13 @@ _SUBCOMMANDS = {
     "direnv aws-vault": ("exec", 1),
 }
 _SUBCOMMAND_BY_NAME = {name: usage for names, usage in _SUBCOMMANDS.items() for name in names.split()}
-_SUDO_VALUED = "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir"
+_ENVIRONMENT_VALUED = (
+    "-n -p --name --with --python --env-file --extra --group --project --directory --package"
+)
+_SUDO_VALUED = (
+    "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --role --type --chroot"
+    " --close-from --command-timeout"
+)
 _XARGS_VALUED = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
 
 
@@ -59,7 +64,7 @@ def in_environment(call: Call) -> Value | None:
     if call.words[:1] != [subcommand]:
         return None
     rest = call.with_arguments(call.arguments[1:])
-    options = rest.options("-n -p --name --with --python --env-file", in_front=True)
+    options = rest.options(_ENVIRONMENT_VALUED, in_front=True)
     command = options.operands[skipped:]
     if "--" in rest.words[: skipped + 2]:
         command = rest.arguments[rest.words.index("--") + 1 :]
@@ -75,6 +80,8 @@ def sudo(call: Call) -> Value | None:
         return None
     user = options.value("-u --user")
     elevated = call.as_root(user is None or user.text in ("root", "#0"))
+    if not options.has("-E --preserve-env"):
+        elevated = elevated.without_environment()
     if options.operands:
         return _run_with_assignments(elevated, options.operands, options.value("-D --chdir"))
     return run_stdin(elevated, []) if options.has("-s -i --shell --login") else None
@@ -103,12 +110,8 @@ def env(call: Call) -> Value:
 
 
 def _run_with_assignments(call: Call, words: list[Value], folder: Value | None) -> Value:
-    assignments = list(takewhile(lambda word: re.match(r"\w+=", word.text), words))
-    with call.walker.scope.subshell():
-        for assignment in assignments:
-            name, _, text = assignment.text.partition("=")
-            set_variable(call.walker, name, [assignment.with_text(text)], call.frame)
-        return call.run(words[len(assignments) :], folder=folder)
+    settings = list(takewhile(lambda word: re.match(r"\w+=", word.text), words))
+    return call.run(words[len(settings) :], folder=folder, settings=settings)
 
 
 @program("xargs gxargs parallel")

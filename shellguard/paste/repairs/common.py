@@ -7,3 +7,8 @@ COMMANDS = frozenset(
     " rails rm rsync ruby rustup scp sed sh source ssh sudo systemctl tar terraform touch unzip uv uvx wget"
     " yarn yum zsh".split()
 )
+
+
+def starts_like_a_command(line: str) -> bool:
+    first_word = next(iter(line.split()), "")
+    return first_word in COMMANDS or first_word.startswith("./")

@@ -16,8 +16,9 @@ _ONE_DASH_PROGRAMS = frozenset(
     " qemu-system-x86_64 packer vault consul sqlite3 xclip test [".split()
 )
 _CLUSTERING_PROGRAMS = frozenset("tar netstat ss ls ps rsync grep curl rm cp du df set sed lsof nc".split())
-_SHORT_LONG_OPTIONS = frozenset(
-    "all yes dev env tag add get set url raw log bin lib dry out pre new now help".split()
+_WORDS = frozenset(
+    "all yes dev env tag add get set url raw log bin lib dry out pre new now help data json color stats"
+    " user head fail form force".split()
 )
 # For these, a dash alone between words ends the options.
 _PASS_ARGUMENTS_ON = frozenset("git npm pnpm yarn cargo kubectl oc dotnet rm set sh bash uv poetry".split())
@@ -54,15 +55,13 @@ def _plain(draft: Draft, match: re.Match[str]) -> str | None:
 
 
 def _is_long_option(name: str, dash: str, program: str) -> bool:
-    if dash in _EM:
-        return len(name) > 1
-    if program in _ONE_DASH_PROGRAMS or not re.match(r"[a-z]{2}", name):
+    if program in _ONE_DASH_PROGRAMS or len(name) == 1:
         return False
-    if (
-        re.match(r"[a-z0-9]+(?:-[a-z]|=)", name)
-        or name in _SHORT_LONG_OPTIONS
-        or (program, name) == ("docker", "rm")
-    ):
+    if re.match(r"[a-z][a-z0-9]+(?:-[a-z]|=)", name) or name in _WORDS or (program, name) == ("docker", "rm"):
         return True
+    is_a_word = re.search("[aeiouy]", name) is not None
+    if dash in _EM:  # it nearly always stands for two
+        return is_a_word or program not in _CLUSTERING_PROGRAMS
+    has_value_attached = program in ("mysql", "mysqldump") and name[0] in "uph"
     shortest = 6 if program in _CLUSTERING_PROGRAMS else 4
-    return name.islower() and len(name) >= shortest and re.search("[aeiouy]", name) is not None
+    return name.islower() and len(name) >= shortest and is_a_word and not has_value_attached

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from shellguard.paste.repairs.common import COMMANDS
 from shellguard.paste.repairs.draft import Draft, replace
-from shellguard.paste.repairs.layout import CODE, COMMENT
+from shellguard.paste.repairs.layout import CODE, COMMENT, DOCUMENT
 from shellguard.verdict import Edit
 
 _OPENS = r"[({]|\[\[|(?:^|(?<=[;&|(\n]))[ \t]*+(?:if|for|while|until|case|select|begin|switch)\b"
 _CLOSES = r"[)}]|\]\]|(?:^|(?<=[;&\n]))[ \t]*+(?:fi|done|esac|end)\b"
 # A line that cannot be a command. In a help text an option has a description after a wide gap.
-_DANGLING = r"(?:--?[A-Za-z](?!.*\S  +\S)|(?:\|\|?|&&) (?!.*\|[ \t]*$)|(?:https?://|git@)\S)(?!\S*\)).*"
+_DANGLING = (
+    r"(?:--?[A-Za-z](?!.*\S  +\S)|(?:\|\|?|&&) (?!.*\|[ \t]*$)|(?:https?://|git@)\S)(?!\S*(?:\)|: )).*"
+)
 _WRAP_COLUMN = 70
 
 
@@ -40,19 +42,26 @@ def padded_backslashes(draft: Draft) -> Iterator[Edit]:
 def wrapped(draft: Draft) -> Iterator[Edit]:
     if "\n" not in draft.text.strip():
         return
-    depth, line_start, in_a_command = 0, 0, False
+    depth, line_start, in_a_command, joined_indent = 0, 0, False, ""
     for match in draft.find(r"\n([ \t]*)"):
-        if draft.text.endswith("\\", 0, match.start()):
+        if draft.text.endswith("\\", 0, match.start()) or draft.layout.startswith(
+            DOCUMENT, match.start() + 1
+        ):
             continue
         line = draft.code_between(line_start, match.start())
         next_line = draft.text[match.end() : match.end() + 500].partition("\n")[0]
         in_a_command = in_a_command or re.match(r"\s*[a-z./~][\w./~-]*(?: |$)|\s*\w+=", line) is not None
         depth = max(depth + nesting_change(line), 0)
         is_open = depth or line.rstrip().endswith(("|", "&", ";", ":", "#"))
-        if in_a_command and not is_open and _continues(line, match[1], next_line):
+        # Lines indented like one that plainly belongs to the command belong to it too.
+        is_alike = (
+            joined_indent and match[1] == joined_indent and next_line.partition(" ")[0] not in ("", *COMMANDS)
+        )
+        if in_a_command and not is_open and (is_alike or _continues(line, match[1], next_line)):
             yield replace(match, "" if line.endswith(" ") else " ")
+            joined_indent = "" if draft.text.startswith(match[1]) else match[1]
         else:
-            in_a_command = False
+            in_a_command, joined_indent = False, ""
         line_start = match.end()
 
 

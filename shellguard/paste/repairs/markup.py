@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.paste.repairs.common import COMMANDS
+from shellguard.paste.repairs.common import COMMANDS, starts_like_a_command
 from shellguard.paste.repairs.draft import Draft, remove, replace
 from shellguard.paste.repairs.layout import CODE, CURLY
 from shellguard.verdict import Edit
 
-_TIME = r"(?:(?:Today|Yesterday) at )?\d{1,2}:\d\d(?: ?[AaPp][Mm])?"
-_NAME = r"[^\W\da-z_][\w.'-]*(?: [\w.'()-]+){0,3}?"
-_HANDLE = r"[\w.-]+(?=  | \[|\n)"
-_HEADING = rf"\s*(?:({_NAME}|{_HANDLE})[ ,\u2014-]*\s+\[?{_TIME}\]?|\[{_TIME}\] {_NAME}:?) *\n+(?=\s*\S)"
+_CLOCK = r"\d{1,2}:\d\d"
+_TIME = rf"(?:(?:Today|Yesterday) at )?{_CLOCK}(?: ?[AaPp][Mm])?"
+_NAME = r"[^\W\da-z_][\w'-]*(?: [^\W\da-z_][\w'-]*\.?){0,3}?"
+# A handle could be a program's name, so the time after it must be one that no program takes.
+_HANDLE = rf"[\w.-]+(?=\s+(?:\[|{_CLOCK} [AP]M))"
+_HEADING = rf"\s*+(?:({_NAME}|{_HANDLE})[ ,\u2014-]*\s+\[?{_TIME}\]?|\[{_TIME}\] {_NAME}:?) *\n++(?=\s*\S)"
 _FENCE = r"(?m)^[ \t]*(?:```+|~~~+)[ \t]*(?:[\w+-]+(?:[ \t]+\w+=[^\n`]*)?)?[ \t]*$\n?"
 _ENTITY = r"&(?:amp|lt|gt|quot|apos|nbsp|[nm]dash|[lr][sd]quo|#\d{2,4}|#x[0-9a-fA-F]{2,4});"
 _LINK = r"<((?:https?://|mailto:|tel:)[^\s<>|]+)(?:\|([^<>\n]*))?>|\[([^\s\[\]]+)\]\((https?://[^\s()]+)\)"
@@ -20,13 +22,13 @@ _RUN_THEIR_OUTPUT = r"get-login\b|ssh-agent|shellenv"
 
 
 def chat_heading(draft: Draft) -> Iterator[Edit]:
-    match = re.match(_HEADING, draft.text) if re.search(r"\d:\d\d", draft.text[:100]) else None
+    match = re.match(_HEADING, draft.text[:200]) if re.search(r"\d:\d\d", draft.text[:100]) else None
     if match and match[1] not in (*COMMANDS, "at", "shutdown", "sleep"):
         yield replace(match, "")
 
 
 def fences(draft: Draft) -> Iterator[Edit]:
-    """Between one block and the next is prose, which goes too."""
+    """Outside the blocks is prose, which goes too, apart from lines that are plainly commands."""
     if "```" not in draft.text and "~~~" not in draft.text:
         return
     marks = list(re.finditer(_FENCE, draft.text))
@@ -37,11 +39,17 @@ def fences(draft: Draft) -> Iterator[Edit]:
         return
     prose_start = 0
     for opening, closing in zip(marks[::2], [*marks[1::2], None], strict=False):
-        yield remove(prose_start, opening.end())
+        yield from _prose(draft.text, prose_start, opening.end())
         if closing is None:
             return
         prose_start = closing.start()
-    yield remove(prose_start - 1, len(draft.text))
+    yield from _prose(draft.text, prose_start, len(draft.text))
+
+
+def _prose(text: str, start: int, end: int) -> Iterator[Edit]:
+    for line in re.compile(r"[^\n]*\n|[^\n]+").finditer(text, start, end):
+        if not starts_like_a_command(line[0]) or line[0].rstrip().endswith(":"):
+            yield replace(line, "")
 
 
 def wrapping_backticks(draft: Draft) -> Iterator[Edit]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.paste.repairs.common import COMMANDS
+from shellguard.paste.repairs.common import COMMANDS, starts_like_a_command
 from shellguard.paste.repairs.draft import Draft, remove, replace
 from shellguard.paste.repairs.layout import CODE, DOCUMENT, regions
 from shellguard.paste.repairs.lines import nesting_change
@@ -20,8 +20,10 @@ _PROMPT = (
 )
 # `> file` empties a file, so this is a prompt only before a well-known command.
 _ANGLE_PROMPT = r"[ \t]*+> +(?=(?:%s)(?: |$)|\./\S+ )" % "|".join(sorted(COMMANDS))  # noqa: UP031
-_CONTINUATION = r"[a-z ]{0,30}> ?"  # zsh names what is open: `for if> `
-_SILENT = ("cd", "export", "mkdir", "source", "touch", "chmod")
+# zsh names what is open, as in `for if> `. Before a file's name alone, `>` is a redirection.
+_CONTINUATION = r"(?:[a-z][a-z ]{0,30})?>(?! ?[\w/-]+\.\w+(?:\n|\Z)) ?"
+_SILENT = r"(?:cd|export|mkdir|source|touch|chmod) [^;&|]*"
+_PRINTS_ANYTHING = r"(?:^|[;&|] *)(?:cat|head|tail|less|grep|rg|history|find|ls|echo|make)\b[^;&|<>]*$"
 _LOOKS_LIKE_OUTPUT = r"\d\.\d|\b(?:version|WARN|warn|ERR|notice|error)\b"
 
 
@@ -31,13 +33,13 @@ def prompts(draft: Draft) -> Iterator[Edit]:
         return
     uses_angle = text.lstrip().startswith("> ") and re.match(f"(?m)\n*{_ANGLE_PROMPT}", text)
     prompt = re.compile(f"(?m)^(?:{_ANGLE_PROMPT if uses_angle else _PROMPT})")
-    first = next((match for match in draft.find(prompt.pattern) if _starts_a_command(text, match)), None)
+    first = next((match for match in draft.find(prompt.pattern) if _starts_a_command(draft, match)), None)
     if not first:
         return
     if re.fullmatch(r"[A-Z][^\n]*:\s*", text[: first.start()]):  # "Then run:"
         yield remove(0, first.start())
-    is_only_prompt = not prompt.search(text, _line_end(text, first.start()))
-    position, last_program = first.start(), ""
+    last_prompt = max(match.start() for match in prompt.finditer(text))
+    position, last_command = first.start(), ""
     while position < len(text):
         end = _line_end(text, position)
         line = text[position:end]
@@ -45,27 +47,28 @@ def prompts(draft: Draft) -> Iterator[Edit]:
         if match and line[len(match[0]) :].strip():
             yield replace(match, "")
             position = match.end()
-        elif match or not _is_command(line, last_program, is_only_prompt):
+        elif match or not _is_command(line, last_command, prompts_ended=position > last_prompt):
             yield remove(position, end)
             position = end
             continue
-        last_program = (text[position:end].split() or [last_program])[0]
+        last_command = text[position:end].strip() or last_command
         continuations, position = _rest_of_command(text, position)
         yield from continuations
 
 
-def _starts_a_command(text: str, prompt: re.Match[str]) -> bool:
-    return not text.endswith("\\\n", 0, prompt.start()) and bool(
-        text[prompt.end() : prompt.end() + 1].strip()
-    )
+def _starts_a_command(draft: Draft, prompt: re.Match[str]) -> bool:
+    before = draft.code_between(0, prompt.start())
+    is_inside = before.endswith("\\\n") or before.count("(") > before.count(")")
+    return not is_inside and bool(draft.text[prompt.end() : prompt.end() + 1].strip())
 
 
-def _is_command(line: str, last_program: str, is_only_prompt: bool) -> bool:
-    """Of a line with no prompt. A selection often takes in the first prompt alone."""
-    if last_program in _SILENT or line.startswith("# "):
+def _is_command(line: str, last_command: str, *, prompts_ended: bool) -> bool:
+    """Of a line with no prompt. A selection often takes in the first prompts alone."""
+    if re.search(_PRINTS_ANYTHING, last_command):
+        return False
+    if re.fullmatch(_SILENT, last_command) or line.startswith("# "):
         return True
-    first_word = line.partition(" ")[0].strip()
-    return is_only_prompt and first_word in COMMANDS and not re.search(_LOOKS_LIKE_OUTPUT, line)
+    return prompts_ended and starts_like_a_command(line) and not re.search(_LOOKS_LIKE_OUTPUT, line)
 
 
 def _line_end(text: str, position: int) -> int:

@@ -17,7 +17,7 @@ def curly_quotes(draft: Draft) -> Iterator[Edit]:
     if draft.text.isascii() or CURLY not in draft.layout:
         return
     for kind, start, end in regions(draft.text):
-        if kind != CURLY:
+        if kind != CURLY or (end - start == 2 and draft.command_at(start)[0] == "tr"):  # it deletes them
             continue
         quoted = draft.text[start:end]
         single = "`" if re.fullmatch(_BACKQUOTED, quoted) else "'"
