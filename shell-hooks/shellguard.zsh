@@ -106,6 +106,8 @@ __shellguard_hold_line() {
     }
     if [[ $choice == run ]]; then
         BUFFER=$line
+        # zsh has already turned paste markers off for the command, and the card has turned them on again.
+        [[ ${TERM:-dumb} == (dumb|unknown) ]] || builtin print -nu2 '\e[?2004l'
         if __shellguard_takes_prompts_place; then zle -R; fi
     elif [[ -n $PREBUFFER ]]; then
         zle .send-break

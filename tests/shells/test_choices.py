@@ -28,6 +28,13 @@ def test_run_here_runs_natively(start, risky, keymap):
     shell.wait_for_line(line)
 
 
+def test_a_paste_into_the_running_command_comes_without_markers(shell, risky):
+    shell.open_card(f"{risky}; echo asking | tr a-z A-Z; head -1")
+    shell.choose("r")
+    shell.wait_for("ASKING")
+    assert not shell.brackets_pastes
+
+
 @pytest.mark.parametrize("key", ["n", ESCAPE, CTRL_C], ids=["n", "escape", "ctrl-c"])
 def test_a_rejected_paste_does_not_run_even_its_first_line(shell, risky, key):
     shell.paste(f"touch first\n{risky}\ntouch last\n")
