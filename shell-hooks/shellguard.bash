@@ -39,8 +39,8 @@ __shellguard_check() {
 __shellguard_on_paste() {
     local pasted='' typed='' earlier_answer=$__shellguard_answer
     __shellguard_next '""'
-    __shellguard_marked=1 __shellguard_unchecked=
-    __shellguard_borrow_keys
+    __shellguard_marked=1 __shellguard_unchecked='' __shellguard_borrowing=1
+    __shellguard_rebind __shellguard_borrowed_keys
     __shellguard_watch_prompt || :
     __shellguard_read_paste
     __shellguard_insert "$pasted"
@@ -130,16 +130,25 @@ __shellguard_next() {
     done
 }
 
-__shellguard_borrow_keys() {
-    local - IFS=$'\n' keymap binding index
-    builtin set -f
-    __shellguard_borrowing=1
+# The function $1 prints a keymap and a binding on each line. It gets a subshell for its options,
+# since `local -` makes bash 4.4 read the history file in again.
+__shellguard_rebind() {
+    local lines line
+    lines=$(IFS=$'\n'; builtin set -f; "$1")$'\n'
+    while [[ $lines == *' '* ]]; do
+        line=${lines%%$'\n'*} lines=${lines#*$'\n'}
+        builtin bind -m "${line%% *}" "${line#* }"
+    done
+}
+
+__shellguard_borrowed_keys() {
+    local keymap binding index
     for keymap in "${__shellguard_keymaps[@]}"; do
         for binding in $(__shellguard_bindings "$keymap"); do
             [[ $binding == '"'* && ${__shellguard_borrowed[*]} == *"${binding##*: }"* ]] || continue
             for index in "${!__shellguard_borrowed[@]}"; do
                 if [[ $binding == *": ${__shellguard_borrowed[index]}" ]]; then
-                    builtin bind -m "$keymap" "${binding%: *}: \"\\e[991$index~$__shellguard_then\""
+                    builtin printf '%s\n' "$keymap ${binding%: *}: \"\\e[991$index~$__shellguard_then\""
                 fi
             done
         done
@@ -167,22 +176,21 @@ __shellguard_watch_prompt() {
 }
 
 # Leaves alone any key that the pasted command has bound anew.
-__shellguard_give_keys_back() {
-    local - IFS=$'\n' keymap binding index
-    builtin set -f
-    builtin unset __shellguard_borrowing
+__shellguard_original_keys() {
+    local keymap binding index
     for keymap in "${__shellguard_keymaps[@]}"; do
         for binding in $(builtin bind -m "$keymap" -s); do
             [[ $binding == *': "\e[991'?"~$__shellguard_then\"" ]] || continue
             index=${binding##*'[991'}
-            builtin bind -m "$keymap" "${binding%: *}: ${__shellguard_borrowed[${index:0:1}]}"
+            builtin printf '%s\n' "$keymap ${binding%: *}: ${__shellguard_borrowed[${index:0:1}]}"
         done
     done
 }
 
 __shellguard_release() {
     local status=$?
-    if [[ ${__shellguard_borrowing-} ]]; then __shellguard_give_keys_back; fi
+    if [[ ${__shellguard_borrowing-} ]]; then __shellguard_rebind __shellguard_original_keys; fi
+    builtin unset __shellguard_borrowing
     if [[ ${PROMPT_COMMAND-} == *"$__shellguard_at_prompt"* ]]; then
         builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND/"$__shellguard_at_prompt"/}" 2>/dev/null
     fi

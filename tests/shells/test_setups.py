@@ -34,6 +34,14 @@ def test_strict_options_change_nothing(start, name, risky):
     expect_a_quiet_card_and_run(start(before=STRICT_OPTIONS[name]), risky)
 
 
+def test_a_first_paste_leaves_history_as_it_was_for_bash(start, home):
+    (home / ".bash_history").write_text("echo old\n" * 600)
+    shell = start(after="HISTSIZE=2000 HISTFILESIZE=2000")
+    shell.paste("touch pasted", then=ENTER)
+    shell.wait_for_file("pasted")
+    assert shell.output_of("history | grep -c 'ol[d]'") == "600"
+
+
 @pytest.mark.parametrize("order", ["before", "after"])
 def test_the_users_own_enter_is_guarded_and_kept(start, name, risky, order):
     shell = start(**{order: OWN_ENTER[name]})
