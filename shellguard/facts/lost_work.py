@@ -17,6 +17,8 @@ _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = "-b -B -c -C -e -s --exclude --source"
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
+SAVED_FIRST = "That is as things are now: an earlier stash or commit in the paste may save some of it."
+
 
 class Remark(NamedTuple):
     sentence: str
@@ -32,6 +34,8 @@ def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
                 for remark in _remarks(command, deadline):
                     remarks.append(remark)
                     yield Answer(_losses(remarks))
+                if _losses(remarks) and any(map(_saves_work, command.earlier)):
+                    remarks.append(Remark(SAVED_FIRST))
             except (Unknown, NoAnswer):
                 complete = False
     # That one command loses nothing must not pass for word on the others.
@@ -43,6 +47,12 @@ def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
 
 def _losses(remarks: list[Remark]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.sentence for each in remarks if each.is_loss))
+
+
+def _saves_work(command: Command) -> bool:
+    subcommand, action, *_ = *command.options(f"{_GLOBAL_VALUED} -m").words, "", ""
+    is_stash = subcommand == "stash" and action in ("", "push", "save")
+    return command.program == "git" and (is_stash or subcommand == "commit")
 
 
 def _remarks(command: Command, deadline: Deadline) -> Iterator[Remark]:

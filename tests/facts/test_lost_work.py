@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from shellguard.facts.lost_work import SAVED_FIRST
 from shellguard.facts.wording import count, some_of
 from tests.facts.scratch import facts, git, write
 
@@ -28,6 +29,14 @@ def test_staged_and_unstaged_changes(text, lost):
     write({"app.py": "staged\n", "src/a.py": "not staged\n", "untracked": ""})
     git("add app.py")
     assert facts(text) == [f"It would lose the uncommitted changes in {lost}."]
+
+
+@pytest.mark.parametrize("first", ["git stash", "git stash push -u", "git -C . commit -am done"])
+def test_changes_that_the_paste_puts_away_first_are_not_simply_called_lost(first):
+    write({"app.py": "changed\n"})
+    assert facts(f"{first} && git reset --hard")[1:] == [SAVED_FIRST]
+    assert facts(f"git reset --hard && {first}")[1:] == []
+    assert facts("git stash pop && git reset --hard")[1:] == []
 
 
 def test_nothing_to_lose():
