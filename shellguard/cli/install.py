@@ -23,8 +23,8 @@ from shellguard.ui.printable import printable
 INCOMPLETE = 1
 PASTE_TO_TRY = "echo ZWNobyBoZWxsbwo= | base64 -d | sh"
 BOX_PROGRAMS = {
-    "bubblewrap": ("bwrap", "a paste cannot be tried in a box on this machine"),
-    "strace": ("strace", "nothing can watch what a paste does inside a box"),
+    "bubblewrap": ("bwrap", "Without bubblewrap, a paste cannot be tried in a box on this machine."),
+    "strace": ("strace", "strace is not installed. It is optional: this version does not use it."),
 }
 
 
@@ -117,11 +117,9 @@ def _offer_box_programs() -> None:
     if sys.platform != "linux":
         print("\nA box on this machine needs Linux. To try pastes in one, use a remote runner.")
     elif missing := {
-        name: loss for name, (program, loss) in BOX_PROGRAMS.items() if not shutil.which(program)
+        name: words for name, (program, words) in BOX_PROGRAMS.items() if not shutil.which(program)
     }:
-        print()
-        for name, loss in missing.items():
-            print(f"Without {name}, {loss}.")
+        print("", *missing.values(), sep="\n")
         system_packages.offer(list(missing))
 
 
