@@ -57,7 +57,10 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
             outputs.append(programs.run_file(Call(walker, name, arguments, frame), script))
         for known_name in _known_names(name, arguments):
             outputs.append(programs.run(Call(walker, known_name, arguments, frame)))
-    return join(outputs) if outputs else unknown(frame.stdin)
+    if outputs:
+        return join(outputs)
+    programs.run_unlisted(Call(walker, name, arguments, frame))
+    return unknown(frame.stdin)
 
 
 def _known_names(name: str, arguments: list[Value]) -> list[str]:

@@ -55,7 +55,9 @@ def rewrites_remote(effect: Changes) -> str | None:
     ],
 )
 def destroys_data(effect: Changes) -> str | None:
-    """A database, table, queue, volume, bucket or backup is dropped or emptied."""
+    """A database, table, queue, volume, bucket or backup is dropped or emptied. Of a program that
+    ShellGuard does not know, a subcommand such as `destroy` or `wipe` is taken at its word.
+    """
     return changed(effect, Change.DATA)
 
 

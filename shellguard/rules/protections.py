@@ -24,6 +24,8 @@ _SETTINGS_OFF = (
     ("ptrace_scope", r"^0", "turns off one of the kernel's protections"),
     ("sysctl", r"(?:randomize_va_space|ptrace_scope) *= *0", "turns off one of the kernel's protections"),
     ("ssh", r"(?i)StrictHostKeyChecking[ =]+(?:no|off)", "stops SSH from checking whom it talks to"),
+    ("grub", r"mitigations=off|selinux=0|apparmor=0", "turns off one of the kernel's protections"),
+    ("pg_hba", r"\btrust\b", "lets anyone into PostgreSQL without a password"),
     ("curlrc", r"insecure|^-k", _NO_TLS),
     ("wgetrc", r"check.certificate *= *off", _NO_TLS),
     ("npmrc", r"strict-ssl *= *false", _NO_TLS),

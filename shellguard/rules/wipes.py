@@ -11,7 +11,7 @@ from shellguard.rules.stakes import SETTINGS, Stake, stake_in, vital_name, whole
 from shellguard.verdict import Level
 
 _DISK = re.compile(
-    r"/dev/(?:[shv]d[A-Za-z\W]|xvd|nvme|mmcblk|r?disk|md[0-9]|dm-|ada[0-9]|k?mem$|\W|(?!shm|fd|pts|tty|input|usb)\w+/)"
+    r"/dev/(?:[shv]d[A-Za-z\W]|xvd|nvme|mmcblk|r?disk|md[0-9]|dm-|ada[0-9]|k?mem$|\W|(?!shm|fd|pt[sy]|tty|input|usb)\w+/)"
     r"|\W+\w*(?:DISK|DEV|DEVICE|DRIVE)\W$"  # a variable alone
 )
 _NO_UNDO = "There is no undo, and nothing goes to the trash."
@@ -121,7 +121,11 @@ def overwrites_file(effect: Writes) -> str | None:
     name = effect.path.rpartition("/")[2]
     is_startup_file = STARTUP_FILES.find_exactly(effect.path) and not name.endswith((".d", "hooks"))
     holds_data = name.endswith((".db", ".sqlite", ".sqlite3", ".tfstate")) and not effect.content.text.strip()
-    if effect.replaces and (is_startup_file or holds_data or SETTINGS.find(effect.path)):
+    if (
+        effect.replaces
+        and not name.endswith(".pub")
+        and (is_startup_file or holds_data or SETTINGS.find(effect.path))
+    ):
         return f"overwrites {shown(effect.path)}"
     return None
 

@@ -24,5 +24,6 @@ from shellguard.effects.programs import (  # noqa: F401
 )
 from shellguard.effects.programs.registry import knows, names, run
 from shellguard.effects.programs.shells import run_file
+from shellguard.effects.programs.unlisted import run_unlisted
 
-__all__ = ["knows", "names", "run", "run_file"]
+__all__ = ["knows", "names", "run", "run_file", "run_unlisted"]

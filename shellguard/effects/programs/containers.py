@@ -162,3 +162,4 @@ acts(
     {"delete|destroy": "deletes a virtual machine and the files in it"},
 )
 acts("kind minikube k3d", Change.ROUTINE, {"... delete": "deletes a local cluster"})
+acts("qm pct govc", Change.INFRASTRUCTURE, {"destroy|vm.destroy": "deletes a virtual machine and its disk"})

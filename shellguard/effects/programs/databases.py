@@ -124,3 +124,15 @@ acts("supabase", Change.DATA, {"db reset --linked|--db-url": _RESETS})
 acts("restic", Change.DATA, {"forget --prune": "deletes backups"})
 acts("borg", Change.DATA, {"delete": "deletes backups"})
 acts("tmutil", Change.DATA, {"delete": "deletes Time Machine backups"})
+acts("ceph rbd rados", Change.DATA, {"... rm|remove|delete|purge|destroy|rmpool": "deletes data from Ceph"})
+acts(
+    "hdfs hadoop",
+    Change.DATA,
+    {"dfs|fs -rm|-rmr": "deletes files from HDFS", "namenode -format": "formats HDFS"},
+)
+acts("pg_resetwal", Change.DATA, {"!-n": "throws away PostgreSQL's write-ahead log"})
+acts(
+    "rdiff-backup duplicity kopia velero pgbackrest",
+    Change.DATA,
+    {"... delete|remove-*|expire": "deletes backups"},
+)

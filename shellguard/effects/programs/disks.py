@@ -16,6 +16,18 @@ acts(
 acts("wipefs", Change.DISK, {"-a|--all|-o|--offset !-n|--no-act": "erases a disk's file system signatures"})
 acts("blkdiscard", Change.DISK, {"*": _ERASES})
 acts("badblocks", Change.DISK, {"-w": _ERASES})
+acts(
+    "fio", Change.DISK, {"--filename=/dev/* --rw=*write*|--rw=*rw|--readwrite=*write*": "writes over a disk"}
+)
+acts("sg_format sg_sanitize nwipe scrub", Change.DISK, {"... /dev/*": _ERASES})
+acts("bmaptool cfdisk", Change.DISK, {"... /dev/*": "rewrites a disk"})
+acts("xfs_repair", Change.DISK, {"-L": "throws away a file system's journal"})
+acts("flashrom", Change.DISK, {"-w|-E|--write|--erase": "overwrites firmware"})
+acts(
+    "fastboot", Change.DISK, {"erase|format|flash|flashing": "erases part of a phone", "-w": "wipes a phone"}
+)
+acts("startosinstall", Change.DISK, {"--eraseinstall": _ERASES})
+acts("createinstallmedia", Change.DISK, {"--volume": _ERASES})
 acts("hdparm", Change.DISK, {"--security-erase|--security-erase-enhanced|--write-sector": _ERASES})
 acts("nvme", Change.DISK, {"format|sanitize|delete-ns": _ERASES})
 acts("fdisk gdisk sfdisk", Change.DISK, {"... /dev/* !-l|--list|-d|--dump|-s|-J|--json|-n": _PARTITIONS})
@@ -50,4 +62,6 @@ acts("shutdown", Change.POWER, {"!-c|-k|--show": _STOPS})
 acts("reboot halt poweroff", Change.POWER, {"": _STOPS})
 acts("systemctl launchctl", Change.POWER, {"reboot|poweroff|halt|kexec|rescue|emergency": _STOPS})
 acts("init telinit", Change.POWER, {"0|1|6": _STOPS})
+acts("ipmitool", Change.POWER, {"... power off|cycle|reset|soft": "cuts a server's power"})
+acts("kexec", Change.POWER, {"-e|--exec": _STOPS})
 acts("killall5", Change.POWER, {"": "ends every process"})

@@ -1,11 +1,11 @@
-"""git."""
+"""git, and a little of its kin."""
 
 import re
 
 from shellguard.effects.call import Call
 from shellguard.effects.options import Options
 from shellguard.effects.paths import EVERYTHING_BELOW
-from shellguard.effects.programs.registry import program
+from shellguard.effects.programs.registry import acts, program
 from shellguard.effects.programs.usage import Usage
 from shellguard.effects.values import From, Value, join, shown
 from shellguard.effects.vocabulary import Change, Connects
@@ -68,7 +68,7 @@ def git(call: Call) -> Value | None:
             _configure(call, operands[0].text, operands[1], lasting=options.has("--global --system"))
     elif subcommand == "clone" and options.operands:
         _clone(call, options.operands)
-    elif overall.words == ["ls-files"]:
+    elif subcommand == "ls-files" and not options.operands and not options.has("-i --ignored -d --deleted"):
         return Value(EVERYTHING_BELOW + "\n")
     _run_nested(call, overall.operands, options)
     for operand in (
@@ -145,3 +145,11 @@ def _run_nested(call: Call, words: list[Value], options: Options) -> None:
     for operand in options.operands:
         if operand.text.startswith("ext::"):
             call.run_shell(operand.with_text(operand.text[5:].replace("% ", " ")))
+
+
+acts(
+    "hg",
+    Change.LOCAL_WORK,
+    {"purge|strip": "discards local work", "update|up|revert -C|--clean|--all": _UNCOMMITTED},
+)
+acts("svn", Change.LOCAL_WORK, {"revert -R|--recursive": _UNCOMMITTED})

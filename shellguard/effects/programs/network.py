@@ -166,3 +166,15 @@ acts(
     Change.REMOTE_CONTROL,
     {"-H=tcp://*|--host=tcp://* !--tlsverify !-H=tcp://127.*": "gives root to whoever reaches a port"},
 )
+acts("x11vnc", Change.TUNNEL, {"!-localhost": "offers your screen to whoever reaches its port"})
+acts("bore frpc", Change.TUNNEL, {"": "opens a port of this machine to the internet"})
+acts(
+    "code",
+    Change.TUNNEL,
+    {"tunnel !status|kill|unregister": "offers this machine's files and shell through a tunnel"},
+)
+acts(
+    "anydesk rustdesk",
+    Change.TUNNEL,
+    {"--set-password|--password": "lets whoever has a password control this machine"},
+)

@@ -41,6 +41,17 @@ acts(
 acts("tccutil", Change.ROUTINE, {"reset": "makes macOS forget which apps you have given access"})
 acts("softwareupdate", Change.PROTECTION, {"--schedule=off": "turns security updates off"})
 acts("insmod kextload", Change.ACCESS, {"*": "loads code into the kernel"})
+acts(
+    "grubby",
+    Change.PROTECTION,
+    {
+        "--args=*mitigations=off*|--args=*selinux=0*|--args=*enforcing=0*|--args=*apparmor=0*": (
+            "turns off one of the kernel's protections"
+        )
+    },
+)
+acts("mdatp", Change.PROTECTION, {"config ... disabled": "turns the virus scanner off"})
+acts("update-crypto-policies", Change.PROTECTION, {"--set=LEGACY": "allows broken ciphers everywhere"})
 acts("xhost", Change.PROTECTION, {"+": "lets anyone watch and control your screen"})
 acts(
     "sysctl",

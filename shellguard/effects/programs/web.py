@@ -146,9 +146,10 @@ def downloader(call: Call) -> Value:
         return EMPTY
     url, *rest = options.operands
     target = options.value("-o --out --output") or next(iter(rest), None)
+    folder = options.value("-d --dir")
     if target:
-        return call.output(target, fetched(call, url))
-    _save(call, url, fetched(call, url), options.value("-d --dir"))
+        return call.output(join([folder, target], "/") if folder else target, fetched(call, url))
+    _save(call, url, fetched(call, url), folder)
     return EMPTY
 
 
