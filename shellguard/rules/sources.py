@@ -46,7 +46,7 @@ def _bare_source(effect: Installs) -> str | None:
     "package-from-url",
     Level.CAUTION,
     consequence="Installing it runs its code, and no registry or signature says who made it.",
-    advice="Install it by name from its registry, or send the command to a runner first.",
+    advice="Install it by name from its registry, or compare its checksum with the makers' own.",
     fires=[
         "pip install https://files.example.net/tool-1.0.tar.gz",
         "wget https://files.example.net/tool.deb && sudo dpkg -i tool.deb",

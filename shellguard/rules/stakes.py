@@ -147,5 +147,7 @@ def _is_work(path: str, *, many: bool, recursive: bool) -> bool:
     if plain.startswith("~"):
         is_some_files = _HAS_EXTENSION.search(plain) is not None
         return plain.startswith(_PERSONAL) if is_some_files else not plain.startswith(_INSTALLED_FOR_A_USER)
+    if plain.startswith("../"):  # beside this project, or the project itself
+        return recursive and not _HAS_EXTENSION.search(plain)
     is_top_level = plain.startswith("/") and plain.count("/") == 1 and bool(without_holes(plain[1:]))
     return _WORK.find(path) is not None or is_top_level

@@ -51,7 +51,11 @@ def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, in
     topics = [(_of_finding(text, each, facts.get(each, ())), each.span.start) for each in verdict.findings]
     if repair := verdict.repair:
         stops = sum(finding.level >= Level.CAUTION for finding in verdict.findings)
-        topics.insert(stops, (_of_repair(text, repair), repair.edits[0].span.start))
+        mended = _of_repair(text, repair)
+        topics = [
+            (topic._replace(names="") if topic.names == mended.names else topic, at) for topic, at in topics
+        ]
+        topics.insert(stops, (mended, repair.edits[0].span.start))
     return topics
 
 
