@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shellguard.syntax import tree
 from shellguard.syntax.escapes import unescape
-from shellguard.syntax.source import Remark, Source
+from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Node, Parameter, Part, Redirect, Substitution, Text, Word
 
 _BLANKS = re.compile(r"(?:[ \t\r]|\\\n(?:[ \t]*#[^\n]*\n)*|#[^\n]*)*+")
@@ -15,7 +15,6 @@ _KEYWORD = re.compile(r"(?:[a-z]+|[!{}])(?=[\s;)|&]|\Z)")
 _JOINER = re.compile(r"&&|\|\|")
 _PIPE = re.compile(r"(?:[0-9]*>|&)?\|&?(?!\|)")
 _REDIRECT = re.compile(r"(?![0-9]*>\||<\()([0-9]*)(&>>?|>>|>&|<&|[<>])\??")
-_PLACEHOLDER = re.compile(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
 _ORDINARY = re.compile(r"""(?:[^ \t\r\n;&|<>()\\'"$]|&(?=[^\s&|>;)]))+""")
 _DOUBLE_QUOTED = re.compile(r'(?:[^"\\$]|\\[^"$\\\n])+')
 _SINGLE_QUOTED = re.compile(r"(?:[^'\\]|\\.)*+", re.DOTALL)
@@ -35,9 +34,8 @@ class FishParser:
         while source.scan(_SEPARATORS) and source.peek():
             if not source.take(")"):
                 yield self._job()
-            if source.unclosed_at is not None:  # perhaps an apostrophe in a line of prose
-                next_line = source.text.find("\n", source.unclosed_at)
-                source.position, source.unclosed_at = len(source.text) if next_line < 0 else next_line, None
+            if (next_line := source.line_after_unclosed()) is not None:
+                source.position = next_line
 
     def _block(self, *enders: str) -> Node:
         source = self._source
@@ -143,8 +141,7 @@ class FishParser:
         elements: list[Word | Redirect] = []
         runnable = True
         while source.scan(_BLANKS) and not _PIPE.match(source.text, start := source.position):
-            if placeholder := _PLACEHOLDER.match(source.text, start):
-                source.remarks.append(Remark("placeholder", source.span(*placeholder.span())))
+            source.note_placeholder(start)
             if source.peek() not in ("", "\n"):
                 source.note_gap(self._last_end)
             if redirect := source.scan(_REDIRECT):

@@ -29,12 +29,9 @@ class Parser:
         source = self._source
         while source.peek():
             yield self._statement()
-            if source.unclosed_at is not None:
-                # The quote may be an apostrophe in a line of prose, with commands on the lines below.
+            if (next_line := source.line_after_unclosed()) is not None:
                 self.rejected += 1
-                next_line = source.text.find("\n", source.unclosed_at)
-                source.unclosed_at = None
-                self._tokenizer.restart_at(len(source.text) if next_line < 0 else next_line)
+                self._tokenizer.restart_at(next_line)
 
     def _statement(self) -> Node:
         machine = Machine()

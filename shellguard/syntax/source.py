@@ -9,6 +9,7 @@ from shellguard.verdict import Shell, Span
 # Wider than a terminal's usual line, or taller than its usual screen.
 _WIDE_GAP_COLUMNS = 100
 _TALL_GAP = r"\S(?:[^\S\n]*+\n){25,}+[^\S\n]*+(?=\S)"
+_PLACEHOLDER = re.compile(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
 
 
 class Dialect(NamedTuple):
@@ -61,6 +62,17 @@ class Source:
     def close(self, closer: str, opened_at: int) -> None:
         if not self.take(closer):
             self.unclosed_at = opened_at
+
+    def line_after_unclosed(self) -> int | None:
+        """Where to read on from: the quote may be an apostrophe in prose, with commands below it."""
+        if self.unclosed_at is None:
+            return None
+        next_line, self.unclosed_at = self.text.find("\n", self.unclosed_at), None
+        return len(self.text) if next_line < 0 else next_line
+
+    def note_placeholder(self, start: int) -> None:
+        if placeholder := _PLACEHOLDER.match(self.text, start):
+            self.remarks.append(Remark("placeholder", self.span(*placeholder.span())))
 
     def note_gap(self, start: int) -> None:
         """Remark on the space between `start` and here, if it pushes what follows out of sight."""

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from shellguard.syntax.heredocs import PendingDocument
-from shellguard.syntax.source import Remark, Source
+from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Arithmetic, Redirect, Test, Text, Word
 from shellguard.syntax.words import ReadCommands, WordScanner
 from shellguard.verdict import Span
@@ -39,7 +39,6 @@ _REDIRECT = re.compile(
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 _COMMENT = re.compile(r"#[^\n]*")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\+?=|\[)")
-_PLACEHOLDER = re.compile(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
 _CONDITION_OPERATOR = re.compile(r"&&|\|\||[()|]|[<>](?!\()")
 _CONDITION_GOES_ON = re.compile(r"\s+(?=&&|\|\||\)|\]\])")
 _NUMERIC_COMPARISONS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
@@ -136,8 +135,7 @@ class Tokenizer:
         match = source.scan(_REDIRECT)
         if not match:
             return None
-        if placeholder := _PLACEHOLDER.match(source.text, start):
-            source.remarks.append(Remark("placeholder", source.span(*placeholder.span())))
+        source.note_placeholder(start)
         operator = match[2].replace("\\\n", "")
         if self._is_zsh and ">" in operator:
             _ = source.take("!") or source.take("|")

@@ -12,7 +12,13 @@ from shellguard.analysis import check
 from shellguard.verdict import SHELLS, Level
 from tests.support.analysis import rules
 
-BOMB = base64.b64encode(gzip.compress(b"a" * (20 << 20))).decode()
+BOMB = base64.b64encode(gzip.compress(b"a" * (20 << 20), mtime=0)).decode()
+
+
+@pytest.fixture(autouse=True)
+def no_hurry(monkeypatch):
+    """On a slow machine the deadline must not come before the limit under test."""
+    monkeypatch.setattr(limits, "DEADLINE_SECONDS", 60)
 
 
 @pytest.mark.parametrize(

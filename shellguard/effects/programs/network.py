@@ -19,6 +19,10 @@ _REMOTE_PATH = r"(?:[a-z]+://([^/]+)|([^/:]+):)(.*)"
 _SOCAT_SOCKET = r"(?i)(?:tcp|udp|ssl|openssl|sctp)[46]?(?:-(l\w*)|-connect)?:([^:,]*)"
 
 
+def _name_of(login: str) -> str:
+    return shown(login.rpartition("@")[2])
+
+
 def _converse(call: Call, address: str) -> Value:
     """Standard input goes to the other end, and what it answers is printed."""
     call.emit(Connects(call.site, address))
@@ -103,7 +107,7 @@ def ssh(call: Call) -> Value | None:
         return None
     host = before.words[0]
     after = call.with_arguments(before.operands[1:]).options(valued, in_front=True)
-    name = shown(host.rpartition("@")[2])
+    name = _name_of(host)
     call.emit(Connects(call.site, host))
     call.emit(Sends(call.site, host, join([call.stdin, *after.operands]), "copy"))
     if before.has("-R") or after.has("-R"):
@@ -131,13 +135,26 @@ def remote_copy(call: Call) -> Value:
     for source in sources:
         if remote_source := re.fullmatch(_REMOTE_PATH, source.text, re.DOTALL):
             call.emit(Connects(call.site, remote_source[1] or remote_source[2]))
-        elif host:
+        elif remote_target and host:
+            content = call.read(source, recursive=recursive)
             call.emit(Connects(call.site, host))
-            call.emit(Sends(call.site, host, call.read(source, recursive=recursive), "copy"))
+            call.emit(Sends(call.site, host, content, "copy"))
+            if content.origin(From.DOWNLOAD):  # a later `ssh` may run it
+                path = (
+                    remote_target[3]
+                    if remote_target[3][:1] == "/"
+                    else f"{HOME}/{remote_target[3].removeprefix('~/')}"
+                )
+                copy(
+                    call.elsewhere(f"on {_name_of(host)}"),
+                    source,
+                    target.with_text(path),
+                    recursive=recursive,
+                )
         else:
             copy(call, source, target, recursive=recursive)
     if any(name.startswith("--del") for name, _ in options.given):
-        there = call.elsewhere(f"on {shown(host.rpartition('@')[2])}") if host else call
+        there = call.elsewhere(f"on {_name_of(host)}") if host else call
         folder = target.with_text(remote_target[3] or HOME) if remote_target else target
         if any(source.text.endswith(("/", "/.")) or source.text == "." for source in sources):
             there.delete(folder.with_text(f"{folder.text}/*"), recursive=True, selective=True)
