@@ -79,7 +79,9 @@ class Definitions:
 
     def _run_function(self, function: Function, arguments: list[Value], frame: Frame) -> Value:
         self._uncalled.pop(id(function), None)
-        depths = [depth for name, depth in self._running if name == function.name]
+        # Not by name alone: a function may define another of the same name, and call that.
+        identity = f"{function.name} {id(function)}"
+        depths = [depth for running, depth in self._running if running == identity]
         if depths and frame.forked and depths[-1] == self._scope.branch_depth:
             self._walker.emit(Changes(frame.site, Change.FORK_BOMB, "starts copies of itself without end"))
             return EMPTY
@@ -87,7 +89,7 @@ class Definitions:
             return unknown(frame.stdin, *arguments)
         defined = self._frames[id(function)]
         inside = frame._replace(offset=defined.offset, hole_origins=defined.hole_origins, forked=False)
-        with self._entered(function.name, arguments):
+        with self._entered(identity, arguments):
             return self._walker.walk(function.body, inside)
 
     @contextmanager

@@ -11,7 +11,7 @@ from tests.install.support import ROOT, copy_checkout, folder_of
 WHEELS = ROOT / ".venv" / "wheels"
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def newcomers_machine(tmp_path_factory):
     """A Python but no ShellGuard on PATH, and packages that come from a folder and not the network."""
     assert WHEELS.is_dir(), "run tests/setup first"

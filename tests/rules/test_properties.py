@@ -2,10 +2,11 @@
 
 import shlex
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from shellguard.analysis import check
+from shellguard.paste.kinds import kind_of_text
 from shellguard.verdict import Level
 from tests.support.analysis import corpus
 
@@ -14,7 +15,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=400, database=No
 RISKY = [
     case["text"]
     for case in corpus("verdicts") + corpus("spellings")
-    if case["expect"] != "quiet" and "shell" not in case and not check(case["text"]).repair
+    if case["expect"] != "quiet" and "shell" not in case
+    if not check(case["text"]).repair and not kind_of_text(case["text"])
 ]
 # Deceptive text deceives inside quotes too.
 PLAIN = [text for text in RISKY if text.isascii() and text.replace("\n", "").isprintable()]
@@ -84,6 +86,7 @@ WRAPPERS = [
 def test_nesting_never_lowers_the_level(text, layers):
     level = check(text).level
     for nesting, quote in layers:
+        assume(not (nesting.startswith("find") and "{}" in text))  # `find` would rewrite the text
         text = nesting.format(quote(text))
     assert check(text).level >= level >= Level.CAUTION
 

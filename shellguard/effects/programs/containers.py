@@ -52,7 +52,9 @@ def engine(call: Call) -> Value | None:
 
 
 def _run_inside(call: Call, where: str, command: list[Value]) -> Value | None:
-    return call.elsewhere(where).run(command, folder=Value(HOLE)) if command else None
+    with call.walker.scope.subshell():
+        call.walker.scope.set("PWD", Value("."))
+        return call.elsewhere(where).run(command) if command else None
 
 
 def _host_access(call: Call, options: Options) -> str | None:

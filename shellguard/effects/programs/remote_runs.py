@@ -2,7 +2,7 @@
 
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import program
-from shellguard.effects.values import HOLE, Value, join
+from shellguard.effects.values import Value, join
 
 # For each: the options whose value is the command, or else the subcommand that the command follows.
 _TOOLS = {
@@ -31,5 +31,5 @@ def run_there(call: Call) -> Value | None:
     if not words:
         return None
     with call.walker.scope.subshell():
-        call.enter(Value(HOLE))
+        call.walker.scope.set("PWD", Value("."))
         return call.elsewhere(f"on the machines that {call.name} reaches").run_shell(join(words, " "))

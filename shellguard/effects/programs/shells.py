@@ -4,7 +4,7 @@ import posixpath
 
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import knows, program
-from shellguard.effects.values import EMPTY, From, Origin, Value, unknown
+from shellguard.effects.values import EMPTY, From, Origin, Value, hole, unknown
 from shellguard.effects.vocabulary import RunsCode
 from shellguard.verdict import Shell
 
@@ -59,7 +59,7 @@ def _run_string(call: Call, operands: list[Value], dialect: Shell) -> Value:
     if dialect == "fish":
         return call.run_shell(code, arguments, dialect)
     with call.walker.scope.temporarily(["0"]):
-        call.walker.scope.set("0", *(arguments[:1] or [Value(call.name)]))
+        call.walker.scope.set("0", *(arguments[:1] or [Value(hole("sh"))]))
         return call.run_shell(code, arguments[1:], dialect)
 
 
