@@ -42,7 +42,9 @@ class Call:
         return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
 
     def with_arguments(self, arguments: Sequence[Value]) -> "Call":
-        return Call(self.walker, self.name, arguments, self.frame)
+        call = copy(self)
+        call.arguments = list(arguments)
+        return call
 
     def fed(self, stdin: Value) -> "Call":
         return self._in(self.frame._replace(stdin=stdin))
@@ -56,7 +58,7 @@ class Call:
         ).without_environment()
 
     def without_environment(self) -> "Call":
-        call = self._in(self.frame)
+        call = copy(self)
         call._passes_environment = False
         return call
 

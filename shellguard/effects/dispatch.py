@@ -55,23 +55,23 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
     with walker.budget:
         if script := walker.files.written(path) if path else walker.files.program(name):
             outputs.append(programs.run_file(Call(walker, name, arguments, frame), script))
-        for known_name in _known_names(name, arguments):
-            outputs.append(programs.run(Call(walker, known_name, arguments, frame)))
+        for known_name, *implied in _known_commands(name):
+            outputs.append(programs.run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
     if outputs:
         return join(outputs)
     programs.run_unlisted(Call(walker, name, arguments, frame))
     return unknown(frame.stdin)
 
 
-def _known_names(name: str, arguments: list[Value]) -> list[str]:
+def _known_commands(name: str) -> list[list[str]]:
+    """The programs that `name` may be, each with any subcommand that the name implies."""
     name = name.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
     if programs.knows(name):
-        return [name]
+        return [[name]]
     if is_pattern(name) and name.strip("*?["):
-        return [known for known in programs.names() if matches(known, name)]
+        return [[known] for known in programs.names() if matches(known, name)]
     if versioned := _VERSIONED.fullmatch(name):
-        return [versioned[1] or versioned[2]]
+        return [[versioned[1] or versioned[2]]]
     if name.startswith("git-"):
-        arguments.insert(0, Value(name.removeprefix("git-")))
-        return ["git"]
+        return [["git", name.removeprefix("git-")]]
     return []
