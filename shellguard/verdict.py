@@ -34,6 +34,8 @@ class Finding(NamedTuple):
     advice: str  # a sentence on a way with less risk
     marks: tuple[Span, ...]  # the places to point at, in order; never empty
     revealed: str | None = None  # text that the paste hid, decoded
+    policy: str | None = None  # the team's file that added the rule, or set its level
+    link: str | None = None  # the team's own page about it
 
     @property
     def span(self) -> Span:
@@ -49,6 +51,8 @@ class Finding(NamedTuple):
             "consequence": self.consequence,
             "advice": self.advice,
             "revealed": self.revealed,
+            "policy": self.policy,
+            "link": self.link,
         }
 
 
@@ -81,6 +85,11 @@ class Repair(NamedTuple):
 class Verdict(NamedTuple):
     findings: tuple[Finding, ...] = ()  # the gravest first
     repair: Repair | None = None
+    # The rest comes from the user's settings, policies and trust, and never from the text alone.
+    excuse: str | None = None  # why it is not stopped after all: "remembered until 3 May"
+    held: bool = False  # it is stopped whatever was found
+    remote_only: bool = False  # it may run nowhere but on another machine
+    notices: tuple[str, ...] = ()  # sentences on files that are not in force
 
     @property
     def repaired(self) -> str | None:
@@ -93,7 +102,9 @@ class Verdict(NamedTuple):
     @property
     def stop(self) -> bool:
         """Whether Enter opens the card."""
-        return self.level >= Level.CAUTION or self.repaired is not None
+        if self.held or self.level is Level.DANGER:
+            return True
+        return self.excuse is None and (self.level is Level.CAUTION or self.repair is not None)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -101,4 +112,6 @@ class Verdict(NamedTuple):
             "stop": self.stop,
             "repaired": self.repaired,
             "findings": [finding.to_json() for finding in self.findings],
+            "excuse": self.excuse,
+            "notices": list(self.notices),
         }

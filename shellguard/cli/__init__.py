@@ -22,6 +22,9 @@ COMMANDS = {
     "runners": "list, add and test the places where a box can run",
     "serve": "be a remote runner",
     "rules": "list the rules, or show one",
+    "trust": "list and revoke what is remembered, and approve a repository's policy",
+    "log": "show past cards, decisions and reports",
+    "tour": "two minutes on the real card, with harmless examples",
     "doctor": "test your shells, settings and runners, and give the fixes",
     "uninstall": "undo install.sh",
 }

@@ -94,10 +94,10 @@ def _read_text() -> str:
 
 
 def _read_and_judge(args: argparse.Namespace) -> tuple[str, Verdict]:
-    from shellguard.analysis import check  # here, so that the time limit covers loading it
+    from shellguard.guard import assess  # here, so that the time limit covers loading it
 
     text = _read_text()
-    return text, check(text, args.shell, comments=args.comments)
+    return text, assess(text, args.shell, comments=args.comments)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from shellguard.scan import Scan
 from shellguard.scan.formats import as_json, as_sarif
 from shellguard.scan.remarks import Remark
 from shellguard.ui.printable import printable
+from shellguard.wording import count
 
 _FORMATS = {"json": as_json, "sarif": as_sarif}
 
@@ -33,7 +34,7 @@ def main(args: argparse.Namespace) -> int:
     stops = sum(remark.stops for remark in remarks)
     if args.format == "text":
         found = f"{stops} would open the card" if stops else "nothing found that would open the card"
-        _print(f"{_counted(scan.snippets, 'piece')} of shell code in {_counted(scan.files, 'file')}: {found}")
+        _print(f"{count(scan.snippets, 'piece')} of shell code in {count(scan.files, 'file')}: {found}")
     else:
         print(json.dumps(_FORMATS[args.format](scan, remarks), indent=2), flush=True)
     for error in scan.unreadable:
@@ -53,7 +54,3 @@ def _print(*lines: str) -> None:
     text = "".join(f"{printable(line)}\n" for line in lines)
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, errors="backslashreplace"))
     sys.stdout.flush()
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -12,7 +12,8 @@ from shellguard.facts.commands import Command, Unknown
 from shellguard.facts.git import Git, NoAnswer
 from shellguard.facts.inquiries import Answer, Deadline
 from shellguard.facts.steps import Step
-from shellguard.facts.wording import count, quoted, size, some_of
+from shellguard.facts.wording import quoted, size, some_of
+from shellguard.wording import count
 
 _COUNTING_SHARE = 0.65  # of the time; git gets the rest
 _SEARCHERS = ("find", "gfind")

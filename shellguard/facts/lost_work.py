@@ -11,7 +11,8 @@ from shellguard.facts.commands import Command, Unknown
 from shellguard.facts.git import Git, Modified, NoAnswer
 from shellguard.facts.inquiries import Answer, Deadline
 from shellguard.facts.steps import Step
-from shellguard.facts.wording import count, some_of
+from shellguard.facts.wording import some_of
+from shellguard.wording import count
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = "-b -B -c -C -e -s --exclude --source"

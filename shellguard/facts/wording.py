@@ -2,13 +2,10 @@
 
 from collections.abc import Collection
 
+from shellguard.wording import count
+
 _MOST_NAMES = 3
 _LONGEST_NAME = 100
-
-
-def count(number: int, noun: str, plural: str = "", *, exact: bool = True) -> str:
-    amount = f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-    return amount if exact else f"at least {amount}"
 
 
 def size(number_of_bytes: int) -> str:

@@ -13,6 +13,7 @@ from shellguard.policy.tables import TOP_KEYS, Invalid, check_keys, texts
 VERSION = 1
 DEFAULT_PRODUCTION = ("prod", "production")
 GUARDS = ("pastes", "all")
+THREAT_MODELS = ("relaxed", "standard", "paranoid")
 LIMIT_RANGES = {
     "seconds": range(1, 86_401),
     "memory_mib": range(16, 1_048_577),
@@ -30,6 +31,9 @@ class Settings(NamedTuple):
     guard: str = GUARDS[0]  # which lines the hook checks
     network: NetworkSettings = NetworkSettings()
     root: Path | None = None  # the tree of boxes on this machine
+    threat_model: str = "standard"
+    log: bool = True  # whether cards and their outcomes are recorded
+    resident: bool = True  # whether a checker stays in memory between pastes
 
 
 def settings_path() -> Path:
@@ -63,6 +67,8 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
         raise Invalid(f'default_runner is "{default}", but there is no [runners.{default}]')
     if (guard := table.get("guard", GUARDS[0])) not in GUARDS:
         raise Invalid('guard must be "pastes" or "all"')
+    if (threat_model := table.get("threat_model", "standard")) not in THREAT_MODELS:
+        raise Invalid('threat_model must be "relaxed", "standard" or "paranoid"')
     return Settings(
         default,
         runners,
@@ -71,6 +77,9 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
         guard,
         network_settings(table.get("network", {}), folder),
         folder / os.path.expanduser(table["root"]) if "root" in table else None,
+        threat_model,
+        table.get("log", True),
+        table.get("resident", True),
     )
 
 

@@ -12,6 +12,9 @@ _TYPE_NAMES = {
 TOP_KEYS = {
     "version": int,
     "guard": str,
+    "threat_model": str,
+    "log": bool,
+    "resident": bool,
     "default_runner": str,
     "production": list,
     "root": str,

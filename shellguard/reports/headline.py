@@ -9,6 +9,7 @@ from shellguard.reports.judgement import INCONCLUSIVE, Judged
 from shellguard.reports.routine import package_lists
 from shellguard.supervisor.protocol import OBSERVABLES
 from shellguard.verdict import Level
+from shellguard.wording import count, listed
 
 _LONGEST_NAME = 60
 _VERBS = {"created": "added", "modified": "changed", "deleted": "deleted"}
@@ -28,21 +29,13 @@ def headline(findings: Sequence[Judged], evidence: Evidence, notable_files: Coll
     return f"It {finding.message}{surprise}{'; and it may do more than was seen' * is_cut}."
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listed(items: Sequence[str], joiner: str = "and") -> str:
-    return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
-
-
 def _quiet_run(evidence: Evidence, notable_files: Collection[str]) -> str:
     unseen = [NOUNS[what] for what in OBSERVABLES if not evidence.sees(what)]
     if len(unseen) == len(OBSERVABLES):
         return "Only its output was observed, so this run does not show what it does."
     deeds = [*_package_deeds(evidence), *_file_deeds(evidence, notable_files), *_host_deeds(evidence)]
     if not deeds and evidence.programs:
-        deeds = [f"ran {counted(len(evidence.programs), 'program')}"]
+        deeds = [f"ran {count(len(evidence.programs), 'program')}"]
         deeds += ["changed no file"] * evidence.sees("files")
     told = f"It {listed(deeds)}" if deeds else "It did nothing that the box could see"
     if unseen:
@@ -52,7 +45,7 @@ def _quiet_run(evidence: Evidence, notable_files: Collection[str]) -> str:
 
 def _package_deeds(evidence: Evidence) -> list[str]:
     names = [*package_lists(evidence)]
-    what = f"the package {names[0]}" if len(names) == 1 else counted(len(names), "package")
+    what = f"the package {names[0]}" if len(names) == 1 else count(len(names), "package")
     return [f"installed {what}"] if names else []
 
 
@@ -68,10 +61,10 @@ def _file_deeds(evidence: Evidence, notable_files: Collection[str]) -> list[str]
         kinds = {kind for each in lasting for kind in each.counts}
         verb = _VERBS[kinds.pop()] if len(kinds) == 1 else "changed"
         if len(lasting) == 1:
-            what = place if largest.single else f"{counted(total, 'file')} under {place}"
+            what = place if largest.single else f"{count(total, 'file')} under {place}"
         else:
             is_most = 2 * largest.counts.total() > total
-            what = counted(total, "file") + f" (most under {place})" * is_most
+            what = count(total, "file") + f" (most under {place})" * is_most
         deeds.append(f"{verb} {what}")
     if notable:
         others = f" (and {len(notable) - 1} more like it)" * (len(notable) > 1)
@@ -88,5 +81,5 @@ def _brief(name: str) -> str:
 def _host_deeds(evidence: Evidence) -> list[str]:
     names = list(dict.fromkeys(host.host for host in evidence.hosts.values()))
     return (
-        [f"contacted {_brief(names[0]) if len(names) == 1 else counted(len(names), 'host')}"] if names else []
+        [f"contacted {_brief(names[0]) if len(names) == 1 else count(len(names), 'host')}"] if names else []
     )

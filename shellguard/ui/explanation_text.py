@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from shellguard.explain.steps import Explanation, Step
 from shellguard.paste.secrets import redact
-from shellguard.ui.hint import listed
 from shellguard.ui.printable import printable
 from shellguard.verdict import Finding, Span, Verdict
+from shellguard.wording import listed
 
 Row = list[tuple[str, str]]  # of a style's name, as the card has them, and text
 

@@ -2,10 +2,10 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
 
 from shellguard.ui.printable import printable
 from shellguard.verdict import Level, Verdict
+from shellguard.wording import listed
 
 REPAIR = "repair"  # stands where the level would, when damage is the worst of it
 
@@ -36,11 +36,6 @@ def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
     if level not in _COLOURS:
         return _styled(level + words, _DIM)
     return _styled(level, _BOLD if os.environ.get("NO_COLOR") else _COLOURS[level]) + words
-
-
-def listed(things: Sequence[str]) -> str:
-    """As in "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(things[:-1]), things[-1]]))
 
 
 def shortened(text: str, columns: int) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from prompt_toolkit.utils import get_cwidth
 
-from shellguard.ui.hint import listed, shortened
+from shellguard.ui.hint import shortened
 from shellguard.ui.printable import printable
+from shellguard.wording import listed
 
 Line = list[tuple[str, str]]  # (style, text) pieces
 

@@ -8,12 +8,12 @@ from shellguard.paste.secrets import redact
 from shellguard.reports import Report
 from shellguard.reports.evidence import Host
 from shellguard.reports.folding import Fold, fold, without_ancestors
-from shellguard.reports.headline import counted
 from shellguard.reports.identity import command_line
 from shellguard.reports.tree import Branch, Tree
 from shellguard.supervisor.protocol import FileChange
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, cut, hanging
+from shellguard.wording import count
 
 _PROGRAM_ROWS, _FILE_ROWS, _DIFF_ROWS, _HOST_ROWS, _DECOY_ROWS = 5, 4, 4, 3, 4
 _MOST_DIFFS = 4
@@ -127,7 +127,7 @@ class Rows:
         self.is_folded = True
         counts = group.counts
         if len(counts) == 1:
-            sign, told = _SIGNS[next(iter(counts))], [counted(counts.total(), "file")]
+            sign, told = _SIGNS[next(iter(counts))], [count(counts.total(), "file")]
         else:
             sign, told = (
                 _SIGNS["modified"],
@@ -152,7 +152,7 @@ class Rows:
             ]
         if not self._expanded and len(rows) > _DIFF_ROWS + 1:
             self.is_folded = True
-            rows[_DIFF_ROWS:] = [[("faint", f"  and {counted(len(rows) - _DIFF_ROWS, 'more row')}")]]
+            rows[_DIFF_ROWS:] = [[("faint", f"  and {count(len(rows) - _DIFF_ROWS, 'more row')}")]]
         yield from rows
 
     def _row(

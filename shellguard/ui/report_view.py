@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from shellguard.reports import Report
-from shellguard.reports.headline import listed
 from shellguard.reports.judgement import INCONCLUSIVE, Judged
 from shellguard.supervisor.reach import NONE, PUBLIC
 from shellguard.ui.prose import Line, hanging
 from shellguard.ui.report_paint import columns_of, paint
 from shellguard.ui.report_rows import Rows
 from shellguard.verdict import Level
+from shellguard.wording import listed
 
 _LABEL = 10
 _NARROW = 60  # columns, below which a label takes a row of its own

@@ -13,7 +13,7 @@ from shellguard.runners import Job
 from shellguard.syntax.source import Dialect
 from shellguard.ui.asking import ask, tell
 from shellguard.ui.card_view import CardView
-from shellguard.ui.hint import listed, shortened
+from shellguard.ui.hint import shortened
 from shellguard.ui.keyboard import Keyboard, terminal_columns
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import some_of
@@ -21,6 +21,7 @@ from shellguard.ui.question import REPORT_OFFERS, Answer, Choice, Offer, Pinning
 from shellguard.ui.runner_choice import Runners, send_offer
 from shellguard.ui.topics import Facts
 from shellguard.verdict import Shell, Verdict
+from shellguard.wording import listed
 
 if TYPE_CHECKING:
     from shellguard.pins.pinned import Pinned

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from shellguard.ui.hint import REPAIR, listed, shortened
+from shellguard.ui.hint import REPAIR, shortened
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import MARGIN, Line, cut, hanging, paragraph
 from shellguard.ui.spelling import name_of
 from shellguard.verdict import Finding, Level, Repair, Span, Verdict
+from shellguard.wording import listed
 
 Facts = Mapping[Finding, tuple[str, ...]]
 Length = Literal["full", "without advice", "heading"]

@@ -1,0 +1,1 @@
+"""`shellguard tour`: the real card, on harmless examples."""
