@@ -1,0 +1,167 @@
+"""What the user has asked not to be asked about again: commands, scripts and repositories' policies.
+
+The lookups are on the paste path. They never raise: a file that cannot be used trusts nothing, and `fault`
+says why. Whatever changes something raises `SettingsError`, and has then changed nothing.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from shellguard.policy import trust_file
+from shellguard.policy.files import SettingsError, decode_saved, write_private
+from shellguard.policy.trust_file import Entry as Entry
+from shellguard.policy.trust_file import Kind
+from shellguard.verdict import Shell
+
+MOST_SECONDS = 366 * 24 * 60 * 60
+MOST_ENTRIES: dict[Kind, int] = {"command": 500, "script": 50, "policy": 200}
+_LONGEST_SHOWN = 500
+
+
+def remember_command(text: str, shell: Shell, seconds: float) -> Entry:
+    """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
+    from shellguard.policy.concealing import conceal, shortened
+
+    if (folder := _here()) is None:
+        raise SettingsError("a command is remembered for one folder, and this one is gone")
+    shown = shortened(conceal(_bare(text)), _LONGEST_SHOWN)
+    key = _command_key(text, shell, folder)
+    return _add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell))
+
+
+def remembered_command(text: str, shell: Shell) -> Entry | None:
+    if (commands := _in_force("command")) and (folder := _here()):
+        return commands.get(_command_key(text, shell, folder))
+    return None
+
+
+def remember_script(url: str, sha256: str, seconds: float) -> Entry:
+    """In every folder. It takes the place of what was remembered for this address."""
+    from shellguard.policy.concealing import conceal_address, shortened
+
+    shown = shortened(conceal_address(url), _LONGEST_SHOWN)
+    return _add(Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256))
+
+
+def remembered_script(url: str) -> Entry | None:
+    scripts = remembered_scripts()
+    return scripts.get(_digest(url)) if scripts else None
+
+
+def remembered_scripts() -> dict[str, Entry]:
+    """By the SHA-256 of their addresses."""
+    return _in_force("script")
+
+
+def approve_policy(path: Path, content: bytes) -> Entry:
+    """Until it changes or is revoked."""
+    from shellguard.policy.concealing import conceal
+
+    place = _place(path)
+    entry = Entry("policy", _digest(place), place, int(time.time()), None, sha256=_digest(content))
+    copy = conceal(decode_saved(content, errors="replace")).encode()
+    with trust_file.changing() as entries:
+        _put(entry, entries)
+        write_private(trust_file.copy_path(entry), copy)
+    return entry
+
+
+def policy_approval(path: Path, content: bytes) -> Literal["approved", "changed", "unknown"]:
+    if (entry := approved_policy(path)) is None:
+        return "unknown"
+    return "approved" if entry.sha256 == _digest(content) else "changed"
+
+
+def approved_policy(path: Path) -> Entry | None:
+    policies = _in_force("policy")
+    return policies.get(_digest(_place(path))) if policies else None
+
+
+def approved_text(policy: Entry) -> str | None:
+    """With its secrets redacted, so it is for a diff and nothing else. None if the copy is gone."""
+    with suppress(OSError, UnicodeDecodeError):
+        return trust_file.copy_path(policy).read_bytes().decode()
+    return None
+
+
+def revoke(unwanted: Sequence[Entry]) -> None:
+    keys = {(entry.kind, entry.key) for entry in unwanted}
+    with trust_file.changing() as entries:
+        entries[:] = [entry for entry in entries if (entry.kind, entry.key) not in keys]
+
+
+def fault() -> str | None:
+    """A sentence on why nothing is trusted, if the file cannot be used."""
+    try:
+        trust_file.load()
+    except SettingsError as error:
+        return str(error)
+    return None
+
+
+def _in_force(kind: Kind) -> dict[str, Entry]:
+    with suppress(SettingsError):
+        return {entry.key: entry for entry in trust_file.load() if entry.kind == kind and entry.is_in_force}
+    return {}
+
+
+def _add(entry: Entry) -> Entry:
+    with trust_file.changing() as entries:
+        _put(entry, entries)
+    return entry
+
+
+def _put(entry: Entry, entries: list[Entry]) -> None:
+    entries[:] = [each for each in entries if (each.kind, each.key) != (entry.kind, entry.key)]
+    alike = [each for each in entries if each.kind == entry.kind]
+    if len(alike) >= MOST_ENTRIES[entry.kind]:
+        entries.remove(_least_missed(alike))
+    entries.append(entry)
+
+
+def _least_missed(alike: list[Entry]) -> Entry:
+    """To forget a command costs one more question. To forget a policy would turn its rules off."""
+    if alike[0].kind != "policy":
+        return min(alike, key=lambda each: each.until or 0)
+    for policy in alike:
+        if not os.path.lexists(policy.what):
+            return policy
+    raise SettingsError(f"{len(alike)} policies are approved, and no more fit. See `shellguard trust`.")
+
+
+def _period(seconds: float) -> tuple[int, int]:
+    if not 1 <= seconds <= MOST_SECONDS:
+        raise SettingsError("a thing can be remembered for a second at least, and a year at most")
+    now = int(time.time())
+    return now, now + int(seconds)
+
+
+def _here() -> str | None:
+    with suppress(OSError):
+        return os.getcwd()
+    return None
+
+
+def _place(path: Path) -> str:
+    """The file's own link is not followed, or a clone could borrow an approval by linking to its file."""
+    return os.path.join(os.path.realpath(path.parent), path.name)
+
+
+def _command_key(text: str, shell: Shell, folder: str) -> str:
+    return _digest("\0".join((shell, folder, _bare(text))))
+
+
+def _bare(text: str) -> str:
+    """Without the blanks that a selection catches at its ends. After a backslash they mean something."""
+    bare = text.strip(" \t\n")
+    return text.lstrip(" \t\n") if bare.endswith("\\") else bare
+
+
+def _digest(data: str | bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data.encode(errors="surrogatepass") if isinstance(data, str) else data).hexdigest()
