@@ -1,1 +1,46 @@
-"""A checker that stays in memory. It makes the hooks faster, and changes no answer."""
+"""A checker that stays in memory. It makes the hooks faster, and changes no answer.
+
+Shells can open a FIFO without starting a process, but can neither make one nor use a socket. So the
+resident keeps slots ready, each a pair of FIFOs that serves one request and is then removed. No name
+is used twice, so an answer can reach only the shell that asked, and only for the text it asked about.
+
+    FOLDER/             BASE/NAME, mode 700. BASE is $XDG_RUNTIME_DIR, $TMPDIR or /tmp: the first
+                        that starts with a slash. NAME is `folder.name()`, which `init` fills in.
+        offer-1         three lines of words: ROOM; the names of variables; the names of slots
+        stalled         made by a hook that waited in vain, and removed by a resident that is running
+        SLOT/ask        a FIFO
+        SLOT/answer     a FIFO
+        SLOT/taken      made by the hook that takes the slot
+
+A hook does this. If any step fails it runs `shellguard hook check ... --resident FOLDER`, the cold
+path, which answers and then starts a resident if one is wanted and none runs.
+
+1. See that FOLDER is a folder of the user's, not a link, with mode 700 (where reading a mode costs a
+   process, once is enough: the resident looks before every answer); that there is no `stalled`;
+   and that $PWD is the working directory.
+2. Read the offer. ROOM is the most bytes that a request may have: so many can be written without waiting.
+3. Take the first slot in which it can create `taken` exclusively (noclobber).
+4. Open `ask` for reading and writing, so that it cannot block or raise SIGPIPE. Open `answer` likewise,
+   then again for reading alone, and close the first: a dead resident now reads as the end of the file.
+5. Write the request to `ask`. Each field ends with a NUL:
+
+       WORDS            joined by spaces, see below
+       PID              the shell's, which shows whether it sees the same files as the resident
+       DIRECTORY        $PWD
+       COLUMNS          $COLUMNS
+       NAME=VALUE       for each variable of the offer that is exported, and no others
+       (empty)
+       TEXT             which may hold NULs of its own
+       SLOT             the slot's name, which no paste can know
+
+6. Read one line from `answer`, for a second at most, and close both. If time ran out, create `stalled`.
+   A line counts only with its line end. `cold` means that the resident will not say.
+
+    WORDS                                               the line
+    check SHELL [--comments|--no-comments] [--typed]    what the cold path prints, a tab for its line end:
+                                                        `pass` or `stop`, a tab, and the hint if any
+    listen TERMINAL                                     `quiet` if for 20 ms no more of a paste has come to
+                                                        that device; else `cold`. It reads nothing. For fish.
+
+Shells that stay open across an upgrade keep their old hook, so a change needs an `offer-2`.
+"""
