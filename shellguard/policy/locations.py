@@ -1,0 +1,44 @@
+"""Where settings and policies are. Every paste asks, so this imports nothing that takes time."""
+
+import os
+from collections.abc import Iterator
+from typing import Literal
+
+SYSTEM_POLICY = "/etc/shellguard/policy.toml"
+POLICY_VARIABLE = "SHELLGUARD_POLICY"
+REPOSITORY_POLICY = ".shellguard.toml"
+
+XdgKind = Literal["CACHE", "CONFIG", "DATA", "STATE"]
+_XDG_DEFAULTS = {"CACHE": ".cache", "CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state"}
+
+
+def xdg_home(kind: XdgKind) -> str:
+    folder = os.environ.get(f"XDG_{kind}_HOME", "")
+    return folder if os.path.isabs(folder) else os.path.expanduser(f"~/{_XDG_DEFAULTS[kind]}")
+
+
+def settings_file() -> str:
+    return os.path.join(xdg_home("CONFIG"), "shellguard", "config.toml")
+
+
+def system_file() -> str | None:
+    """The variable counts only on a machine with no file of its own, so it can shed no lock."""
+    try:
+        os.lstat(SYSTEM_POLICY)
+    except (FileNotFoundError, NotADirectoryError):
+        return os.environ.get(POLICY_VARIABLE) or None
+    except OSError:  # its folder cannot be entered, which reading it will report
+        pass
+    return SYSTEM_POLICY
+
+
+def repository_files(folder: str | os.PathLike[str] = ".") -> Iterator[str]:
+    """In `folder` and above it, the nearest first, whether approved or not."""
+    try:
+        here, below = os.path.realpath(folder), ""
+    except OSError:  # the current folder has been deleted
+        return
+    while here != below:
+        if os.path.lexists(path := os.path.join(here, REPOSITORY_POLICY)):
+            yield path
+        here, below = os.path.dirname(here), here
