@@ -5,6 +5,7 @@
 
 Every later release must open this: add keys, and change none. Each file stands alone and is replaced whole,
 so shells need no lock, and damage costs one file. An address is kept only as a hash: it can hold a token.
+A script that the user's trust remembers is never pruned, so that a change to it can be shown.
 """
 
 import hashlib
@@ -19,9 +20,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from shellguard.policy.files import SettingsError, write_private, xdg_folder
+from shellguard.policy.trust import remembered_scripts
 
 VERSION = 1
-MAX_BYTES = 64 << 20  # of all the scripts together
+MAX_BYTES = 64 << 20  # of all the scripts together, unless the remembered ones alone come to more
 MAX_FILES = 1000  # of each kind
 
 _SECONDS_IN_USE = 24 * 60 * 60  # for so long a card may be open on a copy, or a line be about to read it
@@ -66,8 +68,10 @@ class Store:
         when = datetime.now(UTC).isoformat(timespec="seconds")
         record = {"version": VERSION, "site": urlsplit(url).hostname, "sha256": sha256, "approved": when}
         self._write(self._record_of(url), json.dumps(record).encode() + b"\n")
+        remembered = remembered_scripts()
         for stale, _, _ in _newest_first(self._approved)[MAX_FILES:]:
-            _remove(stale)
+            if stale.stem not in remembered:
+                _remove(stale)
 
     def _record_of(self, url: str) -> Path:
         return self._approved / f"{digest(url.encode())}.json"
@@ -84,11 +88,14 @@ class Store:
         approvals = filter(None, (_approval(path) for path, _, _ in _newest_first(self._approved)))
         approved = {approval.sha256 for approval in approvals}
         scripts = _newest_first(self._scripts)
-        scripts.sort(key=lambda each: (each.path != keep, each.is_old and each.path.name not in approved))
+        spared = {keep.name, *(entry.sha256 for entry in remembered_scripts().values())}
+        scripts.sort(
+            key=lambda each: (each.path.name not in spared, each.is_old and each.path.name not in approved)
+        )
         total = 0
         for count, (path, size, _) in enumerate(scripts, 1):
             total += size
-            if path != keep and (total > MAX_BYTES or count > MAX_FILES):
+            if path.name not in spared and (total > MAX_BYTES or count > MAX_FILES):
                 _remove(path)
 
 

@@ -24,11 +24,11 @@ _LONGEST_SHOWN = 500
 
 def remember_command(text: str, shell: Shell, seconds: float) -> Entry:
     """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
-    from shellguard.policy.concealing import conceal, shortened
+    from shellguard.policy.concealing import Concealer
 
     if (folder := _here()) is None:
         raise SettingsError("a command is remembered for one folder, and this one is gone")
-    shown = shortened(conceal(_bare(text)), _LONGEST_SHOWN)
+    shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
     return _add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell))
 
@@ -41,9 +41,9 @@ def remembered_command(text: str, shell: Shell) -> Entry | None:
 
 def remember_script(url: str, sha256: str, seconds: float) -> Entry:
     """In every folder. It takes the place of what was remembered for this address."""
-    from shellguard.policy.concealing import conceal_address, shortened
+    from shellguard.policy.concealing import Concealer, without_tokens
 
-    shown = shortened(conceal_address(url), _LONGEST_SHOWN)
+    shown = Concealer([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
     return _add(Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256))
 
 
@@ -59,11 +59,12 @@ def remembered_scripts() -> dict[str, Entry]:
 
 def approve_policy(path: Path, content: bytes) -> Entry:
     """Until it changes or is revoked."""
-    from shellguard.policy.concealing import conceal
+    from shellguard.policy.concealing import Concealer
 
     place = _place(path)
     entry = Entry("policy", _digest(place), place, int(time.time()), None, sha256=_digest(content))
-    copy = conceal(decode_saved(content, errors="replace")).encode()
+    text = decode_saved(content, errors="replace")
+    copy = Concealer([text]).whole(text).encode()
     with trust_file.changing() as entries:
         _put(entry, entries)
         write_private(trust_file.copy_path(entry), copy)

@@ -1,0 +1,30 @@
+"""Recording cards and runs. Nothing here raises: a log that cannot be written must not stand in the way."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from shellguard.policy import log_file
+from shellguard.policy.log_entry import Report, Subject, entry_line
+from shellguard.policy.settings import load_settings
+from shellguard.verdict import Level, Shell, Verdict
+
+
+def record_card(
+    text: str, shell: Shell, verdict: Verdict, decision: str, reports: Sequence[Report] = ()
+) -> None:
+    """A routine paste is not recorded even if it had a card, or `paranoid` would keep a second history."""
+    if verdict.level >= Level.CAUTION or verdict.repair or reports:
+        _record(Subject("card", text, shell, verdict, decision, reports))
+
+
+def record_run(report: Report) -> None:
+    """Of `shellguard run`. If no box came to stand, there is nothing to tell."""
+    if report.shell is not None:
+        _record(Subject("run", report.job.text, report.job.shell, Verdict(), "box", [report]))
+
+
+def _record(subject: Subject) -> None:
+    # Settings that cannot be read end it too: they may say `log = false`.
+    with suppress(Exception):
+        if load_settings().log:
+            log_file.append(entry_line(subject))
