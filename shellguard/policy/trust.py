@@ -1,36 +1,35 @@
 """What the user has asked not to be asked about again: commands, scripts and repositories' policies.
 
-The lookups are on the paste path. They never raise: a file that cannot be used trusts nothing, and `fault`
-says why. Whatever changes something raises `SettingsError`, and has then changed nothing.
+The lookups are on the paste path, so what only a change needs is imported then. They never raise: a file that
+cannot be used trusts nothing, and `fault` says why. A change that fails raises `ShellGuardError`.
 """
 
 import os
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from shellguard.policy import trust_file
-from shellguard.policy.files import SettingsError, decode_saved, write_private
 from shellguard.policy.trust_file import Entry as Entry
-from shellguard.policy.trust_file import Kind
+from shellguard.policy.trust_file import Kind, TrustError
 from shellguard.verdict import Shell
 
 MOST_SECONDS = 366 * 24 * 60 * 60
-MOST_ENTRIES: dict[Kind, int] = {"command": 500, "script": 50, "policy": 200}
 _LONGEST_SHOWN = 500
+
+_AnyPath = str | os.PathLike[str]
 
 
 def remember_command(text: str, shell: Shell, seconds: float) -> Entry:
     """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
     from shellguard.policy.concealing import Concealer
+    from shellguard.policy.trust_changes import add
 
     if (folder := _here()) is None:
-        raise SettingsError("a command is remembered for one folder, and this one is gone")
+        raise TrustError("a command is remembered for one folder, and this one is gone")
     shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
-    return _add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell))
+    return add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell))
 
 
 def remembered_command(text: str, shell: Shell) -> Entry | None:
@@ -39,12 +38,13 @@ def remembered_command(text: str, shell: Shell) -> Entry | None:
     return None
 
 
-def remember_script(url: str, sha256: str, seconds: float) -> Entry:
+def remember_script(url: str, sha256: str, seconds: float, use: str = "") -> Entry:
     """In every folder. It takes the place of what was remembered for this address."""
     from shellguard.policy.concealing import Concealer, without_tokens
+    from shellguard.policy.trust_changes import add
 
     shown = Concealer([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
-    return _add(Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256))
+    return add(Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256, use=use))
 
 
 def remembered_script(url: str) -> Entry | None:
@@ -57,86 +57,53 @@ def remembered_scripts() -> dict[str, Entry]:
     return _in_force("script")
 
 
-def approve_policy(path: Path, content: bytes) -> Entry:
+def approve_policy(path: _AnyPath, content: bytes) -> Entry:
     """Until it changes or is revoked."""
     from shellguard.policy.concealing import Concealer
+    from shellguard.policy.files import decode_saved
+    from shellguard.policy.trust_changes import add
 
-    place = _place(path)
+    place, text = _place(path), decode_saved(content, errors="replace")
     entry = Entry("policy", _digest(place), place, int(time.time()), None, sha256=_digest(content))
-    text = decode_saved(content, errors="replace")
-    copy = Concealer([text]).whole(text).encode()
-    with trust_file.changing() as entries:
-        _put(entry, entries)
-        write_private(trust_file.copy_path(entry), copy)
-    return entry
+    return add(entry, copy=Concealer([text]).whole(text))
 
 
-def policy_approval(path: Path, content: bytes) -> Literal["approved", "changed", "unknown"]:
+def policy_approval(path: _AnyPath, content: bytes) -> Literal["approved", "changed", "unknown"]:
     if (entry := approved_policy(path)) is None:
         return "unknown"
     return "approved" if entry.sha256 == _digest(content) else "changed"
 
 
-def approved_policy(path: Path) -> Entry | None:
+def approved_policy(path: _AnyPath) -> Entry | None:
     policies = _in_force("policy")
     return policies.get(_digest(_place(path))) if policies else None
 
 
 def approved_text(policy: Entry) -> str | None:
     """With its secrets redacted, so it is for a diff and nothing else. None if the copy is gone."""
-    with suppress(OSError, UnicodeDecodeError):
-        return trust_file.copy_path(policy).read_bytes().decode()
+    with suppress(OSError, UnicodeDecodeError), open(trust_file.copy_path(policy), "rb") as file:
+        return file.read().decode()
     return None
-
-
-def revoke(unwanted: Sequence[Entry]) -> None:
-    keys = {(entry.kind, entry.key) for entry in unwanted}
-    with trust_file.changing() as entries:
-        entries[:] = [entry for entry in entries if (entry.kind, entry.key) not in keys]
 
 
 def fault() -> str | None:
     """A sentence on why nothing is trusted, if the file cannot be used."""
     try:
         trust_file.load()
-    except SettingsError as error:
+    except TrustError as error:
         return str(error)
     return None
 
 
 def _in_force(kind: Kind) -> dict[str, Entry]:
-    with suppress(SettingsError):
+    with suppress(TrustError):
         return {entry.key: entry for entry in trust_file.load() if entry.kind == kind and entry.is_in_force}
     return {}
 
 
-def _add(entry: Entry) -> Entry:
-    with trust_file.changing() as entries:
-        _put(entry, entries)
-    return entry
-
-
-def _put(entry: Entry, entries: list[Entry]) -> None:
-    entries[:] = [each for each in entries if (each.kind, each.key) != (entry.kind, entry.key)]
-    alike = [each for each in entries if each.kind == entry.kind]
-    if len(alike) >= MOST_ENTRIES[entry.kind]:
-        entries.remove(_least_missed(alike))
-    entries.append(entry)
-
-
-def _least_missed(alike: list[Entry]) -> Entry:
-    """To forget a command costs one more question. To forget a policy would turn its rules off."""
-    if alike[0].kind != "policy":
-        return min(alike, key=lambda each: each.until or 0)
-    for policy in alike:
-        if not os.path.lexists(policy.what):
-            return policy
-    raise SettingsError(f"{len(alike)} policies are approved, and no more fit. See `shellguard trust`.")
-
-
 def _period(seconds: float) -> tuple[int, int]:
     if not 1 <= seconds <= MOST_SECONDS:
-        raise SettingsError("a thing can be remembered for a second at least, and a year at most")
+        raise TrustError("a thing can be remembered for a second at least, and a year at most")
     now = int(time.time())
     return now, now + int(seconds)
 
@@ -147,9 +114,10 @@ def _here() -> str | None:
     return None
 
 
-def _place(path: Path) -> str:
+def _place(path: _AnyPath) -> str:
     """The file's own link is not followed, or a clone could borrow an approval by linking to its file."""
-    return os.path.join(os.path.realpath(path.parent), path.name)
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def _command_key(text: str, shell: Shell, folder: str) -> str:

@@ -6,14 +6,14 @@
 Every later release must open this. The file is replaced whole under a lock, so readers need none.
 """
 
+import os
+import stat
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from shellguard.policy.files import SettingsError, write_private, xdg_folder
+from shellguard.errors import ShellGuardError
+from shellguard.policy.locations import xdg_home
 
 VERSION = 1
 ID_LENGTH = 8
@@ -22,6 +22,10 @@ _CLOCK_SLACK = 5 * 60  # by which a clock is put back in the ordinary course of 
 _YEAR_9999 = 253_370_764_800
 
 Kind = Literal["command", "script", "policy"]
+
+
+class TrustError(ShellGuardError):
+    """Trust cannot be read, or cannot be changed as asked."""
 
 
 class Entry(NamedTuple):
@@ -35,6 +39,7 @@ class Entry(NamedTuple):
     folder: str | None = None  # of a command
     shell: str | None = None  # of a command
     sha256: str | None = None  # of a script's or a policy's content
+    use: str = ""  # a hash of how a script is run: by what, as whom, with which arguments
 
     @property
     def id(self) -> str:
@@ -57,60 +62,59 @@ class Entry(NamedTuple):
         return time.strftime("%d %b %Y %H:%M", time.localtime(self.until)).lstrip("0")
 
 
-def trust_path() -> Path:
-    return xdg_folder("STATE") / "trust" / "trust.json"
+def trust_path() -> str:
+    return os.path.join(xdg_home("STATE"), "shellguard", "trust", "trust.json")
 
 
-def copy_path(policy: Entry) -> Path:
-    return _copies() / str(policy.sha256)
+def copies_folder() -> str:
+    return os.path.join(os.path.dirname(trust_path()), "policies")
+
+
+def copy_path(policy: Entry) -> str:
+    return os.path.join(copies_folder(), str(policy.sha256))
 
 
 def load() -> list[Entry]:
-    """Oldest first, and none that has expired. Raises `SettingsError`."""
+    """Oldest first, and none that has expired. Raises `TrustError`."""
     path = trust_path()
     try:
-        if not path.exists():
-            return []
-        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-            raise ValueError
-        return [entry for entry in _parsed(path.read_bytes()) if not entry.has_expired]
+        return [entry for entry in _parsed(_read(path)) if not entry.has_expired]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
     except OSError as error:
         problem, remedy = f"cannot be read ({error.strerror})", ""
     except _Newer:
         problem, remedy = "is from a newer ShellGuard", " Upgrade, or move it away to start afresh."
     except (ValueError, TypeError, KeyError, RecursionError):
         problem, remedy = "is damaged", " Mend it, or move it away to start afresh."
-    raise SettingsError(f"{path} {problem}, so nothing counts as remembered or approved.{remedy}")
+    raise TrustError(f"{path} {problem}, so nothing counts as remembered or approved.{remedy}")
 
 
-@contextmanager
-def changing() -> Iterator[list[Entry]]:
-    """The entries, to be changed in place. A file that cannot be used is left as it is."""
+def encoded(entries: list[Entry]) -> bytes:
+    """Checked on the way out too: one bad entry would make the whole file count as damaged."""
     import json
 
-    from shellguard.policy.locking import locked
-
-    with locked(trust_path().parent):
-        entries = load()
-        yield entries
-        document = {"version": VERSION, "entries": [entry._asdict() for entry in entries]}
-        _entries(document)  # one bad entry would make the whole file count as damaged
-        write_private(trust_path(), json.dumps(document, indent=1).encode() + b"\n")
-        _clear_up(entries)
+    document = {"version": VERSION, "entries": [_checked(entry)._asdict() for entry in entries]}
+    return json.dumps(document, indent=1).encode() + b"\n"
 
 
 class _Newer(Exception):
     pass
 
 
+def _read(path: str) -> bytes:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+        raise ValueError("not a file of ours")
+    with open(path, "rb") as file:
+        return file.read()
+
+
 @lru_cache(maxsize=1)  # one paste makes several lookups
 def _parsed(data: bytes) -> tuple[Entry, ...]:
     import json
 
-    return _entries(json.loads(data))
-
-
-def _entries(document: Any) -> tuple[Entry, ...]:
+    document = json.loads(data)
     if document["version"] > VERSION:
         raise _Newer
     if document["version"] != VERSION or type(document["entries"]) is not list:
@@ -122,7 +126,7 @@ def _checked(entry: Entry) -> Entry:
     is_whole = (
         entry.kind in ("command", "script", "policy")
         and _is_hash(entry.key)
-        and type(entry.what) is str
+        and type(entry.what) is type(entry.use) is str
         and _is_time(entry.since)
         and (entry.until is None if entry.kind == "policy" else _is_time(entry.until))
         and (
@@ -142,20 +146,3 @@ def _is_hash(value: object) -> bool:
 
 def _is_time(value: object) -> bool:
     return type(value) is int and 0 <= value < _YEAR_9999
-
-
-def _copies() -> Path:
-    return trust_path().with_name("policies")
-
-
-def _clear_up(entries: list[Entry]) -> None:
-    """Copies that no approval needs, and drafts that a killed writer has left."""
-    import shutil
-
-    needed = {entry.sha256 for entry in entries if entry.kind == "policy"}
-    for path in [*_copies().glob("*"), *trust_path().parent.glob(".new-*")]:
-        with suppress(OSError):
-            if path.name.startswith(".new-"):
-                shutil.rmtree(path)
-            elif path.name not in needed:
-                path.unlink()
