@@ -1,30 +1,53 @@
 """Every question goes through here, so each has the same guards against keys that were not meant for it."""
 
+import os
 import sys
+import time
+from importlib import import_module
 
-from prompt_toolkit.input.vt100 import Vt100Input
-from prompt_toolkit.output import ColorDepth
-
-from shellguard.ui.card import Card, CardScreen, View, end_between_frames
+from shellguard.ui.first_frame import cursor_hidden, draw_first_frame
 from shellguard.ui.keyboard import Keyboard, is_dumb_terminal
 from shellguard.ui.plain_card import ask_plainly
 from shellguard.ui.printable import printable
 from shellguard.ui.question import Answer, Question
-from shellguard.ui.signals import ENDING_SIGNALS, handling
+from shellguard.ui.view import View
+
+_SLOW_TO_LOAD = "shellguard.ui.card"
 
 
 def ask(view: View, question: Question, keyboard: Keyboard) -> Answer:
-    keyboard.discard_leftovers()
     if is_dumb_terminal():
+        keyboard.discard_leftovers()
         answer = ask_plainly(view, question, keyboard)
     else:
-        depth = ColorDepth.from_env() or ColorDepth.DEPTH_4_BIT
-        screen = CardScreen.from_pty(sys.stdout, default_color_depth=depth)
-        screen.enable_cpr = False  # a late report of the cursor's position would land in the user's line
-        with handling(ENDING_SIGNALS, end_between_frames):
-            answer = Card(view, question, asked_at=keyboard.asked_at).ask(Vt100Input(sys.stdin), screen)
+        answer = _ask_with_keys(view, question, keyboard)
     keyboard.note_request()  # the key that answered may still be down when the next question comes
     return answer
+
+
+def _ask_with_keys(view: View, question: Question, keyboard: Keyboard) -> Answer:
+    is_first = _SLOW_TO_LOAD not in sys.modules
+    keyboard.discard_leftovers(at_once=is_first)
+    with cursor_hidden():
+        has_first_frame, early_keys = (
+            _show_while_loading(view, question, keyboard) if is_first else (False, "")
+        )
+        from shellguard.ui.card import ask_on_terminal
+
+        return ask_on_terminal(
+            view, question, asked_at=keyboard.asked_at, has_first_frame=has_first_frame, early_keys=early_keys
+        )
+
+
+def _show_while_loading(view: View, question: Question, keyboard: Keyboard) -> tuple[bool, str]:
+    """Whether the frame still fits the terminal, and the keys that were pressed on it."""
+    size = draw_first_frame(view, question)
+    shown_at = time.monotonic()
+    view.highlight()
+    draw_first_frame(view, question)
+    import_module(_SLOW_TO_LOAD)
+    keys = keyboard.early_keys(shown_at)
+    return size == os.get_terminal_size(sys.stdout.fileno()), keys
 
 
 def tell(words: object) -> None:

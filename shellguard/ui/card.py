@@ -6,59 +6,60 @@ import time
 from collections.abc import Callable
 from selectors import SelectSelector
 from types import FrameType
-from typing import Protocol, runtime_checkable
 
 from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import Input
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.input.typeahead import store_typeahead
+from prompt_toolkit.input.vt100 import Vt100Input
+from prompt_toolkit.input.vt100_parser import Vt100Parser
+from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
-from prompt_toolkit.output import Output
+from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.styles import Style
 
-from shellguard.ui.card_view import STYLE
+from shellguard.ui.first_frame import ERASE_DOWN
 from shellguard.ui.keyboard import FIRST_REPEAT_SECONDS, NEXT_REPEAT_SECONDS
 from shellguard.ui.prose import Line
 from shellguard.ui.question import CONFIRMATION_WORD, Answer, Offer, Question, key_menu, request_for_word
-from shellguard.ui.signals import end
+from shellguard.ui.signals import ENDING_SIGNALS, end, handling
+from shellguard.ui.styles import STYLES, takes_no_colour
+from shellguard.ui.view import Document, View, room_on
 
 _ESCAPE_SECONDS = 0.05  # to tell Esc from the start of a longer sequence
 _KEYS_IN_A_BURST = 4  # so many in one read are text that was not typed
 _LONGEST_TYPED_WORD = 20
 
 
-class View(Protocol):
-    """What stands above a question."""
-
-    def draw(self, question: list[Line], columns: int, height: int) -> list[Line]: ...
-
-    def draw_whole(self, columns: int) -> list[Line]: ...
-
-    def page_up(self) -> None: ...
-
-    def page_down(self) -> None: ...
-
-    def next_finding(self) -> None: ...
-
-
-@runtime_checkable
-class Document(View, Protocol):
-    """A view that is there to be read, and so takes the keys of a pager."""
-
-    def scroll(self, rows: int) -> None: ...
-
-    def previous_finding(self) -> None: ...
-
-
 class CardScreen(Vt100_Output):
+    has_first_frame = False  # then the first drawing is the same, and to erase would only flicker
+
     def erase_down(self) -> None:
-        """From the second column: tmux copies a screen that is erased from its corner into the scrollback."""
-        self.erase_end_of_line()
-        self.cursor_forward(1)
-        super().erase_down()
-        self.cursor_backward(1)
+        if not self.has_first_frame:
+            self.write_raw(ERASE_DOWN)
+        self.has_first_frame = False
+
+    def show_cursor(self) -> None:
+        """Left to whoever hid it for the first frame."""
+
+
+def ask_on_terminal(
+    view: View, question: Question, *, asked_at: float, has_first_frame: bool, early_keys: str
+) -> Answer:
+    depth = ColorDepth.DEPTH_1_BIT if takes_no_colour() else ColorDepth.DEPTH_4_BIT
+    screen = CardScreen.from_pty(sys.stdout, default_color_depth=depth)
+    assert isinstance(screen, CardScreen)
+    screen.enable_cpr = False  # a late report of the cursor's position would land in the user's line
+    screen.has_first_frame = has_first_frame
+    keys = Vt100Input(sys.stdin)
+    pressed: list[KeyPress] = []
+    Vt100Parser(pressed.append).feed_and_flush(early_keys)
+    store_typeahead(keys, pressed)
+    with handling(ENDING_SIGNALS, _end_between_frames):
+        return Card(view, question, asked_at=asked_at).ask(keys, screen)
 
 
 class Card:
@@ -80,11 +81,12 @@ class Card:
 
     def ask(self, keys: Input, screen: Output) -> Answer:
         """Show the card under the cursor until the user chooses, and then erase it."""
+        self._view.highlight()
         # The cursor waits unseen at the top, where a resize cannot move it and erasing can start.
         window = Window(FormattedTextControl(self._draw), dont_extend_height=True, always_hide_cursor=True)
         application: Application[Answer] = Application(
             Layout(window),
-            style=STYLE,
+            style=Style.from_dict(STYLES),
             key_bindings=self._bindings(),
             erase_when_done=True,
             input=keys,
@@ -97,8 +99,8 @@ class Card:
 
     def _draw(self) -> StyleAndTextTuples:
         size = get_app().output.get_size()
-        columns = size.columns - 1  # terminals disagree about the last one
-        lines = self._view.draw(self._draw_question(columns), columns, size.rows - 1)
+        columns, rows = room_on(size.columns, size.rows)
+        lines = self._view.draw(self._draw_question(columns), columns, rows)
         pieces: StyleAndTextTuples = [piece for line in lines for piece in (*line, ("", "\n"))]
         return pieces[:-1]
 
@@ -191,7 +193,7 @@ class Card:
         self._typed_word, self._highlighted = None, self._question.highlighted
 
 
-def end_between_frames(number: int, frame: FrameType | None) -> None:
+def _end_between_frames(number: int, frame: FrameType | None) -> None:
     """A signal handler. prompt_toolkit does not clear up after an exception that interrupts its drawing."""
     try:
         asyncio.get_running_loop().call_soon_threadsafe(end, number, frame)

@@ -2,37 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from prompt_toolkit.styles import Style
-
 from shellguard.ui.hint import REPAIR, shortened
 from shellguard.ui.listing import Listing, Row
 from shellguard.ui.prose import MARGIN, Line, indented
 from shellguard.ui.topics import Facts, Length, Topic, topics_of
 from shellguard.verdict import Shell, Verdict
-
-# Only the terminal's own colours, which its theme keeps readable on a light or a dark ground.
-STYLE = Style.from_dict(
-    {
-        "clear": "bold",
-        "note": "bold",
-        "repair": "bold ansicyan",
-        "caution": "bold ansiyellow",
-        "danger": "bold ansired",
-        "badge": "reverse",
-        "strong": "bold",
-        "spelled-out": "reverse",
-        "removed": "bold ansired",
-        "added": "bold ansigreen",
-        "comment": "italic",
-        "keyword": "ansicyan",
-        "string": "ansigreen",
-        "variable": "ansimagenta",
-        # Yellow is faint on a light ground, so nothing that must be read is yellow or white on yellow.
-        "caution paste": "ansidefault",
-        "caution badge": "bg:ansiblack",
-        "repair badge": "bg:ansiblack",
-    }
-)
 
 _LINES_KEPT_FOR_THE_PASTE = 5
 _LINES_TO_AFFORD_GAPS = 12
@@ -45,6 +19,8 @@ class Prompt:
 
     def __init__(self, topic: Topic) -> None:
         self._topic = topic
+
+    def highlight(self) -> None: ...
 
     def page_up(self) -> None: ...
 
@@ -79,6 +55,9 @@ class CardView:
     def leave_room_above(self) -> None:
         """From now on keep to half the screen, so that how a run went is not pushed out of sight."""
         self._leaves_room = True
+
+    def highlight(self) -> None:
+        self._listing.highlight()
 
     def page_up(self) -> None:
         self._top = self._previous_page

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
@@ -70,6 +69,8 @@ def _compared(old: str, new: str) -> Iterator[DiffLine]:
 
 def _alike(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int]]:
     """Each stretch that both have: where it starts in each, and its length. The last reaches their ends."""
+    from difflib import SequenceMatcher  # a paste's own diff does without it
+
     head = _shared_start(old, new)
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]

@@ -1,34 +1,19 @@
 """A paste or a script as it is shown: highlighted, wrapped, with its marks, and with nothing hidden."""
 
-import time
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from prompt_toolkit.utils import get_cwidth
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.lexers.shell import BashLexer, FishShellLexer
-from pygments.token import Token, is_token_subtype
-
 from shellguard.ui.diff import DiffLine, additions, changed_lines, diff_lines
 from shellguard.ui.prose import Line
 from shellguard.ui.spelling import shown_at
+from shellguard.ui.width import width_of
 from shellguard.verdict import Finding, Shell, Span, Verdict
 
 # In characters; pygments would keep the user waiting beyond that.
 _LONGEST_HIGHLIGHTED_PASTE = 20_000
 _LONGEST_HIGHLIGHTED_SCRIPT = 200_000
-_SECONDS_TO_HIGHLIGHT = 2
-_OTHER_LEXERS = {"python": "python", "perl": "perl", "ruby": "ruby", "php": "php", "node": "javascript"}
-_TOKEN_STYLES = {
-    Token.Comment: "class:comment",
-    Token.Keyword: "class:keyword",
-    Token.Name.Builtin: "class:keyword",
-    Token.Name.Variable: "class:variable",
-    Token.String: "class:string",
-}
 _TAB = "    "
 
 
@@ -52,19 +37,20 @@ class Row(NamedTuple):
 
 
 class _MarkedText:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, language: str = "", longest: int = 0) -> None:
+        """The first `longest` characters can be highlighted as `language`."""
         self.text = text
         self.marks = [_UNMARKED] * len(text)
         self._syntax = [""] * len(text)
+        self._language, self._longest = language, longest
 
-    def highlight(self, language: str, longest: int) -> None:
-        lexer, deadline = _lexer(language), time.thread_time() + _SECONDS_TO_HIGHLIGHT
-        for start, token, value in lexer.get_tokens_unprocessed(self.text[:longest]) if lexer else ():
-            if time.thread_time() > deadline:
-                return
-            for family, style in _TOKEN_STYLES.items():
-                if is_token_subtype(token, family):
-                    self.colour(Span(start, start + len(value)), style)
+    def highlight(self) -> None:
+        language, self._language = self._language, ""  # once will do
+        if language:
+            from shellguard.ui.highlighting import syntax_of
+
+            for span, style in syntax_of(self.text[: self._longest], language):
+                self.colour(span, style)
 
     def colour(self, span: Span, style: str) -> None:
         self._syntax[span.start : span.end] = [style] * (span.end - span.start)
@@ -100,7 +86,7 @@ class _MarkedText:
         if (plain := self.text[start:stop]).isascii() and plain.isprintable():
             return stop
         for index in range(start, stop):
-            width -= get_cwidth(self.cell(index)[1])
+            width -= width_of(self.cell(index)[1])
             if width < 0:
                 return max(index, start + 1)
         return stop
@@ -121,19 +107,18 @@ class Listing:
 
     @classmethod
     def of_paste(cls, text: str, shell: Shell, verdict: Verdict) -> Self:
-        pasted, repaired = _MarkedText(text), _MarkedText(verdict.repaired or "")
-        if repair := verdict.repair:  # only the changes get colour then, so that they stand out
+        # With a repair only the changes get colour, so that they stand out.
+        pasted = _MarkedText(text, "" if verdict.repair else shell, _LONGEST_HIGHLIGHTED_PASTE)
+        repaired = _MarkedText(verdict.repaired or "")
+        if repair := verdict.repair:
             pasted.mark((edit.span for edit in repair.edits), _REMOVED)
             repaired.mark(additions(repair), _ADDED)
-        else:
-            pasted.highlight(shell, _LONGEST_HIGHLIGHTED_PASTE)
         pasted.mark_findings(verdict.findings)
         return cls(pasted, repaired, diff_lines(text, repair))
 
     @classmethod
     def of_script(cls, text: str, language: str, findings: Iterable[Finding]) -> Self:
-        script = _MarkedText(text)
-        script.highlight(language, _LONGEST_HIGHLIGHTED_SCRIPT)
+        script = _MarkedText(text, language, _LONGEST_HIGHLIGHTED_SCRIPT)
         script.mark_findings(findings)
         return cls(script, script, diff_lines(text, None))
 
@@ -143,6 +128,9 @@ class Listing:
         for sign, span, _ in lines:
             (after if sign == "+" else before).colour(span, _SIGN_STYLES[sign])
         return cls(before, after, lines, unnumbered="-")
+
+    def highlight(self) -> None:
+        self._before.highlight()
 
     @property
     def has_many_lines(self) -> bool:
@@ -160,7 +148,7 @@ class Listing:
 
     def rows(self, width: int) -> list[Row]:
         if width not in self._rows_by_width:
-            room = width - get_cwidth("".join(text for _, text in self._gutter()))
+            room = width - width_of("".join(text for _, text in self._gutter()))
             self._rows_by_width[width] = [
                 Row(index, start, end)
                 for index, line in enumerate(self._lines)
@@ -191,7 +179,7 @@ class Listing:
         goes_altogether = set(marks) == {_REMOVED} and (row.start, row.end) == line.span  # as its sign says
         if set(marks) - {_UNMARKED} and not goes_altogether:
             symbols = [
-                (mark.style, mark.symbol * get_cwidth(shown))
+                (mark.style, mark.symbol * width_of(shown))
                 for mark, (_, shown) in zip(marks, cells, strict=True)
             ]
             drawn.append(self._gutter() + _joined(symbols))
@@ -207,13 +195,6 @@ class Listing:
             (_SIGN_STYLES[sign], f"{sign} " if self._has_signs else ""),
             ("", "│ "),
         ]
-
-
-def _lexer(language: str) -> Lexer | None:
-    if language.endswith("sh"):
-        return FishShellLexer() if language == "fish" else BashLexer()
-    name = _OTHER_LEXERS.get(language.rstrip("0123456789."))
-    return get_lexer_by_name(name) if name else None
 
 
 def _joined(cells: Line) -> Line:

@@ -1,9 +1,9 @@
 """The card as a numbered question, for a terminal that cannot move its cursor."""
 
-from shellguard.ui.card import View
 from shellguard.ui.keyboard import Keyboard, terminal_columns
 from shellguard.ui.prose import Line, plain
 from shellguard.ui.question import CONFIRMATION_WORD, Answer, Offer, Question, menu, request_for_word
+from shellguard.ui.view import View
 
 
 def ask_plainly(view: View, question: Question, keyboard: Keyboard) -> Answer:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from prompt_toolkit.utils import get_cwidth
-
 from shellguard.ui.hint import shortened
 from shellguard.ui.printable import printable
+from shellguard.ui.width import width_of
 from shellguard.wording import listed
 
 Line = list[tuple[str, str]]  # (style, text) pieces
@@ -21,7 +20,7 @@ def paragraph(prose: str, columns: int, style: str = "") -> list[Line]:
 
 def hanging(lead: Line, prose: str, columns: int, style: str = "") -> list[Line]:
     """`prose` after `lead`, wrapped and lined up under its own start."""
-    indent = sum(get_cwidth(text) for _, text in lead)
+    indent = sum(width_of(text) for _, text in lead)
     first, *rest = _wrapped(printable(prose), min(columns, _WIDEST_PROSE) - indent)
     return [[*lead, (style, first)], *([("", " " * indent), (style, row)] for row in rest)]
 
@@ -39,10 +38,10 @@ def some_of(names: Sequence[str]) -> str:
 def cut(text: str, width: int) -> Iterator[str]:
     row, used = "", 0
     for char in text:
-        if row and used + get_cwidth(char) > width:
+        if row and used + width_of(char) > width:
             yield row
             row, used = "", 0
-        row, used = row + char, used + get_cwidth(char)
+        row, used = row + char, used + width_of(char)
     yield row
 
 
@@ -54,7 +53,7 @@ def _wrapped(prose: str, width: int) -> list[str]:
     """textwrap would do, but it counts a wide character as one column."""
     rows: list[str] = []
     for word in prose.split():
-        if rows and get_cwidth(joined := f"{rows[-1]} {word}") <= width:
+        if rows and width_of(joined := f"{rows[-1]} {word}") <= width:
             rows[-1] = joined
         else:
             rows += cut(word, width)

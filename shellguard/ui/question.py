@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from prompt_toolkit.utils import get_cwidth
-
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, hanging, paragraph
+from shellguard.ui.width import width_of
 from shellguard.verdict import Level, Verdict
 
 Choice = Literal[
@@ -102,7 +101,7 @@ def menu(
     offers: Sequence[Offer], leads: Sequence[str], highlighted: Offer | None, columns: int
 ) -> list[Line]:
     """Each offer after its lead, which says what to press."""
-    label_width = max((get_cwidth(printable(each.label)) for each in offers if not each.is_minor), default=0)
+    label_width = max((width_of(printable(each.label)) for each in offers if not each.is_minor), default=0)
     side_by_side = columns - len(leads[0]) - label_width - 2 >= _NARROWEST_COLUMN
     lines: list[Line] = []
     minor: list[Line] = []
@@ -111,13 +110,13 @@ def menu(
         if offer.is_minor:
             pieces = [("class:strong", lead), (style, offer.label)]
             joined = [*minor[-1], ("", "  "), *pieces] if minor else []
-            if joined and sum(get_cwidth(text) for _, text in joined) <= columns:
+            if joined and sum(width_of(text) for _, text in joined) <= columns:
                 minor[-1] = joined
             else:
                 minor.append(pieces)
         elif side_by_side:
             label = printable(offer.label)
-            padded = label + " " * (label_width + 2 - get_cwidth(label))
+            padded = label + " " * (label_width + 2 - width_of(label))
             lines += hanging([("class:strong", lead), (style, padded)], offer.meaning, columns)
         else:
             lines += hanging([("class:strong", lead)], f"{offer.label}: {offer.meaning}", columns, style)

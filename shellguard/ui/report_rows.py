@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from prompt_toolkit.utils import get_cwidth
-
 from shellguard.paste.secrets import redact
 from shellguard.reports import Report
 from shellguard.reports.evidence import Host
@@ -13,6 +11,7 @@ from shellguard.reports.tree import Branch, Tree
 from shellguard.supervisor.protocol import FileChange
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, cut, hanging
+from shellguard.ui.width import width_of
 from shellguard.wording import count
 
 _PROGRAM_ROWS, _FILE_ROWS, _DIFF_ROWS, _HOST_ROWS, _DECOY_ROWS = 5, 4, 4, 3, 4
@@ -159,24 +158,24 @@ class Rows:
         self, lead: Line, text: str, style: str = "", tail: str = "", keeps: str = "start"
     ) -> list[Line]:
         """One row, or in an expanded report as many as it takes. `keeps` says what a cut spares."""
-        indent = sum(get_cwidth(piece) for _, piece in lead)
+        indent = sum(width_of(piece) for _, piece in lead)
         room = self._columns - indent
         text, tail = printable(text), printable(tail and f"  {tail}")
         if self._expanded or (
-            keeps != "text" and get_cwidth(tail) > room // 2 and get_cwidth(text + tail) > room
+            keeps != "text" and width_of(tail) > room // 2 and width_of(text + tail) > room
         ):
             pieces = list(cut(text, room)) if self._expanded else [self._shortened(text, room, keeps)]
             rows = [[*([("", " " * indent)] if n else lead), (style, row)] for n, row in enumerate(pieces)]
-            if get_cwidth(pieces[-1] + tail) > room:
+            if width_of(pieces[-1] + tail) > room:
                 return rows + hanging([("", " " * indent)], tail, self._columns, "faint")
             return [*rows[:-1], [*rows[-1], ("faint", tail)]]
         if keeps == "text":
             text = self._shortened(text, room, "end")
-            tail = self._shortened(tail, left, "start") if (left := room - get_cwidth(text)) > 8 else ""
-        return [[*lead, (style, self._shortened(text, room - get_cwidth(tail), keeps)), ("faint", tail)]]
+            tail = self._shortened(tail, left, "start") if (left := room - width_of(text)) > 8 else ""
+        return [[*lead, (style, self._shortened(text, room - width_of(tail), keeps)), ("faint", tail)]]
 
     def _shortened(self, text: str, width: int, keeps: str) -> str:
-        if len(text) <= 4 * width and get_cwidth(text) <= width:
+        if len(text) <= 4 * width and width_of(text) <= width:
             return text
         self.is_folded = True
         if keeps == "end":

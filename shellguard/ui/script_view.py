@@ -1,13 +1,11 @@
 """A fetched script to read: where it is from, what was found in it, and its source or its changes."""
 
-from prompt_toolkit.utils import get_cwidth
-
 from shellguard.pins.pinned import Pinned, Script
 from shellguard.pins.reading import shell_of, text_of
-from shellguard.ui.hint import shortened
 from shellguard.ui.listing import Listing
-from shellguard.ui.prose import MARGIN, Line, hanging, indented, paragraph
+from shellguard.ui.prose import MARGIN, Line, hanging, paragraph
 from shellguard.ui.script_facts import summary
+from shellguard.ui.scroller import Scroller
 from shellguard.ui.topics import topics_of
 from shellguard.verdict import Verdict
 
@@ -15,92 +13,10 @@ _LABEL_WIDTH = 10
 _ROWS_ABOVE_A_FINDING = 2
 
 
-class _Scroller:
-    """A title that stays, above some lines and then a listing, which scroll as one."""
-
-    def __init__(self, title: str, listing: Listing) -> None:
-        self._title, self._listing = title, listing
-        self._top = 0
-        self._rows_in_sight = self._room = 1
-
-    def scroll(self, rows: int) -> None:
-        self._top = max(self._top + rows, 0)
-
-    def page_up(self) -> None:
-        # A marked row takes two lines, so going back by a full page could skip some.
-        self.scroll(-max(self._room // 2, 1))
-
-    def page_down(self) -> None:
-        self.scroll(self._rows_in_sight)
-
-    def next_finding(self) -> None: ...
-
-    def previous_finding(self) -> None: ...
-
-    def draw(self, question: list[Line], columns: int, height: int) -> list[Line]:
-        width, front = columns - len(MARGIN), self._front(columns)
-        rows = self._listing.rows(width)
-        below = [*self._explanation(columns, (height - len(question)) // 3), *question]
-        self._room = max(height - len(below) - 2, 2)
-
-        def drawn(index: int) -> list[Line]:
-            return (
-                [front[index]]
-                if index < len(front)
-                else indented(self._listing.draw(rows[index - len(front)]))
-            )
-
-        def fitting(indexes: range) -> list[list[Line]]:
-            page: list[list[Line]] = []
-            for index in indexes:
-                if sum(map(len, page)) + len(lines := drawn(index)) > self._room:
-                    break
-                page.append(lines)
-            return page
-
-        total = len(front) + len(rows)
-        self._top = min(self._wanted_top(len(front), width), total - len(fitting(range(total - 1, -1, -1))))
-        page = fitting(range(self._top, total))
-        self._rows_in_sight = len(page)
-        body = [line for lines in page for line in lines]
-        footer = self._footer(self._top, total - self._top - len(page), columns)
-        return [self._heading(columns), *body, footer, *below][-height:]
-
-    def draw_whole(self, columns: int) -> list[Line]:
-        """For a terminal that can only scroll: the listing first, so that the rest stays in sight."""
-        rows = self._listing.rows(columns - len(MARGIN))
-        listing = indented([line for row in rows for line in self._listing.draw(row)])
-        return [*listing, [], self._heading(columns), *self._front(columns)[:-1]]
-
-    def _front(self, columns: int) -> list[Line]:
-        """What comes before the listing. It ends in an empty line."""
-        raise NotImplementedError
-
-    def _explanation(self, columns: int, room: int) -> list[Line]:
-        return []
-
-    def _wanted_top(self, front: int, width: int) -> int:
-        return self._top
-
-    def _more_keys(self) -> list[str]:
-        return []
-
-    def _heading(self, columns: int) -> Line:
-        badge = " script "
-        title = shortened(self._title, columns - len(badge) - 1)
-        return [("class:badge class:strong", badge), ("class:strong", f" {title}")]
-
-    def _footer(self, above: int, below: int, columns: int) -> Line:
-        parts = [f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below)
-        if get_cwidth(words := MARGIN + ", ".join(parts + self._more_keys())) > columns:
-            words = MARGIN + ", ".join(parts[-1:] + ["Tab"] * len(self._more_keys()))
-        return [("class:strong", shortened(words, columns))]
-
-
-class SourceView(_Scroller):
+class SourceView(Scroller):
     def __init__(self, script: Script, pinned: Pinned) -> None:
         text, language, findings, _ = script.reading
-        super().__init__(_title(script, pinned), Listing.of_script(text or "", language, findings))
+        super().__init__("script", _title(script, pinned), Listing.of_script(text or "", language, findings))
         self._summary = list(summary(script, pinned))
         self._is_shell = shell_of(language) is not None
         self._language = language
@@ -158,11 +74,11 @@ class SourceView(_Scroller):
         return ["to the findings (Tab)"] if self._stops else []
 
 
-class ChangesView(_Scroller):
+class ChangesView(Scroller):
     def __init__(self, script: Script, pinned: Pinned) -> None:
         assert script.approval and script.approved_data
         old, new = text_of(script.approved_data) or "", script.reading.text or ""
-        super().__init__(f"{_title(script, pinned)}: changes", Listing.of_changes(old, new))
+        super().__init__("script", f"{_title(script, pinned)}: changes", Listing.of_changes(old, new))
         added, removed = self._listing.count("+"), self._listing.count("-")
         self._words = f"Since you ran it on {script.approval.when:%Y-%m-%d}: "
         if added or removed:

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 
-from prompt_toolkit.utils import get_cwidth
-
 from shellguard.ui.printable import printable
+from shellguard.ui.width import width_of
 
 # Unicode counts these as letters, marks or symbols, but they leave no ink.
 _BLANKS = re.compile(
@@ -26,10 +25,10 @@ _NAMES = {
 def shown_at(text: str, index: int, *, marked: bool) -> str:
     """The character itself, or its code if it would not be seen. A `marked` accent gets its code too."""
     char = text[index]
-    if (shown := _shown(char)) != char or get_cwidth(char):
+    if (shown := _shown(char)) != char or width_of(char):
         return shown
     below = text[max(index - _MOST_ACCENTS, 0) : index].rpartition("\n")[2]
-    return char if get_cwidth(below) and not marked else _code(char)
+    return char if width_of(below) and not marked else _code(char)
 
 
 def name_of(char: str) -> str | None:
