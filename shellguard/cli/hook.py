@@ -19,10 +19,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shellguard.ui.hint import hint
-from shellguard.ui.keyboard import Keyboard, is_dumb_terminal, terminal_columns
+from shellguard.ui.keyboard import terminal_columns
 from shellguard.ui.overflow import Line, play_overflow, take_overflow
-from shellguard.ui.signals import Signalled
 from shellguard.verdict import SHELLS, Verdict
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
@@ -33,6 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", choices=("check", "card"))
     parser.add_argument("shell", choices=SHELLS)
     parser.add_argument("--comments", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--typed", action="store_true", help="no part of the text was pasted")
+    parser.add_argument("--resident", metavar="FOLDER", help="where the hook looked for a resident checker")
     parser.add_argument("--take-overflow", action="store_true")
     parser.add_argument("--cursor", type=int, help="where in the text the overflow goes, in characters")
     parser.add_argument("--always", action="store_true", help="open the card even if nothing stops the text")
@@ -43,6 +43,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     answer = _card(args) if args.action == "card" else _check(args)
     sys.stdout.buffer.write(answer.encode(errors="surrogateescape"))
+    if args.resident:
+        sys.stdout.flush()
+        from shellguard.resident.control import follow_settings
+
+        follow_settings(args.resident)
     return 0
 
 
@@ -50,10 +55,10 @@ def _check(args: argparse.Namespace) -> str:
     if args.take_overflow and (received := take_overflow()):
         return _with_overflow(_read_text(), args.cursor, received)
     with _killed_if_hanging():
+        from shellguard.resident.answer import answer_for
+
         _, verdict = _read_and_judge(args)
-    # zsh shows the hint as a message of its line editor, which cannot be styled.
-    line = hint(verdict, terminal_columns(), styled=args.shell != "zsh" and not is_dumb_terminal())
-    return f"{'stop' if verdict.stop else 'pass'}\n{line}"
+    return answer_for(verdict, args.shell, terminal_columns())
 
 
 def _with_overflow(text: str, cursor: int | None, received: str) -> str:
@@ -71,22 +76,8 @@ def _card(args: argparse.Namespace) -> str:
         text, verdict = _read_and_judge(args)
         if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
             return "run"
-        from shellguard.facts import localise
-
-        verdict, facts = localise(text, verdict, args.shell, comments=args.comments)
-    settled = text.encode(errors="surrogateescape")[: args.settled].decode(errors="surrogateescape")
-    try:
-        with Keyboard.borrowed() as keyboard:
-            from shellguard.ui.review import review  # prompt_toolkit and pygments are slow to import
-
-            choice, line = review(
-                text, args.shell, verdict, facts, keyboard, settled=settled, comments=args.comments
-            )
-    except Signalled:
-        return "edit"  # keeps the line, and keeps it guarded
-    if line is None:
-        return choice
-    return f"{'run-instead' if choice == 'run' and args.can_replace else 'fix'}\n{line}\nend"
+        from shellguard.cli import hook_card
+    return hook_card.answer(args, text, verdict, _killed_if_hanging)
 
 
 def _read_text() -> str:
@@ -97,7 +88,7 @@ def _read_and_judge(args: argparse.Namespace) -> tuple[str, Verdict]:
     from shellguard.guard import assess  # here, so that the time limit covers loading it
 
     text = _read_text()
-    return text, assess(text, args.shell, comments=args.comments)
+    return text, assess(text, args.shell, comments=args.comments, typed=args.typed)
 
 
 @contextmanager

@@ -22,7 +22,8 @@ path, which answers and then starts a resident if one is wanted and none runs.
 3. Take the first slot in which it can create `taken` exclusively (noclobber).
 4. Open `ask` for reading and writing, so that it cannot block or raise SIGPIPE. Open `answer` likewise,
    then again for reading alone, and close the first: a dead resident now reads as the end of the file.
-5. Write the request to `ask`. Each field ends with a NUL:
+   See that what was opened are FIFOs, since opening a name that has just gone creates a file.
+5. Write the head of the request to `ask`. Each field ends with a NUL:
 
        WORDS            joined by spaces, see below
        PID              the shell's, which shows whether it sees the same files as the resident
@@ -30,11 +31,16 @@ path, which answers and then starts a resident if one is wanted and none runs.
        COLUMNS          $COLUMNS
        NAME=VALUE       for each variable of the offer that is exported, and no others
        (empty)
+
+6. Read the line `ready`: the resident is running and current, and has just verified the folder. Then write
+
        TEXT             which may hold NULs of its own
        SLOT             the slot's name, which no paste can know
 
-6. Read one line from `answer`, for a second at most, and close both. If time ran out, create `stalled`.
-   A line counts only with its line end. `cold` means that the resident will not say.
+7. Read the line that answers, and close both FIFOs.
+
+A line counts only with its line end, and either may be `cold`: the resident will not say.
+A hook waits a second for each at most. If time runs out, it creates `stalled`.
 
     WORDS                                               the line
     check SHELL [--comments|--no-comments] [--typed]    what the cold path prints, a tab for its line end:

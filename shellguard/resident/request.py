@@ -1,0 +1,86 @@
+"""One request, answered as a child of the asking shell would answer it, or not at all."""
+
+import fcntl
+import os
+import sys
+import termios
+import time
+from typing import NamedTuple
+
+from shellguard import guard
+from shellguard.policy.settings import load_settings
+from shellguard.resident.answer import answer_for
+from shellguard.verdict import SHELLS
+
+COLD = "cold"
+
+_LOCALE = ("LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
+VARIABLES = tuple(dict.fromkeys((*guard.VARIABLES, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
+
+_FLAGS = {"--comments", "--no-comments", "--typed"}
+_PAUSE_SECONDS = 0.02
+_END_OF_PASTE = b"\x1b[201~"
+_LOCAL_FLAGS = 3
+
+
+class Request(NamedTuple):
+    words: list[str]
+    pid: int
+    directory: str
+    columns: str
+    variables: dict[str, str]
+    text: str
+
+    @classmethod
+    def parse(cls, head: str, text: str) -> "Request":
+        words, pid, directory, columns, *assignments = head.split("\0")
+        variables = dict(assignment.split("=", 1) for assignment in assignments)
+        return cls(words.split(), int(pid), directory, columns, variables, text)
+
+
+def reply(request: Request) -> str:
+    """This takes on the shell's directory and variables, so it is for a process that does nothing else."""
+    match request.words:
+        case ["check", shell, *flags] if shell in SHELLS and _FLAGS.issuperset(flags):
+            _stand_in_for_shell(request)
+            columns = int(request.columns)
+            if not (columns > 0 and _sees_same_files(request) and load_settings().resident):
+                return COLD
+            comments, typed = "--no-comments" not in flags, "--typed" in flags
+            verdict = guard.assess(request.text, shell, comments=comments, typed=typed, has_environment=False)
+            answer = answer_for(verdict, shell, columns)
+            return COLD if "\t" in answer else answer.replace("\n", "\t")
+        case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):
+            return "quiet"
+    return COLD
+
+
+def _stand_in_for_shell(request: Request) -> None:
+    os.chdir(os.path.join("/", request.directory))
+    os.environ.clear()
+    os.environ.update({name: value for name, value in request.variables.items() if name in VARIABLES})
+    time.tzset()
+
+
+def _sees_same_files(request: Request) -> bool:
+    """A shell in a container or a chroot may share our folder, and one in another locale spells paths apart."""
+    locale = next(filter(None, map(os.environ.get, _LOCALE)), "C").upper()
+    is_utf8 = locale in ("C", "POSIX") or locale.replace("-", "").endswith("UTF8")
+    if not (is_utf8 or all(path.isascii() for path in (os.getcwd(), *os.environ.values()))):
+        return False
+    if sys.platform != "linux":
+        return os.path.isabs(request.directory)
+    return all(
+        os.path.samefile(f"/proc/{request.pid}/{view}", f"/proc/self/{view}")
+        for view in ("ns/mnt", "root", "cwd")
+    )
+
+
+def _stays_quiet(path: str) -> bool:
+    """Less than an end marker cannot be the rest of a paste, so the shell can have it."""
+    terminal = os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    time.sleep(_PAUSE_SECONDS)
+    if termios.tcgetattr(terminal)[_LOCAL_FLAGS] & termios.ICANON:  # which hides an unfinished line
+        return False
+    waiting = int.from_bytes(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)), sys.byteorder)
+    return waiting < len(_END_OF_PASTE)

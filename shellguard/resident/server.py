@@ -1,0 +1,117 @@
+"""The resident's loop. It hands each request, unread, to a worker, and leaves when it has no more use."""
+
+import os
+import select
+import time
+from contextlib import suppress
+
+from shellguard.errors import ShellGuardError
+from shellguard.policy.settings import load_settings
+from shellguard.resident import folder
+from shellguard.resident.freshness import LoadedCode
+from shellguard.resident.request import VARIABLES
+from shellguard.resident.slots import Slot, publish
+from shellguard.resident.warmth import load_everything
+from shellguard.resident.worker import Worker
+
+IDLE_SECONDS = 30 * 60
+SLOTS = 24
+
+_MOST_AT_WORK = 4  # bounds our memory; further requests wait their turn
+_ROUND_SECONDS = 2.0  # between looks at the folder, the code and the settings
+_LULL_SECONDS = 0.03  # after an answer, the processor is left to the shell and the terminal for this long
+
+
+def serve(path: str, started: float) -> None:
+    """The working directory is the folder, and we hold its lock."""
+    _empty_folder()
+    load_everything()
+    server = _Server(path, LoadedCode(started))
+    try:
+        server.run()
+    finally:
+        server.close()
+
+
+def _empty_folder() -> None:
+    for entry in os.listdir():
+        folder.discard(entry)
+
+
+class _Server:
+    def __init__(self, path: str, code: LoadedCode) -> None:
+        self._path, self._code = path, code
+        self._free: list[Slot] = []
+        self._busy: list[Worker] = []
+        self._spare: Worker | None = None
+        self._last_asked = time.time()  # this clock also runs while the machine sleeps
+
+    def run(self) -> None:
+        while self._has_a_use():
+            self._restock()
+            self._serve_until_lull()
+
+    def close(self) -> None:
+        for worker in self._workers():
+            worker.end()
+        _empty_folder()
+
+    def _workers(self) -> list[Worker]:
+        return [*self._busy, self._spare] if self._spare else [*self._busy]
+
+    def _may_answer(self) -> bool:
+        return folder.is_working_directory(self._path) and self._code.is_current()
+
+    def _has_a_use(self) -> bool:
+        if time.time() - self._last_asked > IDLE_SECONDS or not self._may_answer():
+            return False
+        if self._free and not (os.path.exists(folder.OFFER) and all(map(Slot.is_intact, self._free))):
+            return False  # someone is clearing the folder out
+        try:
+            return load_settings().resident
+        except ShellGuardError:
+            return False
+
+    def _restock(self) -> None:
+        for worker in filter(Worker.is_overdue, self._workers()):
+            self._end(worker)
+        for slot in [slot for slot in self._free if slot.is_abandoned()]:
+            self._free.remove(slot)
+            slot.remove()
+        self._spare = self._spare or self._new_worker()
+        if len(self._free) < SLOTS:
+            self._free += (Slot() for _ in range(SLOTS - len(self._free)))
+            publish(self._free, VARIABLES)
+        with suppress(FileNotFoundError):
+            os.unlink(folder.STALLED)
+
+    def _serve_until_lull(self) -> None:
+        """Or until a round has passed, or half of the slots are used."""
+        round_ends = until = time.monotonic() + _ROUND_SECONDS
+        while (seconds := until - time.monotonic()) > 0 and len(self._free) > SLOTS // 2:
+            watched: list[Slot | Worker] = [*self._workers()]
+            if len(self._busy) < _MOST_AT_WORK:
+                watched += self._free
+            for ready in select.select(watched, [], [], seconds)[0]:
+                if isinstance(ready, Worker):
+                    self._end(ready)
+                    until = min(time.monotonic() + _LULL_SECONDS, round_ends)
+                elif len(self._busy) < _MOST_AT_WORK:
+                    self._hand_over(ready)
+
+    def _hand_over(self, slot: Slot) -> None:
+        worker, self._spare = self._spare or self._new_worker(), None
+        worker.give(slot)
+        self._free.remove(slot)
+        self._busy.append(worker)
+        self._last_asked = time.time()
+
+    def _new_worker(self) -> Worker:
+        return Worker(self._may_answer)
+
+    def _end(self, worker: Worker) -> None:
+        if worker is self._spare:
+            self._spare = None
+        else:
+            self._busy.remove(worker)
+        worker.end()

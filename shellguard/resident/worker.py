@@ -1,0 +1,88 @@
+"""A forked child that answers one request and exits. Pasted text is in no other process of ours."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from shellguard.resident.request import COLD, Request, reply
+from shellguard.resident.slots import ANSWER, ASK, MOST_ROOM, Slot
+from shellguard.resident.warmth import rehearsal
+
+PATIENCE_SECONDS = 10
+
+
+class Worker:
+    """The parent's handle on one."""
+
+    def __init__(self, may_answer: Callable[[], bool]) -> None:
+        orders, self._orders = os.pipe()
+        self._lifeline, lifeline = os.pipe()
+        self.slot: Slot | None = None
+        self._deadline = float("inf")
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                _close_all_but(orders, lifeline)
+                _work(orders, may_answer)
+            finally:
+                os._exit(0)
+        os.close(orders)
+        os.close(lifeline)
+
+    def fileno(self) -> int:
+        """Readable once the child has ended."""
+        return self._lifeline
+
+    def give(self, slot: Slot) -> None:
+        self.slot, self._deadline = slot, time.monotonic() + PATIENCE_SECONDS
+        with suppress(BrokenPipeError):  # it has just died, which `fileno` will show
+            os.write(self._orders, slot.name.encode())
+
+    def is_overdue(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def end(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)  # the id is still this child's, since only we can reap it
+        if self.slot:
+            self.slot.remove()
+        os.waitpid(self._pid, 0)
+        os.close(self._orders)
+        os.close(self._lifeline)
+
+
+def _close_all_but(*kept: int) -> None:
+    """If the parent dies, its lock must come free and its FIFOs must close."""
+    first, last = 3, max(map(int, os.listdir("/dev/fd")))
+    for descriptor in (*sorted(kept), last + 1):
+        os.closerange(first, descriptor)
+        first = descriptor + 1
+
+
+def _work(orders: int, may_answer: Callable[[], bool]) -> None:
+    may_answer()
+    for _ in rehearsal():
+        if select.select([orders], [], [], 0)[0]:
+            break
+    if not (slot := os.read(orders, 64)):
+        return
+    signal.alarm(PATIENCE_SECONDS)  # for when the parent is not there to end us
+    ask, answer = (os.open(f"{slot.decode()}/{end}", os.O_RDWR) for end in (ASK, ANSWER))
+    line = COLD
+    with suppress(Exception):  # NeedsEnvironment, or a fault that the cold path will meet and report
+        head = _read_until(ask, b"\0\0")
+        if may_answer():
+            os.write(answer, b"ready\n")
+            line = reply(Request.parse(head, _read_until(ask, b"\0" + slot + b"\0")))
+    os.write(answer, line.encode(errors="surrogateescape") + b"\n")
+
+
+def _read_until(descriptor: int, ending: bytes) -> str:
+    received = b""
+    while not received.endswith(ending):
+        received += os.read(descriptor, MOST_ROOM)
+        if len(received) > MOST_ROOM:
+            raise ValueError("the request is larger than the offer allows")
+    return received.removesuffix(ending).decode(errors="surrogateescape")
