@@ -1,0 +1,85 @@
+"""What must not happen at all, counted with strace: a process for a typed line, a second check, a Python."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from benchmarks.speed.lab import PROMPT, SHELLS, Home, Lab
+from benchmarks.speed.live import HINT, warm_shells
+from benchmarks.speed.peers import Peers
+from benchmarks.speed.rows import Broken, Row, Skipped
+from benchmarks.speed.terminal import LiveShell
+
+_WORD = "routine"  # in each line, so that a check is seen however the text travels
+_CALLS = "execve,clone,clone3,fork,vfork,write,writev,sendto,sendmsg"
+_NEW_PROCESS = re.compile(r"^\d+ +(?:clone3?|v?fork)\((?!.*CLONE_THREAD)", re.MULTILINE)
+_PYTHON = re.compile(r'^\d+ +execve\("[^"]*/(?:python[^"/]*|shellguard)"', re.MULTILINE)
+_TEXT_SENT = re.compile(
+    rf"^\d+ +(?:write|send)\w*\(\d+<(?!/dev/(?:pts|tty)|[^>]*history).*{_WORD}", re.MULTILINE
+)
+_QUIET_SECONDS = 0.4
+
+
+class _Calls(NamedTuple):
+    processes: int
+    pythons: int
+    texts_sent: int
+
+
+class _Session(NamedTuple):
+    start: _Calls
+    typed: _Calls
+    paste: _Calls
+    enter: _Calls
+    typed_later: _Calls
+
+
+def counts(lab: Lab, _: Peers) -> Iterator[Row]:
+    if not shutil.which("strace"):
+        raise Skipped("strace is not on PATH")
+    with warm_shells(lab):
+        pairs = [(_session(lab, name, lab.guarded), _session(lab, name, lab.bare)) for name in SHELLS]
+    if not all(ours.paste.texts_sent for ours, _bare in pairs):
+        raise Broken("the trace does not show the check of a paste, so it would not show a second one")
+
+    def row(what: str, extra: list[int]) -> Row:
+        figures = ", ".join(f"{name} {number}" for name, number in zip(SHELLS, extra, strict=True))
+        return Row(what, figures, "beyond an empty rc", target="0", holds=max(extra) <= 0)
+
+    def work(*steps: _Calls) -> int:
+        return sum(step.processes + step.texts_sent for step in steps)
+
+    yield row(
+        "checks and processes on Enter after a routine paste",
+        [work(a.enter) - work(b.enter) for a, b in pairs],
+    )
+    yield row(
+        "checks and processes for a typed line",
+        [work(a.typed, a.typed_later) - work(b.typed, b.typed_later) for a, b in pairs],
+    )
+    yield row("Pythons at start-up", [a.start.pythons - b.start.pythons for a, b in pairs])
+
+
+def _session(lab: Lab, name: str, home: Home) -> _Session:
+    """Every line is a builtin, so a process is the hook's or the shell's own."""
+    path = lab.folder / "trace"
+    path.write_text("")
+    strace = ("strace", "-f", "-qq", "-y", "-s", "4096", "-e", f"trace={_CALLS}", "-o", str(path))
+    with open(path) as trace, LiveShell(name, home, under=strace) as shell:
+
+        def since() -> _Calls:
+            shell.settle(_QUIET_SECONDS)
+            lines = trace.read()
+            return _Calls(*(len(kind.findall(lines)) for kind in (_NEW_PROCESS, _PYTHON, _TEXT_SENT)))
+
+        def typed() -> _Calls:
+            shell.press(f"echo {_WORD} typed", "d")
+            shell.press("\r", f"{_WORD} typed\r\n.*{PROMPT}")
+            return since()
+
+        start, first = since(), typed()
+        shell.paste(f"echo {_WORD} token=YOUR_API_KEY", HINT if home is lab.guarded else "KEY")
+        paste = since()
+        shell.press("\r", f"YOUR_API_KEY\r\n.*{PROMPT}")
+        return _Session(start, first, paste, since(), typed())

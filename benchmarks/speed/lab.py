@@ -1,0 +1,93 @@
+"""ShellGuard as a user has it, in a scratch home, and a twin home without it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed.rows import Broken
+
+CHECKOUT = Path(__file__).parents[2]
+PROMPT = "ready>"
+SHELLS = tuple(shell for shell in ("bash", "zsh", "fish") if shutil.which(shell))
+
+_RC_FILES = {
+    "bash": (".bashrc", f"PS1='{PROMPT} '\n"),
+    "zsh": (".zshrc", f"PS1='{PROMPT} '\n"),
+    "fish": (".config/fish/config.fish", f"function fish_prompt; echo '{PROMPT} '; end\n"),
+}
+# Without these, fish's first start sets Python to work on every manual page.
+_FISH_FOLDERS = (".local/share/fish/generated_completions", ".cache/fish/generated_completions")
+
+
+class Finished(NamedTuple):
+    seconds: float
+    status: int
+    output: str
+
+
+class Home:
+    """Each shell's rc file sets the prompt and nothing else."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        for name in (*_FISH_FOLDERS, ".config/fish", "run", "work"):
+            (folder / name).mkdir(mode=0o700, parents=True)
+        for name, text in _RC_FILES.values():
+            (folder / name).write_text(text)
+        self.work = folder / "work"
+        self.environment = {
+            "HOME": str(folder),
+            "XDG_RUNTIME_DIR": str(folder / "run"),
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+        }
+
+    def run(self, *argv: str | Path, given: str = "", **variables: str) -> Finished:
+        """Run a program here, with no terminal to ask anything on."""
+        began = time.perf_counter()
+        done = subprocess.run(
+            argv,
+            input=given.encode(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=self.environment | variables,
+            cwd=self.work,
+            start_new_session=True,
+            check=False,
+        )
+        return Finished(time.perf_counter() - began, done.returncode, done.stdout.decode(errors="replace"))
+
+
+class Lab:
+    def __init__(self, folder: Path, *, rounds: int, commands: Path | None, root: Path | None) -> None:
+        self.folder, self.rounds, self.commands, self.root = folder, rounds, commands, root
+        self.guarded, self.bare = Home(folder / "guarded"), Home(folder / "bare")
+        self.shellguard = self.guarded.folder / ".local/bin/shellguard"
+
+    @property
+    def python(self) -> Path:
+        return self.shellguard.resolve().with_name("python")
+
+    def install(self) -> None:
+        for_pip = {name: value for name, value in os.environ.items() if not _is_personal(name)}
+        done = self.guarded.run(CHECKOUT / "install.sh", **for_pip)
+        if done.status:
+            raise Broken(f"install.sh failed:\n{done.output}")
+
+    def use_checkout(self) -> None:
+        """Each rc file reads a saved copy of the hook, in place of the installed block."""
+        self.shellguard = Path(sys.executable).with_name("shellguard")
+        for shell in SHELLS:
+            hook = self.guarded.folder / f"hook.{shell}"
+            hook.write_text(self.guarded.run(self.shellguard, "init", shell).output)
+            with open(self.guarded.folder / _RC_FILES[shell][0], "a") as rc:
+                rc.write(f"source ~/{hook.name}\n")
+
+
+def _is_personal(variable: str) -> bool:
+    return variable in ("HOME", "ZDOTDIR") or variable.startswith(("XDG_", "SHELLGUARD", "PYTHON"))

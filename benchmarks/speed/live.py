@@ -1,0 +1,87 @@
+"""Times in live shells: to the hint, to the card, and to the first prompt."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from benchmarks.speed import orphans
+from benchmarks.speed.lab import SHELLS, Lab
+from benchmarks.speed.pastes import HINTED, NOTED, STOPPED
+from benchmarks.speed.peers import Peers
+from benchmarks.speed.rows import Row, Seconds, compared
+from benchmarks.speed.terminal import PAUSE_SECONDS, LiveShell
+
+HINT = r"(note|caution|danger)(\x1b\[[0-9;]*m)*  [a-z]"
+_CARD = r"reject"  # on its last row
+_SHARE_OF_SHELLFIRM = {"bash": 0.2, "zsh": 0.2, "fish": 0.5}
+_RESIDENT_MEGABYTES = 50
+
+
+@contextmanager
+def warm_shells(lab: Lab) -> Iterator[list[LiveShell]]:
+    """One of each kind, after a paste that has started the resident checker."""
+    with ExitStack() as stack:
+        shells = [stack.enter_context(LiveShell(name, lab.guarded)) for name in SHELLS]
+        for shell in shells:
+            shell.paste("echo token=YOUR_API_KEY", HINT)
+            shell.cancel()
+        orphans.await_rest(orphans.residents([shell.pid for shell in shells]))
+        yield shells
+
+
+def hint(lab: Lab, peers: Peers) -> Iterator[Row]:
+    ours: dict[str, Seconds] = {name: [] for name in SHELLS}
+    theirs: Seconds = []
+    with warm_shells(lab) as shells:
+        for text in HINTED * lab.rounds:
+            for shell in shells:
+                ours[shell.name].append(shell.paste(text, HINT))
+                shell.cancel()
+            theirs += peers.shellfirm_check(text)
+        sizes = list(map(orphans.peak_megabytes, orphans.residents([shell.pid for shell in shells])))
+    for name, times in ours.items():
+        yield compared(f"paste to hint, {name}", times, "shellfirm", theirs, _SHARE_OF_SHELLFIRM[name])
+    yield Row(
+        "the resident checker's peak memory",
+        " + ".join(f"{size:.0f} MB" for size in sizes) or "none was running",
+        target=f"< {_RESIDENT_MEGABYTES} MB",
+        holds=0 < sum(sizes) < _RESIDENT_MEGABYTES,
+    )
+
+
+def first_hint(lab: Lab, peers: Peers) -> Iterator[Row]:
+    for name in SHELLS:
+        ours: Seconds = []
+        theirs: Seconds = []
+        for text in NOTED:
+            orphans.end_all()
+            with LiveShell(name, lab.guarded) as shell:
+                theirs += peers.shellfirm_check(text)
+                ours.append(shell.paste(text, HINT))
+        yield compared(f"the first paste, before the resident is up, {name}", ours, "shellfirm", theirs, None)
+    orphans.end_all()
+
+
+def card(lab: Lab, peers: Peers) -> Iterator[Row]:
+    ours: dict[str, Seconds] = {name: [] for name in SHELLS}
+    theirs: Seconds = []
+    with warm_shells(lab) as shells:
+        for text in STOPPED * lab.rounds:
+            for shell in shells:
+                shell.paste(text, HINT)
+                ours[shell.name].append(shell.press("\r", _CARD))
+                shell.settle(2 * PAUSE_SECONDS)  # the card drops keys that come too soon
+                shell.cancel()
+            theirs += peers.tirith_check(text)
+    for name, times in ours.items():
+        yield compared(f"Enter to card, {name}", times, "`tirith check`", theirs, 1)
+
+
+def start_up(lab: Lab, _: Peers) -> Iterator[Row]:
+    for name in SHELLS:
+        ours: Seconds = []
+        theirs: Seconds = []
+        for _round in range(1 + 5 * lab.rounds):
+            for home, times in ((lab.guarded, ours), (lab.bare, theirs)):
+                with LiveShell(name, home) as shell:
+                    times.append(shell.seconds_to_prompt)
+        yield compared(f"start-up to the first prompt, {name}", ours[1:], "an empty rc", theirs[1:], 3)
