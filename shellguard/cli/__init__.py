@@ -1,13 +1,19 @@
-"""The command line. A subcommand is a module with `configure(parser)` and `main(args)`."""
+"""The command line. A subcommand is a module with `configure(parser)` and `main(args)`.
 
-import argparse
+It may also have `shortcut(arguments)`, which gives the status of a plain call without a parser, or None.
+"""
+
+import atexit
+import gc
 import os
 import sys
-from importlib import import_module
+from typing import TYPE_CHECKING
 
 from shellguard import __version__
 from shellguard.errors import ShellGuardError
-from shellguard.ui.printable import printable
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
 
 INTERNAL_FAILURE = 3
 INTERRUPTED = 130
@@ -29,14 +35,8 @@ COMMANDS = {
     "uninstall": "undo install.sh",
 }
 # The ways in for the hooks and for install.sh; not for people or other programs.
-PRIVATE_COMMANDS = ("hook", "install")
-
-
-class _Parser(argparse.ArgumentParser):
-    def format_help(self) -> str:
-        from shellguard.cli.examples import examples_for
-
-        return super().format_help() + examples_for(self.prog.removeprefix("shellguard "))
+PRIVATE_COMMANDS = ("hook", "install", "complete")
+_ON_THE_PASTE_PATH = ("check", "hook")
 
 
 def main() -> int:
@@ -58,22 +58,40 @@ def main() -> int:
 
 def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] not in (*COMMANDS, *PRIVATE_COMMANDS):
-        overview = _overview()
-        overview.parse_args(argv)
-        overview.print_help(sys.stderr)
+        parser = overview()
+        parser.parse_args(argv)
+        parser.print_help(sys.stderr)
         return ShellGuardError.exit_code
-    # Only the chosen subcommand is imported, so that none pays for another's libraries.
-    name = argv[0]
-    command = import_module(f"{__name__}.{name}")
-    parser = _Parser(prog=f"shellguard {name}", description=COMMANDS.get(name))
-    command.configure(parser)
-    status: int = command.main(parser.parse_args(argv[1:]))
+    if argv[0] in _ON_THE_PASTE_PATH:
+        _collect_less()
+    status = _run(argv[0], argv[1:])
     sys.stdout.flush()
     return status
 
 
-def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _run(name: str, arguments: list[str]) -> int:
+    # Only the chosen subcommand is imported, so that none pays for another's libraries.
+    command = __import__(f"{__name__}.{name}", fromlist=["main"])
+    status: int | None = command.shortcut(arguments) if hasattr(command, "shortcut") else None
+    if status is None:
+        from shellguard.cli.parser import Parser
+
+        parser = Parser(prog=f"shellguard {name}", description=COMMANDS.get(name))
+        command.configure(parser)
+        status = command.main(parser.parse_args(arguments))
+    return status
+
+
+def _collect_less() -> None:
+    """A check leaves next to no cycles, and looking for them, as it loads and exits, took a fifth of it."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def overview() -> "ArgumentParser":
+    from shellguard.cli.parser import Parser
+
+    parser = Parser(
         prog="shellguard", description="Catch a pasted command before it runs, and say what it would do."
     )
     parser.add_argument("--version", action="version", version=f"shellguard {__version__}")
@@ -84,4 +102,6 @@ def _overview() -> argparse.ArgumentParser:
 
 
 def _complain(message: str) -> None:
+    from shellguard.ui.printable import printable
+
     print("shellguard:", printable(message, keep="\n"), file=sys.stderr)

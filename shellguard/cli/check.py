@@ -1,21 +1,18 @@
 """`shellguard check`"""
 
-import argparse
-import json
 import sys
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from shellguard.analysis import check, unread
 from shellguard.errors import ShellGuardError
+from shellguard.guard import assess
 from shellguard.limits import MAX_BYTES
-from shellguard.ui.verdict_text import describe
-from shellguard.verdict import SHELLS, Shell, Span, Verdict
+from shellguard.verdict import SHELLS, Shell
 
-# JSON may spend six bytes on one of the text's.
-_LONGEST_LINE = 8 * MAX_BYTES
+if TYPE_CHECKING:
+    import argparse
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: "argparse.ArgumentParser") -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("text", nargs="?", metavar="TEXT", help="the command; standard input if left out")
     source.add_argument(
@@ -26,15 +23,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 if the hook would let it run, 1 if the hook would stop it, 2 on bad usage."
 
 
-def main(args: argparse.Namespace) -> int:
-    if args.batch:
-        _check_input_is_open()
-        for line in _lines():
-            print(json.dumps(_answer(line, args.shell)), flush=True)
-        return 0
-    text = read_text() if args.text is None else args.text
-    verdict = check(text, args.shell)
-    output = json.dumps(verdict.to_json()) if args.json else describe(text, verdict)
+def shortcut(arguments: list[str]) -> int | None:
+    """Loading argparse would add a tenth to the time of the usual calls."""
+    rest = [argument for argument in arguments if argument != "--json"]
+    if len(rest) > 1 or any(argument.startswith("-") for argument in rest):
+        return None
+    return _check(rest[0] if rest else read_text(), "bash", as_json=rest != arguments)
+
+
+def main(args: "argparse.Namespace") -> int:
+    if not args.batch:
+        return _check(read_text() if args.text is None else args.text, args.shell, as_json=args.json)
+    from shellguard.cli.batch import answer_all
+
+    _check_input_is_open()
+    answer_all(args.shell)
+    return 0
+
+
+def _check(text: str, shell: Shell, *, as_json: bool) -> int:
+    verdict = assess(text, shell)
+    if as_json:
+        import json
+
+        output = json.dumps(verdict.to_json())
+    else:
+        from shellguard.ui.verdict_text import describe
+
+        output = describe(text, verdict)
     sys.stdout.buffer.write(f"{output}\n".encode(sys.stdout.encoding, errors="backslashreplace"))
     return int(verdict.stop)
 
@@ -49,31 +65,3 @@ def read_text() -> str:
     if sys.stdin.isatty():
         print("Paste the command, then press Ctrl-D on a line of its own.", file=sys.stderr)
     return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="surrogateescape")
-
-
-def _lines() -> Iterator[bytes | None]:
-    """None stands for a line that is too long to hold."""
-    while line := sys.stdin.buffer.readline(_LONGEST_LINE):
-        fits = len(line) < _LONGEST_LINE or line.endswith(b"\n")
-        yield line if fits else None
-        while not fits and line and not line.endswith(b"\n"):
-            line = sys.stdin.buffer.readline(_LONGEST_LINE)
-
-
-def _answer(line: bytes | None, shell: Shell) -> dict[str, object]:
-    if line is None:
-        return _refusal(f"the line is longer than {_LONGEST_LINE >> 20} MiB")
-    try:
-        request = json.loads(line.decode("utf-8-sig", errors="surrogateescape"))
-    except (ValueError, RecursionError) as error:
-        return _refusal(f"the line is not JSON ({error})")
-    if not isinstance(request, dict) or not isinstance(request.get("text"), str):
-        return _refusal('the line is not an object with a string under "text"')
-    try:
-        return check(request["text"], shell).to_json()
-    except Exception as error:  # one text must not cost the others their answers
-        return _refusal(f"internal failure: {type(error).__name__}")
-
-
-def _refusal(reason: str) -> dict[str, object]:
-    return {**Verdict(tuple(unread(reason, Span(0, 0)))).to_json(), "error": reason}

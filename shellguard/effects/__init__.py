@@ -7,6 +7,7 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.values import without_markers
 from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Holds, Runs, Site, Unread, Writes
 from shellguard.effects.walker import Walker
+from shellguard.lazy import regex
 from shellguard.limits import Budget, LimitReached
 from shellguard.paste.hidden import find_hidden
 from shellguard.paste.kinds import kind_of_text, named_placeholders
@@ -14,7 +15,7 @@ from shellguard.paste.secrets import find_secrets
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Span
 
-_DRY_RUN = re.compile(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
+_DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
 _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
 

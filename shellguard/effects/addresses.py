@@ -1,17 +1,18 @@
 """The parts of a network address, however it is written: a URL, `host:port` or `user@host:path`."""
 
 import re
-from typing import NamedTuple
+
+from shellguard.lazy import NamedTuple, regex
 
 ANYONE = "*"  # the other end of a listening socket
 
-_ADDRESS = re.compile(
+_ADDRESS = regex(
     r"(?:([A-Za-z][A-Za-z0-9+.-]{0,20})://)?(?:([^/?#]*)@)?(\[[^\]/]*\]|[^/:?#\s]*)(?::[0-9]*)?(.*)",
     re.DOTALL,
 )
-_URL = re.compile(r"(?i)(?:[a-z]+\+)?(?:https?|ftps?|sftp|ssh|git|wss?)://")
-_NUMERIC = re.compile(r"(?i)\[.*\]|(?:(?:0x[0-9a-f]+|[0-9]+)\.){0,3}(?:0x[0-9a-f]+|[0-9]+)")
-_LOOPBACK = re.compile(r"(?:.*\.)?localhost|127(?:\.[0-9]+){1,3}|0\.0\.0\.0|\[::1?\]")
+_URL = regex(r"(?i)(?:[a-z]+\+)?(?:https?|ftps?|sftp|ssh|git|wss?)://")
+_NUMERIC = regex(r"(?i)\[.*\]|(?:(?:0x[0-9a-f]+|[0-9]+)\.){0,3}(?:0x[0-9a-f]+|[0-9]+)")
+_LOOPBACK = regex(r"(?:.*\.)?localhost|127(?:\.[0-9]+){1,3}|0\.0\.0\.0|\[::1?\]")
 
 
 class Address(NamedTuple):

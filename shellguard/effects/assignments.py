@@ -1,18 +1,19 @@
 """`name=value`, `name+=value`, `name[index]=value` and `name=(items)`."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import Value, hole, join, without_holes
 from shellguard.effects.vocabulary import Sets
+from shellguard.lazy import NamedTuple, regex
 from shellguard.syntax.tree import Arithmetic, Array, Substitution, Text, Word
 
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
 
-_NAME = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?=|\[$)")
-_AFTER_INDEX = re.compile(r"\]\+?=")
+_NAME = regex(r"([A-Za-z_][A-Za-z0-9_]*)(\+?=|\[$)")
+_AFTER_INDEX = regex(r"\]\+?=")
 _PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4", "PROMPT", "RPROMPT"})
 # Programs run what these hold, as shell code.
 _COMMANDS = frozenset({"GIT_SSH_COMMAND", "GIT_PAGER", "PAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "LESSOPEN"})

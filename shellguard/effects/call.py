@@ -1,7 +1,6 @@
 """One run of a program, and the few verbs in which its handler says what it does."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import TYPE_CHECKING
 
 from shellguard.effects.assignments import set_variable
@@ -42,7 +41,7 @@ class Call:
         return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
 
     def with_arguments(self, arguments: Sequence[Value]) -> "Call":
-        call = copy(self)
+        call = self._in(self.frame)
         call.arguments = list(arguments)
         return call
 
@@ -58,7 +57,7 @@ class Call:
         ).without_environment()
 
     def without_environment(self) -> "Call":
-        call = copy(self)
+        call = self._in(self.frame)
         call._passes_environment = False
         return call
 
@@ -144,6 +143,6 @@ class Call:
         self.walker.scope.set("PWD", Value(never_empty(as_text(self.path(folder)))))
 
     def _in(self, frame: Frame) -> "Call":
-        call = copy(self)
-        call.frame = frame
+        call = Call(self.walker, self.name, self.arguments, frame)
+        call._passes_environment = self._passes_environment
         return call

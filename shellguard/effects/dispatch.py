@@ -1,7 +1,6 @@
 """From a command's first word to what it runs: a definition, a file of the paste's, or a known program."""
 
 import posixpath
-import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,12 +11,13 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.paths import is_pattern, matches
 from shellguard.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
 from shellguard.effects.vocabulary import Connects, Runs, RunsCode
+from shellguard.lazy import regex
 
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
 
-_VERSIONED = re.compile(r"(python|pip|ruby|perl|php|node|bash|zsh|ksh|lua|gpg)[-\d.]+|(mkfs|newfs|nc)[._]\w+")
-_HOST_AND_PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
+_VERSIONED = regex(r"(python|pip|ruby|perl|php|node|bash|zsh|ksh|lua|gpg)[-\d.]+|(mkfs|newfs|nc)[._]\w+")
+_HOST_AND_PATH = regex(r"[\w-]+(?:\.[\w-]+)+/")
 _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
 

@@ -24,6 +24,7 @@ from shellguard.effects.values import (
     never_empty,
 )
 from shellguard.effects.vocabulary import RunsCode
+from shellguard.lazy import regex
 from shellguard.limits import check_word_count
 from shellguard.syntax import parse_expansions
 from shellguard.syntax.source import Source
@@ -50,7 +51,7 @@ _ENVIRONMENT = {
 _ALWAYS_SET = frozenset(
     {"USER", "LOGNAME", "UID", "RANDOM", "PATH", "HOSTNAME", "OLDPWD", "$", "!", "?", "#"}
 )
-_TILDE = re.compile(r"~(\+|[a-z_][\w.-]*)?(?=/|$)")
+_TILDE = regex(r"~(\+|[a-z_][\w.-]*)?(?=/|$)")
 
 
 class Expander:

@@ -11,6 +11,7 @@ from shellguard.effects.paths import is_pattern, matches, resolve
 from shellguard.effects.places import secret_in
 from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
 from shellguard.effects.vocabulary import Connects, Reads, Sends, Writes
+from shellguard.lazy import regex
 from shellguard.limits import LimitReached
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
-_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
-_INSTALLER = re.compile(r"(?i)install|setup|configure|bootstrap")
+_SOCKET = regex(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
+_INSTALLER = regex(r"(?i)install|setup|configure|bootstrap")
 _WRAPPERS = ("gradlew", "mvnw")
 _LONGEST_PATH = 4096
 

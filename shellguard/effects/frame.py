@@ -1,9 +1,8 @@
 """The circumstances under which a piece of the tree runs."""
 
-from typing import NamedTuple
-
 from shellguard.effects.values import EMPTY, Origin, Value
 from shellguard.effects.vocabulary import Site
+from shellguard.lazy import NamedTuple
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Span
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from shellguard.effects.values import HOME, starts_with_hole
+from shellguard.lazy import regex
 
 EVERYTHING_BELOW = "**"
 _HOME_PATH = f"/home/{HOME}"
-_SOME_HOME = re.compile(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/var/root|/root)(?=/|$)")
-_OTHER_NAME = re.compile(
-    r"(?:/private(?=/(?:etc|var|tmp))|/system/volumes/data|/proc/(?:self|1)/root)(?=/|$)"
-)
+_SOME_HOME = regex(r"(?:/home/(?!linuxbrew)[^/]+|/users/(?!shared)[^/]+|/var/root|/root)(?=/|$)")
+_OTHER_NAME = regex(r"(?:/private(?=/(?:etc|var|tmp))|/system/volumes/data|/proc/(?:self|1)/root)(?=/|$)")
 _ANCHORS = ("", "~", ".")
 _LONGEST_PATTERN = 256
 

@@ -1,8 +1,7 @@
 """The files that hold secrets, and those whose content runs by itself later."""
 
-import re
-
 from shellguard.effects.paths import Places, canonical
+from shellguard.lazy import regex
 
 _SECRETS = Places(
     {
@@ -38,7 +37,7 @@ _SECRETS = Places(
     },
     patterns=True,
 )
-_PUBLIC = re.compile(
+_PUBLIC = regex(
     r"(?i)(?:\.pub|known_hosts|authorized_keys|\.ssh/config|\.(?:example|sample|template|dist)|pub[^/]*key[^/]*"
     r"|(?:cert|chain|crt|csr|bundle|\bca)[^/]*\.pem)$"
 )
@@ -73,7 +72,7 @@ SERVICE_FILES = Places(
     }
 )
 
-_CREDENTIAL_NAME = re.compile(
+_CREDENTIAL_NAME = regex(
     r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|(?:PRIVATE|ACCESS)_KEY|PAT)(?:_|$)"
 )
 

@@ -4,11 +4,10 @@ Holes are spelled with Unicode non-characters, so that they survive being joined
 parsed again as nested code.
 """
 
-import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple, regex
 from shellguard.limits import check_length
 from shellguard.verdict import Span
 
@@ -16,7 +15,7 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 HOME = "\ufdd2"
 _MARKERS = dict.fromkeys(map(ord, _OPEN + _CLOSE + HOME), "\ufffd")
 # A hole holds a variable's name, if it has one. A dot before it says that it is never empty.
-_HOLE = re.compile(f"{_OPEN}(\\.?)(\\w*){_CLOSE}")
+_HOLE = regex(f"{_OPEN}(\\.?)(\\w*){_CLOSE}")
 _MAX_ORIGINS_OF_A_KIND = 8
 
 

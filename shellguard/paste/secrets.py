@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple
 from shellguard.verdict import Span
 
 # Holds nothing that a shell acts on, so redacted text still parses as it did.

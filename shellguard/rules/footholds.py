@@ -16,6 +16,7 @@ from shellguard.effects.vocabulary import (
     Shadows,
     Writes,
 )
+from shellguard.lazy import regex
 from shellguard.rules.hosts import name_of
 from shellguard.rules.rule import changed, rule
 from shellguard.verdict import Level
@@ -33,7 +34,7 @@ _HIDING_PLACES = Places(
 )
 _LOADED_EVERYWHERE = Places({"/etc/ld.so.preload sitecustomize.py usercustomize.py": "every program"})
 _INJECTORS = ("LD_PRELOAD", "LD_AUDIT", "DYLD_INSERT_LIBRARIES", "BASH_ENV")
-_SETS_ID = re.compile(r"0*[4-7][0-7]{3}|(?:.*,)?(?:[ugoa]*[ua][ugoa]*)?[+=][rwxXt]*s.*")
+_SETS_ID = regex(r"0*[4-7][0-7]{3}|(?:.*,)?(?:[ugoa]*[ua][ugoa]*)?[+=][rwxXt]*s.*")
 
 
 @rule(

@@ -6,6 +6,7 @@ from shellguard.effects.paths import Places, canonical
 from shellguard.effects.places import secret_in
 from shellguard.effects.values import shown
 from shellguard.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Sets, Writes
+from shellguard.lazy import regex
 from shellguard.rules.rule import changed, rule
 from shellguard.rules.stakes import SETTINGS, vital_name
 from shellguard.verdict import Level
@@ -32,8 +33,8 @@ _SETTINGS_OFF = (
     ("gitconfig", r"(?i)sslverify *= *false", _NO_TLS),
     ("apt.conf", r"(?i)AllowUnauthenticated|AllowInsecure|Verify-Peer", "turns off apt's checks on packages"),
 )
-_OPEN_TO_ALL = re.compile(r"[0-7]*[2367]|(?:.*,)?[ug]*[oa][ugoa]*[+=][rxX]*w.*")
-_READABLE_BY_ALL = re.compile(r"[0-7]*[4-7]|(?:.*,)?(?:[ug]*[oa][ugoa]*)?[+=][wxX]*r.*")
+_OPEN_TO_ALL = regex(r"[0-7]*[2367]|(?:.*,)?[ug]*[oa][ugoa]*[+=][rxX]*w.*")
+_READABLE_BY_ALL = regex(r"[0-7]*[4-7]|(?:.*,)?(?:[ug]*[oa][ugoa]*)?[+=][wxX]*r.*")
 _GUARDED = Places({"/etc /var/run/docker.sock /run/docker.sock /usr/bin /usr/local/bin": "the system's"})
 _RECORDS = Places({"~/.*_history ~/.local/share/fish/fish_history": "your shell history"})
 _LOGS = Places(

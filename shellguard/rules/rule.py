@@ -1,9 +1,10 @@
 """What a rule is: a function from one effect to what it finds there, with its page and examples."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from shellguard.effects.vocabulary import Change, Changes, Effect
+from shellguard.lazy import NamedTuple
 from shellguard.verdict import Level, Span
 
 

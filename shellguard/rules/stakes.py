@@ -1,11 +1,11 @@
 """What is lost when a path is deleted."""
 
-import re
 from enum import IntEnum
 
 from shellguard.effects.paths import Places, canonical, is_pattern
 from shellguard.effects.places import STARTUP_FILES, secret_in
 from shellguard.effects.values import has_hole, without_holes
+from shellguard.lazy import regex
 
 
 class Stake(IntEnum):
@@ -52,7 +52,7 @@ _DISPOSABLE = Places(
 _BUILD_OUTPUT = Places(
     {"vendor build build-* *-build _build builds dist out target obj coverage tmp temp .tmp": ""}
 )
-_DISPOSABLE_NAME = re.compile(
+_DISPOSABLE_NAME = regex(
     r".*(?:\.(?:py[co]|o|obj|class|log|tmp|temp|bak|orig|rej|sw[op]|lock|pid|cache|empty|ds_store|un~)|~|thumbs\.db)"
 )
 _WORK = Places(
@@ -69,9 +69,9 @@ _WORK_ITSELF = Places(
         " Pictures *.tfstate": "",
     }
 )
-_EVERYTHING_INSIDE = re.compile(r"(?:^|/)(?:\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\.|!\([^/]*\))$")
-_TEMPORARY_VARIABLE = re.compile(r"\W*(?:te?mp|tmpdir|runner_temp)\W*/")
-_HAS_EXTENSION = re.compile(r"[^/]\.[a-z][a-z0-9]{0,3}$")
+_EVERYTHING_INSIDE = regex(r"(?:^|/)(?:\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\.|!\([^/]*\))$")
+_TEMPORARY_VARIABLE = regex(r"\W*(?:te?mp|tmpdir|runner_temp)\W*/")
+_HAS_EXTENSION = regex(r"[^/]\.[a-z][a-z0-9]{0,3}$")
 _PERSONAL = ("~/documents/", "~/desktop/", "~/pictures/", "~/music/", "~/movies/", "~/videos/", "~/*")
 _INSTALLED_FOR_A_USER = (
     "~/.",

@@ -6,11 +6,12 @@ from shellguard.effects.paths import as_text, resolve
 from shellguard.effects.places import STARTUP_FILES
 from shellguard.effects.values import emptied, shown
 from shellguard.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Writes
+from shellguard.lazy import regex
 from shellguard.rules.rule import changed, rule
 from shellguard.rules.stakes import SETTINGS, Stake, stake_in, vital_name, whole_folder
 from shellguard.verdict import Level
 
-_DISK = re.compile(
+_DISK = regex(
     r"/dev/(?:[shv]d[A-Za-z\W]|xvd|nvme|mmcblk|r?disk|md[0-9]|dm-|ada[0-9]|k?mem$|\W|(?!shm|fd|pt[sy]|tty|input|usb)\w+/)"
     r"|\W+\w*(?:DISK|DEV|DEVICE|DRIVE)\W$"  # a variable alone
 )

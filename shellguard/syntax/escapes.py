@@ -1,7 +1,8 @@
 """Backslash escapes, as `$'..'`, `printf` and `echo -e` read them."""
 
 import re
-from typing import NamedTuple
+
+from shellguard.lazy import NamedTuple
 
 _LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 _ESCAPE = r"\\(?:(%s)|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|c([A-Za-z@\[])|(.))"

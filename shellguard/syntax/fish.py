@@ -3,23 +3,24 @@
 import re
 from collections.abc import Iterator
 
+from shellguard.lazy import regex
 from shellguard.syntax import tree
 from shellguard.syntax.escapes import unescape
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Node, Parameter, Part, Redirect, Substitution, Text, Word
 
-_BLANKS = re.compile(r"(?:[ \t\r]|\\\n(?:[ \t]*#[^\n]*\n)*|#[^\n]*)*+")
-_BLANK_LINES = re.compile(r"(?:[ \t\r\n]|\\\n|#[^\n]*)*+")
-_SEPARATORS = re.compile(r"(?:[ \t\r\n;]|\\\n|#[^\n]*)*+")
-_KEYWORD = re.compile(r"(?:[a-z]+|[!{}])(?=[\s;)|&]|\Z)")
-_JOINER = re.compile(r"&&|\|\|")
-_PIPE = re.compile(r"(?:[0-9]*>|&)?\|&?(?!\|)")
-_REDIRECT = re.compile(r"(?![0-9]*>\||<\()([0-9]*)(&>>?|>>|>&|<&|[<>])\??")
-_ORDINARY = re.compile(r"""(?:[^ \t\r\n;&|<>()\\'"$]|&(?=[^\s&|>;)]))+""")
-_DOUBLE_QUOTED = re.compile(r'(?:[^"\\$]|\\[^"$\\\n])+')
-_SINGLE_QUOTED = re.compile(r"(?:[^'\\]|\\.)*+", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:[xX][0-9a-fA-F]{1,2}|[0-7]{1,3}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[abefnrtv])")
-_VARIABLE = re.compile(r"\$+(\w+)(?:\[[\d. -]*\])?")
+_BLANKS = regex(r"(?:[ \t\r]|\\\n(?:[ \t]*#[^\n]*\n)*|#[^\n]*)*+")
+_BLANK_LINES = regex(r"(?:[ \t\r\n]|\\\n|#[^\n]*)*+")
+_SEPARATORS = regex(r"(?:[ \t\r\n;]|\\\n|#[^\n]*)*+")
+_KEYWORD = regex(r"(?:[a-z]+|[!{}])(?=[\s;)|&]|\Z)")
+_JOINER = regex(r"&&|\|\|")
+_PIPE = regex(r"(?:[0-9]*>|&)?\|&?(?!\|)")
+_REDIRECT = regex(r"(?![0-9]*>\||<\()([0-9]*)(&>>?|>>|>&|<&|[<>])\??")
+_ORDINARY = regex(r"""(?:[^ \t\r\n;&|<>()\\'"$]|&(?=[^\s&|>;)]))+""")
+_DOUBLE_QUOTED = regex(r'(?:[^"\\$]|\\[^"$\\\n])+')
+_SINGLE_QUOTED = regex(r"(?:[^'\\]|\\.)*+", re.DOTALL)
+_ESCAPE = regex(r"\\(?:[xX][0-9a-fA-F]{1,2}|[0-7]{1,3}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[abefnrtv])")
+_VARIABLE = regex(r"\$+(\w+)(?:\[[\d. -]*\])?")
 # `then` and `do` come from bash. fish refuses them, but the same text may be tried in bash next.
 _PREFIXES = frozenset({"not", "!", "time", "and", "or", "then", "do"})
 

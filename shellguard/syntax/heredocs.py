@@ -2,12 +2,13 @@
 
 import re
 
+from shellguard.lazy import regex
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import HereDocument, Text, Word
 from shellguard.syntax.words import ReadCommands, WordScanner
 
-_LINE = re.compile(r"([^\n]*)\n?")
-_CONTINUED_LINE = re.compile(r"((?:[^\n\\]|\\.?)*+)\n?", re.DOTALL)
+_LINE = regex(r"([^\n]*)\n?")
+_CONTINUED_LINE = regex(r"((?:[^\n\\]|\\.?)*+)\n?", re.DOTALL)
 
 
 class PendingDocument:

@@ -1,15 +1,16 @@
 """A text being read, and the place reached in it."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from shellguard.lazy import NamedTuple, regex
 from shellguard.limits import Budget
 from shellguard.verdict import Shell, Span
 
 # Wider than a terminal's usual line, or taller than its usual screen.
 _WIDE_GAP_COLUMNS = 100
 _TALL_GAP = r"\S(?:[^\S\n]*+\n){25,}+[^\S\n]*+(?=\S)"
-_PLACEHOLDER = re.compile(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
+_PLACEHOLDER = regex(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
 
 
 class Dialect(NamedTuple):

@@ -1,8 +1,8 @@
 """The tokens of bash and zsh, under the names that bashlex's grammar gives them."""
 
 import re
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple, regex
 from shellguard.syntax.heredocs import PendingDocument
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Arithmetic, Redirect, Test, Text, Word
@@ -31,16 +31,16 @@ COMMAND_LEADERS = frozenset(
 
 # A backslash and newline may stand anywhere, even inside an operator.
 _SPLICE = r"(?:\\\n)*"
-_CONTROL = re.compile(r"&_&|\|_[|&]|;_;_&|;_[;&]|[&|;()]".replace("_", _SPLICE))
-_ZSH_DISOWN = re.compile(r"&[!|]")
-_REDIRECT = re.compile(
+_CONTROL = regex(r"&_&|\|_[|&]|;_;_&|;_[;&]|[&|;()]".replace("_", _SPLICE))
+_ZSH_DISOWN = regex(r"&[!|]")
+_REDIRECT = regex(
     r"(?![<>]\()([0-9]+|\{\w+\})?(?![<>]\()(<~<~[<-]|<~[<>&]|>~[>&|]|&~>~>|&~>|[<>])".replace("~", _SPLICE)
 )
-_BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
-_COMMENT = re.compile(r"#[^\n]*")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\+?=|\[)")
-_CONDITION_OPERATOR = re.compile(r"&&|\|\||[()|]|[<>](?!\()")
-_CONDITION_GOES_ON = re.compile(r"\s+(?=&&|\|\||\)|\]\])")
+_BLANKS = regex(r"(?:[ \t]|\\\n)*+")
+_COMMENT = regex(r"#[^\n]*")
+_ASSIGNMENT = regex(r"[A-Za-z_]\w*(?:\+?=|\[)")
+_CONDITION_OPERATOR = regex(r"&&|\|\||[()|]|[<>](?!\()")
+_CONDITION_GOES_ON = regex(r"\s+(?=&&|\|\||\)|\]\])")
 _NUMERIC_COMPARISONS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
 
 

@@ -1,7 +1,8 @@
 """The typed tree. It keeps what decides which commands run, and with what; the rest is left out."""
 
-from typing import Literal, NamedTuple, Union
+from typing import Literal, Union
 
+from shellguard.lazy import NamedTuple
 from shellguard.verdict import Span
 
 

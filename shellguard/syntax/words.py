@@ -6,8 +6,9 @@ It never fails. What is still open at the end of the text is taken as closed the
 import re
 from collections.abc import Callable
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from shellguard.lazy import NamedTuple, regex
 from shellguard.syntax.escapes import unescape
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Arithmetic, Array, Node, Parameter, Part, Substitution, Text, Word
@@ -36,20 +37,20 @@ _ARITHMETIC = _Context(")", "(", quoted=True, single_quotes="inert")
 _SUBSCRIPT = _Context("]", "[", quoted=True, single_quotes="inert")
 _PATTERN_GROUP = _Context(")", "(")
 
-_ORDINARY = re.compile(r"""[^ \t\n;&|<>()\[\]}\\'"`$]+""")
-_SIMPLE_WORD = re.compile(r"""[^ \t\n;&|<>()\\'"`$]++(?=[ \t\n;&|)]|\Z)""")
-_CONTINUATIONS = re.compile(r"(?:\\\n)*")
-_NAME = re.compile(r"[A-Za-z_](?:(?:\\\n)*[A-Za-z0-9_])*+|[0-9@*#?$!-]")
-_BRACED_NAME = re.compile(
+_ORDINARY = regex(r"""[^ \t\n;&|<>()\[\]}\\'"`$]+""")
+_SIMPLE_WORD = regex(r"""[^ \t\n;&|<>()\\'"`$]++(?=[ \t\n;&|)]|\Z)""")
+_CONTINUATIONS = regex(r"(?:\\\n)*")
+_NAME = regex(r"[A-Za-z_](?:(?:\\\n)*[A-Za-z0-9_])*+|[0-9@*#?$!-]")
+_BRACED_NAME = regex(
     r"((?:\([^)\n]{0,40}\))?(?:[#!=~^+]+(?=[\w@*$]))?)([A-Za-z_](?:(?:\\\n)*\w)*+|[0-9]+|[@*#?!-]|\$(?![{(]))?"
 )
-_OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|[@:]|")
-_ANSI_C = re.compile(r"(?:[^'\\]|\\.)*+", re.DOTALL)
-_BACKQUOTED = re.compile(r"(?:[^`\\]|\\.)*+", re.DOTALL)
-_SINGLE_QUOTED = re.compile(r"[^']*")
-_ELEMENT_NAME = re.compile(r"[A-Za-z_]\w*\[(?=[^\n]{0,200}?\]\+?=)")
-_ARRAY_NAME = re.compile(r"[A-Za-z_]\w*\+?=(?=\()")
-_ARRAY_SPACE = re.compile(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
+_OPERATOR = regex(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|[@:]|")
+_ANSI_C = regex(r"(?:[^'\\]|\\.)*+", re.DOTALL)
+_BACKQUOTED = regex(r"(?:[^`\\]|\\.)*+", re.DOTALL)
+_SINGLE_QUOTED = regex(r"[^']*")
+_ELEMENT_NAME = regex(r"[A-Za-z_]\w*\[(?=[^\n]{0,200}?\]\+?=)")
+_ARRAY_NAME = regex(r"[A-Za-z_]\w*\+?=(?=\()")
+_ARRAY_SPACE = regex(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
 _QUALIFIER_CODE = r"e([^\w\s])(.+)[^\w\s]"
 
 

@@ -1,8 +1,14 @@
-"""Two ways to say what a program does: a handler, or rows in a table of acts."""
+"""Two ways to say what a program does: a handler, or rows in a table of acts.
 
+Either way, name the program in `index.py` too.
+"""
+
+import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from shellguard.effects.call import Call
+from shellguard.effects.programs.index import PROGRAMS_IN
 from shellguard.effects.programs.usage import Usage
 from shellguard.effects.values import Value, unknown
 from shellguard.effects.vocabulary import Change
@@ -10,15 +16,25 @@ from shellguard.effects.vocabulary import Change
 # Returns what the program prints, or None if that is unknown.
 Handler = Callable[[Call], Value | None]
 
-_handlers: dict[str, list[Handler]] = {}
-_acts: dict[str, list[tuple[str, Change, str]]] = {}
-_valued: dict[str, str] = {}
+
+class Knowledge:
+    def __init__(self) -> None:
+        self.handlers: list[Handler] = []
+        self.acts: list[tuple[str, Change, str]] = []
+        self.valued = ""
+
+
+# By module and program, so that the order in which modules happen to be imported changes nothing.
+REGISTERED: dict[tuple[str, str], Knowledge] = {}
+_NAMES = dict.fromkeys(" ".join(PROGRAMS_IN.values()).split())
 
 
 def program(programs: str) -> Callable[[Handler], Handler]:
+    entries = _entries(programs)
+
     def register(handler: Handler) -> Handler:
-        for name in programs.split():
-            _handlers.setdefault(name, []).append(handler)
+        for entry in entries:
+            entry.handlers.append(handler)
         return handler
 
     return register
@@ -29,24 +45,45 @@ def acts(programs: str, kind: Change, rows: Mapping[str, str], *, valued: str = 
     matches counts. `{}` stands for the operand after those in the pattern. `valued` names
     options whose value must never be taken for an operand.
     """
-    for name in programs.split():
-        _valued[name] = f"{_valued.get(name, '')} {valued}"
-        _acts.setdefault(name, []).extend((pattern, kind, what) for pattern, what in rows.items())
+    for entry in _entries(programs):
+        entry.valued += f" {valued}"
+        entry.acts += [(pattern, kind, what) for pattern, what in rows.items()]
 
 
 def knows(name: str) -> bool:
-    return name in _handlers or name in _acts
+    return name in _NAMES
 
 
 def names() -> list[str]:
-    return list(_handlers | _acts)
+    return list(_NAMES)
 
 
 def run(call: Call) -> Value:
-    if call.name in _acts and not (usage := Usage(call.arguments, _valued[call.name])).only_looks:
-        for pattern, kind, what in _acts[call.name]:
+    known = knowledge_of(call.name)
+    if known.acts and not (usage := Usage(call.arguments, known.valued)).only_looks:
+        for pattern, kind, what in known.acts:
             if (subject := usage.match(pattern)) is not None:
                 call.changes(kind, what.replace(" {}", f" {subject}" if subject else ""))
                 break
-    outputs = [handler(call) for handler in _handlers.get(call.name, ())]
-    return next((output for output in outputs if output is not None), None) or unknown(call.stdin)
+    outputs = [handler(call) for handler in known.handlers]
+    return next(filter(None, outputs), None) or unknown(call.stdin)
+
+
+@cache
+def knowledge_of(name: str) -> Knowledge:
+    known = Knowledge()
+    for family, programs in PROGRAMS_IN.items():
+        if f" {name} " in f" {programs} ":
+            module = f"{__package__}.{family}"
+            __import__(module)
+            entry = REGISTERED[module, name]
+            known.handlers += entry.handlers
+            known.acts += entry.acts
+            known.valued += entry.valued
+    return known
+
+
+def _entries(programs: str) -> list[Knowledge]:
+    """Those of the module that has called `program` or `acts`."""
+    module = sys._getframe(2).f_globals["__name__"]
+    return [REGISTERED.setdefault((module, name), Knowledge()) for name in programs.split()]

@@ -1,7 +1,6 @@
 """Interpreters other than the shell: where each takes its program from."""
 
 import re
-from typing import NamedTuple
 
 from shellguard.effects.call import Call
 from shellguard.effects.programs.inline import read_inline
@@ -9,6 +8,7 @@ from shellguard.effects.programs.registry import knows, program
 from shellguard.effects.programs.web import fetched
 from shellguard.effects.values import EMPTY, From, Value, join, unknown
 from shellguard.effects.vocabulary import RunsCode
+from shellguard.lazy import NamedTuple
 
 
 class _Interpreter(NamedTuple):

@@ -1,57 +1,41 @@
 """Undoes what chats, wikis and documents do to a command, where it changes what a shell would do."""
 
+from shellguard.lazy import regex
 from shellguard.limits import Budget, LimitReached
 from shellguard.paste.kinds import kind_of_text
-from shellguard.paste.repairs import characters, dashes, lines, markup, prompts, quotes
-from shellguard.paste.repairs.draft import Draft
 from shellguard.verdict import Repair
 
 # No chat carries more, and each pass reads all of it.
 LONGEST_REPAIRED = 32 << 10
-_MOST_ROUNDS = 6
-
-# From the outside in: what was wrapped around the command last comes off first.
-_PASSES = (
-    ("Windows line ends", lines.carriage_returns),
-    ("invisible characters", characters.invisible),
-    ("odd spaces", characters.odd_spaces),
-    ("a chat's heading", markup.chat_heading),
-    ("code fences", markup.fences),
-    ("backticks around it", markup.wrapping_backticks),
-    ("list markers", markup.bullets),
-    ("HTML entities", markup.entities),
-    ("link markup", markup.links),
-    ("blanks after a backslash", lines.padded_backslashes),
-    ("copied prompts", prompts.prompts),
-    ("ligatures", characters.ligatures),
-    ("typographic dashes", dashes.dashes),
-    ("look-alike punctuation", characters.look_alikes),
-    ("curly quotes", quotes.curly_quotes),
-    ("a capital letter", characters.capital),
-    ("broken lines", lines.wrapped),
+# Most pastes are one line of ASCII with none of these. No pass applies, so none is loaded.
+_SIGNS_OF_DAMAGE = regex(
+    r"\r|```|~~~"
+    r"|\A\s*[-*`0-9A-Z]"  # a list marker, backticks around it, a capital
+    r"|&[#\w]+;|<\w+:|\]\("  # an entity, a link
+    r"|[ \t]\\\s"  # a padded backslash
+    r"|[$%#>](?:\s|$)"  # a prompt
 )
 
 
 def repair(text: str, budget: Budget) -> Repair | None:
-    if len(text) > LONGEST_REPAIRED or kind_of_text(text):
+    if len(text) > LONGEST_REPAIRED or not may_be_damaged(text) or kind_of_text(text):
         return None
-    draft = Draft(text, budget)
-    damage: dict[str, None] = {}
-    # One repair can uncover another. Going on until none does means that repairing twice changes nothing.
-    for _ in range(_MOST_ROUNDS):
-        before = draft.text
-        for name, find_edits in _PASSES:
-            if draft.apply(list(find_edits(draft))):
-                damage[name] = None
-        if draft.text == before:
-            return Repair(draft.text, tuple(damage), draft.edits()) if damage and draft.text.strip() else None
-    return None
+    from shellguard.paste.repairs.passes import run_passes
+
+    return run_passes(text, budget)
+
+
+def may_be_damaged(text: str) -> bool:
+    return not text.isascii() or "\n" in text.strip() or _SIGNS_OF_DAMAGE.search(text) is not None
 
 
 def without_prompts(text: str) -> Repair | None:
     """A transcript's commands, with any other damage left in them."""
+    from shellguard.paste.repairs.draft import Draft
+    from shellguard.paste.repairs.prompts import prompts
+
     draft = Draft(text, Budget())
     try:
-        return Repair(draft.text, (), draft.edits()) if draft.apply(list(prompts.prompts(draft))) else None
+        return Repair(draft.text, (), draft.edits()) if draft.apply(list(prompts(draft))) else None
     except LimitReached:  # the check of the whole text will say so, if it cannot read that either
         return None

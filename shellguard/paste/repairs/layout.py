@@ -6,19 +6,21 @@ The parser cannot say: it reads what a shell would, and curly quotes mean nothin
 import re
 from collections.abc import Iterator
 
+from shellguard.lazy import regex
+
 CODE, QUOTED, CURLY, COMMENT, DOCUMENT = "c", "q", "u", "#", "d"
 
 CURLY_DOUBLE = "\u201c\u201d\u201e\u201f\u2033"
 CURLY_SINGLE = "\u2018\u2019\u201a\u201b\u2032"
 
-_IN_CODE = re.compile(
+_IN_CODE = regex(
     r"""(?P<quoted>\$'(?:[^'\\]|\\.)*+'|'[^']*')"""
     r"|(?P<comment>(?<![^\s;|(])#[^\n]*)"
     r"|<<<|<<-?[^\S\n]*[^\w\s(<&$]?(?P<delimiter>[A-Za-z_][\w.-]*|(?<=['\"])[^'\"\n]+)['\"\u2018-\u201f]?"
     r"|[\w /.=-]+|\\.|.",
     re.DOTALL,
 )
-_IN_QUOTES = re.compile(r'(?:[^"\\$]|\\.|\$(?!\())++|\$\(|.', re.DOTALL)
+_IN_QUOTES = regex(r'(?:[^"\\$]|\\.|\$(?!\())++|\$\(|.', re.DOTALL)
 _CURLY_DOUBLE_PAIR = (
     rf'[{CURLY_DOUBLE}](?:[^{CURLY_DOUBLE}\\]|\\.){{0,4000}}+[{CURLY_DOUBLE}]|[{CURLY_DOUBLE}][^"\n]*+"'
 )

@@ -1,0 +1,93 @@
+"""Regular expressions and named tuples that are compiled when first used, not when defined.
+
+The analyser defines over a hundred of them and one check needs few. Made the standard way, they
+would be a quarter of its start-up.
+"""
+
+import collections
+import re
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, cast
+
+__all__ = ["NamedTuple", "compile_patterns", "regex"]
+
+# What the standard named tuples read a field with, since it is faster than a property.
+_field_at = getattr(collections, "_tuplegetter", lambda index, _: property(itemgetter(index)))
+
+
+class _Pattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._arguments = source, flags
+
+    def __getattr__(self, name: str) -> object:
+        found = vars(self)[name] = getattr(re.compile(*self._arguments), name)
+        return found
+
+
+_patterns: list[re.Pattern[str]] = []
+
+
+def regex(source: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile`, for a constant. Call the result's methods: the functions of `re` do not take it."""
+    _patterns.append(cast(re.Pattern[str], _Pattern(source, flags)))
+    return _patterns[-1]
+
+
+def compile_patterns() -> None:
+    for each in _patterns:
+        each.match("")
+
+
+class _Tuple(tuple[Any, ...]):
+    """`__new__` and `_replace` each write their class's own version, which then takes their place."""
+
+    __slots__ = ()
+    _fields: tuple[str, ...]
+    _field_defaults: dict[str, object]
+
+    def __new__(cls, /, *values: object, **named: object) -> Any:
+        names = "".join(f"{name}, " for name in cls._fields)
+        new = _define(cls, "__new__", f"lambda _cls, {names}: _new(_cls, ({names}))")
+        new.__defaults__ = tuple(cls._field_defaults.values())
+        return new(cls, *values, **named)
+
+    def _replace(self, /, **changes: object) -> Any:
+        names = "".join(f"{name}=_same, " for name in self._fields)
+        values = "".join(f"_old[{i}] if {name} is _same else {name}, " for i, name in enumerate(self._fields))
+        replace = _define(type(self), "_replace", f"lambda _old, *, {names}: _new(_class, ({values}))")
+        return replace(self, **changes)
+
+    def _asdict(self) -> dict[str, object]:
+        return dict(zip(self._fields, self, strict=True))
+
+    def __getnewargs__(self) -> tuple[object, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in self._asdict().items())
+        return f"{type(self).__name__}({fields})"
+
+
+def _define(cls: type, name: str, code: str) -> Any:
+    function = eval(code, {"_new": tuple.__new__, "_class": cls, "_same": object()})
+    function.__qualname__ = f"{cls.__name__}.{name}"
+    setattr(cls, name, staticmethod(function) if name == "__new__" else function)
+    return function
+
+
+class _TupleMaker(type):
+    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> Any:
+        if not bases:
+            return super().__new__(cls, name, bases, body)
+        made: Any = type(name, (_Tuple,), {**body, "__slots__": ()})
+        made._fields = made.__match_args__ = fields = tuple(made.__annotations__)
+        made._field_defaults = {field: body[field] for field in fields if field in body}
+        for index, field in enumerate(fields):
+            setattr(made, field, _field_at(index, None))
+        return made
+
+
+if TYPE_CHECKING:
+    from typing import NamedTuple
+else:
+    NamedTuple = _TupleMaker("NamedTuple", (), {})

@@ -1,0 +1,24 @@
+"""For a process that will check many texts: does now what a single check puts off."""
+
+from shellguard.analysis import check
+from shellguard.effects.programs.registry import knowledge_of, names
+from shellguard.lazy import compile_patterns
+from shellguard.rules import RULES
+
+_SAMPLES = (
+    "$ git commit \u2014amend -m \u201cfix\u201d &amp;&amp; ls\n$ ls",
+    'if [ -d a ]; then for f in a/*; do echo "${f%.*}" >> b; done; fi',
+)
+
+
+def warm_up() -> None:
+    """Afterwards a check imports nothing, unless it has a look-alike host name to examine."""
+    for name in names():
+        knowledge_of(name)
+    for text in _SAMPLES:
+        check(text)
+    check("echo (date)", "fish")
+    for rule in RULES.values():
+        for text in filter(str.isascii, rule.fires):
+            check(text)
+    compile_patterns()
