@@ -41,4 +41,4 @@ def parse_address(text: str) -> Address:
 
 
 def is_url(text: str) -> bool:
-    return _URL.match(text) is not None
+    return "://" in text and _URL.match(text) is not None

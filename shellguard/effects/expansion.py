@@ -64,8 +64,12 @@ class Expander:
         fields: list[Value] = []
         for word in words:
             span = frame.locate(word.span)
-            for parts in expand_braces(word.parts, self._walker.budget):
-                fields += [Value(field.text, field.origins, span) for field in self._split(parts, frame)]
+            if len(word.parts) == 1 and (text := _literal(word.parts[0])):
+                fields.append(Value(text, (), span))
+            else:
+                for parts in expand_braces(word.parts, self._walker.budget):
+                    for field in self._split(parts, frame):
+                        fields.append(Value(field.text, field.origins, span))
             check_word_count(len(fields))
         return fields
 
@@ -73,7 +77,7 @@ class Expander:
         """One value with no splitting, as on the right of an assignment."""
         if word is None:
             return EMPTY
-        value = join(join(self._items(part, frame), " ") for part in self._with_home(list(word.parts)))
+        value = join([join(self._items(part, frame), " ") for part in self._with_home(list(word.parts))])
         return Value(value.text, value.origins, frame.locate(word.span))
 
     def evaluate(self, text: Value, frame: Frame) -> Value:
@@ -190,7 +194,8 @@ class Expander:
 
     def _parameter(self, part: Parameter, frame: Frame) -> list[Value]:
         subscript, operand = self.value(part.subscript, frame), self.value(part.operand, frame)
-        self.arithmetic(subscript, frame)
+        if subscript.text:
+            self.arithmetic(subscript, frame)
         items = list(self.variable(part.name, frame)) if part.name else [operand]
         if part.prefix == "!" and items and (target := items[0].text).isidentifier():
             items = list(self.variable(target, frame))
@@ -242,6 +247,13 @@ class Expander:
             return item
         text = None if operand.known is None else apply_operator(item.text, operator, operand.text)
         return Value(HOLE if text is None else text, item.origins).with_origins(*operand.origins)
+
+
+def _literal(part: Part) -> str | None:
+    """The text, if expansion leaves it as it is."""
+    if not isinstance(part, Text) or part.encoded or has_hole(part.text):
+        return None
+    return part.text if part.quoted or not ("{" in part.text or "~" in part.text) else None
 
 
 def variables_in(words: Iterable[Word | None]) -> Iterator[str]:

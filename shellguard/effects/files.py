@@ -63,7 +63,7 @@ class Files:
             path = opened[0].text
         if path == "/dev/null":
             return EMPTY
-        if socket := _SOCKET.fullmatch(path):
+        if path.startswith("/dev/") and (socket := _SOCKET.fullmatch(path)):
             self._walker.emit(Connects(frame.site, f"{socket[1]}:{socket[2]}"))
             return unknown().with_origins(Origin(From.SOCKET, socket[1], frame.site.span))
         self._walker.emit(Reads(frame.site, path))
@@ -98,7 +98,7 @@ class Files:
     def write(self, path: str, content: Value, frame: Frame, *, append: bool, by_arrow: bool = False) -> None:
         if path in _NOWHERE:
             return
-        if socket := _SOCKET.fullmatch(path):
+        if path.startswith("/dev/") and (socket := _SOCKET.fullmatch(path)):
             self._walker.emit(Sends(frame.site, f"{socket[1]}:{socket[2]}", content))
             return
         if reader := self._readers.get(path):

@@ -1,9 +1,9 @@
 """Paths in one normal form, and tables to look them up in."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from shellguard.effects.values import HOME, starts_with_hole
 from shellguard.lazy import regex
@@ -22,7 +22,7 @@ def resolve(text: str, folder: str) -> str:
         text = f"{as_text(folder)}/{text}"
     if text.startswith(HOME):
         text = _HOME_PATH + text[1:]
-    path = posixpath.normpath(re.sub("^/+", "/", text))
+    path = posixpath.normpath("/" + text.lstrip("/") if text.startswith("//") else text)
     if path == _HOME_PATH or path.startswith(_HOME_PATH + "/"):
         return "~" + path[len(_HOME_PATH) :]
     return f"./{path}" if path.startswith("~") else path
@@ -36,6 +36,8 @@ def as_text(path: str) -> str:
 def canonical(path: str) -> str:
     """One spelling for comparing: every home is `~`, and case is ignored, as macOS does."""
     path = path.lower()
+    if not path.startswith("/"):
+        return path
     if other_name := _OTHER_NAME.match(path):
         path = path[other_name.end() :] or "/"
     if (home := _SOME_HOME.match(path)) and not home[0].endswith("*"):
@@ -61,14 +63,25 @@ class Places:
     def __init__(self, table: Mapping[str, str], *, patterns: bool = False) -> None:
         """With `patterns`, a path with a wildcard is in each place that it could match."""
         self._is_same = _could_be if patterns else _is_same
-        self._places = [
+        self._table = table
+
+    @cached_property
+    def _places(self) -> list[tuple[list[str], str]]:
+        return [
             (place.replace("+", " ").lower().split("/"), label)
-            for places, label in table.items()
+            for places, label in self._table.items()
             for place in places.split()
         ]
-        # Most paths are in no place, and can be told so by this one look.
-        self._names = {place[-1] for place, _ in self._places if "*" not in place[-1]}
-        self._ends = [place[-1].partition("*")[::2] for place, _ in self._places if "*" in place[-1]]
+
+    @cached_property
+    def _last_names(self) -> set[str]:
+        return {place[-1] for place, _ in self._places}
+
+    @cached_property
+    def _wild_ends(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """A name that matches a last name with a `*` starts with one of these, or ends with one of those."""
+        ends = [name.split("*", 1) for name in self._last_names if "*" in name]
+        return tuple(head for head, tail in ends if not tail), tuple(tail for _, tail in ends if tail)
 
     def find(self, path: str) -> str | None:
         """What the place is that `path` is in."""
@@ -85,16 +98,21 @@ class Places:
                 return label
         return None
 
-    def _has_wild_name(self, names: list[str]) -> bool:
-        return any(
-            name.startswith(head) and name.endswith(tail) for name in names for head, tail in self._ends
-        )
+    def _may_hold(self, names: list[str]) -> bool:
+        """Most paths are in no place, and can be told so by this one look."""
+        heads, tails = self._wild_ends
+        for name in names:
+            if name in self._last_names or name.startswith(heads) or name.endswith(tails):
+                return True
+            if self._is_same is _could_be and is_pattern(name):
+                return True
+        return False
 
     def _found(self, path: str) -> Iterator[tuple[str, bool]]:
         names = canonical(path).split("/")
         if names[0] not in _ANCHORS:  # `./` is any folder that is not known
             names = [".", *names[starts_with_hole(names[0]) and len(names) > 1 :]]
-        if self._names.isdisjoint(names) and not is_pattern(path) and not self._has_wild_name(names):
+        if not self._may_hold(names):
             return
         for place, label in self._places:
             anchored = place[0] in _ANCHORS

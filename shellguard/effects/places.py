@@ -79,8 +79,11 @@ _CREDENTIAL_NAME = regex(
 
 def secret_in(path: str, *, recursive: bool = False) -> str | None:
     """What secret one gets by reading `path`."""
-    if _PUBLIC.search(path[-200:]):
-        return None
+    secret = _secret_or_public(path, recursive)
+    return None if secret and _PUBLIC.search(path[-200:]) else secret
+
+
+def _secret_or_public(path: str, recursive: bool) -> str | None:
     if secret := _SECRETS.find(path):
         return secret
     below = _SECRETS.find_below(path) if recursive else None

@@ -5,8 +5,7 @@ Which way a branch goes is not known, so after one a name may have several bindi
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
-from math import prod
+from itertools import islice, product
 
 from shellguard.effects.values import HOLE, Value, join
 from shellguard.syntax.tree import Function
@@ -140,8 +139,8 @@ class Scope:
 
 def _combinations(choices: list[tuple[Binding, ...]]) -> Iterable[tuple[Binding, ...]]:
     """All of them if they are few; otherwise enough for each binding to be tried once."""
-    if prod(map(len, choices)) <= _MAX_COMBINATIONS:
-        return product(*choices)
+    if len(every := list(islice(product(*choices), _MAX_COMBINATIONS + 1))) <= _MAX_COMBINATIONS:
+        return every
     return (tuple(each[turn % len(each)] for each in choices) for turn in range(max(map(len, choices))))
 
 

@@ -76,16 +76,17 @@ def hole(name: str, *, may_be_empty: bool = False) -> str:
 
 def unknown(*sources: Value) -> Value:
     """Output that cannot be predicted, made from these."""
-    return Value(HOLE + "\n", _distinct(origin for source in sources for origin in source.origins))
+    return Value(HOLE + "\n", _distinct([origin for source in sources for origin in source.origins]))
 
 
 def join(values: Iterable[Value], separator: str = "") -> Value:
     values = list(values)
     if len(values) == 1:
         return values[0]
-    check_length(sum(len(value.text) for value in values))
-    origins = _distinct(origin for value in values for origin in value.origins)
-    return Value(separator.join(value.text for value in values), origins)
+    texts = [value.text for value in values]
+    check_length(sum(map(len, texts)))
+    origins = [origin for value in values for origin in value.origins]
+    return Value(separator.join(texts), _distinct(origins) if origins else ())
 
 
 def without_markers(text: str) -> str:
@@ -94,7 +95,7 @@ def without_markers(text: str) -> str:
 
 
 def without_holes(text: str) -> str:
-    return _HOLE.sub("", text)
+    return _HOLE.sub("", text) if _OPEN in text else text
 
 
 def starts_with_hole(text: str) -> bool:
@@ -111,6 +112,8 @@ def hole_names(text: str) -> list[str]:
 
 def emptied(text: str) -> tuple[str, list[str]]:
     """The text if each variable that may be empty is, and the names of those variables."""
+    if _OPEN not in text:
+        return text, []
     names = [name for dot, name in _HOLE.findall(text) if not dot]
     return _HOLE.sub(lambda match: match[0] if match[1] else "", text), names
 

@@ -69,10 +69,15 @@ def excerpt(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+def _may_name_a_secret(lowered: str) -> bool:
+    """Outside ASCII, more letters match when case is ignored than `lower` accounts for."""
+    return not lowered.isascii() or any(word in lowered for word in ("token", "secret", "passw", "key"))
+
+
 def _candidates(text: str) -> Iterator[Secret]:
     lowered = text.lower()
     for kind, clue, pattern in _FORMATS:
-        if clue not in lowered:
+        if clue not in lowered or not (clue or _may_name_a_secret(lowered)):
             continue
         for match in re.finditer(pattern, text):
             group = match.lastindex or 0

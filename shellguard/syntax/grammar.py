@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from shellguard.syntax.lowering import lower
+from shellguard.syntax.tokens import RESERVED, Token
+from shellguard.syntax.tree import Word
 
 
 def _load_tables() -> ModuleType:
@@ -28,6 +30,7 @@ _TABLES = _load_tables()
 _ACTIONS: dict[int, dict[str, int]] = _TABLES._lr_action
 _GOTOS: dict[int, dict[str, int]] = _TABLES._lr_goto
 _PRODUCTIONS: list[tuple[str, int]] = [(name, length) for _, name, length, *_ in _TABLES._lr_productions]
+_TIME_OPTIONS = {"-p": "TIMEOPT", "--": "TIMEIGN"}
 
 
 class Machine:
@@ -50,6 +53,15 @@ class Machine:
             pushed.append(state)
         return action is not None
 
+    def feed_token(self, token: Token) -> bool:
+        if token.kind == "REDIRECT":  # the grammar treats every operator alike
+            return self.feed("GREATER") and self.feed("WORD", token.value)
+        if token.kind == "TEST":
+            return self.feed("ARITH_FOR_EXPRS" if self.values[-1:] == ["FOR"] else "ARITH_CMD", token.value)
+        if isinstance(token.value, Word) and (reserved := _reserved(token.value, self)):
+            return self.feed(reserved)
+        return self.feed(token.kind, token.value)
+
     def feed(self, kind: str, value: object = None) -> bool:
         """Returns False if such a token may not come next, after which the machine is of no use."""
         states, values = self._states, self.values
@@ -64,3 +76,23 @@ class Machine:
         states.append(action)
         values.append(kind if value is None else value)
         return True
+
+
+def _reserved(word: Word, machine: Machine) -> str | None:
+    """A word is reserved only in certain places, and the grammar knows which."""
+    text, previous = word.bare or "", machine.values[-1] if machine.values else None
+    if text in _TIME_OPTIONS and previous in ("TIME", "TIMEOPT") and machine.accepts(_TIME_OPTIONS[text]):
+        return _TIME_OPTIONS[text]
+    kind = RESERVED.get(text)
+    if kind is None or (kind == "TIME" and not machine.accepts(kind)):
+        return None
+    if machine.accepts("IF") or not machine.accepts("WORD"):
+        return kind
+    instead_of_a_pattern = kind == "ESAC" and previous in (
+        "IN",
+        "NEWLINE",
+        "SEMI_SEMI",
+        "SEMI_AND",
+        "SEMI_SEMI_AND",
+    )
+    return kind if instead_of_a_pattern and machine.accepts(kind) else None

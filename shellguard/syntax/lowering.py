@@ -59,7 +59,7 @@ def _list(values: _Values) -> Node:
         joined.append((joiner, node))
         joiner = _JOINERS.get(operator, "")
         if not joiner:
-            step = tree.AndOr(joined[0][1], tuple(joined[1:])) if len(joined) > 1 else node
+            step = tree.and_or(joined)
             steps.append(tree.Subshell(step, background=True) if operator == "AMPERSAND" else step)
             joined = []
     return tree.sequence(steps)

@@ -1,20 +1,17 @@
 """Feeds tokens to the grammar, a statement at a time, and salvages the statements that it rejects."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from shellguard.syntax.grammar import Machine
+from shellguard.syntax.plain import PLAIN_KINDS, plain_statement
 from shellguard.syntax.salvage import salvage
 from shellguard.syntax.source import Source
 from shellguard.syntax.tokens import Token, Tokenizer
-from shellguard.syntax.tree import Node, Sequence, Word, sequence
+from shellguard.syntax.tree import Node, Sequence, sequence
 
-_KEYWORDS = "if then else elif fi case esac for select while until do done in function coproc time"
-_RESERVED = {word: word.upper() for word in _KEYWORDS.split()} | {
-    "{": "LEFT_CURLY",
-    "}": "RIGHT_CURLY",
-    "!": "BANG",
-}
-_TIME_OPTIONS = {"-p": "TIMEOPT", "--": "TIMEIGN"}
+if TYPE_CHECKING:
+    from shellguard.syntax.grammar import Machine
+
 _BRACKETS = {")": ("LEFT_PAREN", "RIGHT_PAREN"), "}": ("LEFT_CURLY", "RIGHT_CURLY")}
 
 
@@ -34,23 +31,26 @@ class Parser:
                 self._tokenizer.restart_at(next_line)
 
     def _statement(self) -> Node:
-        machine = Machine()
-        tokens: list[Token] = []
-        while True:
-            token = self._tokenizer.next()
-            ends_line = token.kind in ("NEWLINE", "EOF")
-            if ends_line and not tokens:
-                return Sequence()
-            tokens.append(token)
-            if not _feed(machine, tokens):
-                break
-            if ends_line and len(machine.values) == 2 and machine.accepts("$end"):
+        line = self._line()
+        if len(line) == 1:
+            return Sequence()
+        if plain := plain_statement(line):
+            return plain
+        machine, tokens = _machine(), line
+        while all(map(machine.feed_token, line)):
+            if len(machine.values) == 2 and machine.accepts("$end"):
                 statement: Node = machine.values[0]
                 return statement
+            line = self._line()
+            tokens += line
         self.rejected += 1
+        return salvage(tokens)
+
+    def _line(self) -> list[Token]:
+        tokens = [self._tokenizer.next()]
         while tokens[-1].kind not in ("NEWLINE", "EOF"):
             tokens.append(self._tokenizer.next())
-        return salvage(tokens)
+        return tokens
 
     def _read_nested(self, source: Source, closer: str | None) -> Node:
         inner = Parser(source)
@@ -66,10 +66,14 @@ class Parser:
         opening, closing = _BRACKETS[closer]
         self._tokenizer.in_substitution = True
         self._tokenizer.restart_at(start)
-        machine = Machine()
-        machine.feed(opening)
         tokens = [self._tokenizer.next()]
-        while tokens[-1].kind != "EOF" and _feed(machine, tokens):
+        while closer == ")" and tokens[-1].kind in PLAIN_KINDS:
+            tokens.append(self._tokenizer.next())
+        if tokens[-1].kind == closing and (plain := plain_statement(tokens)):
+            return plain
+        machine = _machine()
+        is_valid = machine.feed(opening) and all(map(machine.feed_token, tokens[:-1]))
+        while is_valid and tokens[-1].kind != "EOF" and machine.feed_token(tokens[-1]):
             if len(machine.values) == 3 and machine.values[2] == closing:
                 body: Node = machine.values[1]
                 return body
@@ -88,32 +92,7 @@ def _depth_change(token: Token) -> int:
     return (token.kind == "LEFT_PAREN") - (token.kind == "RIGHT_PAREN")
 
 
-def _feed(machine: Machine, tokens: list[Token]) -> bool:
-    token = tokens[-1]
-    if token.kind == "REDIRECT":  # the grammar treats every operator alike
-        return machine.feed("GREATER") and machine.feed("WORD", token.value)
-    if token.kind == "TEST":
-        return machine.feed("ARITH_FOR_EXPRS" if machine.values[-1:] == ["FOR"] else "ARITH_CMD", token.value)
-    if isinstance(token.value, Word) and (reserved := _reserved(token.value, machine)):
-        return machine.feed(reserved)
-    return machine.feed(token.kind, token.value)
+def _machine() -> "Machine":
+    from shellguard.syntax.grammar import Machine
 
-
-def _reserved(word: Word, machine: Machine) -> str | None:
-    """A word is reserved only in certain places, and the grammar knows which."""
-    text, previous = word.bare or "", machine.values[-1] if machine.values else None
-    if text in _TIME_OPTIONS and previous in ("TIME", "TIMEOPT") and machine.accepts(_TIME_OPTIONS[text]):
-        return _TIME_OPTIONS[text]
-    kind = _RESERVED.get(text)
-    if kind is None or (kind == "TIME" and not machine.accepts(kind)):
-        return None
-    if machine.accepts("IF") or not machine.accepts("WORD"):
-        return kind
-    instead_of_a_pattern = kind == "ESAC" and previous in (
-        "IN",
-        "NEWLINE",
-        "SEMI_SEMI",
-        "SEMI_AND",
-        "SEMI_SEMI_AND",
-    )
-    return kind if instead_of_a_pattern and machine.accepts(kind) else None
+    return Machine()

@@ -24,6 +24,12 @@ _CONTROL_OPERATORS = {
     "(": "LEFT_PAREN",
     ")": "RIGHT_PAREN",
 }
+_KEYWORDS = "if then else elif fi case esac for select while until do done in function coproc time"
+RESERVED = {word: word.upper() for word in _KEYWORDS.split()} | {
+    "{": "LEFT_CURLY",
+    "}": "RIGHT_CURLY",
+    "!": "BANG",
+}
 # After these a command may start, as it may after a control operator.
 COMMAND_LEADERS = frozenset(
     {"if", "then", "elif", "else", "while", "until", "do", "{", "!", "time", "coproc", "for", "function"}
@@ -36,7 +42,7 @@ _ZSH_DISOWN = regex(r"&[!|]")
 _REDIRECT = regex(
     r"(?![<>]\()([0-9]+|\{\w+\})?(?![<>]\()(<~<~[<-]|<~[<>&]|>~[>&|]|&~>~>|&~>|[<>])".replace("~", _SPLICE)
 )
-_BLANKS = regex(r"(?:[ \t]|\\\n)*+")
+_BLANKS = regex(r"[ \t]*+(?:\\\n[ \t]*+)*+")
 _COMMENT = regex(r"#[^\n]*")
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*(?:\+?=|\[)")
 _CONDITION_OPERATOR = regex(r"&&|\|\||[()|]|[<>](?!\()")
@@ -70,16 +76,24 @@ class Tokenizer:
         source = self._source
         source.budget.step()
         source.scan(_BLANKS)
-        if source.dialect.comments:
+        char = source.peek()
+        if char == "#" and source.dialect.comments:
             source.scan(_COMMENT)
+            char = source.peek()
         start = source.position
-        if not source.peek():
+        if not char:
             return Token("EOF", source.span(start))
-        if source.take("\n"):
+        if char == "\n":
+            source.position += 1
             self._read_documents()
             return self._separator("NEWLINE", start)
         source.note_gap(self._last_end)
-        token = self._redirect() or self._test() or self._operator() or self._word()
+        token = (
+            (char in "<>&{0123456789" and self._redirect())
+            or (char in "([" and self._test())
+            or (char in "&|;()" and self._operator())
+            or self._word()
+        )
         self._last_end = source.position
         return token
 

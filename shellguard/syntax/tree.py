@@ -142,9 +142,13 @@ def pipeline(stages: list[Node]) -> Node:
     return stages[0] if len(stages) == 1 else Pipeline(tuple(stages))
 
 
+def and_or(joined: list[tuple[str, Node]]) -> Node:
+    return joined[0][1] if len(joined) == 1 else AndOr(joined[0][1], tuple(joined[1:]))
+
+
 def command(elements: list[Word | Redirect]) -> Command:
     return Command(
-        tuple(element for element in elements if isinstance(element, Word)),
-        tuple(element for element in elements if isinstance(element, Redirect)),
+        tuple([element for element in elements if isinstance(element, Word)]),
+        tuple([element for element in elements if isinstance(element, Redirect)]),
         Span(elements[0].span.start, elements[-1].span.end),
     )

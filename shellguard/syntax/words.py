@@ -38,6 +38,7 @@ _SUBSCRIPT = _Context("]", "[", quoted=True, single_quotes="inert")
 _PATTERN_GROUP = _Context(")", "(")
 
 _ORDINARY = regex(r"""[^ \t\n;&|<>()\[\]}\\'"`$]+""")
+_ORDINARY_IN_QUOTES = regex(r'[^\\"`$]+')
 _SIMPLE_WORD = regex(r"""[^ \t\n;&|<>()\\'"`$]++(?=[ \t\n;&|)]|\Z)""")
 _CONTINUATIONS = regex(r"(?:\\\n)*")
 _NAME = regex(r"[A-Za-z_](?:(?:\\\n)*[A-Za-z0-9_])*+|[0-9@*#?$!-]")
@@ -150,9 +151,10 @@ class WordScanner:
     def _parts(self, context: _Context) -> list[Part]:
         source, depth = self._source, 0
         parts: list[Part] = []
+        ordinary_text = _ORDINARY_IN_QUOTES if context.single_quotes == "plain" else _ORDINARY
         while char := source.peek():
             source.budget.step()
-            if ordinary := source.scan(_ORDINARY):
+            if ordinary := source.scan(ordinary_text):
                 parts.append(Text(ordinary[0], context.quoted))
                 continue
             if char in context.closers and depth == 0:
@@ -239,11 +241,17 @@ class WordScanner:
 
 def _joined(parts: list[Part]) -> tuple[Part, ...]:
     """Make one part of neighbouring texts that are quoted alike."""
+    if len(parts) == 1:
+        return tuple(parts)
     joined: list[Part] = []
     for quoted, run in groupby(parts, lambda part: part.quoted if isinstance(part, Text) else None):
         if quoted is None:
             joined += run
         else:
             texts = [part for part in run if isinstance(part, Text)]
-            joined.append(Text("".join(t.text for t in texts), quoted, any(t.encoded for t in texts)))
+            joined.append(texts[0] if len(texts) == 1 else _as_one(texts))
     return tuple(joined)
+
+
+def _as_one(texts: list[Text]) -> Text:
+    return Text("".join([each.text for each in texts]), texts[0].quoted, any(each.encoded for each in texts))
