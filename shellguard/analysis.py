@@ -1,7 +1,9 @@
 """Text in, verdict out. Nothing here runs the text or opens a connection."""
 
+from collections.abc import Callable
+
 from shellguard.effects import predict
-from shellguard.effects.vocabulary import Site, Unread
+from shellguard.effects.vocabulary import Effect, Site, Unread
 from shellguard.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.paste.repairs import repair
 from shellguard.rules import gravest_first, judge
@@ -11,15 +13,17 @@ from shellguard.verdict import Finding, Level, Shell, Span, Verdict
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
 
+Judge = Callable[[list[Effect]], tuple[Finding, ...]]
 
-def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict:
+
+def check(text: str, shell: Shell = "bash", *, comments: bool = True, judge: Judge = judge) -> Verdict:
     """Judge `text` as `shell` would read it. Without `comments`, `#` is an ordinary character."""
     dialect, budget = Dialect(shell, comments), Budget()
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         start = text[:_START_OF_OVERSIZED].rpartition("\n")[0]
         too_large = unread(f"it is larger than {MAX_BYTES >> 20} MiB", Span(len(start), len(text)))
-        return _verdict(_findings(start, dialect, budget), too_large)
-    as_pasted = _findings(text, dialect, budget)
+        return _verdict(_findings(start, dialect, budget, judge), too_large)
+    as_pasted = _findings(text, dialect, budget, judge)
     try:
         mended = repair(text, budget)
     except LimitReached as limit:
@@ -29,7 +33,7 @@ def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict
     # The user may run either text, so the graver of the two counts. Notes on the damage are no use.
     as_meant = [
         finding._replace(marks=tuple(map(mended.span_in_paste, finding.marks)))
-        for finding in _findings(mended.text, dialect, budget)
+        for finding in _findings(mended.text, dialect, budget, judge)
     ]
     stops = [finding for finding in as_pasted if finding.level >= Level.CAUTION]
     return _verdict(as_meant, stops)._replace(repair=mended)
@@ -39,7 +43,7 @@ def unread(reason: str, span: Span) -> list[Finding]:
     return list(judge([Unread(Site(span), reason)]))
 
 
-def _findings(text: str, dialect: Dialect, budget: Budget) -> list[Finding]:
+def _findings(text: str, dialect: Dialect, budget: Budget, judge: Judge) -> list[Finding]:
     """A here-document that is cut off gains a line end, which a mark must not take in."""
     return [
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))

@@ -1,7 +1,9 @@
 """What a check answers: findings, and the level that they add up to."""
 
 from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from shellguard.lazy import NamedTuple
 
 Shell = Literal["bash", "zsh", "fish"]
 SHELLS: tuple[Shell, ...] = ("bash", "zsh", "fish")
@@ -90,6 +92,7 @@ class Verdict(NamedTuple):
     held: bool = False  # it is stopped whatever was found
     remote_only: bool = False  # it may run nowhere but on another machine
     notices: tuple[str, ...] = ()  # sentences on files that are not in force
+    remembered_script: str | None = None  # until when; the card still has to fetch it and compare
 
     @property
     def repaired(self) -> str | None:
@@ -113,5 +116,6 @@ class Verdict(NamedTuple):
             "repaired": self.repaired,
             "findings": [finding.to_json() for finding in self.findings],
             "excuse": self.excuse,
+            "remote_only": self.remote_only,
             "notices": list(self.notices),
         }

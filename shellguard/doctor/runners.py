@@ -1,13 +1,17 @@
-"""Whether the settings can be read, and each runner works."""
+"""Whether the settings and policies can be read, and each runner works."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from shellguard.doctor.policies import check_policies
 from shellguard.doctor.result import Result
 from shellguard.install.paths import shown
 from shellguard.policy.files import SettingsError
+from shellguard.policy.in_force import Policies, load_policies
 from shellguard.policy.settings import Settings, load_settings, settings_path
+from shellguard.policy.team_runner import with_team_runner
+from shellguard.policy.threat_models import STANDARD
 from shellguard.runners import RunnerError, choose_runner
 from shellguard.runners.choose import default_name, runner_names, shown_name
 from shellguard.runners.policy import local_root
@@ -16,22 +20,35 @@ from shellguard.runners.root import MARKER, recipe
 
 
 def check_settings_and_runners() -> Iterator[Result]:
-    path = settings_path()
+    path, policies = settings_path(), load_policies()
     try:
         settings = load_settings()
     except SettingsError as error:
-        yield Result(
-            "FAIL", "settings", str(error), "Mend that. Until then no runner can be used or checked."
+        fix = (
+            "Mend that. Until then pastes are guarded on the defaults, and no runner can be used or checked."
         )
+        yield Result("FAIL", "settings", str(error), fix)
+        yield from check_policies(policies)
         return
     source = shown(path) if path.exists() else "the defaults"
     guarded = "every line is checked" if settings.guard == "all" else "pasted lines are checked"
-    yield Result("ok", "settings", f"{source}; {guarded}")
+    yield Result("ok", "settings", f"{source}; {guarded}{_threat_model(settings, policies)}")
+    yield from check_policies(policies)
     yield from _check_tokens(settings)
-    for name in runner_names():
-        yield _check_runner(name, settings)
+    with_teams = with_team_runner(settings)
+    for name in runner_names(with_teams):
+        yield _check_runner(name, with_teams, is_users=name in settings.runners)
     if sys.platform == "linux":
         yield from _check_root(local_root(settings))
+
+
+def _threat_model(settings: Settings, policies: Policies) -> str:
+    in_force = policies.threat_model(settings.threat_model)
+    if settings.threat_model not in (None, in_force):
+        return (
+            f"; the threat model is {in_force}, as the system's policy does not allow {settings.threat_model}"
+        )
+    return "" if in_force == STANDARD else f"; the threat model is {in_force}"
 
 
 def _check_root(root: Path | None) -> Iterator[Result]:
@@ -50,13 +67,15 @@ def _check_tokens(settings: Settings) -> Iterator[Result]:
             yield Result("FAIL", "settings", finding, f"Run:\n  chmod 600 {shown(entry.token_file)}")
 
 
-def _check_runner(name: str, settings: Settings) -> Result:
+def _check_runner(name: str, settings: Settings, *, is_users: bool) -> Result:
     subject = f'runner "{shown_name(name)}"'
+    if name in settings.runners and (obstacle := settings.runners[name].obstacle):
+        return Result("note", subject, obstacle)
     try:
-        proof = prove(choose_runner(name))
+        proof = prove(choose_runner(name, settings=settings))
     except RunnerError as error:
         fix = f"Mend that, and try again with: shellguard runners test {shown_name(name)}"
-        if name in settings.runners:
+        if is_users:
             return Result(
                 "FAIL", subject, str(error), f"{fix}\nOr forget it: shellguard runners remove {name}"
             )

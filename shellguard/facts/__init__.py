@@ -1,21 +1,19 @@
-"""What a paste would mean on this machine. Nothing here writes, or evaluates the paste."""
+"""What a paste would mean on this machine. Nothing here writes, or evaluates the paste.
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+Every card comes here and few have any facts, so what finds them is imported only for those.
+"""
 
-from shellguard.effects.vocabulary import Deletes
-from shellguard.facts import deletions, lost_work, targets
-from shellguard.facts.inquiries import Answer, Deadline, Inquiry
-from shellguard.facts.steps import Step, steps_behind
-from shellguard.rules import gravest_first
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from shellguard.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs
+from shellguard.rules import RULES
+from shellguard.rules.rule import RULES_BY_EFFECT
 from shellguard.syntax.source import Dialect
-from shellguard.verdict import Finding, Level, Shell, Verdict
+from shellguard.verdict import Finding, Shell, Verdict
 
-# Of the 200 ms promised, the rest is for loading this package, and for a busy machine to hand back.
-_SECONDS = 0.15
-# An inquiry that keeps an eye on the clock stops this far in, and has the rest to sum up.
-_WORKING_SHARE = 0.9
-_MOST_SENTENCES = 6
+if TYPE_CHECKING:
+    from shellguard.facts.inquiries import Deadline
 
 
 class LocalVerdict(NamedTuple):
@@ -25,58 +23,28 @@ class LocalVerdict(NamedTuple):
 
 
 def localise(
-    text: str, verdict: Verdict, shell: Shell, *, comments: bool = True, deadline: Deadline | None = None
+    text: str, verdict: Verdict, shell: Shell, *, comments: bool = True, deadline: "Deadline | None" = None
 ) -> LocalVerdict:
     """Add what this machine knows to the verdict on `text`, as run in this process's folder and
     environment. It returns by the deadline, and a failure costs only facts.
     """
-    deadline = deadline or Deadline.after(_SECONDS)
-    working = deadline.share(_WORKING_SHARE)
-    plan = Inquiry(_plan(text, verdict, Dialect(shell, comments), working)).result(deadline) or {}
-    results = {finding: inquiry.result(deadline) for finding, inquiry in plan.items()}
-    answers = {finding: answer for finding, answer in results.items() if answer and answer.sentences}
-    raised = {finding: _raised(finding) for finding, answer in answers.items() if answer.production}
-    facts = {raised.get(finding, finding): _few(answer.sentences) for finding, answer in answers.items()}
-    if raised:
-        findings = gravest_first(raised.get(finding, finding) for finding in verdict.findings)
-        verdict = verdict._replace(findings=findings)
-    return LocalVerdict(verdict, facts)
+    if not _may_come_from(verdict, Deletes, Changes, Installs):
+        return LocalVerdict(verdict, {})
+    from shellguard.facts.gathering import gather
+
+    return LocalVerdict(*gather(text, verdict, Dialect(shell, comments), deadline))
 
 
-def _plan(
-    text: str, verdict: Verdict, dialect: Dialect, deadline: Deadline
-) -> Iterator[dict[Finding, Inquiry[Answer]]]:
-    """Start an inquiry for each finding. Targets get a head start, as they can change the level."""
-    behind = steps_behind(text, verdict, dialect, deadline)
-    on_targets = {
-        finding: Inquiry(targets.describe(steps))
-        for finding, steps in behind.items()
-        if any(map(targets.has_target, steps))
-    }
-    yield on_targets
-    head_start = deadline.share(0.5)
-    for inquiry in on_targets.values():
-        inquiry.result(head_start)
-    yield on_targets | {
-        finding: Inquiry(_on_files(steps, deadline))
-        for finding, steps in behind.items()
-        if finding not in on_targets
-    }
+def has_a_target(verdict: Verdict, effects: Iterable[Effect]) -> bool:
+    """Whether a finding may be about a cluster or an account, and so about production."""
+    if not _may_come_from(verdict, Changes, Installs):
+        return False
+    from shellguard.facts.targets import TOOLS
+
+    return any(isinstance(effect, Runs) and effect.program.lower() in TOOLS for effect in effects)
 
 
-def _on_files(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
-    describe = deletions.describe if isinstance(steps[0].effect, Deletes) else lost_work.describe
-    return describe(steps, deadline)
-
-
-def _raised(finding: Finding) -> Finding:
-    """A routine step stays one, even in production."""
-    if finding.level is not Level.CAUTION:
-        return finding
-    return finding._replace(level=Level.DANGER, message=f"{finding.message}, in production")
-
-
-def _few(sentences: tuple[str, ...]) -> tuple[str, ...]:
-    if len(sentences) <= _MOST_SENTENCES:
-        return sentences
-    return (*sentences[: _MOST_SENTENCES - 1], f"And {len(sentences) - _MOST_SENTENCES + 1} more like these.")
+def _may_come_from(verdict: Verdict, *kinds: type) -> bool:
+    """A team's own rule can be about any command."""
+    ids = {rule.id for kind in kinds for rule in RULES_BY_EFFECT[kind]}
+    return any(finding.rule in ids or finding.rule not in RULES for finding in verdict.findings)

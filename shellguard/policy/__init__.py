@@ -1,1 +1,1 @@
-"""What the user has decided: settings."""
+"""What the user and their team have decided: settings, policies, trust, and the log."""

@@ -3,21 +3,19 @@
 import codecs
 import os
 from pathlib import Path
-from typing import Literal
 
 from shellguard.errors import ShellGuardError
+from shellguard.policy.locations import XdgKind, xdg_home
 
 MAX_BYTES = 1024 * 1024
-_XDG_DEFAULTS = {"CACHE": ".cache", "CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state"}
 
 
 class SettingsError(ShellGuardError):
     """A settings file, or a file that one names, cannot be used."""
 
 
-def xdg_folder(kind: Literal["CACHE", "CONFIG", "DATA", "STATE"], program: str = "shellguard") -> Path:
-    folder = Path(os.environ.get(f"XDG_{kind}_HOME", ""))
-    return (folder if folder.is_absolute() else Path.home() / _XDG_DEFAULTS[kind]) / program
+def xdg_folder(kind: XdgKind, program: str = "shellguard") -> Path:
+    return Path(xdg_home(kind), program)
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -52,6 +50,11 @@ def read_saved(path: Path) -> str:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise SettingsError(f"{path} is larger than 1 MiB, so it cannot be the file that was meant")
+    return text_of(data, path)
+
+
+def text_of(data: bytes, path: object) -> str:
+    """With plain line ends, however it was saved."""
     try:
         text = decode_saved(data)
     except UnicodeDecodeError as error:

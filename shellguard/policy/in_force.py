@@ -1,20 +1,147 @@
-"""The policies that apply in a folder, taken together."""
+"""The policies that apply in a folder, taken together. With no files, nothing more is imported."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal
 
-from shellguard.effects.vocabulary import Effect
-from shellguard.rules import judge
-from shellguard.verdict import Finding
+from shellguard.effects.vocabulary import Effect, Runs
+from shellguard.errors import ShellGuardError
+from shellguard.lazy import NamedTuple
+from shellguard.policy.locations import POLICY_VARIABLE, has_trust, repository_files, system_file
+from shellguard.policy.locks import SECTIONS, UNREAD, within_locks
+from shellguard.policy.threat_models import STANDARD, THREAT_MODELS
+from shellguard.rules import RULES, Rule, gravest_first, judge
+from shellguard.verdict import Finding, Level
+
+if TYPE_CHECKING:
+    from shellguard.policy.team import Policy
+
+Folder = str | os.PathLike[str]
+_APPROVE = "`shellguard trust approve`"
+
+
+class NotInForce(NamedTuple):
+    why: Literal["unapproved", "changed", "broken"]
+    path: str
+    fault: str = ""  # of a broken one, with its path
+
+    @property
+    def notice(self) -> str:
+        if self.why == "unapproved":
+            return f"A team policy waits for {_APPROVE}: {self.path}"
+        if self.why == "changed":
+            return f"A team policy has changed, and is off until {_APPROVE}: {self.path}"
+        return f"Guarding on the defaults, since {self.fault}"
 
 
 class Policies(NamedTuple):
+    system: "Policy | None" = None
+    repository: "Policy | None" = None  # less what the system's locks cancel
+    locked: frozenset[str] = frozenset()
+    not_in_force: tuple[NotInForce, ...] = ()
+
+    @property
+    def files(self) -> tuple["Policy", ...]:
+        return tuple(filter(None, (self.system, self.repository)))
+
+    @property
+    def broken_system_file(self) -> NotInForce | None:
+        return self.not_in_force[0] if self.locked and not self.system else None
+
+    def with_repository(self, policy: "Policy") -> "Policies":
+        return self._replace(repository=within_locks(policy, self)[0])
+
+    def threat_model(self, users: str | None) -> str:
+        systems = (self.system and self.system.threat_model) or STANDARD
+        if "threat_model" in self.locked:
+            return max(systems, users or systems, key=THREAT_MODELS.index)
+        return users or systems
+
+    def may_excuse(self, finding: Finding, *, by_the_system: bool = False) -> bool:
+        """Whether anything can let a paste with this finding run unasked."""
+        if finding.level is Level.DANGER or finding.rule == UNREAD:
+            return False
+        return finding.level < Level.CAUTION or by_the_system or finding.rule not in self.locked
+
+    def level_setter(self, rule_id: str) -> "Policy | None":
+        return next((policy for policy in reversed(self.files) if rule_id in policy.levels), None)
+
+    def level_of(self, rule: Rule) -> Level:
+        setter = self.level_setter(rule.id)
+        return setter.levels[rule.id] if setter else rule.level
+
     def judge(self, effects: Iterable[Effect]) -> tuple[Finding, ...]:
-        return judge(effects)
+        """As `rules.judge`, with the team's rules and levels."""
+        return self.relevel(self.judge_strictly(list(effects)))
+
+    def judge_strictly(self, effects: Sequence[Effect]) -> tuple[Finding, ...]:
+        """With the rules that are added and the levels that are raised, and none lowered yet."""
+        if not self.files:
+            return judge(effects)
+        findings = [max(each, self._releveled(each), key=lambda one: one.level) for each in judge(effects)]
+        for policy in self.files:
+            links = {added.id: added.link for added in policy.rules}
+            for found in judge(effects, {Runs: [added.rule for added in policy.rules]}):
+                findings.append(found._replace(policy=policy.path, link=links[found.rule]))
+        return gravest_first(findings)
 
     def relevel(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(findings)
+        """Under the team's levels. Those set to `clear` are gone."""
+        return gravest_first(each for each in map(self._releveled, findings) if each.level is not Level.CLEAR)
+
+    def _releveled(self, finding: Finding) -> Finding:
+        """One that circumstances have made graver than its rule stays so, and a milder one is not raised."""
+        if not (setter := self.level_setter(finding.rule)):
+            return finding
+        usual, level = RULES[finding.rule].level, setter.levels[finding.rule]
+        if finding.level == usual != level or level < finding.level < usual:
+            return finding._replace(level=level, policy=setter.path, link=setter.link)
+        return finding
 
 
-def load_policies() -> Policies:
-    return Policies()
+def load_policies(folder: Folder = ".") -> Policies:
+    """The system's, and the nearest approved one in or above `folder`. One that is not approved is not
+    opened, and hides none above it.
+    """
+    policies = load_system_policy()
+    for path in repository_files(folder):
+        found = _approved(path)
+        if not isinstance(found, NotInForce):
+            return policies.with_repository(found)
+        policies = policies._replace(not_in_force=(*policies.not_in_force, found))
+    return policies
+
+
+def load_system_policy() -> Policies:
+    if (path := system_file()) is None:
+        return Policies()
+    from shellguard.policy.team import parse_policy, read_policy
+
+    try:
+        if not os.path.isabs(path):  # it would name another file in each folder
+            raise ShellGuardError(f"{POLICY_VARIABLE} must be an absolute path")
+        policy = parse_policy(read_policy(path, follow_link=True), path, is_system=True)
+    except ShellGuardError as error:
+        # Nobody knows what it locks, so a slip in it must not undo that.
+        broken = NotInForce("broken", path, str(error))
+        return Policies(locked=frozenset((*SECTIONS, *RULES)), not_in_force=(broken,))
+    return Policies(policy, locked=policy.locked)
+
+
+def _approved(path: str) -> "Policy | NotInForce":
+    if not has_trust():
+        return NotInForce("unapproved", path)
+    from shellguard.policy import trust
+
+    if trust.approved_policy(path) is None:
+        fault = trust.fault()
+        return NotInForce("broken", path, fault) if fault else NotInForce("unapproved", path)
+    from shellguard.policy.team import parse_policy, read_policy
+
+    try:
+        content = read_policy(path)
+        if trust.policy_approval(path, content) != "approved":
+            return NotInForce("changed", path)
+        return parse_policy(content, path)
+    except ShellGuardError as error:
+        return NotInForce("broken", path, str(error))

@@ -14,11 +14,19 @@ _XDG_DEFAULTS = {"CACHE": ".cache", "CONFIG": ".config", "DATA": ".local/share",
 
 def xdg_home(kind: XdgKind) -> str:
     folder = os.environ.get(f"XDG_{kind}_HOME", "")
-    return folder if os.path.isabs(folder) else os.path.expanduser(f"~/{_XDG_DEFAULTS[kind]}")
+    if os.path.isabs(folder):
+        return folder
+    # For a user with no home, `~` stays as it is, and would name a folder in the current one.
+    return os.path.join("/", os.path.expanduser(f"~/{_XDG_DEFAULTS[kind]}"))
 
 
 def settings_file() -> str:
     return os.path.join(xdg_home("CONFIG"), "shellguard", "config.toml")
+
+
+def has_trust() -> bool:
+    """Whether anything was ever remembered or approved."""
+    return os.path.lexists(os.path.join(xdg_home("STATE"), "shellguard", "trust"))
 
 
 def system_file() -> str | None:
@@ -30,6 +38,10 @@ def system_file() -> str | None:
     except OSError:  # its folder cannot be entered, which reading it will report
         pass
     return SYSTEM_POLICY
+
+
+def is_variable_overruled() -> bool:
+    return os.environ.get(POLICY_VARIABLE, "") not in ("", system_file())
 
 
 def repository_files(folder: str | os.PathLike[str] = ".") -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shellguard.policy.tables import Invalid, check_keys, texts
+from shellguard.policy.tables import Invalid, check_keys, one_of, texts
 
 LOCAL = "local"
 
@@ -48,6 +48,7 @@ class RunnerSettings(NamedTuple):
     runtime_class: str | None = None
     template: str | None = None
     network: NetworkSettings | None = None  # in place of the top-level table
+    obstacle: str | None = None  # why the runner of a team's policy cannot be used yet
 
 
 def kind_of_url(url: str) -> str:
@@ -55,27 +56,26 @@ def kind_of_url(url: str) -> str:
 
 
 def runner_settings(name: str, table: object, folder: Path) -> RunnerSettings:
+    place = ("runners", name)
     if name == LOCAL:
-        raise Invalid(f'the name "{LOCAL}" is taken by the built-in runner')
+        raise Invalid(f'the name "{LOCAL}" is taken by the built-in runner', *place)
     if not isinstance(table, dict):
-        raise Invalid(f"runners.{name} must be a table: write [runners.NAME], and its url below")
-    kind = table.get("kind", kind_of_url(str(table.get("url"))))
-    if not isinstance(kind, str) or kind not in KEYS_OF_KINDS:
-        raise Invalid(f"runners.{name}.kind must be one of {', '.join(KEYS_OF_KINDS)}")
-    check_keys(table, {**KEYS_OF_KINDS[kind], "kind": str}, f"runners.{name}.")
+        raise Invalid(f"runners.{name} must be a table: write [runners.NAME], and its url below", *place)
+    kind = one_of(table.get("kind", kind_of_url(str(table.get("url")))), KEYS_OF_KINDS, *place, "kind")
+    check_keys(table, {**KEYS_OF_KINDS[kind], "kind": str}, *place)
     fields = _with_paths({**table, "kind": kind}, folder)
     if "url" in KEYS_OF_KINDS[kind]:
         if "url" not in table:
-            raise Invalid(f"[runners.{name}] has no url")
+            raise Invalid(f"[runners.{name}] has no url", *place)
         fields["url"] = table["url"].strip()
     if "network" in table:
-        fields["network"] = network_settings(table["network"], folder, f"runners.{name}.network.")
+        fields["network"] = network_settings(table["network"], folder, *place, "network")
     return RunnerSettings(**fields)
 
 
-def network_settings(table: dict[str, Any], folder: Path, prefix: str = "network.") -> NetworkSettings:
-    check_keys(table, _NETWORK_KEYS, prefix)
-    allow_hosts = texts(table.get("allow_hosts", []), f"{prefix}allow_hosts")
+def network_settings(table: dict[str, Any], folder: Path, *place: str) -> NetworkSettings:
+    check_keys(table, _NETWORK_KEYS, *place)
+    allow_hosts = texts(table.get("allow_hosts", []), *place, "allow_hosts")
     return NetworkSettings(**_with_paths({**table, "allow_hosts": allow_hosts}, folder))
 
 

@@ -4,22 +4,36 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shellguard.policy.files import SettingsError, read_saved, xdg_folder
+from shellguard.policy.files import read_saved
+from shellguard.policy.locations import settings_file
 from shellguard.policy.runners import LOCAL as LOCAL
 from shellguard.policy.runners import NetworkSettings, network_settings, runner_settings
 from shellguard.policy.runners import RunnerSettings as RunnerSettings
-from shellguard.policy.tables import TOP_KEYS, Invalid, check_keys, texts
+from shellguard.policy.tables import Invalid, check_keys, nearest, one_of, read_table, texts
+from shellguard.policy.threat_models import THREAT_MODELS
 
 VERSION = 1
 DEFAULT_PRODUCTION = ("prod", "production")
 GUARDS = ("pastes", "all")
-THREAT_MODELS = ("relaxed", "standard", "paranoid")
 LIMIT_RANGES = {
     "seconds": range(1, 86_401),
     "memory_mib": range(16, 1_048_577),
     "processes": range(8, 65_537),
     "disk_mib": range(4, 1_048_577),
     "output_mib": range(1, 65),
+}
+_KEYS: dict[str, type] = {
+    "version": int,
+    "guard": str,
+    "threat_model": str,
+    "log": bool,
+    "resident": bool,
+    "default_runner": str,
+    "production": list,
+    "root": str,
+    "runners": dict,
+    "limits": dict,
+    "network": dict,
 }
 
 
@@ -31,13 +45,13 @@ class Settings(NamedTuple):
     guard: str = GUARDS[0]  # which lines the hook checks
     network: NetworkSettings = NetworkSettings()
     root: Path | None = None  # the tree of boxes on this machine
-    threat_model: str = "standard"
+    threat_model: str | None = None  # without one, the system's policy decides
     log: bool = True  # whether cards and their outcomes are recorded
     resident: bool = True  # whether a checker stays in memory between pastes
 
 
 def settings_path() -> Path:
-    return xdg_folder("CONFIG") / "config.toml"
+    return Path(settings_file())
 
 
 def load_settings() -> Settings:
@@ -47,53 +61,45 @@ def load_settings() -> Settings:
 
 
 def parse_settings(text: str, path: Path) -> Settings:
-    import tomllib  # most people have no file, and need not wait for this
-
-    try:
-        return _settings(tomllib.loads(text), path.parent)
-    except (tomllib.TOMLDecodeError, Invalid) as error:
-        raise SettingsError(f"{path}: {error}") from None
+    return read_table(text, path, VERSION, _KEYS, lambda table: _settings(table, path.parent))
 
 
 def _settings(table: dict[str, Any], folder: Path) -> Settings:
-    if table and table.get("version") != VERSION:
-        if type(table.get("version")) is int and table["version"] > VERSION:
-            raise Invalid(f"version {table['version']} needs a newer ShellGuard; this one reads {VERSION}")
-        raise Invalid(f"the file must start with the line: version = {VERSION}")
-    check_keys(table, TOP_KEYS)
     runners = {name: runner_settings(name, entry, folder) for name, entry in table.get("runners", {}).items()}
     default = table.get("default_runner")
-    if default not in (None, LOCAL, *runners):
-        raise Invalid(f'default_runner is "{default}", but there is no [runners.{default}]')
-    if (guard := table.get("guard", GUARDS[0])) not in GUARDS:
-        raise Invalid('guard must be "pastes" or "all"')
-    if (threat_model := table.get("threat_model", "standard")) not in THREAT_MODELS:
-        raise Invalid('threat_model must be "relaxed", "standard" or "paranoid"')
+    if default is not None and default not in (LOCAL, *runners):
+        fault = f'default_runner is "{default}", but there is no [runners.{default}]'
+        raise Invalid(f"{fault}. {nearest(default, [LOCAL, *runners])}".rstrip(), "default_runner")
     return Settings(
         default,
         runners,
         _limits(table.get("limits", {})),
-        _production(table["production"]) if "production" in table else DEFAULT_PRODUCTION,
-        guard,
-        network_settings(table.get("network", {}), folder),
+        production_patterns(table["production"]) if "production" in table else DEFAULT_PRODUCTION,
+        one_of(table.get("guard", GUARDS[0]), GUARDS, "guard"),
+        network_settings(table.get("network", {}), folder, "network"),
         folder / os.path.expanduser(table["root"]) if "root" in table else None,
-        threat_model,
+        threat_model_in(table),
         table.get("log", True),
         table.get("resident", True),
     )
 
 
-def _production(items: list[object]) -> tuple[str, ...]:
+def threat_model_in(table: dict[str, Any]) -> str | None:
+    return one_of(table["threat_model"], THREAT_MODELS, "threat_model") if "threat_model" in table else None
+
+
+def production_patterns(items: list[object]) -> tuple[str, ...]:
     patterns = texts(items, "production")
-    for number, pattern in enumerate(patterns, 1):
+    for index, pattern in enumerate(patterns):
         if not any(character.isalnum() or character == "*" for character in pattern):
-            raise Invalid(f"item {number} of production has no letter, digit or *, so it can match nothing")
+            fault = f"item {index + 1} of production has no letter, digit or *, so it can match nothing"
+            raise Invalid(fault, "production", index)
     return patterns
 
 
 def _limits(table: dict[str, Any]) -> dict[str, int]:
-    check_keys(table, dict.fromkeys(LIMIT_RANGES, int), "limits.")
+    check_keys(table, dict.fromkeys(LIMIT_RANGES, int), "limits")
     for key, value in table.items():
         if value not in (allowed := LIMIT_RANGES[key]):
-            raise Invalid(f"limits.{key} must be from {allowed[0]} to {allowed[-1]}")
+            raise Invalid(f"limits.{key} must be from {allowed[0]} to {allowed[-1]}", "limits", key)
     return table

@@ -1,6 +1,13 @@
-"""Holding a table of a settings file to the keys and types that it may have."""
+"""Holding a table of a settings file to the keys and values that it may have."""
 
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+from shellguard.policy.files import SettingsError
+from shellguard.wording import listed
+
+Place = tuple[str | int, ...]  # the keys, and positions in lists, that lead to a value
+Result = TypeVar("Result")
 
 _TYPE_NAMES = {
     int: "a whole number",
@@ -9,45 +16,92 @@ _TYPE_NAMES = {
     list: "a list in square brackets",
     dict: "a table",
 }
-TOP_KEYS = {
-    "version": int,
-    "guard": str,
-    "threat_model": str,
-    "log": bool,
-    "resident": bool,
-    "default_runner": str,
-    "production": list,
-    "root": str,
-    "runners": dict,
-    "limits": dict,
-    "network": dict,
-}
+_LONGEST_QUOTE = 60
 
 
 class Invalid(Exception):
-    """What is wrong, without the file's name."""
+    """What is wrong and where, without the file's name."""
+
+    def __init__(self, message: str, *place: str | int) -> None:
+        super().__init__(message)
+        self.place = place
 
 
-def check_keys(table: dict[str, Any], types: dict[str, type], prefix: str = "") -> None:
+class UnknownKey(Invalid):
+    def __init__(self, known: Collection[str], *place: str) -> None:
+        advice = nearest(place[-1], known) or f"The keys there are {', '.join(known)}."
+        super().__init__(f"unknown key {named(place)}. {advice}", *place)
+
+
+def read_table(
+    text: str, path: object, version: int, top_keys: dict[str, type], read: Callable[[dict[str, Any]], Result]
+) -> Result:
+    """What `read` makes of the file, or a `SettingsError` with its name and the line at fault."""
+    import tomllib  # most people have no file, and need not wait for this
+
+    try:
+        table = tomllib.loads(text)
+    except ValueError as error:
+        raise SettingsError(f"{path}: {error}") from None
+    except RecursionError:
+        raise SettingsError(f"{path}: its brackets nest too deeply") from None
+    try:
+        _check_version(table, version)
+        check_keys(table, top_keys)
+        return read(table)
+    except Invalid as error:
+        from shellguard.policy.lines import line_of
+
+        message = str(error)
+        if isinstance(error, UnknownKey) and error.place[-1] in top_keys:
+            message = f"unknown key {named(error.place)}. It belongs above the first [table]."
+        raise SettingsError(f"{path}: line {line_of(error.place, text)}: {message}") from None
+
+
+def _check_version(table: dict[str, Any], version: int) -> None:
+    found = table.get("version")
+    if type(found) is int and found > version:
+        raise Invalid(f"version {found} needs a newer ShellGuard; this one reads {version}", "version")
+    if table and found != version:
+        raise Invalid(f"the file must start with the line: version = {version}", *["version"] * bool(found))
+
+
+def check_keys(table: dict[str, Any], types: dict[str, type], *place: str) -> None:
     for key, value in table.items():
         if key not in types:
-            raise Invalid(f"unknown key {prefix}{key}. {_suggestion(key, list(types))}")
+            raise UnknownKey(types, *place, key)
         if type(value) is not types[key]:
-            raise Invalid(f"{prefix}{key} must be {_TYPE_NAMES[types[key]]}")
+            raise Invalid(f"{named((*place, key))} must be {_TYPE_NAMES[types[key]]}", *place, key)
 
 
-def texts(items: list[object], name: str) -> tuple[str, ...]:
-    for number, item in enumerate(items, 1):
+def texts(items: list[object], *place: str) -> tuple[str, ...]:
+    for index, item in enumerate(items):
         if not isinstance(item, str):
-            raise Invalid(f"item {number} of {name} must be {_TYPE_NAMES[str]}")
+            raise Invalid(f"{named((*place, index))} must be {_TYPE_NAMES[str]}", *place, index)
     return tuple(map(str, items))
 
 
-def _suggestion(key: str, known: list[str]) -> str:
+def one_of(value: object, choices: Collection[str], *place: str | int) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
+    allowed = listed([f'"{choice}"' for choice in choices], "or")
+    suggestion = nearest(value, choices) if isinstance(value, str) else ""
+    raise Invalid(". ".join(filter(None, (f"{named(place)} must be {allowed}", suggestion))), *place)
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """A question that offers the likeliest, or '' if none is alike."""
     from difflib import get_close_matches
 
-    if key in TOP_KEYS:
-        return "It belongs above the first [table]."
-    if nearest := get_close_matches(key.lower(), known, n=1):
-        return f"Did you mean {nearest[0]}?"
-    return f"The keys there are {', '.join(known)}."
+    close = get_close_matches(name[:_LONGEST_QUOTE].lower(), list(known), n=1)
+    return f"Did you mean {close[0]}?" if close else ""
+
+
+def named(place: Place) -> str:
+    if isinstance(place[-1], int):
+        return f"item {place[-1] + 1} of {named(place[:-1])}"
+    return ".".join(cut(str(key)) for key in place)
+
+
+def cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"

@@ -1,6 +1,6 @@
 """Effects in, findings out. One module for each family of rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from shellguard.effects.vocabulary import Effect, Site
 from shellguard.paste.secrets import excerpt
@@ -30,11 +30,13 @@ _LONGEST_REVEALED = 4000
 _HELD_EVEN_ON_REQUEST = ("download-and-run", "not-fully-read")
 
 
-def judge(effects: Iterable[Effect]) -> tuple[Finding, ...]:
+def judge(
+    effects: Iterable[Effect], rules: Mapping[type, Sequence[Rule]] = RULES_BY_EFFECT
+) -> tuple[Finding, ...]:
     """The gravest findings come first, and those that say the same thing are one."""
     found: dict[str, dict[str, Finding]] = {}
     for effect in effects:
-        for rule in RULES_BY_EFFECT.get(type(effect), ()):
+        for rule in rules.get(type(effect), ()):
             if hit := rule.judge(effect):
                 _add(
                     found.setdefault(rule.id, {}),

@@ -3,12 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
+from itertools import chain
 
 from shellguard.policy.files import SettingsError
 from shellguard.policy.runners import KEYS_OF_KINDS, NetworkSettings, RunnerSettings, kind_of_url
 from shellguard.policy.settings import LOCAL, Settings, load_settings, settings_path
+from shellguard.policy.team_runner import with_team_runner
 from shellguard.runners.base import Runner, RunnerError
 from shellguard.runners.local import LocalRunner
 from shellguard.runners.policy import local_root, policy_for, without_proxy_password
@@ -25,14 +27,18 @@ Create = Callable[[str | None, RunnerSettings, Policy], Runner]
 
 
 def choose_runner(
-    name_or_url: str | None = None, *, reach: str | None = None, allow_hosts: tuple[str, ...] = ()
+    name_or_url: str | None = None,
+    *,
+    reach: str | None = None,
+    allow_hosts: tuple[str, ...] = (),
+    settings: Settings | None = None,
 ) -> Runner:
     """The one asked for, or else the default. Starts nothing.
 
     `reach` and `allow_hosts` are its owner's word, over the settings. Whatever goes wrong is an error:
     `local` never stands in for a runner that was meant to be remote.
     """
-    settings = _settings()
+    settings = settings or runner_settings()
     choice = name_or_url or default_name(settings)
     entry = None if choice == LOCAL else _entry(choice, settings)
     if entry and entry.kind == "server" and (reach or allow_hosts):
@@ -48,6 +54,8 @@ def make_runner(
     name: str | None, entry: RunnerSettings | None, settings: Settings, network: NetworkSettings | None = None
 ) -> Runner:
     """Without an entry, `local`. Without a name, it is called after its host."""
+    if entry and entry.obstacle:
+        raise RunnerError(entry.obstacle)
     try:
         if entry is None:
             return LocalRunner(policy_for(settings, network, local_root(settings)))
@@ -65,16 +73,30 @@ def make_runner(
     return runner
 
 
+def runner_settings() -> Settings:
+    """The user's, with the team's runner among theirs."""
+    try:
+        return with_team_runner(load_settings())
+    except SettingsError as error:
+        raise RunnerError(str(error)) from None
+
+
 def default_name(settings: Settings) -> str:
     return _named_default(settings) or _embedded()
 
 
-def runner_names() -> list[str]:
+def runner_names(settings: Settings | None = None) -> list[str]:
+    return list(each_runner_name(settings or runner_settings()))
+
+
+def each_runner_name(settings: Settings) -> Iterator[str]:
     """For the card, in the order offered: the default if the user named one, then those on other machines."""
-    settings = _settings()
-    elsewhere = [name for name, entry in settings.runners.items() if _is_elsewhere(name, entry, settings)]
-    names = [_named_default(settings), *elsewhere, _embedded(), *settings.runners]
-    return list(dict.fromkeys(filter(None, names)))
+    elsewhere = (name for name, entry in settings.runners.items() if _is_elsewhere(name, entry, settings))
+    offered: set[str] = set()
+    for name in chain([_named_default(settings)], elsewhere, [_embedded()], settings.runners):
+        if name and name not in offered:
+            offered.add(name)
+            yield name
 
 
 def shown_name(name_or_url: str) -> str:
@@ -95,13 +117,6 @@ def _is_elsewhere(name: str, entry: RunnerSettings, settings: Settings) -> bool:
         return not make_runner(name, entry, settings).on_this_machine
     except RunnerError:  # choosing it says what is wrong, where passing over it would fall back in silence
         return True
-
-
-def _settings() -> Settings:
-    try:
-        return load_settings()
-    except SettingsError as error:
-        raise RunnerError(str(error)) from None
 
 
 def _entry(choice: str, settings: Settings) -> RunnerSettings:

@@ -10,6 +10,7 @@ from shellguard.analysis import check
 from shellguard.facts import deletions, localise, lost_work
 from shellguard.facts.inquiries import Deadline, Inquiry
 from shellguard.facts.steps import steps_behind
+from shellguard.policy.in_force import Policies
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Level
 from tests.facts.scratch import facts, local, write
@@ -18,7 +19,7 @@ EXPIRED = Deadline(0, lambda: 1)
 
 
 def steps(text):
-    (found,) = steps_behind(text, check(text), Dialect("bash"), Deadline.after(60)).values()
+    (found,) = steps_behind(text, check(text), Dialect("bash"), Deadline.after(60), Policies()).values()
     return found
 
 

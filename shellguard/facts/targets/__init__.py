@@ -11,30 +11,30 @@ from shellguard.facts.targets.production import is_production
 from shellguard.facts.targets.target import Target
 from shellguard.facts.wording import quoted
 from shellguard.policy.files import SettingsError
+from shellguard.policy.in_force import Policies
 from shellguard.policy.settings import DEFAULT_PRODUCTION, load_settings
 
-_TOOLS: dict[str, Callable[[Command], Target | None]] = {
+_READERS: dict[str, Callable[[Command], Target | None]] = {
     "kubectl oc k helm helmfile flux istioctl": kubernetes.context,
     "aws eksctl cdk sam": clouds.aws_profile,
     "gcloud gsutil bq": clouds.google_project,
     "az": clouds.azure_subscription,
     "terraform tofu tf": terraform.workspace,
 }
-_TARGET_OF = {program: find for programs, find in _TOOLS.items() for program in programs.split()}
+TOOLS = {program: find for programs, find in _READERS.items() for program in programs.split()}
 _LOADERS = ("source", ".", "eval")
 
 
 def has_target(step: Step) -> bool:
-    return step.command.program in _TARGET_OF and not isinstance(step.effect, Deletes)
+    return step.command.program in TOOLS and not isinstance(step.effect, Deletes)
 
 
-def describe(steps: list[Step]) -> Iterator[Answer]:
-    patterns = _production_patterns()
+def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
     production: dict[str, None] = {}
     others: dict[str, None] = {}
     for step in filter(has_target, steps):
         try:
-            target = _TARGET_OF[step.command.program](step.command)
+            target = TOOLS[step.command.program](step.command)
         except Unknown:
             target = None
         if target is None:
@@ -49,8 +49,11 @@ def describe(steps: list[Step]) -> Iterator[Answer]:
         yield Answer((*production, *others), production=bool(production))
 
 
-def _production_patterns() -> Sequence[str]:
+def production_patterns(policies: Policies) -> Sequence[str]:
+    """A policy adds to the user's, so none can take a name off the list."""
     try:
-        return load_settings().production
+        users = load_settings().production
     except SettingsError:
-        return DEFAULT_PRODUCTION
+        users = DEFAULT_PRODUCTION
+    kept = DEFAULT_PRODUCTION if "production" in policies.locked else ()
+    return (*users, *kept, *(pattern for policy in policies.files for pattern in policy.production))

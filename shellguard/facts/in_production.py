@@ -1,0 +1,52 @@
+"""A caution that would hit production is a danger."""
+
+from collections.abc import Iterator
+
+from shellguard.facts import targets
+from shellguard.facts.inquiries import Deadline, Inquiry
+from shellguard.facts.steps import IN_PRODUCTION, LONGEST_PASTE, steps_in
+from shellguard.policy.in_force import Policies
+from shellguard.rules import gravest_first
+from shellguard.syntax.source import Dialect
+from shellguard.verdict import Finding, Level, Verdict
+
+# A card can do without its facts. A paste that is to run unasked is worth the wait.
+_SECONDS = 5.0
+_MOST_RAISED = 10
+
+
+def raised(finding: Finding) -> Finding:
+    """A routine step stays one, even in production."""
+    if finding.level is not Level.CAUTION:
+        return finding
+    return finding._replace(level=Level.DANGER, message=finding.message + IN_PRODUCTION)
+
+
+def raised_in_production(text: str, verdict: Verdict, dialect: Dialect, policies: Policies) -> Verdict | None:
+    """None if it cannot be told. Unlike a card's facts, this never takes silence for a no."""
+    if len(text) > LONGEST_PASTE:
+        return None
+    deadline = Deadline.after(_SECONDS)
+    return Inquiry(_answer(text, verdict, dialect, policies, deadline)).result(deadline)
+
+
+def _answer(
+    text: str, verdict: Verdict, dialect: Dialect, policies: Policies, deadline: Deadline
+) -> Iterator[Verdict]:
+    listed = {(finding.rule, finding.message): finding for finding in verdict.findings}
+    hits = {(hit.rule, hit.message): hit for hit in _hits(text, dialect, policies, deadline)}
+    if repair := verdict.repair:
+        for hit in _hits(repair.text, dialect, policies, deadline):
+            hits[hit.rule, hit.message] = hit._replace(marks=tuple(map(repair.span_in_paste, hit.marks)))
+    # A verdict lists only so many findings of one rule, and the next may be the one in production.
+    graver = {key: raised(listed.get(key, hit)) for key, hit in list(hits.items())[:_MOST_RAISED]}
+    if deadline.left:
+        yield verdict._replace(findings=gravest_first((listed | graver).values())) if graver else verdict
+
+
+def _hits(text: str, dialect: Dialect, policies: Policies, deadline: Deadline) -> Iterator[Finding]:
+    patterns = targets.production_patterns(policies)
+    for step in filter(targets.has_target, steps_in(text, dialect, deadline)):
+        cautions = [each for each in policies.judge_strictly([step.effect]) if each.level is Level.CAUTION]
+        if cautions and any(answer.production for answer in targets.describe([step], patterns)):
+            yield from cautions

@@ -1,0 +1,35 @@
+"""What the system's policy keeps a repository's from loosening."""
+
+from typing import TYPE_CHECKING
+
+from shellguard.rules import RULES
+from shellguard.verdict import Level
+
+if TYPE_CHECKING:
+    from shellguard.policy.in_force import Policies
+    from shellguard.policy.team import Policy
+
+# Beside the ids of rules, these can be locked.
+SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
+UNREAD = "not-fully-read"  # the rule that is locked for everyone
+
+
+def within_locks(policy: "Policy", above: "Policies") -> tuple["Policy", list[str]]:
+    """The part of a repository's policy that counts, and a sentence on each part that does not."""
+    ignored, levels = [], {}
+    for id, level in policy.levels.items():
+        before = above.level_of(RULES[id])
+        if level < before and id in above.locked:
+            ignored.append(f"{id} stays a {before}: the system's policy locks it.")
+        elif level < before and before is Level.DANGER:
+            ignored.append(f"{id} stays a danger: only the system's policy can lower one.")
+        else:
+            levels[id] = level
+    policy = policy._replace(levels=levels)
+    if policy.approved and "approved" in above.locked:
+        ignored.append("Its approved commands still stop: the system's policy locks that list.")
+        policy = policy._replace(approved=())
+    if policy.runner and "runner" in above.locked:
+        ignored.append(f"Its runner, {policy.runner}, is not used: the system's policy locks the runner.")
+        policy = policy._replace(runner=None)
+    return policy, ignored

@@ -1,0 +1,78 @@
+"""What a repository's policy would do, in plain words, for whoever is asked to approve it."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shellguard.analysis import check
+from shellguard.policy.in_force import Policies, load_system_policy
+from shellguard.policy.locks import within_locks
+from shellguard.policy.team import Policy, parse_policy, read_policy
+from shellguard.rules import RULES
+from shellguard.verdict import Level
+from shellguard.wording import listed
+
+_OUTCOMES = {
+    Level.CLEAR: "says nothing of it",
+    Level.NOTE: "gives a hint and does not stop",
+    Level.CAUTION: "opens the card",
+    Level.DANGER: "asks for a typed word",
+}
+
+
+class Review(NamedTuple):
+    """The sentences quote the file, whole: make them printable before showing them."""
+
+    path: str
+    content: bytes  # what was described, and so what to approve
+    loosens: tuple[str, ...]
+    tightens: tuple[str, ...]
+    ignored: tuple[str, ...]
+
+
+def review(file: str | os.PathLike[str]) -> Review:
+    """Raises `SettingsError` for a file that is not a valid policy."""
+    folder, name = os.path.split(file)
+    path = os.path.join(os.path.realpath(folder), name)
+    content = read_policy(path)
+    above = load_system_policy()
+    policy, ignored = within_locks(parse_policy(content, path), above)
+    loosens = list(_changed_levels(policy, above, lowered=True))
+    for is_let_through, sentence in _approved_commands(policy, above):
+        (loosens if is_let_through else ignored).append(sentence)
+    if policy.runner:
+        loosens.append(
+            f"Proposes the runner {policy.runner}. Nothing is sent there until you add it yourself."
+        )
+    tightens = [*_changed_levels(policy, above, lowered=False)]
+    tightens += [
+        f"Adds {rule.id}, a {rule.level} on {rule.condition}: {rule.message}" for rule in policy.rules
+    ]
+    if policy.production:
+        tightens.append(f"Marks as production: {', '.join(policy.production)}")
+    return Review(path, content, tuple(loosens), tuple(tightens), tuple(ignored))
+
+
+def _changed_levels(policy: Policy, above: Policies, *, lowered: bool) -> Iterator[str]:
+    for id, level in policy.levels.items():
+        before = above.level_of(RULES[id])
+        if level != before and (level < before) == lowered:
+            change = f"{'Lowers' if lowered else 'Raises'} {id} from {before} to {level}"
+            risk = f" {RULES[id].consequence}" if lowered else ""
+            yield f"{change}, so ShellGuard {_OUTCOMES[level]}.{risk}"
+
+
+def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, str]]:
+    policies = above.with_repository(policy)
+    for command in policy.approved:
+        stops = [
+            each for each in check(command, judge=policies.judge).findings if each.level >= Level.CAUTION
+        ]
+        if barred := next((each for each in stops if not policies.may_excuse(each)), None):
+            why = (
+                "is locked by the system's policy" if barred.rule in policies.locked else "is never approved"
+            )
+            yield False, f"`{command}` still stops: it {barred.message}, which {why}."
+        else:
+            deeds = f": it {listed([each.message for each in stops])}" if stops else ""
+            yield True, f"Lets `{command}` run unasked{deeds}."
