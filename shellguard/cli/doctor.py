@@ -3,6 +3,7 @@
 import argparse
 from itertools import chain
 
+from shellguard.doctor.resident import check_resident
 from shellguard.doctor.runners import check_settings_and_runners
 from shellguard.doctor.shells import check_shells
 from shellguard.ui.rows import print_row
@@ -17,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(_: argparse.Namespace) -> int:
     failures = 0
-    for state, subject, finding, fix in chain(check_shells(), check_settings_and_runners()):
+    for state, subject, finding, fix in chain(check_shells(), check_resident(), check_settings_and_runners()):
         print_row(f"{state:<6}", f"{subject}: {finding}")
         if fix:
             print_row("      fix: ", fix)

@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
@@ -12,10 +13,13 @@ from shellguard.install.paths import shown
 from shellguard.install.rc_file import LeftAlone, mentions, remove_block
 from shellguard.install.shells import shells_by_rc_file
 from shellguard.policy.files import xdg_folder
+from shellguard.resident import control
+from shellguard.resident.folder import NotPrivate, candidates
 from shellguard.ui.printable import printable
 from shellguard.verdict import SHELLS
 
 INCOMPLETE = 1
+PATIENCE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +32,7 @@ def main(args: argparse.Namespace) -> int:
     complete = _remove_blocks(installation)
     if installation.exists:
         _remove_program(installation)
+    _end_residents(installation)  # only now, or a paste in an open shell could start another
     if not is_this_copy:
         print(
             f"Kept the copy in {shown(Path(sys.prefix))}, which install.sh did not make. Remove it as it "
@@ -62,6 +67,18 @@ def _remove_blocks(installation: Installation) -> bool:
         if mentions(path, rb"shellguard\W+init"):
             print(f"Kept your own `shellguard init` line in {shown(path)}; delete it yourself.")
     return complete
+
+
+def _end_residents(installation: Installation) -> None:
+    for path in dict.fromkeys((*candidates(), *candidates(str(installation.environment)))):
+        with suppress(OSError, NotPrivate):  # there is none, or it is not ours
+            was_running = control.is_running(path)
+            if not control.stop(path, PATIENCE_SECONDS):
+                print(
+                    "The resident checker is suspended. It can answer nothing, and ends when it is continued."
+                )
+            elif was_running:
+                print("Ended the resident checker.")
 
 
 def _remove_program(installation: Installation) -> None:

@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from shellguard.errors import ShellGuardError
 
-OFFER = "offer-1"
-STALLED = "stalled"
+OFFER, STALLED = "offer-1", "stalled"
+ASK, ANSWER, TAKEN = "ask", "answer", "taken"  # in each slot
+READY, COLD = "ready", "cold"  # lines that the resident says
 PRIVATE = 0o700
 
 
@@ -18,15 +19,15 @@ class NotPrivate(ShellGuardError):
     """Someone else could reach into the folder, or put another in its place."""
 
 
-def name() -> str:
+def name(prefix: str = sys.prefix) -> str:
     """One for each user and installation. It outlasts an upgrade, since hooks are saved with it."""
-    return f"shellguard-{os.geteuid()}-{zlib.crc32(os.fsencode(os.path.abspath(sys.prefix))):08x}"
+    return f"shellguard-{os.geteuid()}-{zlib.crc32(os.fsencode(os.path.abspath(prefix))):08x}"
 
 
-def candidates() -> list[str]:
+def candidates(prefix: str = sys.prefix) -> list[str]:
     """A hook with our variables uses the first. One with fewer of them uses another."""
     bases = (os.environ.get("XDG_RUNTIME_DIR", ""), os.environ.get("TMPDIR", ""), "/tmp")
-    return list(dict.fromkeys(os.path.join(base, name()) for base in bases if base.startswith("/")))
+    return list(dict.fromkeys(os.path.join(base, name(prefix)) for base in bases if base.startswith("/")))
 
 
 def verify_base(path: str) -> None:
@@ -77,8 +78,15 @@ def discard(path: str) -> None:
     doomed = f"{path}.{os.urandom(4).hex()}"
     with suppress(OSError):
         os.rename(path, doomed)
-        if not stat.S_ISDIR(os.lstat(doomed).st_mode):
-            return os.unlink(doomed)
-        for entry in os.listdir(doomed):
-            discard(os.path.join(doomed, entry))
-        os.rmdir(doomed)
+        _remove(doomed)
+
+
+def _remove(path: str) -> None:
+    """As shutil.rmtree, which would add 2 MB to the resident."""
+    with suppress(OSError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            for entry in os.listdir(path):
+                _remove(os.path.join(path, entry))
+            os.rmdir(path)
+        else:
+            os.unlink(path)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from shellguard import guard
 from shellguard.policy.settings import load_settings
 from shellguard.resident.answer import answer_for
+from shellguard.resident.folder import COLD
 from shellguard.verdict import SHELLS
-
-COLD = "cold"
 
 _LOCALE = ("LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
 VARIABLES = tuple(dict.fromkeys((*guard.VARIABLES, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
@@ -63,7 +62,7 @@ def _stand_in_for_shell(request: Request) -> None:
 
 
 def _sees_same_files(request: Request) -> bool:
-    """A shell in a container or a chroot may share our folder, and one in another locale spells paths apart."""
+    """A shell in a container or chroot may share our folder. One in another locale spells paths otherwise."""
     locale = next(filter(None, map(os.environ.get, _LOCALE)), "C").upper()
     is_utf8 = locale in ("C", "POSIX") or locale.replace("-", "").endswith("UTF8")
     if not (is_utf8 or all(path.isascii() for path in (os.getcwd(), *os.environ.values()))):

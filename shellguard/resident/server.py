@@ -3,7 +3,6 @@
 import os
 import select
 import time
-from contextlib import suppress
 
 from shellguard.errors import ShellGuardError
 from shellguard.policy.settings import load_settings
@@ -11,6 +10,7 @@ from shellguard.resident import folder
 from shellguard.resident.freshness import LoadedCode
 from shellguard.resident.request import VARIABLES
 from shellguard.resident.slots import Slot, publish
+from shellguard.resident.stalls import Stalls
 from shellguard.resident.warmth import load_everything
 from shellguard.resident.worker import Worker
 
@@ -44,11 +44,14 @@ class _Server:
         self._free: list[Slot] = []
         self._busy: list[Worker] = []
         self._spare: Worker | None = None
+        self._stalls = Stalls()
+        self._home = home if os.path.isdir(home := os.path.expanduser("~")) else "/"
         self._last_asked = time.time()  # this clock also runs while the machine sleeps
 
     def run(self) -> None:
         while self._has_a_use():
             self._restock()
+            self._stalls.review()
             self._serve_until_lull()
 
     def close(self) -> None:
@@ -67,6 +70,8 @@ class _Server:
             return False
         if self._free and not (os.path.exists(folder.OFFER) and all(map(Slot.is_intact, self._free))):
             return False  # someone is clearing the folder out
+        if not os.path.isdir(self._home):
+            return False  # unmounted at logout, which a folder in /tmp would not show
         try:
             return load_settings().resident
         except ShellGuardError:
@@ -82,8 +87,6 @@ class _Server:
         if len(self._free) < SLOTS:
             self._free += (Slot() for _ in range(SLOTS - len(self._free)))
             publish(self._free, VARIABLES)
-        with suppress(FileNotFoundError):
-            os.unlink(folder.STALLED)
 
     def _serve_until_lull(self) -> None:
         """Or until a round has passed, or half of the slots are used."""

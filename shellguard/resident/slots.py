@@ -6,10 +6,9 @@ import stat
 import sys
 import time
 from collections.abc import Iterable
+from io import FileIO
 
-from shellguard.resident.folder import OFFER, discard
-
-ASK, ANSWER, TAKEN = "ask", "answer", "taken"
+from shellguard.resident.folder import ANSWER, ASK, OFFER, TAKEN, discard
 
 MOST_ROOM = 32 << 10  # keeps a worker small; a longer text takes longer to read than Python to start
 _ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
@@ -26,13 +25,13 @@ class Slot:
         self._ask, self._answer = self._fifo(ASK), self._fifo(ANSWER)
         self._seen_taken: float | None = None
 
-    def _fifo(self, name: str) -> int:
+    def _fifo(self, name: str) -> FileIO:
         os.mkfifo(path := f"{self.name}/{name}", 0o600)
-        return os.open(path, os.O_RDWR)
+        return FileIO(path, "r+")
 
     def fileno(self) -> int:
         """Readable once a request has begun."""
-        return self._ask
+        return self._ask.fileno()
 
     @property
     def room(self) -> int:
@@ -52,10 +51,14 @@ class Slot:
             self._seen_taken = time.monotonic()
         return self._seen_taken is not None and time.monotonic() - self._seen_taken > _ABANDONED_SECONDS
 
+    def leave_to_hook(self) -> None:
+        """With the hook as the only writer, a worker finds out at once if it gives up."""
+        self._ask.close()
+
     def remove(self) -> None:
         discard(self.name)
-        os.close(self._ask)
-        os.close(self._answer)
+        self._ask.close()
+        self._answer.close()
 
 
 def publish(slots: list[Slot], variables: Iterable[str]) -> None:

@@ -46,7 +46,7 @@ def _load_package(name: str) -> None:
 
 
 def rehearsal() -> Iterator[None]:
-    """A child's first touch of a shared page copies it, which costs more than a check. It can stop at each step."""
+    """A child's first touch of a shared page copies it, which costs more than a check. Stop at any step."""
     for sample in _SAMPLES:
         yield
         answer_for(check(sample), "bash", 80)

@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from shellguard.resident.request import COLD, Request, reply
-from shellguard.resident.slots import ANSWER, ASK, MOST_ROOM, Slot
+from shellguard.resident.folder import ANSWER, ASK, COLD, READY
+from shellguard.resident.request import Request, reply
+from shellguard.resident.slots import MOST_ROOM, Slot
 from shellguard.resident.warmth import rehearsal
 
 PATIENCE_SECONDS = 10
@@ -38,6 +39,7 @@ class Worker:
 
     def give(self, slot: Slot) -> None:
         self.slot, self._deadline = slot, time.monotonic() + PATIENCE_SECONDS
+        slot.leave_to_hook()
         with suppress(BrokenPipeError):  # it has just died, which `fileno` will show
             os.write(self._orders, slot.name.encode())
 
@@ -69,20 +71,26 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> None:
     if not (slot := os.read(orders, 64)):
         return
     signal.alarm(PATIENCE_SECONDS)  # for when the parent is not there to end us
-    ask, answer = (os.open(f"{slot.decode()}/{end}", os.O_RDWR) for end in (ASK, ANSWER))
+    ask = os.open(f"{slot.decode()}/{ASK}", os.O_RDONLY | os.O_NONBLOCK)
+    answer = os.open(f"{slot.decode()}/{ANSWER}", os.O_RDWR)
+    os.set_blocking(ask, True)
     line = COLD
     with suppress(Exception):  # NeedsEnvironment, or a fault that the cold path will meet and report
         head = _read_until(ask, b"\0\0")
         if may_answer():
-            os.write(answer, b"ready\n")
+            _say(answer, READY)
             line = reply(Request.parse(head, _read_until(ask, b"\0" + slot + b"\0")))
-    os.write(answer, line.encode(errors="surrogateescape") + b"\n")
+    _say(answer, line)
+
+
+def _say(descriptor: int, line: str) -> None:
+    os.write(descriptor, f"{line}\n".encode(errors="surrogateescape"))
 
 
 def _read_until(descriptor: int, ending: bytes) -> str:
     received = b""
     while not received.endswith(ending):
-        received += os.read(descriptor, MOST_ROOM)
-        if len(received) > MOST_ROOM:
-            raise ValueError("the request is larger than the offer allows")
+        if not (more := os.read(descriptor, MOST_ROOM - len(received))):
+            raise EOFError("the hook gave up, or sent more than the offer allows")
+        received += more
     return received.removesuffix(ending).decode(errors="surrogateescape")
