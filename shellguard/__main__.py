@@ -1,5 +1,3 @@
-import sys
+from shellguard.cli import run_and_exit
 
-from shellguard.cli import main
-
-sys.exit(main())
+run_and_exit()

@@ -1,15 +1,25 @@
-"""Regular expressions and named tuples that are compiled when first used, not when defined.
+"""Stand-ins for `typing` and `re.compile` that cost next to nothing until they are used.
 
-The analyser defines over a hundred of them and one check needs few. Made the standard way, they
-would be a quarter of its start-up.
+The analyser defines over a hundred patterns and named tuples, and one check needs few. Made the standard
+way, they were a quarter of its start-up. Type checkers see the real things.
 """
 
 import collections
 import re
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, cast
 
-__all__ = ["NamedTuple", "compile_patterns", "regex"]
+__all__ = ["TYPE_CHECKING", "Any", "Literal", "NamedTuple", "compile_patterns", "regex"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+else:
+    Any = object
+
+    class Literal:
+        def __class_getitem__(cls, strings):
+            return str
+
 
 # What the standard named tuples read a field with, since it is faster than a property.
 _field_at = getattr(collections, "_tuplegetter", lambda index, _: property(itemgetter(index)))
@@ -29,7 +39,8 @@ _patterns: list[re.Pattern[str]] = []
 
 def regex(source: str, flags: int = 0) -> re.Pattern[str]:
     """`re.compile`, for a constant. Call the result's methods: the functions of `re` do not take it."""
-    _patterns.append(cast(re.Pattern[str], _Pattern(source, flags)))
+    stand_in: Any = _Pattern(source, flags)
+    _patterns.append(stand_in)
     return _patterns[-1]
 
 

@@ -3,14 +3,13 @@
 It may also have `shortcut(arguments)`, which gives the status of a plain call without a parser, or None.
 """
 
-import atexit
 import gc
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from shellguard import __version__
 from shellguard.errors import ShellGuardError
+from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
@@ -36,7 +35,17 @@ COMMANDS = {
 }
 # The ways in for the hooks and for install.sh; not for people or other programs.
 PRIVATE_COMMANDS = ("hook", "install", "complete")
-_ON_THE_PASTE_PATH = ("check", "hook")
+
+
+def run_and_exit() -> None:
+    """The program. A check is spared Python's housekeeping, which took a fifth of its time."""
+    is_a_check = sys.argv[1:2] == ["check"] or sys.argv[1:3] == ["hook", "check"]
+    if is_a_check or sys.argv[1:2] == ["hook"]:
+        gc.set_threshold(100_000)  # loading leaves next to no garbage
+    status = main()
+    if is_a_check:  # its output is flushed, and it leaves no file open
+        os._exit(status)
+    sys.exit(status)
 
 
 def main() -> int:
@@ -62,8 +71,6 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(argv)
         parser.print_help(sys.stderr)
         return ShellGuardError.exit_code
-    if argv[0] in _ON_THE_PASTE_PATH:
-        _collect_less()
     status = _run(argv[0], argv[1:])
     sys.stdout.flush()
     return status
@@ -80,12 +87,6 @@ def _run(name: str, arguments: list[str]) -> int:
         command.configure(parser)
         status = command.main(parser.parse_args(arguments))
     return status
-
-
-def _collect_less() -> None:
-    """A check leaves next to no cycles, and looking for them, as it loads and exits, took a fifth of it."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def overview() -> "ArgumentParser":

@@ -1,10 +1,10 @@
 """`shellguard check`"""
 
 import sys
-from typing import TYPE_CHECKING
 
 from shellguard.errors import ShellGuardError
 from shellguard.guard import assess
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.limits import MAX_BYTES
 from shellguard.verdict import SHELLS, Shell
 

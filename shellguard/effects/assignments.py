@@ -1,12 +1,11 @@
 """`name=value`, `name+=value`, `name[index]=value` and `name=(items)`."""
 
 import re
-from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import Value, hole, join, without_holes
 from shellguard.effects.vocabulary import Sets
-from shellguard.lazy import NamedTuple, regex
+from shellguard.lazy import TYPE_CHECKING, NamedTuple, regex
 from shellguard.syntax.tree import Arithmetic, Array, Substitution, Text, Word
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """One run of a program, and the few verbs in which its handler says what it does."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from shellguard.effects.assignments import set_variable
 from shellguard.effects.frame import Frame
@@ -10,6 +9,7 @@ from shellguard.effects.paths import EVERYTHING_BELOW, as_text
 from shellguard.effects.scope import CD_DOUBT
 from shellguard.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.effects.vocabulary import Change, Changes, Deletes, Effect, Site
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Shell
 

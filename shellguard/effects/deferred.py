@@ -1,11 +1,11 @@
 """Code that is written down now and runs later is judged by what it would do then."""
 
 import re
-from typing import TYPE_CHECKING
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.places import CRON_TABLES, SERVICE_FILES, STARTUP_FILES
 from shellguard.effects.values import HOME, Value
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax.source import Dialect
 
 if TYPE_CHECKING:

@@ -1,13 +1,12 @@
 """The functions and aliases that a paste defines."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from shellguard.effects.frame import Frame
-from shellguard.effects.scope import Binding
+from shellguard.effects.scope import Afterwards, Binding
 from shellguard.effects.values import EMPTY, HOLE, Value, join, unknown
 from shellguard.effects.vocabulary import Change, Changes, Shadows
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax.tree import Function
 
 if TYPE_CHECKING:
@@ -92,18 +91,16 @@ class Definitions:
         with self._entered(identity, arguments):
             return self._walker.walk(function.body, inside)
 
-    @contextmanager
-    def _entered(self, name: str, arguments: list[Value]) -> Iterator[None]:
+    def _entered(self, name: str, arguments: list[Value]) -> Afterwards:
         self._running.append((name, self._scope.branch_depth))
-        self._hidden_by_locals.append({})
-        try:
-            with self._scope.temporarily(["@"]):
-                self._scope.set("@", *arguments)
-                yield
-        finally:
-            self._running.pop()
-            for variable, bindings in self._hidden_by_locals.pop().items():
-                self._scope.bind(variable, *bindings)
+        self._hidden_by_locals.append({"@": self._scope.bindings("@")})
+        self._scope.set("@", *arguments)
+        return Afterwards(self._leave)
+
+    def _leave(self) -> None:
+        self._running.pop()
+        for variable, bindings in self._hidden_by_locals.pop().items():
+            self._scope.bind(variable, *bindings)
 
 
 def _when_used(name: str, frame: Frame) -> Frame:

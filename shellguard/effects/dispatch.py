@@ -2,7 +2,6 @@
 
 import posixpath
 from functools import partial
-from typing import TYPE_CHECKING
 
 from shellguard.effects import programs
 from shellguard.effects.addresses import is_url
@@ -11,7 +10,7 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.paths import is_pattern, matches
 from shellguard.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
 from shellguard.effects.vocabulary import Connects, Runs, RunsCode
-from shellguard.lazy import regex
+from shellguard.lazy import TYPE_CHECKING, regex
 
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from shellguard.effects.braces import expand_braces
 from shellguard.effects.frame import Frame
@@ -24,7 +23,7 @@ from shellguard.effects.values import (
     never_empty,
 )
 from shellguard.effects.vocabulary import RunsCode
-from shellguard.lazy import regex
+from shellguard.lazy import TYPE_CHECKING, regex
 from shellguard.limits import check_word_count
 from shellguard.syntax import parse_expansions
 from shellguard.syntax.source import Source

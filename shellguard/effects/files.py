@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from shellguard.effects.deferred import walk_deferred
 from shellguard.effects.frame import Frame
@@ -11,7 +10,7 @@ from shellguard.effects.paths import is_pattern, matches, resolve
 from shellguard.effects.places import secret_in
 from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
 from shellguard.effects.vocabulary import Connects, Reads, Sends, Writes
-from shellguard.lazy import regex
+from shellguard.lazy import TYPE_CHECKING, regex
 from shellguard.limits import LimitReached
 
 if TYPE_CHECKING:

@@ -1,12 +1,12 @@
 """Runs something with its input and output led where its redirections say."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from shellguard.effects.files import STANDARD_OUTPUT
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import EMPTY, Value, join, unknown
 from shellguard.effects.vocabulary import Deletes
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax.tree import HereDocument, Redirect
 
 if TYPE_CHECKING:

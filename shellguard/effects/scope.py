@@ -3,8 +3,7 @@
 Which way a branch goes is not known, so after one a name may have several bindings.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 
 from shellguard.effects.values import HOLE, Value, join
@@ -21,15 +20,35 @@ _MAX_BINDINGS = 12
 _MAX_COMBINATIONS = 24
 
 
+class Afterwards:
+    """Calls `undo` when its `with` block ends. A generator takes three times as long, for every command."""
+
+    def __init__(self, undo: Callable[[], object]) -> None:
+        self._undo = undo
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self._undo()
+
+
 class Scope:
     def __init__(self) -> None:
         self._layers: list[dict[str, tuple[Binding, ...]]] = [{}]
-        self._processes: dict[
-            int, bool
-        ] = {}  # the layers where one starts, and if it inherits the environment
+        # The layers where a process starts, and whether it inherits the environment.
+        self._processes: dict[int, bool] = {}
         self.has_choices = False
-        self.branch_depth = 0
-        self.branch = object()  # the same for as long as the same things must have run
+        self._branches = [object()]
+
+    @property
+    def branch(self) -> object:
+        """The same for as long as the same things must have run."""
+        return self._branches[-1]
+
+    @property
+    def branch_depth(self) -> int:
+        return len(self._branches) - 1
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
         for depth in reversed(range(len(self._layers))):
@@ -62,43 +81,24 @@ class Scope:
     def set(self, name: str, *items: Value) -> None:
         self.bind(name, items)
 
-    @contextmanager
-    def subshell(self) -> Iterator[None]:
+    def subshell(self) -> Afterwards:
         """What is set inside is forgotten afterwards."""
         self._layers.append({})
-        try:
-            yield
-        finally:
-            self._layers.pop()
+        return Afterwards(self._layers.pop)
 
-    @contextmanager
-    def process(self, *, inherits: bool) -> Iterator[None]:
+    def process(self, *, inherits: bool) -> Afterwards:
         """A new program sees only what was exported, and not even that after `sudo` or `ssh`."""
-        depth = len(self._layers)
-        self._processes[depth] = inherits
-        try:
-            with self.subshell():
-                yield
-        finally:
-            del self._processes[depth]
+        self._processes[len(self._layers)] = inherits
+        self._layers.append({})
+        return Afterwards(lambda: (self._layers.pop(), self._processes.popitem()))
 
-    @contextmanager
-    def temporarily(self, names: Iterable[str]) -> Iterator[None]:
+    def temporarily(self, names: Iterable[str]) -> Afterwards:
         before = {name: self.bindings(name) for name in names}
-        try:
-            yield
-        finally:
-            self._layers[-1].update(before)
+        return Afterwards(lambda: self._layers[-1].update(before))
 
-    @contextmanager
-    def conditionally(self) -> Iterator[None]:
-        outer, self.branch = self.branch, object()
-        self.branch_depth += 1
-        try:
-            yield
-        finally:
-            self.branch_depth -= 1
-            self.branch = outer
+    def conditionally(self) -> Afterwards:
+        self._branches.append(object())
+        return Afterwards(self._branches.pop)
 
     def one_of(self, branches: Sequence[Callable[[], Value]]) -> list[Value]:
         """Run each branch from the present state, and keep all that any of them may leave."""

@@ -5,10 +5,9 @@ paste starts in. Paths and hosts may have holes: show them with `values.shown`.
 """
 
 from enum import Enum, auto
-from typing import Literal
 
 from shellguard.effects.values import Value
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Literal, NamedTuple
 from shellguard.paste.hidden import Trick
 from shellguard.verdict import Span
 

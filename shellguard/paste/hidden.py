@@ -4,9 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
 
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Literal, NamedTuple
 from shellguard.verdict import Span
 
 Trick = Literal["control", "direction", "smuggled", "invisible"]

@@ -1,10 +1,9 @@
 """What a rule is: a function from one effect to what it finds there, with its page and examples."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
 
 from shellguard.effects.vocabulary import Change, Changes, Effect
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Any, NamedTuple
 from shellguard.verdict import Level, Span
 
 
@@ -17,7 +16,7 @@ class Hit(NamedTuple):
     revealed: str | None = None
 
 
-Judge = TypeVar("Judge", bound=Callable[[Any], Hit | str | None])
+Judge = Callable[[Any], Hit | str | None]
 
 
 class Rule(NamedTuple):
@@ -27,7 +26,7 @@ class Rule(NamedTuple):
     advice: str
     fires: tuple[str, ...]
     quiet: tuple[str, ...]
-    judge: Callable[[Any], Hit | str | None]
+    judge: Judge
     in_a_box: bool = False  # only a run shows it, so its examples fire there and never in a check
 
     @property
@@ -58,7 +57,7 @@ def rule(
     def register(judge: Judge) -> Judge:
         RULES[id] = Rule(id, level, consequence, advice, tuple(fires), tuple(quiet), judge, in_a_box)
         accepted = judge.__annotations__["effect"]
-        for effect_type in get_args(accepted) or [accepted]:
+        for effect_type in getattr(accepted, "__args__", [accepted]):
             RULES_BY_EFFECT.setdefault(effect_type, []).append(RULES[id])
         return judge
 

@@ -7,8 +7,8 @@ and its actions refuse `case`, `[[ ]]`, `time` and more that the grammar itself 
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
-from typing import Any
 
+from shellguard.lazy import Any
 from shellguard.syntax.lowering import lower
 from shellguard.syntax.tokens import RESERVED, Token
 from shellguard.syntax.tree import Word

@@ -5,8 +5,8 @@ A production's values are tree nodes, lists of them, or the names of tokens that
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
 
+from shellguard.lazy import Any
 from shellguard.syntax import tree
 from shellguard.syntax.tree import Node, Redirect, Word
 

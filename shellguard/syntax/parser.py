@@ -1,8 +1,8 @@
 """Feeds tokens to the grammar, a statement at a time, and salvages the statements that it rejects."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax.plain import PLAIN_KINDS, plain_statement
 from shellguard.syntax.salvage import salvage
 from shellguard.syntax.source import Source

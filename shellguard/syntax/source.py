@@ -1,9 +1,8 @@
 """A text being read, and the place reached in it."""
 
 import re
-from typing import Literal
 
-from shellguard.lazy import NamedTuple, regex
+from shellguard.lazy import Literal, NamedTuple, regex
 from shellguard.limits import Budget
 from shellguard.verdict import Shell, Span
 

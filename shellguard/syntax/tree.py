@@ -1,8 +1,6 @@
 """The typed tree. It keeps what decides which commands run, and with what; the rest is left out."""
 
-from typing import Literal, Union
-
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Literal, NamedTuple
 from shellguard.verdict import Span
 
 
@@ -129,9 +127,7 @@ class Test(NamedTuple):
     words: tuple[Word, ...]
 
 
-Node = Union[  # noqa: UP007
-    Command, Pipeline, Sequence, AndOr, Subshell, Redirected, Choice, While, For, Function, Test
-]
+Node = Command | Pipeline | Sequence | AndOr | Subshell | Redirected | Choice | While | For | Function | Test
 
 
 def sequence(steps: list[Node]) -> Node:

@@ -6,9 +6,8 @@ It never fails. What is still open at the end of the text is taken as closed the
 import re
 from collections.abc import Callable
 from itertools import groupby
-from typing import Literal
 
-from shellguard.lazy import NamedTuple, regex
+from shellguard.lazy import Literal, NamedTuple, regex
 from shellguard.syntax.escapes import unescape
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Arithmetic, Array, Node, Parameter, Part, Substitution, Text, Word

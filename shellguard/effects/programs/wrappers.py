@@ -1,7 +1,6 @@
 """Programs whose job is to run another command."""
 
 import re
-import shlex
 from itertools import takewhile
 
 from shellguard.effects.call import Call
@@ -139,6 +138,8 @@ def _items(stream: Value, by_line: bool, by_null: bool) -> list[str]:
     text = never_empty(stream.text)
     if by_null or by_line:
         return [item for item in text.rstrip("\n").split("\0" if by_null else "\n") if item] or [HOLE]
+    import shlex
+
     try:
         return shlex.split(text) if len(text) < 10_000 else text.split()
     except ValueError:
