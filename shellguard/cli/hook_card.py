@@ -22,10 +22,17 @@ def answer(
     settled = text.encode(errors="surrogateescape")[: args.settled].decode(errors="surrogateescape")
     try:
         with Keyboard.borrowed() as keyboard:
-            from shellguard.ui.review import review  # prompt_toolkit and pygments are slow to import
+            from shellguard.ui.review import review
 
             choice, line = review(
-                text, args.shell, verdict, facts, keyboard, settled=settled, comments=args.comments
+                text,
+                args.shell,
+                verdict,
+                facts,
+                keyboard,
+                settled=settled,
+                comments=args.comments,
+                may_skip=args.can_replace and not args.always,
             )
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded

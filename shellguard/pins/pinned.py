@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from shellguard.pins.fetch import FetchError, fetch
+from shellguard.pins.fetch import Fetched, FetchError
+from shellguard.pins.fetch import fetch as fetch_from_site
 from shellguard.pins.plan import Download, Plan, Unpinned
 from shellguard.pins.reading import Reading, further_downloads, read_script, shell_of
 from shellguard.pins.request import Request
@@ -15,6 +16,8 @@ from shellguard.supervisor.protocol import MAX_FILE_BYTES, PINNED_FOLDER, File, 
 from shellguard.verdict import Shell
 
 MOST_SCRIPTS = 8
+
+Fetch = Callable[[Request], Fetched]
 
 
 class Script(NamedTuple):
@@ -31,6 +34,10 @@ class Script(NamedTuple):
     @property
     def has_changed(self) -> bool:
         return self.approval is not None and self.approval.sha256 != self.sha256
+
+    @property
+    def has_diff(self) -> bool:
+        return self.has_changed and self.approved_data is not None
 
 
 class Pinned(NamedTuple):
@@ -72,7 +79,7 @@ class Pinned(NamedTuple):
         return rewrite(self.plan, sorted(copies, key=lambda copy: copy[0].span))
 
 
-def pin(plan: Plan, announce: Callable[[str], None]) -> Pinned:
+def pin(plan: Plan, announce: Callable[[str], None], fetch: Fetch | None = None) -> Pinned:
     """Fetches each address once, however often the paste names it, and tells `announce` of it first."""
     alike: dict[object, list[Download]] = {}
     for download in plan.downloads:
@@ -86,7 +93,7 @@ def pin(plan: Plan, announce: Callable[[str], None]) -> Pinned:
             if count > MOST_SCRIPTS:
                 raise FetchError(f"the paste runs more than {MOST_SCRIPTS} downloads")
             announce(request.url)
-            data, redirects, is_private = fetch(request)
+            data, redirects, is_private = (fetch or fetch_from_site)(request)
             if len(data) + sum(len(script.data) for script in scripts) > MAX_FILE_BYTES:
                 raise FetchError(f"the downloads are larger than {MAX_FILE_BYTES >> 20} MiB together")
         except FetchError as error:

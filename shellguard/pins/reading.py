@@ -15,7 +15,8 @@ from shellguard.limits import MAX_BYTES, Budget
 from shellguard.paste.hidden import find_hidden
 from shellguard.pins.plan import Download, Plan
 from shellguard.pins.rewrite import quoted, rewrite
-from shellguard.rules import gravest_first, judge
+from shellguard.policy.in_force import load_policies
+from shellguard.rules import gravest_first
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Shell, Span
 
@@ -49,7 +50,7 @@ def shell_of(language: str) -> Shell | None:
 
 def read_script(data: bytes, plan: Plan, downloads: Sequence[Download]) -> Reading:
     """`downloads` are those of the plan that it stands in for."""
-    text = text_of(data)
+    text, judge = text_of(data), load_policies().judge
     language = _language(text or "", downloads[0].interpreter, plan.dialect.shell)
     effects = _on_its_own(text or "", shell_of(language))
     everything = (Span(0, len(text or "")),)  # carets under every line would point at nothing

@@ -6,7 +6,8 @@ import time
 from importlib import import_module
 
 from shellguard.ui.first_frame import cursor_hidden, draw_first_frame
-from shellguard.ui.keyboard import Keyboard, is_dumb_terminal
+from shellguard.ui.hint import shortened
+from shellguard.ui.keyboard import Keyboard, is_dumb_terminal, terminal_columns
 from shellguard.ui.plain_card import ask_plainly
 from shellguard.ui.printable import printable
 from shellguard.ui.question import Answer, Question
@@ -48,6 +49,11 @@ def _show_while_loading(view: View, question: Question, keyboard: Keyboard) -> t
     import_module(_SLOW_TO_LOAD)
     keys = keyboard.early_keys(shown_at)
     return size == os.get_terminal_size(sys.stdout.fileno()), keys
+
+
+def leave_line(outcome: str) -> None:
+    """The one line that the card leaves behind."""
+    print(shortened(printable(outcome), terminal_columns() - 1))
 
 
 def tell(words: object) -> None:

@@ -1,10 +1,13 @@
 """What the card looks like, for a terminal of a given size."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from shellguard.ui.hint import REPAIR, shortened
 from shellguard.ui.listing import Listing, Row
-from shellguard.ui.prose import MARGIN, Line, indented
+from shellguard.ui.printable import printable
+from shellguard.ui.prose import MARGIN, Line, hanging, indented
+from shellguard.ui.question import is_merely_held
 from shellguard.ui.topics import Facts, Length, Topic, topics_of
 from shellguard.verdict import Shell, Verdict
 
@@ -12,6 +15,21 @@ _LINES_KEPT_FOR_THE_PASTE = 5
 _LINES_TO_AFFORD_GAPS = 12
 _LINES_KEPT_ON_HALF_A_SCREEN = 4
 _LINES_OF_A_SHORT_BODY = 6
+
+
+class OutputEnd(NamedTuple):
+    """The last lines that a run printed."""
+
+    lines: Sequence[str]
+    rows_below: int  # between them and the card
+
+    def draw(self, columns: int) -> list[Line]:
+        label = "Output    "
+        room = columns - len(label) - len("│ ")
+        return [
+            [("class:strong", " " * len(label) if index else label), ("", f"│ {shortened(text, room)}")]
+            for index, text in enumerate(printable(line.expandtabs()) for line in self.lines)
+        ]
 
 
 class Prompt:
@@ -51,6 +69,16 @@ class CardView:
         self._previous_page: Row | None = None
         self._next_page: Row | None = None
         self._leaves_room = False
+        self._is_light = is_merely_held(verdict)
+        self._words_above = ""
+        self._output: OutputEnd | None = None
+
+    def put_above(self, words: str) -> None:
+        self._words_above = words
+
+    def keep_in_sight(self, output: OutputEnd) -> None:
+        """It is quoted above the card, if the two together would push it off the screen."""
+        self._output = output
 
     def leave_room_above(self) -> None:
         """From now on keep to half the screen, so that how a run went is not pushed out of sight."""
@@ -69,12 +97,18 @@ class CardView:
         self._stop, self._top = (self._stop + 1) % len(self._stops), None
 
     def draw(self, question: list[Line], columns: int, height: int) -> list[Line]:
-        heading = self._heading(*self._stops[0], columns)
+        card = self._draw_card(question, columns, height)
+        if self._output and len(card) + self._output.rows_below + len(self._output.lines) > height + 1:
+            return [*self._output.draw(columns), *card][-height:]
+        return card
+
+    def _draw_card(self, question: list[Line], columns: int, height: int) -> list[Line]:
+        heading = [*self._preface(columns), *self._heading(*self._stops[0], columns)]
         always = len(heading) + len(question)
         if self._leaves_room:
             height = min(height, max(height // 2, always + _LINES_OF_A_SHORT_BODY))
         between = max(height - always, 0)
-        gap: list[Line] = [[]] if between >= _LINES_TO_AFFORD_GAPS else []
+        gap: list[Line] = [[]] if between >= _LINES_TO_AFFORD_GAPS and not self._is_light else []
         room = between - 3 * len(gap)
         width = columns - len(MARGIN)
         kept = _LINES_KEPT_ON_HALF_A_SCREEN if self._leaves_room else _LINES_KEPT_FOR_THE_PASTE
@@ -90,7 +124,10 @@ class CardView:
         lines = indented([line for row in rows for line in self._listing.draw(row)])
         for topic, position in self._first_places.items():
             lines += [[], *self._heading(topic, position, columns), *topic.details("full", columns)]
-        return lines
+        return [*lines, *self._preface(columns)]
+
+    def _preface(self, columns: int) -> list[Line]:
+        return hanging([("", " ")], self._words_above, columns, "class:strong") if self._words_above else []
 
     def _heading(self, topic: Topic, position: int | None, columns: int) -> list[Line]:
         return topic.heading("" if topic.badge == REPAIR else self._listing.place(position), columns)
@@ -115,6 +152,8 @@ class CardView:
             ("full", "without advice"),
             ("without advice", "heading"),
         )
+        if self._is_light:
+            lengths = (("without advice", "heading"),)
         if self._leaves_room and not self._stop:  # the verdict of a run matters more than details seen before
             lengths += (("heading", "heading"),)
         for of_current, of_others in lengths:

@@ -2,12 +2,14 @@
 
 import os
 import unicodedata
+from collections.abc import Iterator
 
 from shellguard.ui.printable import printable
 from shellguard.verdict import Level, Verdict
-from shellguard.wording import listed
+from shellguard.wording import count, listed
 
 REPAIR = "repair"  # stands where the level would, when damage is the worst of it
+NOTICE = "notice"  # and this, when a file of settings is not in force
 
 _COLOURS = {REPAIR: "1;36", "caution": "30;43", "danger": "1;31"}  # yellow text is faint on white
 _BOLD, _DIM = "1", "2"
@@ -15,27 +17,58 @@ _BOLD, _DIM = "1", "2"
 
 def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
     """Starts with the level and fits on one row. Empty when there is nothing to say."""
-    level, on_enter = str(verdict.level), "Enter shows your choices."
-    messages = list(dict.fromkeys(finding.message for finding in verdict.findings))
-    if verdict.repair:
-        damage = f"has {listed(verdict.repair.damage)}"
-        if verdict.level < Level.CAUTION:
-            level, on_enter, messages = REPAIR, "Enter shows the fix.", [damage, *messages]
-        else:
-            messages.append(damage)
+    level, messages = _messages(verdict)
     if not messages:
         return ""
     first, *others = messages
     words = f"  {printable(first)}" + (f" (and {len(others)} more)" if others else "")
     room = columns - len(level) - 1  # a full row would wrap
-    if verdict.stop and _width(with_help := f"{words}. {on_enter}") <= room:
-        words = with_help
-    words = shortened(words, room)
+    # However little room there is, it must show that there are notices.
+    notices = f" ({count(len(verdict.notices), NOTICE)})" if verdict.notices and level != NOTICE else ""
+    additions = (printable(each) for each in _additions(verdict, level, notices))
+    fitting = (each for each in additions if _width(words + each) <= room)
+    addition = next(fitting, notices if len(notices) < room // 2 else "")
+    words = shortened(words, room - _width(addition)) + addition
     if not styled:
         return level + words
-    if level not in _COLOURS:
+    if level not in _COLOURS or not verdict.stop:
         return _styled(level + words, _DIM)
     return _styled(level, _BOLD if os.environ.get("NO_COLOR") else _COLOURS[level]) + words
+
+
+def _messages(verdict: Verdict) -> tuple[str, list[str]]:
+    """What stands for the level, and all that there is to say. What Enter will do unasked comes first."""
+    level = str(verdict.level)
+    messages = list(dict.fromkeys(finding.message for finding in verdict.findings))
+    is_routine = verdict.level < Level.CAUTION
+    if verdict.repair:
+        damage = f"has {listed(verdict.repair.damage)}"
+        level, messages = (REPAIR, [damage, *messages]) if is_routine else (level, [*messages, damage])
+    elif is_routine and verdict.notices:
+        return NOTICE, [*verdict.notices, *messages]
+    if verdict.remembered_script:
+        return level, ["Enter fetches the remembered script, and runs it if unchanged"]
+    if messages and verdict.excuse and not verdict.stop and level != str(Level.NOTE):
+        messages[0] = f"{verdict.excuse}: {messages[0]}"
+    return level, messages or ["nothing found"] * verdict.held
+
+
+def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:
+    """What may follow the message, from the fullest to the shortest."""
+    on_enter = ". Enter shows the fix." if level == REPAIR else ". Enter shows your choices."
+    if verdict.remembered_script:
+        on_enter = f" ({verdict.remembered_script.removeprefix('remembered ')})"
+    elif not verdict.stop:
+        on_enter = ""
+    finding = verdict.findings[0] if verdict.findings and level == str(verdict.level) else None
+    sources = [""]
+    if finding and finding.policy:
+        sources = [f" (team policy: {finding.link})"] * bool(finding.link) + [" (team policy)", ""]
+    for source in sources:
+        if notices:
+            yield f"{source}{on_enter.removesuffix('.')}. {' '.join(verdict.notices)}"
+        yield source + notices + on_enter
+        yield source + notices
 
 
 def shortened(text: str, columns: int) -> str:

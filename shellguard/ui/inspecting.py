@@ -3,35 +3,50 @@
 from contextlib import suppress
 from functools import cache
 
-from shellguard.pins.pinned import Pinned, Script, pin
+from shellguard.facts import localise
+from shellguard.pins.pinned import Fetch, Pinned, Script, pin
 from shellguard.pins.plan import Plan
+from shellguard.pins.reading import shell_of
 from shellguard.ui.asking import ask, tell
-from shellguard.ui.keyboard import Keyboard
+from shellguard.ui.hint import shortened
+from shellguard.ui.keyboard import Keyboard, terminal_columns
 from shellguard.ui.printable import printable
-from shellguard.ui.question import Offer, Question
+from shellguard.ui.question import BACK_TO_CARD, Offer, Question
 from shellguard.ui.script_facts import not_pinned
 from shellguard.ui.script_view import ChangesView, SourceView
+from shellguard.verdict import Verdict
 
 
-def fetch_scripts(plan: Plan, keyboard: Keyboard) -> Pinned | None:
-    """None if there is none to read, and then the user has been told why."""
+def fetch_scripts(
+    plan: Plan, keyboard: Keyboard, fetch: Fetch | None = None, *, quietly: bool = False
+) -> Pinned | None:
+    """None if there is none to read, and then the user has been told why.
+
+    A fetch that is done `quietly` leaves nothing on the screen, unless it fails.
+    """
     pinned = None
+    announce = _say_in_passing if quietly else tell
     with suppress(KeyboardInterrupt), keyboard.interruptible():
-        pinned = pin(plan, lambda url: tell(f"fetching {url} (Ctrl-C stops)"))
+        fetched = pin(plan, lambda url: announce(f"fetching {url} (Ctrl-C stops)"), fetch)
+        pinned = fetched._replace(scripts=tuple(map(_on_this_machine, fetched.scripts)))
+    if quietly:
+        _say_in_passing("")
     if pinned is None:
         tell("interrupted; nothing is pinned")
     for each in pinned.unpinned if pinned else ():
         tell(printable(not_pinned(each)))  # also its line ends, which can be the site's
-    print()
+    if not quietly:
+        print()
     return pinned if pinned and pinned.scripts else None
 
 
-def read_scripts(pinned: Pinned, keyboard: Keyboard) -> None:
+def read_scripts(pinned: Pinned, keyboard: Keyboard, *, changes_first: bool = False) -> None:
     @cache  # each keeps its place
     def view(index: int, shows_changes: bool) -> SourceView | ChangesView:
         return (ChangesView if shows_changes else SourceView)(pinned.scripts[index], pinned)
 
-    index, shows_changes = 0, False
+    changed = [index for index, script in enumerate(pinned.scripts) if script.has_diff and changes_first]
+    index, shows_changes = min(changed, default=0), bool(changed)
     while True:
         question = what_to_read(pinned.scripts[index], len(pinned.scripts), shows_changes=shows_changes)
         choice = ask(view(index, shows_changes), question, keyboard).choice
@@ -44,8 +59,20 @@ def read_scripts(pinned: Pinned, keyboard: Keyboard) -> None:
 def what_to_read(script: Script, count: int, *, shows_changes: bool) -> Question:
     """Nothing runs from here: the card shows the line that would."""
     changes = Offer("changes", "d", "the whole script" if shows_changes else "what changed", "")
-    has_changes = script.has_changed and script.approved_data is not None
-    back = Offer("back", "q", "back to the card", "")
-    return Question(
-        (*[changes] * has_changes, *[Offer("more", "i", "next script", "")] * (count > 1), back), back
-    )
+    others = [changes] * script.has_diff + [Offer("more", "i", "next script", "")] * (count > 1)
+    return Question((*others, BACK_TO_CARD), BACK_TO_CARD)
+
+
+def _on_this_machine(script: Script) -> Script:
+    """What would hit production is as grave in a script as in a paste."""
+    text, language, findings, _ = script.reading
+    if not (text and findings and (shell := shell_of(language))):
+        return script
+    raised = localise(text, Verdict(findings), shell).verdict.findings
+    return script._replace(reading=script.reading._replace(findings=raised))
+
+
+def _say_in_passing(words: str) -> None:
+    """In a row that the next words replace."""
+    columns = terminal_columns() - 1
+    print(f"\r{shortened(printable(words), columns):<{columns}}\r", end="", flush=True)

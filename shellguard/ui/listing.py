@@ -123,6 +123,10 @@ class Listing:
         return cls(script, script, diff_lines(text, None))
 
     @classmethod
+    def of_nothing(cls) -> Self:
+        return cls(_MarkedText(""), _MarkedText(""), ())
+
+    @classmethod
     def of_changes(cls, old: str, new: str) -> Self:
         before, after, lines = _MarkedText(old), _MarkedText(new), list(changed_lines(old, new))
         for sign, span, _ in lines:

@@ -10,7 +10,9 @@ from shellguard.verdict import Level, Verdict
 
 Choice = Literal[
     "fix", "run", "edit", "reject",  # these end the card
-    "inspect", "send", "other-runner", "expand-report", "save-report",  # after these it returns
+    "remember",  # and so does this, unless the user goes back
+    "inspect", "explain", "send", "other-runner", "refused",  # after these it returns
+    "show-output", "expand-report", "save-report",  # and after these, which follow a run in a box
     "send-secrets", "send-with-network", "pick", "more", "changes", "back",  # on the screens behind it
 ]  # fmt: skip
 
@@ -55,11 +57,21 @@ class Answer(NamedTuple):
     subject: str = ""
 
 
-REPORT_OFFERS = (
-    Offer("expand-report", "x", "expand the report", ""),
-    Offer("save-report", "w", "save the report", ""),
+SHOW_OUTPUT = Offer("show-output", "v", "all output", "")
+EXPAND_REPORT = Offer("expand-report", "x", "expand the report", "")
+SAVE_REPORT = Offer("save-report", "w", "save the report", "")
+REMEMBER = Offer("remember", "a", "run and remember…", "")
+BACK_TO_CARD = Offer("back", "q", "back to the card", "")
+ONLY_BACK = Question((BACK_TO_CARD,), BACK_TO_CARD)
+_EXPLAIN = Offer("explain", "?", "explain", "")
+_REFUSED = Offer(
+    "refused",
+    "r",
+    "run here",
+    "not possible: under paranoid, code from the network goes only to another machine",
 )
 _FIX = Offer("fix", "f", "fix", "put the repaired text in the line; nothing runs yet")
+_FIX_UNPINNED = _FIX._replace(meaning="back to the line as pasted but repaired, which downloads anew")
 _EDIT = Offer("edit", "e", "edit", "back to the line")
 _EDIT_UNPINNED = _EDIT._replace(meaning="back to the line as pasted, which downloads anew")
 _REJECT = Offer("reject", "n", "reject", "clear the line")
@@ -78,11 +90,23 @@ def what_to_do(
     what = _WHAT_RUNS.get(pinning, "as pasted, " if verdict.repair else "")
     exposed = f"{what}with your files, keys and network"
     run = Offer("run", "r", "run here", exposed, takes_word=verdict.level >= Level.DANGER)
-    if can_fix and verdict.level < Level.CAUTION:
-        return Question((_FIX, run, _EDIT, _REJECT), _FIX)
-    edit = _EDIT_UNPINNED if pinning == "pinned" else _EDIT
-    first = [*[_FIX] * can_fix, *filter(None, [inspect])]
-    return Question((*first, send, run, edit, _REJECT, *minor), edit)
+    if verdict.remote_only:
+        run = _REFUSED
+    elif can_fix and verdict.level < Level.CAUTION:
+        return Question((_FIX, *[send] * verdict.held, run, _EDIT, _REJECT, *minor, _EXPLAIN), _FIX)
+    fix, edit = (_FIX_UNPINNED, _EDIT_UNPINNED) if pinning == "pinned" else (_FIX, _EDIT)
+    # Under a report every row counts.
+    ways_out = [edit, _REJECT._replace(meaning="") if EXPAND_REPORT in minor else _REJECT]
+    if is_merely_held(verdict):
+        edit = edit._replace(meaning="")
+        ways_out = [_REJECT._replace(meaning=""), edit]
+    first = [*[fix] * can_fix, *filter(None, [inspect])]
+    return Question((*first, send, run, *ways_out, *minor, _EXPLAIN), edit)
+
+
+def is_merely_held(verdict: Verdict) -> bool:
+    """Nothing but the threat model stops it. There are many such cards, so they are kept light."""
+    return verdict.held and verdict.level < Level.CAUTION and not (verdict.repair or verdict.remote_only)
 
 
 def what_of_secrets(*, can_redact: bool = True) -> Question:

@@ -4,30 +4,22 @@ What only a later key needs is imported then, so that the first card does not wa
 """
 
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
 
 from shellguard.errors import ShellGuardError
-from shellguard.paste.secrets import redact
-from shellguard.pins.plan import DOWNLOAD_AND_RUN, Plan, plan_pins
-from shellguard.runners import Job
 from shellguard.syntax.source import Dialect
-from shellguard.ui.asking import ask, tell
+from shellguard.ui.asking import ask, leave_line, tell
 from shellguard.ui.card_view import CardView
-from shellguard.ui.hint import shortened
-from shellguard.ui.keyboard import Keyboard, terminal_columns
-from shellguard.ui.printable import printable
-from shellguard.ui.prose import some_of
-from shellguard.ui.question import REPORT_OFFERS, Answer, Choice, Offer, Pinning, Question, what_to_do
+from shellguard.ui.keyboard import Keyboard
+from shellguard.ui.question import REMEMBER, Answer, Choice, Pinning, Question, what_to_do
 from shellguard.ui.runner_choice import Runners, send_offer
+from shellguard.ui.subject import Subject
 from shellguard.ui.topics import Facts
 from shellguard.verdict import Shell, Verdict
 from shellguard.wording import listed
 
 if TYPE_CHECKING:
-    from shellguard.pins.pinned import Pinned
+    from shellguard.ui.rehearsal import Rehearsal
     from shellguard.ui.trials import Trials
-
-INSPECT_AGAIN = Offer("inspect", "i", "inspect", "read the saved copy again")
 
 
 class Decision(NamedTuple):
@@ -44,122 +36,190 @@ def review(
     *,
     settled: str,
     comments: bool = True,
+    may_skip: bool = False,
+    rehearsal: "Rehearsal | None" = None,
 ) -> Decision:
-    """`settled` is the start of `text` that cannot be changed: bash has read it at an earlier prompt."""
-    card = _Review(text, Dialect(shell, comments), verdict, facts, keyboard, settled)
-    while (decision := card.act_on(ask(*card.screen(), keyboard))) is None:
-        pass
+    """`settled` is the start of `text` that cannot be changed: bash has read it at an earlier prompt.
+
+    With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
+    """
+    card = _Review(Subject.of(text, Dialect(shell, comments), verdict, facts, settled), keyboard, rehearsal)
+    decision = None
+    try:
+        if may_skip and verdict.remembered_script:
+            decision = card.recall()
+        while decision is None:
+            decision = card.act_on(ask(*card.screen(), keyboard))
+    finally:
+        if rehearsal is None:
+            card.record(decision)
     return decision
 
 
-def inspect_offer(plan: Plan) -> Offer | None:
-    if hosts := [urlsplit(download.transfer.request.url).hostname or "" for download in plan.downloads]:
-        exposed = f"shows your address to {some_of(list(dict.fromkeys(hosts)))}"
-        return Offer("inspect", "i", "inspect", f"fetch the script once and read it; {exposed}")
-    if plan.unpinned:
-        return Offer("inspect", "i", "inspect", f"not possible: {plan.unpinned[0].reason}")
-    return None
-
-
-def without_advice_to_save(verdict: Verdict) -> Verdict:
-    """`i` does that."""
-    findings = (
-        each._replace(advice="") if each.rule == DOWNLOAD_AND_RUN else each for each in verdict.findings
-    )
-    return verdict._replace(findings=tuple(findings))
-
-
 class _Review:
-    def __init__(
-        self, text: str, dialect: Dialect, verdict: Verdict, facts: Facts, keyboard: Keyboard, settled: str
-    ) -> None:
-        self._pasted, self._shell, self._keyboard, self._settled = text, dialect.shell, keyboard, settled
-        self._line, self._verdict, self._facts = text, verdict, facts  # these change once it is pinned
-        self._plan = Plan(text, dialect, (), ())
-        if any(finding.rule == DOWNLOAD_AND_RUN for finding in verdict.findings):
-            self._plan = plan_pins(text, dialect, settled=len(settled))
-            self._verdict = without_advice_to_save(verdict) if self._plan.downloads else verdict
-        self._pinned: Pinned | None = None
-        self._runners = Runners()
+    def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: "Rehearsal | None") -> None:
+        self._subject, self._keyboard, self._rehearsal = subject, keyboard, rehearsal
+        self._pasted, self._dialect = subject.plan.text, subject.plan.dialect
+        self._runners = Runners(
+            remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
+        )
         self._trials: Trials | None = None
+        self._choices: list[Choice] = []
         self._has_told = False  # something above the card, which must stay in sight
+        self._way_of_running = "run"  # for the log
 
     def screen(self) -> tuple[CardView, Question]:
-        verdict, minor = self._verdict, self._runners.offers
-        pinning: Pinning = "none"
-        if self._trials and (observed := self._trials.finding(is_pinned=bool(self._pinned))):
-            findings = sorted([observed, *verdict.findings], key=lambda each: -each.level)
-            verdict, minor = verdict._replace(findings=tuple(findings)), [*REPORT_OFFERS, *minor]
-            pinning = "tried unpinned" if self._plan.downloads or self._plan.unpinned else "none"
-        view = CardView(self._line, self._shell, verdict, self._facts)
+        subject = self._as_known()
+        offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
+        pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
+        view = CardView(subject.line, self._dialect.shell, subject.verdict, subject.facts)
+        if self._rehearsal:
+            view.put_above(self._rehearsal.coach(self._choices))
         if self._has_told:
             view.leave_room_above()
+        if self._trials and (ending := self._trials.end_of_output()):
+            view.keep_in_sight(ending)
+        can_remember = subject.can_remember and not self._rehearsal
         return view, what_to_do(
-            verdict,
+            subject.verdict,
             send_offer(self._runners.chosen),
-            can_fix=verdict.repaired is not None and verdict.repaired.startswith(self._settled),
-            inspect=INSPECT_AGAIN if self._pinned else inspect_offer(self._plan),
-            minor=minor,
-            pinning="pinned" if self._pinned else pinning,
+            can_fix=subject.can_fix,
+            inspect=subject.inspect_offer,
+            minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
+            pinning="pinned" if subject.pinned else pinning,
         )
 
     def act_on(self, answer: Answer) -> Decision | None:
         """None brings the card back."""
+        self._choices.append(answer.choice)
         match answer.choice:
             case "inspect":
                 self._inspect()
+            case "explain":
+                self._explain()
             case "send":
                 self._send()
             case "other-runner":
                 self._runners.pick(self._keyboard)
+            case "show-output" if self._trials:
+                self._trials.show_output()
             case "expand-report" if self._trials:
                 self._trials.expand_report()
             case "save-report" if self._trials:
                 self._trials.save_report()
-            case "run" if self._pinned:
-                return self._run_saved(self._pinned)
-            case "fix" if repair := self._verdict.repair:
-                _record(f"repaired  {listed(repair.damage)}")
+            case "run":
+                return self._run()
+            case "remember":
+                return self._remember()
+            case "fix" if repair := self._subject.as_pasted.repair:
+                leave_line(f"repaired  {listed(repair.damage)}")
                 if answer.by_enter:  # one more would reach the shell, and run the repaired line
                     self._keyboard.outlast_enter()
-                return Decision("fix", repair.text.removeprefix(self._settled))
+                return Decision("fix", repair.text.removeprefix(self._subject.settled))
             case "reject":
-                _record(f"rejected  {' '.join(redact(self._pasted).split())}")
+                from shellguard.paste.secrets import redact
+
+                leave_line(f"rejected  {' '.join(redact(self._pasted).split())}")
                 return Decision("reject")
-            case choice:
-                return Decision(choice)
+            case "edit":
+                return Decision("edit")
         return None
 
-    def _inspect(self) -> None:
-        from shellguard.ui.inspecting import fetch_scripts, read_scripts
-        from shellguard.ui.script_facts import pinned_verdict
+    def recall(self) -> Decision | None:
+        """Runs remembered scripts if they are unchanged. With any doubt, the card follows."""
+        from shellguard.pins.remembered import entries_for, in_words
+        from shellguard.ui.inspecting import read_scripts
 
-        if self._pinned is None:
-            self._pinned = fetch_scripts(self._plan, self._keyboard)
-            self._has_told = self._pinned is None
-            if self._pinned is None:
-                return
-            self._line, self._verdict, self._facts = pinned_verdict(self._pinned, self._verdict, self._facts)
-        read_scripts(self._pinned, self._keyboard)
+        entries = entries_for(self._subject.plan, self._subject.as_pasted)
+        if not (entries and self._subject.can_remember):
+            return None
+        self._pin(quietly=True)
+        if (pinned := self._subject.pinned) is None:
+            return None
+        if any(script.sha256 != entries[script.request.url].sha256 for script in pinned.scripts):
+            tell("the script is not the one that you remembered, so nothing has run")
+            if any(script.has_diff for script in pinned.scripts):
+                read_scripts(pinned, self._keyboard, changes_first=True)
+        elif self._subject.can_remember and (decision := self._run()):
+            leave_line(f"unchanged  runs the saved script, {in_words(entries)}")
+            self._way_of_running = "run-remembered"
+            return decision
+        return None
+
+    def record(self, decision: Decision | None) -> None:
+        from shellguard.policy.log import record_card
+
+        choice: str = decision.choice if decision else "interrupted"
+        outcome = self._way_of_running if choice == "run" else choice
+        verdict = self._as_known().verdict._replace(repair=self._subject.as_pasted.repair)
+        reports = self._trials.reports if self._trials else ()
+        record_card(self._pasted, self._dialect.shell, verdict, outcome, reports)
+
+    def _as_known(self) -> Subject:
+        is_pinned = self._subject.pinned is not None
+        return self._subject.with_observed(
+            self._trials.finding(is_pinned=is_pinned) if self._trials else None
+        )
+
+    def _explain(self) -> None:
+        from shellguard.ui.explaining import explain_steps
+
+        explain_steps(self._pasted, self._dialect, self._as_known().of_the_paste(), self._keyboard)
+
+    def _pin(self, *, quietly: bool = False) -> None:
+        from shellguard.ui.inspecting import fetch_scripts
+
+        if self._subject.pinned is None:
+            fetch = self._rehearsal.fetch if self._rehearsal else None
+            pinned = fetch_scripts(self._subject.plan, self._keyboard, fetch, quietly=quietly)
+            self._has_told = pinned is None
+            self._subject = self._subject.with_scripts(pinned) if pinned else self._subject
+
+    def _inspect(self) -> None:
+        from shellguard.ui.inspecting import read_scripts
+
+        self._pin()
+        if self._subject.pinned:
+            read_scripts(self._subject.pinned, self._keyboard)
 
     def _send(self) -> None:
+        from shellguard.runners import Job, RunnerError
         from shellguard.ui.trials import Trials
 
-        self._trials = self._trials or Trials(self._shell, self._keyboard)
-        job = self._pinned.job() if self._pinned else Job(self._pasted, self._shell)
-        scripts = self._pinned.shell_code() if self._pinned else []
-        self._has_told |= self._trials.send(job, scripts, self._runners.chosen)
+        runner = self._runners.chosen
+        if self._rehearsal and self._subject.plan.downloads and not isinstance(runner, RunnerError):
+            self._pin(quietly=True)
+        self._trials = self._trials or Trials(self._dialect.shell, self._keyboard)
+        pinned = self._subject.pinned
+        job = pinned.job() if pinned else Job(self._pasted, self._dialect.shell)
+        self._has_told |= self._trials.send(job, pinned.shell_code() if pinned else [], runner)
 
-    def _run_saved(self, pinned: "Pinned") -> Decision | None:
+    def _run(self) -> Decision | None:
+        if self._subject.pinned is None:
+            return Decision("run")
         try:
-            pinned.approve()
+            if not self._rehearsal:
+                self._subject.pinned.approve()
         except ShellGuardError as error:  # and the download never stands in for the copy
-            tell(f"nothing was run: {error}\n")
-            self._has_told = True
+            self._tell_failure(error)
             return None
-        return Decision("run", self._line.removeprefix(self._settled))
+        return Decision("run", self._subject.line.removeprefix(self._subject.settled))
 
+    def _remember(self) -> Decision | None:
+        from shellguard.ui.remembering import how_long, remember
 
-def _record(outcome: str) -> None:
-    """The one line that the card leaves behind."""
-    print(shortened(printable(outcome), terminal_columns() - 1))
+        answer = ask(*how_long(self._subject), self._keyboard)
+        if answer.choice == "back":
+            return None
+        try:
+            leave_line(remember(self._subject, answer.subject))
+        except ShellGuardError as error:
+            self._tell_failure(error)
+            return None
+        decision = self._run()
+        self._way_of_running = "run-and-remember" if decision else "run"
+        return decision
+
+    def _tell_failure(self, error: ShellGuardError) -> None:
+        tell(f"nothing was run: {error}\n")
+        self._has_told = True

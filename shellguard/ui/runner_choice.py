@@ -1,8 +1,12 @@
 """Which runner the card's `s` uses."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from shellguard.paste.secrets import redact
+from shellguard.policy.settings import Settings
 from shellguard.runners import Runner, RunnerError, choose_runner
-from shellguard.runners.choose import runner_names
+from shellguard.runners.choose import each_runner_name, runner_settings
 from shellguard.ui.asking import ask
 from shellguard.ui.card_view import Prompt
 from shellguard.ui.keyboard import Keyboard, terminal_columns
@@ -11,6 +15,7 @@ from shellguard.ui.topics import Topic
 
 _RUNNERS_ON_A_PAGE, _RUNNERS_ON_A_NARROW_PAGE = 5, 3
 _NARROW = 70
+_NONE_ELSEWHERE = "you have none on another machine. Add one: shellguard runners add NAME ssh://HOST"
 
 RUNNER_PROMPT = Topic("runner", "Where should it be tried?", "")
 
@@ -18,29 +23,28 @@ RUNNER_PROMPT = Topic("runner", "Where should it be tried?", "")
 class Runners:
     """Those on offer, and the one that `s` uses. One that cannot be used is its error, and is not skipped."""
 
-    def __init__(self) -> None:
-        self.chosen: Runner | RunnerError
-        try:
-            self._names = runner_names()
-            self.chosen = _runner(self._names[0])
-        except RunnerError as error:  # the other choices must still work
-            self._names, self.chosen = [], error
+    def __init__(self, *, remote_only: bool = False, only: Runner | RunnerError | None = None) -> None:
+        """With `remote_only`, none on this machine is on offer. `only` stands in for all of them."""
+        self._known = {} if only is None else {"": only}
+        self._unseen = _on_offer(remote_only) if only is None else iter(())
+        self._known.update(islice(self._unseen, 2))  # enough for the first card
+        self.chosen = next(iter(self._known.values()), RunnerError(_NONE_ELSEWHERE))
 
     @property
     def offers(self) -> list[Offer]:
-        return [Offer("other-runner", "o", "other runner", "")] if len(self._names) > 1 else []
+        return [Offer("other-runner", "o", "other runner", "")] if len(self._known) > 1 else []
 
     def pick(self, keyboard: Keyboard) -> None:
         size = _RUNNERS_ON_A_NARROW_PAGE if terminal_columns() < _NARROW else _RUNNERS_ON_A_PAGE
-        start = 0
+        self._known.update(self._unseen)
+        runners, start = list(self._known.items()), 0
         while True:
-            page = {name: _runner(name) for name in self._names[start : start + size]}
-            question = which_runner(page, has_more=len(self._names) > size)
+            question = which_runner(dict(runners[start : start + size]), has_more=len(runners) > size)
             answer = ask(Prompt(RUNNER_PROMPT), question, keyboard)
             if answer.choice != "more":
-                self.chosen = page.get(answer.subject, self.chosen)
+                self.chosen = self._known.get(answer.subject, self.chosen)
                 return
-            start = start + size if start + size < len(self._names) else 0
+            start = start + size if start + size < len(runners) else 0
 
 
 def send_offer(runner: Runner | RunnerError) -> Offer:
@@ -58,8 +62,19 @@ def which_runner(runners: dict[str, Runner | RunnerError], *, has_more: bool) ->
     return Question((*offers, *[Offer("more", "m", "more runners", "")] * has_more, back), back)
 
 
-def _runner(name: str) -> Runner | RunnerError:
+def _on_offer(remote_only: bool) -> Iterator[tuple[str, Runner | RunnerError]]:
     try:
-        return choose_runner(name)
+        settings = runner_settings()
+        for name in each_runner_name(settings):
+            runner = _runner(name, settings)
+            if isinstance(runner, RunnerError) or not (remote_only and runner.on_this_machine):
+                yield name, runner
+    except RunnerError as error:  # the card's other choices must still work
+        yield "", error
+
+
+def _runner(name: str, settings: Settings) -> Runner | RunnerError:
+    try:
+        return choose_runner(name, settings=settings)
     except RunnerError as error:
         return error

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from shellguard.analysis import check
 from shellguard.effects.addresses import parse_address
+from shellguard.guard import assess
 from shellguard.limits import MAX_BYTES
 from shellguard.pins.pinned import Pinned, Script
 from shellguard.pins.plan import DOWNLOAD_AND_RUN, Unpinned
@@ -13,6 +13,7 @@ from shellguard.pins.rewrite import Rewritten
 from shellguard.rules import gravest_first
 from shellguard.supervisor.network.addresses import literal, loopback_addresses
 from shellguard.ui.prose import some_of
+from shellguard.ui.subject import SAVED_SCRIPT
 from shellguard.ui.topics import Facts
 from shellguard.verdict import Finding, Level, Span, Verdict
 
@@ -70,7 +71,7 @@ def pinned_verdict(pinned: Pinned, verdict: Verdict, facts: Facts) -> tuple[str,
         if finding.rule != DOWNLOAD_AND_RUN
     }
     reasons = tuple(f"{not_pinned(each)}." for each in pinned.unpinned)
-    for finding in check(line.text, shell, comments=comments).findings:
+    for finding in assess(line.text, shell, comments=comments).findings:
         if finding.rule == DOWNLOAD_AND_RUN:
             found[finding], reasons = reasons, ()
     for script in pinned.scripts:
@@ -81,8 +82,20 @@ def pinned_verdict(pinned: Pinned, verdict: Verdict, facts: Facts) -> tuple[str,
             f"Not pinned: {some_of(further)}." if further else None,
             *reasons,
         ]
-        found[_as_finding(script, line)], reasons = tuple(filter(None, told)), ()
-    return line.text, Verdict(gravest_first(found)), found
+        finding = _under_policy(_as_finding(script, line), verdict)
+        found[finding], reasons = tuple(filter(None, told)), ()
+    return line.text, verdict._replace(findings=gravest_first(found), repair=None), found
+
+
+def _under_policy(finding: Finding, as_pasted: Verdict) -> Finding:
+    """What a team says of downloads holds for their copies too, or `i` would be a way round it."""
+    for download in as_pasted.findings:
+        if download.rule == DOWNLOAD_AND_RUN and download.level >= finding.level and not finding.policy:
+            advice = download.advice if download.policy else ""
+            return finding._replace(
+                level=download.level, advice=advice, policy=download.policy, link=download.link
+            )
+    return finding
 
 
 def _as_finding(script: Script, line: Rewritten) -> Finding:
@@ -95,11 +108,13 @@ def _as_finding(script: Script, line: Rewritten) -> Finding:
     if not stops:
         consequence = "The site can no longer change it. Nothing that would stop a paste was found in it."
         message = f"runs the saved script from {host}{as_root}"
-        return Finding("saved-script", Level.CAUTION, message, consequence, "", marks)
+        return Finding(SAVED_SCRIPT, Level.CAUTION, message, consequence, "", marks)
     gravest, *others = stops
     message = f"runs a script that {gravest.message}" + (f" (and {len(others)} more)" if others else "")
     consequence = f"It is the saved copy from {host}, and runs{as_root or ' as you'}. {gravest.consequence}"
-    return Finding("saved-script", gravest.level, message, consequence, "", marks, gravest.revealed)
+    return gravest._replace(
+        rule=SAVED_SCRIPT, message=message, consequence=consequence, advice="", marks=marks
+    )
 
 
 def _doubt_of_origin(script: Script) -> str | None:

@@ -65,10 +65,11 @@ class Scroller:
         """For a terminal that can only scroll: the listing first, so that the rest stays in sight."""
         rows = self._listing.rows(columns - len(MARGIN))
         listing = indented([line for row in rows for line in self._listing.draw(row)])
-        return [*listing, [], self._heading(columns), *self._front(columns)[:-1]]
+        front = self._front(columns)
+        return [*listing, [], self._heading(columns), *(front if front[-1:] != [[]] else front[:-1])]
 
     def _front(self, columns: int) -> list[Line]:
-        """What comes before the listing. It ends in an empty line."""
+        """What comes before the listing."""
         return []
 
     def _explanation(self, columns: int, room: int) -> list[Line]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from shellguard.ui.hint import REPAIR, shortened
+from shellguard.ui.attribution import attribution
+from shellguard.ui.hint import NOTICE, REPAIR, shortened
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import MARGIN, Line, cut, hanging, paragraph
 from shellguard.ui.spelling import name_of
@@ -14,6 +15,7 @@ Facts = Mapping[Finding, tuple[str, ...]]
 Length = Literal["full", "without advice", "heading"]
 
 _ROWS_OF_REVEALED_TEXT = 6
+_ROWS_OF_A_MESSAGE, _ROWS_OF_A_NOTICE = 2, 4
 _MOST_NAMES = 4
 
 
@@ -25,10 +27,12 @@ class Topic(NamedTuple):
     facts: tuple[str, ...] = ()
     revealed: str | None = None
     advice: str = ""
+    source: str = ""  # the policy that it came from
 
     def heading(self, place: str, columns: int) -> list[Line]:
         badge = [(f"class:{self.badge} class:badge", f" {self.badge} "), ("", " ")]
-        message = shortened(printable(self.message), 2 * columns)  # it can quote a path of any length
+        rows = _ROWS_OF_A_NOTICE if self.badge == NOTICE else _ROWS_OF_A_MESSAGE
+        message = shortened(printable(self.message), rows * columns)  # it can quote a path of any length
         return hanging(badge, message + place, columns, "class:strong")
 
     def details(self, length: Length, columns: int) -> list[Line]:
@@ -38,7 +42,7 @@ class Topic(NamedTuple):
         lines: list[Line] = []
         for fact in self.facts:
             lines += hanging([("class:strong", f"{MARGIN}• ")], fact, columns, "class:strong")
-        for prose in filter(None, (self.names, self.consequence)):
+        for prose in filter(None, (self.source, self.names, self.consequence)):
             lines += paragraph(prose, columns)
         if self.revealed is not None:
             lines += _quoted(self.revealed, columns)
@@ -53,6 +57,7 @@ _NOTHING_FOUND = Topic(
     "",
     "Only the text was read. What the programs in it do shows when they run.",
 )
+_MERELY_HELD = Topic(str(Level.CLEAR), "nothing found, but paranoid asks about every paste", "")
 
 
 def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, int | None]]:
@@ -65,7 +70,11 @@ def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, in
             (topic._replace(names="") if topic.names == mended.names else topic, at) for topic, at in topics
         ]
         topics.insert(stops, (mended, repair.edits[0].span.start))
-    return topics or [(_NOTHING_FOUND, None)]
+    notices = list(verdict.notices)
+    if verdict.excuse and not verdict.stop:
+        notices.append(f"Enter runs this without a card: {verdict.excuse}")
+    nothing = _MERELY_HELD if verdict.held else _NOTHING_FOUND
+    return [*(topics or [(nothing, None)]), *((Topic(NOTICE, notice, ""), None) for notice in notices)]
 
 
 def _place(finding: Finding) -> int | None:
@@ -82,6 +91,7 @@ def _of_finding(text: str, finding: Finding, facts: tuple[str, ...]) -> Topic:
         facts,
         finding.revealed,
         finding.advice,
+        attribution(finding),
     )
 
 

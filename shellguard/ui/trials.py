@@ -8,18 +8,46 @@ from shellguard.paste.secrets import redact
 from shellguard.reports import Report, save_report
 from shellguard.reports.judgement import INCONCLUSIVE
 from shellguard.runners import Job, Runner, RunnerError
-from shellguard.ui.asking import tell
+from shellguard.ui.asking import ask, tell
+from shellguard.ui.card_view import OutputEnd
 from shellguard.ui.consent import Code, consent_to_network, consent_to_secrets
-from shellguard.ui.keyboard import Keyboard
-from shellguard.ui.report_view import print_report
+from shellguard.ui.keyboard import Keyboard, terminal_columns
+from shellguard.ui.output_view import OutputView, as_text
+from shellguard.ui.question import EXPAND_REPORT, ONLY_BACK, SAVE_REPORT, SHOW_OUTPUT, Offer
+from shellguard.ui.report_view import print_report, report_lines
 from shellguard.ui.run_view import show_run
+from shellguard.ui.subject import OBSERVED
 from shellguard.verdict import Finding, Level, Shell, Span
+
+_LAST_LINES = 3
+_END_OF_OUTPUT = 4096  # characters in which to look for them
+_ROWS_AROUND_A_REPORT = 3
 
 
 class Trials:
     def __init__(self, shell: Shell, keyboard: Keyboard) -> None:
         self._shell, self._keyboard = shell, keyboard
         self._reports: list[Report] = []
+
+    @property
+    def reports(self) -> Sequence[Report]:
+        return self._reports
+
+    def offers(self, *, can_save: bool) -> list[Offer]:
+        if not self._reports:
+            return []
+        return [SHOW_OUTPUT] * bool(self._reports[-1].output) + [EXPAND_REPORT] + [SAVE_REPORT] * can_save
+
+    def end_of_output(self) -> OutputEnd | None:
+        """None after a run that raised an alarm: the room is then for its report."""
+        if not self._reports or _gravest_seen(report := self._reports[-1]) > Level.NOTE:
+            return None
+        lines = [line for line in as_text(report.output[-_END_OF_OUTPUT:]).split("\n") if line.strip()]
+        below = len(report_lines(report, terminal_columns() - 1, expanded=False)) + _ROWS_AROUND_A_REPORT
+        return OutputEnd(lines[-_LAST_LINES:], below) if lines else None
+
+    def show_output(self) -> None:
+        ask(OutputView(self._reports[-1].output), ONLY_BACK, self._keyboard)
 
     def finding(self, *, is_pinned: bool) -> Finding | None:
         """A quiet run does not take back what an earlier one showed. It does settle a doubt."""
@@ -73,7 +101,7 @@ class Trials:
 def observed(report: Report, *, of_other_bytes: bool = False) -> Finding:
     """A site can give the box one script and `i` another."""
     where = "in a box, with another download than the saved copy" if of_other_bytes else "in a box"
-    return Finding("observed", report.level, f"{where}: {report.headline}", "", "", (Span(0, 0),))
+    return Finding(OBSERVED, report.level, f"{where}: {report.headline}", "", "", (Span(0, 0),))
 
 
 def _gravest_seen(report: Report) -> Level:

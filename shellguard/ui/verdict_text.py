@@ -1,8 +1,9 @@
 """A verdict as plain text, for `shellguard check`."""
 
 from shellguard.paste.secrets import excerpt, redact
+from shellguard.ui.attribution import attribution
 from shellguard.ui.printable import printable
-from shellguard.verdict import Finding, Verdict
+from shellguard.verdict import Finding, Level, Verdict
 
 _INDENT = " " * 9
 _LONGEST_QUOTE = 100
@@ -14,7 +15,17 @@ def describe(text: str, verdict: Verdict) -> str:
         lines = [_INDENT + line for line in redact(verdict.repair.text).rstrip("\n").split("\n")]
         heading = f"repair   has {', '.join(verdict.repair.damage)}; it was likely meant as:"
         parts.append("\n".join(printable(line, keep="\t") for line in [heading, *lines]))
-    return "\n\n".join(parts) or "clear    nothing found"
+    notices = [*verdict.notices]
+    if verdict.excuse and not verdict.stop:
+        notices.append(f"the hook would let it pass: {verdict.excuse}")
+    if verdict.remembered_script:
+        notices.append(f"Enter would fetch the script, and run it if unchanged: {verdict.remembered_script}")
+    if verdict.remote_only:
+        notices.append("under paranoid, it could only be tried on another machine")
+    elif verdict.held and verdict.level < Level.CAUTION:
+        notices.append("under paranoid, the hook stops every paste")
+    remarks = "\n".join(f"notice   {printable(notice)}" for notice in notices)
+    return "\n\n".join(filter(None, [*(parts or ["clear    nothing found"]), remarks]))
 
 
 def _describe_finding(text: str, finding: Finding) -> str:
@@ -26,6 +37,7 @@ def _describe_finding(text: str, finding: Finding) -> str:
         *(f"hidden: {hidden}" for hidden in (finding.revealed or "").splitlines()),
         finding.consequence,
         finding.advice,
+        *filter(None, [attribution(finding)]),
     ]
     heading = f"{finding.level!s:<9}{finding.message} [{finding.rule}]"
     return "\n".join(map(printable, [heading, *(_INDENT + detail for detail in details)]))

@@ -13,9 +13,9 @@ from shellguard.runners.local import LocalRunner
 from shellguard.supervisor.protocol import Policy
 from shellguard.syntax.source import Dialect
 from shellguard.ui.card_view import CardView
-from shellguard.ui.question import what_to_do
-from shellguard.ui.review import inspect_offer, without_advice_to_save
+from shellguard.ui.question import REMEMBER, what_to_do
 from shellguard.ui.runner_choice import send_offer
+from shellguard.ui.subject import inspect_offer, without_advice_to_save
 from tests.ui.cards import INSTALL, shown_question
 
 FILE = Path(__file__).parents[2] / "docs/card.svg"
@@ -38,7 +38,9 @@ COLOURS = {
 def picture():
     verdict = without_advice_to_save(check(INSTALL))
     inspect = inspect_offer(plan_pins(INSTALL, Dialect()))
-    question = what_to_do(verdict, send_offer(LocalRunner(Policy())), can_fix=False, inspect=inspect)
+    question = what_to_do(
+        verdict, send_offer(LocalRunner(Policy())), can_fix=False, inspect=inspect, minor=[REMEMBER]
+    )
     with shown_question(CardView(INSTALL, "bash", verdict, {}), question, columns=COLUMNS) as card:
         rows = card.cells
     width, height = COLUMNS * CELL_WIDTH + 2 * PADDING, len(rows) * CELL_HEIGHT + 2 * PADDING

@@ -21,11 +21,11 @@ from shellguard.ui.card_view import CardView, Prompt
 from shellguard.ui.consent import network_question
 from shellguard.ui.inspecting import what_to_read
 from shellguard.ui.prose import plain
-from shellguard.ui.question import REPORT_OFFERS, key_menu, what_to_do
-from shellguard.ui.review import INSPECT_AGAIN, inspect_offer, without_advice_to_save
+from shellguard.ui.question import EXPAND_REPORT, SAVE_REPORT, SHOW_OUTPUT, key_menu, what_to_do
 from shellguard.ui.runner_choice import RUNNER_PROMPT, which_runner
 from shellguard.ui.script_facts import pinned_verdict
 from shellguard.ui.script_view import ChangesView, SourceView
+from shellguard.ui.subject import INSPECT_AGAIN, inspect_offer, without_advice_to_save
 from shellguard.ui.trials import observed
 from shellguard.verdict import Level
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PAGE_DOWN, PAGE_UP, PASTE_END, PASTE_START, UP
@@ -74,7 +74,10 @@ def pinned_card(*, after_a_run=False, text=INSTALL, **options):
     if after_a_run:
         report = SimpleNamespace(level=Level.DANGER, headline="It read your SSH keys and tried to send them.")
         verdict = verdict._replace(findings=(observed(report), *verdict.findings))
-    view, minor = CardView(line, "bash", verdict, facts), REPORT_OFFERS * after_a_run
+    view, minor = (
+        CardView(line, "bash", verdict, facts),
+        (SHOW_OUTPUT, EXPAND_REPORT, SAVE_REPORT) * after_a_run,
+    )
     if after_a_run:
         view.leave_room_above()
     return view, what_to_do(
