@@ -20,11 +20,12 @@ _VALUE = (
     r"""|['"]?((?:[^\s'"&;|<>)\\]|\\[^\n"'])++))"""
 )
 _GAP = r"(?:[ \t]|\\\n){1,80}+"
-_ARGUMENTS = r"\b(?:[^\n|;]|(?<=\\)\n){0,400}?[ \t]"
+_WORD = r"""(?:[^\s|;'"\\]++|\\\S|'[^'\n]{0,2000}+'|"[^"\n]{0,2000}+"|['"])++"""
+_ARGUMENTS = rf"{_GAP}(?:{_WORD}{_GAP}){{0,40}}?"
 # In each, the secret is the last group that matched.
 _PLACES = (
     rf"(?i){_NAME}(?:\\?[\"'])?(?:=|[ \t]=[ \t]|:[ \t]+|(?<=[\"']):){_VALUE}",
-    rf"(?i)(?<![\w-])--?(?!no-|ask-)[\w-]{{0,40}}?{_NAME}{_GAP}(?!-){_VALUE}",
+    rf"(?i)(?<![\w-])--?+(?!no-|ask-)[\w-]{{0,40}}?{_NAME}{_GAP}(?!-){_VALUE}",
     rf"(?i)\bset{_GAP}(?:-\w+ ){{0,3}}\S{{0,80}}?{_NAME}{_GAP}{_VALUE}",
     r"(?i)\b(?:authorization:(?: *+(?:bearer|basic|token)\b)?+|cookie:) *+([^\n'\"]+)",
     r"://[^\s/:@]{0,200}:([^\s/]{1,400})@",

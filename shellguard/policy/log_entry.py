@@ -97,7 +97,7 @@ class _Writer:
             findings=self._findings(findings),
             findings_not_kept=max(len(findings) - self._most_findings, 0),
             programs=self._items(report["processes"], lambda program: _command(program["argv"])),
-            files=self._items(files, lambda file: f"{file['change']} {file['path']}"),
+            files=self._items(files, _file),
             hosts=self._items(report["network"], _host),
             decoys=self._items(report["decoys"], str),
             caveats=self._items(report["caveats"], str) or [],
@@ -140,6 +140,13 @@ def _level_of(report: Any) -> Level:
 def _command(argv: list[str]) -> str:
     """Quoting would respell a secret that holds a quote, so that it could not be found."""
     return " ".join(word if "'" in word else shlex.quote(word) for word in argv)
+
+
+def _file(file: Any) -> str:
+    """What was changed in a file that was there already, such as an rc file, follows on further lines."""
+    diff = file["diff"] if file["change"] == "modified" and file["diff"] else ""
+    changes = [line for line in diff.split("\n") if line.startswith(("+", "-"))]
+    return "\n".join([f"{file['change']} {file['path']}", *changes])
 
 
 def _host(host: Any) -> str:

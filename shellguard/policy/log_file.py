@@ -155,7 +155,7 @@ def _lines() -> list[bytes]:
         with ExitStack() as stack:
             files = {}  # by inode: the current file can become the old one between the two openings
             for path in _paths():
-                with suppress(FileNotFoundError):
+                with suppress(FileNotFoundError, NotADirectoryError):
                     file = stack.enter_context(open(path, "rb", opener=_open))
                     files[os.fstat(file.fileno()).st_ino] = file
             oldest_first = reversed(files.values())

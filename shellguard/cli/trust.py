@@ -1,0 +1,180 @@
+"""`shellguard trust`: list and revoke what is remembered, and approve a repository's policy."""
+
+import argparse
+import json
+import os
+import sys
+import termios
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from shellguard.errors import ShellGuardError
+from shellguard.policy import trust, trust_changes, trust_file
+from shellguard.policy.files import decode_saved
+from shellguard.policy.locations import REPOSITORY_POLICY, repository_files
+from shellguard.policy.summary import Review, review
+from shellguard.policy.trust import Entry
+from shellguard.ui import trust_text
+from shellguard.ui.printable import printable
+from shellguard.ui.prose import Line, hanging
+from shellguard.ui.quoting import from_home
+from shellguard.ui.report_paint import columns_of, paint
+from shellguard.wording import count
+
+NOT_APPROVED = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the list as JSON")
+    parser.set_defaults(action=_list)
+    actions = parser.add_subparsers(metavar="ACTION")
+
+    revoke = actions.add_parser("revoke", help="be asked again, or stop using a policy")
+    revoke.add_argument("ids", metavar="ID", nargs="*", help="as listed; its start is enough")
+    revoke.add_argument("--all", action="store_true", help="every command, script and policy")
+    revoke.set_defaults(action=_revoke)
+
+    approve = actions.add_parser(
+        "approve", help=f"read a repository's {REPOSITORY_POLICY}, and put it in force"
+    )
+    approve.add_argument(
+        "path", metavar="PATH", nargs="?", type=Path, help="the file or its folder; the nearest if left out"
+    )
+    approve.add_argument("--yes", action="store_true", help="do not ask")
+    approve.epilog = "Exits with 1 if the answer is no."
+    approve.set_defaults(action=_approve)
+
+
+def main(args: argparse.Namespace) -> int:
+    status: int = args.action(args)
+    return status
+
+
+def _list(args: argparse.Namespace) -> int:
+    entries = trust_file.load()
+    if args.json:
+        print(json.dumps([_to_json(entry) for entry in entries]))
+        return 0
+    if entries:
+        paint([*trust_text.listing(entries, columns_of(sys.stdout)), []], sys.stdout)
+        _say("`shellguard trust revoke ID` forgets one.", "faint")
+    else:
+        _say("Nothing is remembered, and no repository's policy is approved.")
+    for path in repository_files():
+        if trust.approved_policy(path):  # and those above it do not count here
+            break
+        _say(f"{from_home(path)} does nothing until you approve it: `shellguard trust approve`")
+    return 0
+
+
+def _to_json(entry: Entry) -> dict[str, object]:
+    def stamp(seconds: int | None) -> str | None:
+        return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
+
+    return {
+        "id": entry.id,
+        "kind": entry.kind,
+        "what": entry.what,
+        "folder": entry.folder,
+        "shell": entry.shell,
+        "sha256": entry.sha256,
+        "since": stamp(entry.since),
+        "until": stamp(entry.until),
+        "in_force": trust_text.lapse(entry) is None,
+    }
+
+
+def _revoke(args: argparse.Namespace) -> int:
+    if args.all == bool(args.ids):
+        raise ShellGuardError("give either the ids that `shellguard trust` lists, or --all")
+    entries = trust_file.load()
+    unwanted = entries if args.all else list(dict.fromkeys(_find(wanted, entries) for wanted in args.ids))
+    if not unwanted:
+        _say("There was nothing to revoke.")
+        return 0
+    trust_changes.revoke(unwanted)
+    for entry in unwanted:
+        _say(f"Revoked {entry.id}, the {entry.kind} {trust_text.summary(entry)}")
+    return 0
+
+
+def _find(wanted: str, entries: list[Entry]) -> Entry:
+    found = [entry for entry in entries if wanted and entry.key.startswith(wanted)]
+    if len(found) != 1:
+        problem = f"{len(found)} entries have an id that starts so" if found else "there is no such entry"
+        raise ShellGuardError(
+            f'"{wanted}": {problem}, and nothing was revoked. `shellguard trust` lists them.'
+        )
+    return found[0]
+
+
+def _approve(args: argparse.Namespace) -> int:
+    trust_file.load()  # the user is not to read a policy whose approval cannot be kept
+    policy = review(_policy_file(args.path))
+    is_approved = trust.policy_approval(policy.path, policy.content) == "approved"
+    paint([*_presented(policy, columns_of(sys.stdout)), []], sys.stdout)
+    if is_approved:
+        _say("You have approved this content already.")
+        return 0
+    if not args.yes and not _is_agreed(policy):
+        _say("Not approved: the file does nothing.")
+        return NOT_APPROVED
+    entry = trust.approve_policy(policy.path, policy.content)
+    if why_not := trust_text.lapse(entry):
+        _say(f"Approved what was shown, but it is not in force: {why_not}.")
+        return NOT_APPROVED
+    _say(f"Approved, until it changes. To take that back: `shellguard trust revoke {entry.id}`")
+    return 0
+
+
+def _policy_file(given: Path | None) -> str:
+    if given and not os.path.lexists(given):
+        raise ShellGuardError(f"there is no {given}")
+    if given and not given.is_dir():
+        if given.name != REPOSITORY_POLICY:
+            raise ShellGuardError(
+                f"{given} would never be read: a repository's policy is named {REPOSITORY_POLICY}"
+            )
+        return str(given)
+    if (nearest := next(repository_files(given or "."), None)) is None:
+        raise ShellGuardError(f"there is no {REPOSITORY_POLICY} in {given or 'this folder'}, or above it")
+    return nearest
+
+
+def _presented(policy: Review, columns: int) -> Iterator[Line]:
+    """What it would do comes last, so that it is in sight when the question is asked."""
+    text = decode_saved(policy.content, errors="replace")
+    yield [("strong", printable(from_home(policy.path)))]
+    yield from trust_text.policy_text(text, columns)
+    earlier = trust.approved_policy(policy.path)
+    if earlier and trust.policy_approval(policy.path, policy.content) == "changed":
+        yield from ([], [("strong", "Changed since you approved it:")])
+        yield from trust_text.policy_changes(trust.approved_text(earlier), text, columns)
+    yield from trust_text.sentences("What it loosens:", policy.loosens, columns, "caution")
+    yield from trust_text.sentences("What it tightens:", policy.tightens, columns)
+    yield from trust_text.sentences("Without effect on this machine:", policy.ignored, columns)
+    if not (policy.loosens or policy.tightens):
+        yield from ([], [("", "It would change nothing.")])
+
+
+def _is_agreed(policy: Review) -> bool:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise ShellGuardError(
+            "not approved: there is no terminal to ask on. Once you have read it, add --yes."
+        )
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a "y" that was pasted with the command is no answer
+    # A long file can push what it loosens off the screen.
+    loosens = count(len(policy.loosens), "thing") if policy.loosens else "nothing"
+    print(f"It loosens {loosens}. Approve it? [y/N] ", end="", flush=True)
+    answer = sys.stdin.buffer.readline()
+    if not answer.endswith(b"\n"):
+        print()
+    return answer.strip().lower() in (b"y", b"yes")
+
+
+def _say(words: str, style: str = "") -> None:
+    if sys.stdout.isatty():
+        paint(hanging([], words, columns_of(sys.stdout), style), sys.stdout)
+    else:
+        paint([[(style, printable(words))]], sys.stdout)

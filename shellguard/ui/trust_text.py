@@ -1,0 +1,87 @@
+"""What is remembered, and a repository's policy that is up for approval."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from shellguard.errors import ShellGuardError
+from shellguard.policy.team import read_policy
+from shellguard.policy.trust import Entry, policy_approval
+from shellguard.ui.diff import changed_lines
+from shellguard.ui.printable import printable
+from shellguard.ui.prose import Line, hanging
+from shellguard.ui.quoting import from_home, quoted
+
+_HEADINGS = {"command": "Commands", "script": "Scripts", "policy": "Repository policies"}
+_SIGNS = {"+": "added", "-": "removed", " ": ""}
+_HASH_SHOWN = 12
+
+
+def summary(entry: Entry) -> str:
+    return printable(from_home(entry.what) if entry.kind == "policy" else " ".join(entry.what.split()))
+
+
+def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
+    lines: list[Line] = []
+    for kind, heading in _HEADINGS.items():
+        if alike := [entry for entry in entries if entry.kind == kind]:
+            lines += [[], [("strong", heading)]]
+        for entry in alike:
+            lead = f"  {entry.id} "
+            what = from_home(entry.what) if kind == "policy" else entry.what
+            lines += quoted(what, columns, lead)
+            lines += hanging([("", " " * (len(lead) + 2))], _terms(entry), columns, "faint")
+    return lines[1:]
+
+
+def lapse(entry: Entry) -> str | None:
+    """Why an entry that is kept has no effect now."""
+    if not entry.is_in_force:
+        return "the clock is now earlier than when it was remembered"
+    if entry.kind != "policy":
+        return None
+    if not os.path.lexists(entry.what):
+        return "the file is gone"
+    try:
+        content = read_policy(entry.what)
+    except ShellGuardError as error:
+        return str(error)
+    return None if policy_approval(entry.what, content) == "approved" else "changed since it was approved"
+
+
+def policy_text(text: str, columns: int) -> Iterator[Line]:
+    for number, line in enumerate(_with_newlines(text).removesuffix("\n").split("\n"), 1):
+        yield from quoted(line, columns, f"{number:>5} ")
+
+
+def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
+    """A line with a secret always shows as changed, since `old` was redacted."""
+    if old is None:
+        return hanging([("", "  ")], "The copy of what you approved is gone, so read all of it.", columns)
+    old, new = _with_newlines(old), _with_newlines(new)
+    lines: list[Line] = []
+    for sign, span, number in changed_lines(old, new):
+        if sign == " " and not number:
+            lines.append([("faint", "    …")])
+        else:
+            line = (new if sign == "+" else old)[span.start : span.end]
+            lines += quoted(line, columns, f"{sign}{'' if sign == '-' else number:>4} ", _SIGNS[sign])
+    return lines or hanging([("", "  ")], "Only its line endings or its encoding.", columns)
+
+
+def sentences(heading: str, items: Sequence[str], columns: int, style: str = "strong") -> list[Line]:
+    rows = [row for item in items for row in hanging([("", "  - ")], item, columns)]
+    return [[], [(style, heading)], *rows] if rows else []
+
+
+def _terms(entry: Entry) -> str:
+    where = {
+        "command": f"in {from_home(entry.folder or '')} ({entry.shell})",
+        "script": f"in any folder, while its SHA-256 is {(entry.sha256 or '')[:_HASH_SHOWN]}…",
+        "policy": "in its folder and below",
+    }[entry.kind]
+    why_not = lapse(entry)
+    return f"not in force: {why_not}" if why_not else f"{where}, until {entry.until_in_words}"
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
