@@ -13,7 +13,6 @@ from shellguard.ui import run_keys
 from shellguard.ui.box_output import BoxOutput
 from shellguard.ui.printable import printable
 from shellguard.ui.report_paint import columns_of
-from shellguard.ui.report_view import print_report
 
 
 def show_run(
@@ -33,6 +32,8 @@ def show_run(
     report = report or Report(runner, job)
 
     def conclude() -> None:
+        from shellguard.ui.report_view import print_report  # not before: it would hold the box back
+
         print(file=sys.stderr)
         print_report(report, expanded=expanded, how_to_expand=how_to_expand)
 
