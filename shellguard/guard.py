@@ -9,10 +9,9 @@ from shellguard.analysis import check
 from shellguard.effects.vocabulary import Effect
 from shellguard.errors import ShellGuardError
 from shellguard.lazy import NamedTuple
-from shellguard.policy.in_force import Folder, NotInForce, Policies, load_policies, load_system_policy
+from shellguard.policy.in_force import UNREAD, Folder, NotInForce, Policies, load_policies, load_system_policy
 from shellguard.policy.locations import POLICY_VARIABLE, has_trust, settings_file
-from shellguard.policy.locks import UNREAD
-from shellguard.policy.threat_models import PARANOID, RELAXED, STANDARD, may_run_network_code
+from shellguard.policy.threat_models import PARANOID, RELAXED, STANDARD
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Level, Shell, Verdict
 
@@ -91,7 +90,10 @@ class Guard(NamedTuple):
                     raise NeedsEnvironment
                 verdict = self._in_view_of_production(text, dialect, strict) or verdict
         if self.threat_model == PARANOID:
-            remote_only = may_run_network_code(effects) or not all(map(_was_read, verdict.findings))
+            from shellguard.policy.network_code import may_run_network_code
+
+            is_unread = any(finding.rule == UNREAD for finding in verdict.findings)
+            remote_only = is_unread or may_run_network_code(effects)
             is_pasted = not typed and bool(text.strip(" \t\n"))
             verdict = verdict._replace(held=is_pasted or remote_only, remote_only=remote_only)
         return verdict._replace(notices=self._notices_for(verdict, typed=typed))
@@ -194,7 +196,3 @@ def _waves_a_caution_through(eased: Verdict, strict: Verdict) -> bool:
         finding.level is Level.CAUTION and (is_excused or finding not in eased.findings)
         for finding in strict.findings
     )
-
-
-def _was_read(finding: Finding) -> bool:
-    return finding.rule != UNREAD

@@ -1,9 +1,8 @@
 """What a check answers: findings, and the level that they add up to."""
 
 from enum import IntEnum
-from typing import Literal
 
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Literal, NamedTuple
 
 Shell = Literal["bash", "zsh", "fish"]
 SHELLS: tuple[Shell, ...] = ("bash", "zsh", "fish")

@@ -5,8 +5,10 @@ import sys
 from difflib import get_close_matches
 
 from shellguard.errors import ShellGuardError
+from shellguard.policy.in_force import Policies, load_policies
 from shellguard.rules import RULES
-from shellguard.ui.rules_text import describe_rule, list_rules
+from shellguard.ui.printable import printable
+from shellguard.ui.rules_text import describe_rule, describe_team_rule, list_rules
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +16,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.id is not None and args.id not in RULES:
-        close = get_close_matches(args.id, RULES, n=1)
-        suggestion = f"did you mean {close[0]}?" if close else "`shellguard rules` lists them"
-        raise ShellGuardError(f"there is no rule {args.id!r}; {suggestion}")
-    text = list_rules() if args.id is None else describe_rule(RULES[args.id])
+    policies = load_policies()
+    text = list_rules(policies) if args.id is None else _describe(args.id, policies)
     sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace"))
+    sys.stdout.flush()
+    for file in policies.not_in_force:
+        print(printable(file.notice), file=sys.stderr)
     return 0
+
+
+def _describe(id: str, policies: Policies) -> str:
+    if id in RULES:
+        return describe_rule(RULES[id], policies)
+    added = [(rule, policy.path) for policy in policies.files for rule in policy.rules]
+    if descriptions := [describe_team_rule(rule, path) for rule, path in added if rule.id == id]:
+        return "\n\n".join(descriptions)
+    close = get_close_matches(id, [*RULES, *(rule.id for rule, _ in added)], n=1)
+    suggestion = f"did you mean {close[0]}?" if close else "`shellguard rules` lists them"
+    raise ShellGuardError(f"there is no rule {id!r}; {suggestion}")

@@ -7,7 +7,7 @@ from shellguard.doctor.result import Result
 from shellguard.install.paths import shown
 from shellguard.policy import locations
 from shellguard.policy.files import SettingsError
-from shellguard.policy.in_force import NotInForce, Policies
+from shellguard.policy.in_force import SECTIONS, NotInForce, Policies
 from shellguard.policy.summary import review
 from shellguard.policy.team import Policy
 from shellguard.wording import count, listed
@@ -57,11 +57,12 @@ def _summary(policy: Policy) -> str:
         "changed level": policy.levels,
         "approved command": policy.approved,
         "production pattern": policy.production,
-        "lock": policy.locked,
     }
     parts = [count(len(items), noun) for noun, items in amounts.items() if items]
     parts += [f"the runner {policy.runner}"] * bool(policy.runner)
-    return f"{_shown(policy.path)} is in force" + (f", with {listed(parts)}" if parts else "")
+    locks = sorted(policy.locked & {*SECTIONS} if "levels" in policy.locked else policy.locked)
+    contents = f", with {listed(parts)}" if parts else ""
+    return f"{_shown(policy.path)} is in force{contents}" + (f", and locks {listed(locks)}" if locks else "")
 
 
 def _shown(path: str) -> str:

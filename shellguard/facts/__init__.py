@@ -4,9 +4,9 @@ Every card comes here and few have any facts, so what finds them is imported onl
 """
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
 
 from shellguard.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs
+from shellguard.lazy import TYPE_CHECKING, NamedTuple
 from shellguard.rules import RULES
 from shellguard.rules.rule import RULES_BY_EFFECT
 from shellguard.syntax.source import Dialect

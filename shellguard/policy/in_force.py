@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal
 
 from shellguard.effects.vocabulary import Effect, Runs
 from shellguard.errors import ShellGuardError
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 from shellguard.policy.locations import POLICY_VARIABLE, has_trust, repository_files, system_file
-from shellguard.policy.locks import SECTIONS, UNREAD, within_locks
 from shellguard.policy.threat_models import STANDARD, THREAT_MODELS
 from shellguard.rules import RULES, Rule, gravest_first, judge
 from shellguard.verdict import Finding, Level
@@ -17,6 +15,9 @@ if TYPE_CHECKING:
     from shellguard.policy.team import Policy
 
 Folder = str | os.PathLike[str]
+# Beside the ids of rules, these can be locked.
+SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
+UNREAD = "not-fully-read"  # the rule that is locked for everyone
 _APPROVE = "`shellguard trust approve`"
 
 
@@ -49,6 +50,8 @@ class Policies(NamedTuple):
         return self.not_in_force[0] if self.locked and not self.system else None
 
     def with_repository(self, policy: "Policy") -> "Policies":
+        from shellguard.policy.locks import within_locks
+
         return self._replace(repository=within_locks(policy, self)[0])
 
     def threat_model(self, users: str | None) -> str:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from typing import Literal
+
+from shellguard.lazy import Literal
 
 SYSTEM_POLICY = "/etc/shellguard/policy.toml"
 POLICY_VARIABLE = "SHELLGUARD_POLICY"

@@ -1,20 +1,12 @@
 """What the system's policy keeps a repository's from loosening."""
 
-from typing import TYPE_CHECKING
-
+from shellguard.policy.in_force import Policies
+from shellguard.policy.team import Policy
 from shellguard.rules import RULES
 from shellguard.verdict import Level
 
-if TYPE_CHECKING:
-    from shellguard.policy.in_force import Policies
-    from shellguard.policy.team import Policy
 
-# Beside the ids of rules, these can be locked.
-SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
-UNREAD = "not-fully-read"  # the rule that is locked for everyone
-
-
-def within_locks(policy: "Policy", above: "Policies") -> tuple["Policy", list[str]]:
+def within_locks(policy: Policy, above: Policies) -> tuple[Policy, list[str]]:
     """The part of a repository's policy that counts, and a sentence on each part that does not."""
     ignored, levels = [], {}
     for id, level in policy.levels.items():

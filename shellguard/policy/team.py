@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shellguard.paste.hidden import find_hidden
 from shellguard.policy.files import SettingsError, text_of
-from shellguard.policy.locks import SECTIONS, UNREAD
+from shellguard.policy.in_force import SECTIONS, UNREAD
 from shellguard.policy.settings import production_patterns, threat_model_in
 from shellguard.policy.tables import Invalid, check_keys, cut, named, nearest, one_of, read_table, texts
 from shellguard.policy.team_rules import TeamRule
@@ -146,7 +146,7 @@ def _pattern(text: str, *place: str | int) -> str:
     choices = _line(text, *place).split("|")
     if not all(choice and choice == choice.strip() for choice in choices):
         raise Invalid(f"{named(place)} has an empty alternative, or a space beside one", *place)
-    if any(" " in choice and "*" not in choice for choice in choices):
+    if any(len(choice.split()) > 1 and "*" not in choice for choice in choices):
         advice = "Give each word as an item, and an option with its value as --option=value."
         raise Invalid(f"{named(place)} is more than one argument. {advice}", *place)
     return text

@@ -6,13 +6,16 @@ from fnmatch import fnmatchcase
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
+from shellguard.effects.options import Options
 from shellguard.effects.paths import is_pattern, matches
+from shellguard.effects.values import Value
 from shellguard.effects.vocabulary import Runs
 from shellguard.rules import Rule
 from shellguard.verdict import Level
 
 # Aliases that so many have that guides use them.
 _ALIASES = {"k": "kubectl", "tf": "terraform"}
+_INTERPRETERS = frozenset("sh bash zsh dash fish source . python node ruby perl".split())
 _VERSION = re.compile(r"-?\d[\d.]*$")
 _SHORT_OPTIONS = re.compile(r"-([A-Za-z0-9]{1,20})(?![\w-])")
 
@@ -41,15 +44,19 @@ class TeamRule(NamedTuple):
         return f"`{command}`" + (f", except with `{'` or `'.join(self.unless)}`" if self.unless else "")
 
     def _judge(self, effect: Runs) -> str | None:
-        if (implied := self._called_as(effect.program)) is None:
-            return None
-        words = [*implied, *(argument.shown for argument in effect.arguments)]
+        for name, arguments in _programs_run(effect):
+            implied = self._called_as(name)
+            if implied is not None and self._fits([*implied, *(argument.shown for argument in arguments)]):
+                return self.message
+        return None
+
+    def _fits(self, words: list[str]) -> bool:
         spellings = set(_however_read(words))
         if not all(_is_among(pattern, spellings) for pattern in self.arguments):
-            return None
+            return False
         # A doubt makes the rule fire, and never spares: `-n` is not to be found in `-name`.
         as_written = set(_as_written(list(takewhile("--".__ne__, words))))
-        return None if any(_is_among(pattern, as_written) for pattern in self.unless) else self.message
+        return not any(_is_among(pattern, as_written) for pattern in self.unless)
 
     def _called_as(self, name: str) -> list[str] | None:
         """The arguments that the name implies, as `git-push` does; None for another program."""
@@ -60,6 +67,16 @@ class TeamRule(NamedTuple):
         if is_pattern(name) and name.strip("*?[") and any(matches(each, name) for each in wanted.split("|")):
             return []
         return [name.removeprefix("git-")] if name.startswith("git-") and _is_among(wanted, {"git"}) else None
+
+
+def _programs_run(effect: Runs) -> Iterator[tuple[str, Sequence[Value]]]:
+    """`bash deploy.sh` runs `deploy.sh` as much as `./deploy.sh` does."""
+    yield effect.program, effect.arguments
+    if _VERSION.sub("", effect.program[:100]) in _INTERPRETERS:
+        options = Options(effect.arguments, "-o", in_front=True)
+        if options.operands and not options.has("-c -n -s"):  # code, a syntax check, standard input
+            script, *arguments = options.operands
+            yield script.text.rpartition("/")[2], arguments
 
 
 def _is_among(pattern: str, words: set[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from itertools import chain, count
 
-from shellguard.policy.in_force import load_policies
+from shellguard.policy.locations import repository_files, system_file
 from shellguard.policy.runners import RunnerSettings, kind_of_url
 from shellguard.policy.settings import Settings
 
@@ -13,6 +13,10 @@ def with_team_runner(settings: Settings) -> Settings:
     A repository must not choose who gets a token or a paste, so its runner is only proposed until the
     user has added one at the same address.
     """
+    if system_file() is None and not any(repository_files()):
+        return settings
+    from shellguard.policy.in_force import load_policies  # which loads every rule
+
     policies = load_policies()
     runners, default = dict(settings.runners), None
     for policy in policies.files:

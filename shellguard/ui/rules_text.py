@@ -7,8 +7,11 @@ import sys
 from itertools import groupby
 from textwrap import fill, indent, shorten
 
+from shellguard.policy.in_force import Policies
+from shellguard.policy.team_rules import TeamRule
 from shellguard.rules import RULES, Rule
 from shellguard.ui.printable import printable
+from shellguard.verdict import Level
 
 _WIDTH = 100
 _INTRODUCTION = """\
@@ -19,20 +22,45 @@ Generated from `shellguard/rules/` by `python -m shellguard.ui.rules_text > docs
 examples are spelled out, as in `^[` and `<U+202E>`. Do not run the examples."""
 
 
-def list_rules() -> str:
+def list_rules(policies: Policies) -> str:
     lines = []
     for title, rules in _families():
         lines += ["", title]
-        lines += [
-            f"  {rule.level!s:<9}{rule.id:<26}{shorten(rule.page, 62, placeholder='…')}" for rule in rules
-        ]
-    return "\n".join([*lines[1:], "", "`shellguard rules ID` shows one in full."])
+        for rule in rules:
+            level = policies.level_of(rule)
+            lines.append(_row(rule.id, level, rule.page, is_changed=level != rule.level))
+    for policy in policies.files:
+        if policy.rules:
+            lines += ["", f"Added by {printable(policy.path)}"]
+            lines += [_row(added.id, added.level, added.message) for added in policy.rules]
+    lines.append("")
+    if any(policies.level_of(rule) != rule.level for rule in RULES.values()):
+        lines.append("* marks a level that your team's policy has changed.")
+    return "\n".join([*lines[1:], "`shellguard rules ID` shows one in full."])
 
 
-def describe_rule(rule: Rule) -> str:
+def _row(id: str, level: Level, about: str, *, is_changed: bool = False) -> str:
+    return f"  {str(level) + '*' * is_changed:<9}{id:<26} {shorten(printable(about), 61, placeholder='…')}"
+
+
+def describe_team_rule(rule: TeamRule, path: str) -> str:
+    paragraphs = [
+        f"{rule.id} ({rule.level})",
+        f"It {rule.message}. Fires on {rule.condition}.",
+        f"What could happen: {rule.consequence}",
+        f"With less risk: {rule.advice}",
+    ]
+    source = f"Added by {path}" + (f": {rule.link}" if rule.link else "")
+    return "\n\n".join([*(fill(printable(paragraph), 80) for paragraph in paragraphs), printable(source)])
+
+
+def describe_rule(rule: Rule, policies: Policies) -> str:
+    level, setter = policies.level_of(rule), policies.level_setter(rule.id)
+    change = f", from {rule.level} by {printable(setter.path)}" if setter and level != rule.level else ""
+    lock = ", locked by the system's policy" if rule.id in policies.locked else ""
     return "\n\n".join(
         [
-            f"{rule.id} ({rule.level})",
+            f"{rule.id} ({level}{change}{lock})",
             *(fill(paragraph, 80) for paragraph in _paragraphs(rule)),
             "Fires on:\n" + indent(_examples(rule.fires), "  "),
             "Does not fire on:\n" + indent(_examples(rule.quiet), "  "),
