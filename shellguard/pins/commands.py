@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple, regex
 from shellguard.limits import Budget
 from shellguard.pins.request import Argument
 from shellguard.syntax import parse, tree
 from shellguard.syntax.source import Dialect, Source
 
 # `?` is left out: in an address it matches no file, and so stays as it is.
-_EXPANDS = re.compile(r"[*{(]|^~|(?<!//)\[")
+_EXPANDS = regex(r"[*{(]|^~|(?<!//)\[")
 
 
 class Placed(NamedTuple):

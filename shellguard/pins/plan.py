@@ -4,12 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from shellguard.effects import predict
 from shellguard.effects.assignments import as_assignment
 from shellguard.effects.values import From, Origin, shown
 from shellguard.effects.vocabulary import Effect, Runs, RunsCode, Sets, Unread, Writes
+from shellguard.lazy import NamedTuple, regex
 from shellguard.limits import Budget, LimitReached
 from shellguard.pins.commands import Outline, Placed, as_argument, literal
 from shellguard.pins.request import CLIENTS, Transfer, Unfaithful, read_transfer
@@ -21,10 +21,8 @@ DOWNLOAD_AND_RUN = "download-and-run"  # the rule whose findings a plan is about
 
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 # These start the program after them on this machine, in this folder, with its arguments untouched.
-_WRAPPERS = re.compile(
-    r"(?:(?:sudo|doas)(?: -[EHn]+| -u [\w-]+)* |env |command |timeout \d+[smh]? |\w+=\S* )*"
-)
-_CHANGES_THE_FETCH = re.compile(r"(?i:\w+_proxy)|CURL_(?:HOME|CA_BUNDLE)|SSL_CERT_\w+|WGETRC|HOME")
+_WRAPPERS = regex(r"(?:(?:sudo|doas)(?: -[EHn]+| -u [\w-]+)* |env |command |timeout \d+[smh]? |\w+=\S* )*")
+_CHANGES_THE_FETCH = regex(r"(?i:\w+_proxy)|CURL_(?:HOME|CA_BUNDLE)|SSL_CERT_\w+|WGETRC|HOME")
 _NOT_STARTERS = frozenset({*CLIENTS, "echo", "printf", "…"})
 _RELIED_ON = frozenset({*CLIENTS, "command", "sudo", "doas", "env", "timeout"})
 

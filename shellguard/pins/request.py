@@ -3,15 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from urllib.parse import urlsplit
+
+from shellguard.lazy import NamedTuple, regex
 
 MOST_REDIRECTS = 10
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
-_HEADER = re.compile(r"([A-Za-z][A-Za-z0-9-]*): *([!-~][ -~]*)")
-_LOGIN_HEADER = re.compile(r"(?i)auth|token|key|cookie|secret|signature")
-_FRAMING_HEADER = re.compile(r"(?i)host|range|content-.*|transfer-encoding|accept-encoding|connection")
+_HEADER = regex(r"([A-Za-z][A-Za-z0-9-]*): *([!-~][ -~]*)")
+_LOGIN_HEADER = regex(r"(?i)auth|token|key|cookie|secret|signature")
+_FRAMING_HEADER = regex(r"(?i)host|range|content-.*|transfer-encoding|accept-encoding|connection")
 
 
 class Unfaithful(Exception):

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple
 from shellguard.pins.plan import Download, Plan
 from shellguard.verdict import Edit, Shell, Span
 

@@ -9,7 +9,11 @@ def attribution(finding: Finding) -> str:
     """Empty for a finding that is ShellGuard's own. Make it printable before showing it."""
     if finding.policy is None:
         return ""
+    source = f"From the policy in {with_tildes(finding.policy)}"
+    return f"{source}; see {finding.link}" if finding.link else source
+
+
+def with_tildes(words: str) -> str:
+    """Paths in the user's home, as the user would write them."""
     home = os.path.expanduser("~").rstrip("/")
-    is_at_home = home and finding.policy.startswith(f"{home}/")
-    file = f"~{finding.policy.removeprefix(home)}" if is_at_home else finding.policy
-    return f"From the policy in {file}" + (f"; see {finding.link}" if finding.link else "")
+    return f" {words}".replace(f" {home}/", " ~/")[1:] if home else words

@@ -1,8 +1,8 @@
 """What the card looks like, for a terminal of a given size."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple
 from shellguard.ui.hint import REPAIR, shortened
 from shellguard.ui.listing import Listing, Row
 from shellguard.ui.printable import printable

@@ -4,8 +4,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from shellguard.lazy import NamedTuple
 from shellguard.verdict import Repair, Span
 
 _LINES_OF_CONTEXT = 3

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 
+from shellguard.ui.attribution import with_tildes
 from shellguard.ui.printable import printable
 from shellguard.verdict import Level, Verdict
 from shellguard.wording import count, listed
@@ -45,11 +46,12 @@ def _messages(verdict: Verdict) -> tuple[str, list[str]]:
         damage = f"has {listed(verdict.repair.damage)}"
         level, messages = (REPAIR, [damage, *messages]) if is_routine else (level, [*messages, damage])
     elif is_routine and verdict.notices:
-        return NOTICE, [*verdict.notices, *messages]
+        return NOTICE, [*map(with_tildes, verdict.notices), *messages]
     if verdict.remembered_script:
         return level, ["Enter fetches the remembered script, and runs it if unchanged"]
     if messages and verdict.excuse and not verdict.stop and level != str(Level.NOTE):
-        messages[0] = f"{verdict.excuse}: {messages[0]}"
+        why, _, path = verdict.excuse.partition("/")  # a policy's folder would fill the row
+        messages[0] = f"{why}{os.path.basename(path)}: {messages[0]}"
     return level, messages or ["nothing found"] * verdict.held
 
 
@@ -66,7 +68,7 @@ def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:
         sources = [f" (team policy: {finding.link})"] * bool(finding.link) + [" (team policy)", ""]
     for source in sources:
         if notices:
-            yield f"{source}{on_enter.removesuffix('.')}. {' '.join(verdict.notices)}"
+            yield f"{source}{on_enter.removesuffix('.')}. {with_tildes(' '.join(verdict.notices))}"
         yield source + notices + on_enter
         yield source + notices
 

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Self
 
+from shellguard.lazy import NamedTuple
 from shellguard.ui.diff import DiffLine, additions, changed_lines, diff_lines
 from shellguard.ui.prose import Line
 from shellguard.ui.spelling import shown_at

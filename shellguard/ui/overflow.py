@@ -10,8 +10,8 @@ import re
 import sys
 import termios
 from collections.abc import Callable
-from typing import NamedTuple
 
+from shellguard.lazy import NamedTuple
 from shellguard.ui.keyboard import raw_terminal, read_until_quiet
 
 _START, _END = "\x1b[200~", "\x1b[201~"

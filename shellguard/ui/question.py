@@ -1,8 +1,9 @@
 """What the card asks: the choices, what each one means, and how they are laid out."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from shellguard.lazy import NamedTuple
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, hanging, paragraph
 from shellguard.ui.width import width_of
@@ -68,7 +69,7 @@ _REFUSED = Offer(
     "refused",
     "r",
     "run here",
-    "not possible: under paranoid, code from the network goes only to another machine",
+    "not possible: under paranoid, what may run code from the network goes only to another machine",
 )
 _FIX = Offer("fix", "f", "fix", "put the repaired text in the line; nothing runs yet")
 _FIX_UNPINNED = _FIX._replace(meaning="back to the line as pasted but repaired, which downloads anew")

@@ -3,9 +3,10 @@
 What only a later key needs is imported then, so that the first card does not wait for it.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from shellguard.errors import ShellGuardError
+from shellguard.lazy import NamedTuple
 from shellguard.syntax.source import Dialect
 from shellguard.ui.asking import ask, leave_line, tell
 from shellguard.ui.card_view import CardView

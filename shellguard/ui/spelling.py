@@ -1,13 +1,13 @@
 """How to show and name the characters that a reader could miss or mistake."""
 
-import re
 import unicodedata
 
+from shellguard.lazy import regex
 from shellguard.ui.printable import printable
 from shellguard.ui.width import width_of
 
 # Unicode counts these as letters, marks or symbols, but they leave no ink.
-_BLANKS = re.compile(
+_BLANKS = regex(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
 _MOST_ACCENTS = 3  # on one letter; a taller pile spills over the rows around it

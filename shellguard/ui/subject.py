@@ -1,15 +1,16 @@
 """What a card is about: the paste, and all that has been learned of it since the card opened."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from shellguard.guard import may_remember
+from shellguard.lazy import NamedTuple
 from shellguard.pins.plan import DOWNLOAD_AND_RUN, Plan, plan_pins
 from shellguard.syntax.source import Dialect
 from shellguard.ui.prose import some_of
 from shellguard.ui.question import Offer
 from shellguard.ui.topics import Facts
-from shellguard.verdict import Finding, Span, Verdict
+from shellguard.verdict import Finding, Level, Span, Verdict
 
 if TYPE_CHECKING:
     from shellguard.pins.pinned import Pinned
@@ -51,7 +52,7 @@ class Subject(NamedTuple):
     def of_the_paste(self) -> Verdict:
         """With marks in the text as pasted. What a script or a box has shown has no place there."""
         learned = [
-            finding._replace(marks=(Span(0, 0),))
+            finding._replace(message=finding.message.removesuffix("."), marks=(Span(0, 0),))
             for finding in self.verdict.findings
             if finding.rule in (SAVED_SCRIPT, OBSERVED)
         ]
@@ -73,9 +74,9 @@ class Subject(NamedTuple):
         scripts = self.pinned.scripts if self.pinned else ()
         inside = [finding for script in scripts for finding in script.reading.findings]
         everything = (*self.as_pasted.findings, *self.verdict.findings, *inside)
-        if not self.as_pasted.stop or self.as_pasted.repair:
+        if not self.as_pasted.stop or self.as_pasted.repair or self.as_pasted.level < Level.CAUTION:
             return False
-        if not (may_remember(self.as_pasted) and may_remember(self.as_pasted._replace(findings=everything))):
+        if not may_remember(self.as_pasted._replace(findings=everything)):
             return False
         if self.pinned is None:
             return True

@@ -1,9 +1,10 @@
 """What the card has to say about a paste: its findings and its repair, each told in the same way."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from shellguard.ui.attribution import attribution
+from shellguard.lazy import NamedTuple
+from shellguard.ui.attribution import attribution, with_tildes
 from shellguard.ui.hint import NOTICE, REPAIR, shortened
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import MARGIN, Line, cut, hanging, paragraph
@@ -74,7 +75,10 @@ def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, in
     if verdict.excuse and not verdict.stop:
         notices.append(f"Enter runs this without a card: {verdict.excuse}")
     nothing = _MERELY_HELD if verdict.held else _NOTHING_FOUND
-    return [*(topics or [(nothing, None)]), *((Topic(NOTICE, notice, ""), None) for notice in notices)]
+    return [
+        *(topics or [(nothing, None)]),
+        *((Topic(NOTICE, with_tildes(notice), ""), None) for notice in notices),
+    ]
 
 
 def _place(finding: Finding) -> int | None:

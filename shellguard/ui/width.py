@@ -1,9 +1,9 @@
 """How many columns a text takes on screen."""
 
-import re
+from shellguard.lazy import regex
 
 # Latin, Cyrillic, dashes, quotes and box lines: one column each, and no need to load wcwidth's tables.
-NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u0400-\u0482\u2010-\u2027\u2212\u2500-\u257f]*")
+NARROW = regex("[ -~\xa0-\xac\xae-\u02ff\u0400-\u0482\u2010-\u2027\u2212\u2500-\u257f]*")
 
 
 def width_of(text: str) -> int:

@@ -42,7 +42,8 @@ def danger():
         ([ENTER], "edit"),
         ([UP, ENTER], "run"),
         ([DOWN, ENTER], "reject"),
-        ([DOWN, DOWN, ENTER], "send"),
+        ([DOWN, DOWN, ENTER], "explain"),
+        (["?"], "explain"),
     ],
 )
 def test_a_key_chooses_and_the_card_erases_itself(caution, keys, choice):

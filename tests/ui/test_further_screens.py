@@ -3,6 +3,7 @@
 import base64
 import re
 from datetime import datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
 from shellguard.analysis import check
+from shellguard.explain.steps import explain
 from shellguard.pins.pinned import Pinned, Script
 from shellguard.pins.plan import plan_pins
 from shellguard.pins.reading import read_script
@@ -19,13 +21,15 @@ from shellguard.runners import RunnerError
 from shellguard.syntax.source import Dialect
 from shellguard.ui.card_view import CardView, Prompt
 from shellguard.ui.consent import network_question
+from shellguard.ui.explaining import ExplanationView
 from shellguard.ui.inspecting import what_to_read
 from shellguard.ui.prose import plain
-from shellguard.ui.question import EXPAND_REPORT, SAVE_REPORT, SHOW_OUTPUT, key_menu, what_to_do
+from shellguard.ui.question import EXPAND_REPORT, ONLY_BACK, SAVE_REPORT, SHOW_OUTPUT, key_menu, what_to_do
+from shellguard.ui.remembering import how_long
 from shellguard.ui.runner_choice import RUNNER_PROMPT, which_runner
 from shellguard.ui.script_facts import pinned_verdict
 from shellguard.ui.script_view import ChangesView, SourceView
-from shellguard.ui.subject import INSPECT_AGAIN, inspect_offer, without_advice_to_save
+from shellguard.ui.subject import INSPECT_AGAIN, Subject, inspect_offer, without_advice_to_save
 from shellguard.ui.trials import observed
 from shellguard.verdict import Level
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PAGE_DOWN, PAGE_UP, PASTE_END, PASTE_START, UP
@@ -94,7 +98,34 @@ def runners():
     return Prompt(RUNNER_PROMPT), which_runner({"team": TEAM, "far": RunnerError("no ssh")}, has_more=True)
 
 
+def explanation(text=INSTALL):
+    verdict = check(text)
+    return ExplanationView(explain(text, "bash", verdict, Path("/srv/app")), verdict), ONLY_BACK
+
+
+def remembering(script=None):
+    subject = Subject.of(INSTALL, Dialect(), check(INSTALL), {}, "")
+    return how_long(subject.with_scripts(made_up(script)) if script else subject)
+
+
+def under(text, **policy):
+    verdict = check(text)._replace(**policy)
+    return CardView(text, "bash", verdict, {}), what_to_do(verdict, SEND, can_fix=False)
+
+
+def of_a_team():
+    [finding] = check(INSTALL).findings
+    raised = finding._replace(policy="/srv/app/.shellguard.toml", link="https://wiki.example.com/shell")
+    return under(INSTALL, findings=(raised,), notices=("/etc/shellguard/policy.toml, line 3: no such key.",))
+
+
 SCREENS = {
+    "explanation": explanation,
+    "remember-command": remembering,
+    "remember-script": lambda: remembering("curl -O https://cdn.example.com/tool\n"),
+    "held": lambda: under("git status", held=True),
+    "remote-only": lambda: under(INSTALL, held=True, remote_only=True),
+    "team": of_a_team,
     "inspect": lambda: first_card(INSTALL),
     "inspect-not-possible": lambda: first_card("curl -d a=b https://get.example.com/i.sh | sh"),
     "script": reader,
@@ -122,7 +153,15 @@ def test_screen_on_24_rows(name):
 
 @pytest.mark.parametrize(
     ("screen", "harmless"),
-    [("inspect", "edit"), ("script", "back"), ("network", "back"), ("runners", "back"), ("pinned", "edit")],
+    [
+        ("inspect", "edit"),
+        ("script", "back"),
+        ("network", "back"),
+        ("runners", "back"),
+        ("pinned", "edit"),
+        ("remember-script", "back"),
+        ("held", "edit"),
+    ],
 )
 @pytest.mark.parametrize("noise", [*(f"{PASTE_START}{key}{PASTE_END}" for key in "iy1"), "yrid1\r"])
 def test_neither_enter_nor_pasted_text_fetches_sends_or_runs(screen, harmless, noise):
@@ -141,6 +180,11 @@ def test_neither_enter_nor_pasted_text_fetches_sends_or_runs(screen, harmless, n
         ("network", "s", "send"),
         ("network", ESCAPE, "back"),
         ("runners", "2", "pick"),
+        ("remember-command", "3", "remember"),
+        ("remember-command", ESCAPE, "back"),
+        ("explanation", ESCAPE, "back"),
+        ("remote-only", "r", "refused"),
+        ("held", "r", "run"),
         ("after-a-run", "x", "expand-report"),
         ("after-a-run", "w", "save-report"),
         ("after-a-run", ESCAPE, "reject"),
@@ -184,6 +228,13 @@ def test_tab_jumps_to_each_finding_and_the_pagers_keys_move():
             card.press(key)
             card.wait_until(lambda wanted=wanted: re.search(wanted, card.text, re.DOTALL))
         assert card.cell("echo").fg == "cyan"
+
+
+def test_a_long_explanation_scrolls_to_its_last_step():
+    with shown_question(*explanation(STEPS), rows=24) as card:
+        assert " 1  │ echo step 2" in card.text and "below (PgDn)" in card.text
+        card.press(END)
+        card.wait_for("38  │ echo step 39")
 
 
 def test_paging_either_way_skips_no_line():

@@ -1,6 +1,8 @@
 import pytest
 
 from shellguard.ui.hint import hint
+from shellguard.ui.verdict_text import describe
+from shellguard.ui.width import width_of
 from shellguard.verdict import Finding, Level, Repair, Span, Verdict
 
 
@@ -10,6 +12,11 @@ def verdict(level, *messages):
 
 def damaged(found, *damage):
     return found._replace(repair=Repair("", damage, ()))
+
+
+CAUTION = verdict(Level.CAUTION, "wipes")
+OF_A_TEAM = Verdict((CAUTION.findings[0]._replace(policy="/p.toml", link="https://127.0.0.1/w"),))
+FETCHES = "caution  Enter fetches the remembered script, and runs it if unchanged"
 
 
 @pytest.mark.parametrize(
@@ -24,11 +31,42 @@ def damaged(found, *damage):
         (damaged(Verdict(), "curly quotes"), 80, "repair  has curly quotes. Enter shows the fix."),
         (damaged(verdict(Level.NOTE, "x"), "a", "b", "c"), 40, "repair  has a, b and c (and 1 more)"),
         (damaged(verdict(Level.DANGER, "wipes"), "odd spaces"), 40, "danger  wipes (and 1 more)"),
+        (CAUTION._replace(excuse="remembered until 3 May"), 80, "caution  remembered until 3 May: wipes"),
+        (CAUTION._replace(excuse="approved by /a/b/p.toml"), 80, "caution  approved by p.toml: wipes"),
+        (CAUTION._replace(remembered_script="remembered until 3 May"), 72, FETCHES),
+        (CAUTION._replace(remembered_script="remembered until 3 May"), 90, f"{FETCHES} (until 3 May)"),
+        (Verdict(held=True), 80, "clear  nothing found. Enter shows your choices."),
+        (Verdict(notices=("Broken\x1b.",)), 80, "notice  Broken^[."),
+        (verdict(Level.NOTE, "x")._replace(notices=("Broken.",)), 80, "notice  Broken. (and 1 more)"),
+        (CAUTION._replace(notices=("Broken.",)), 80, "caution  wipes. Enter shows your choices. Broken."),
+        (CAUTION._replace(notices=("Broken." * 9,)), 40, "caution  wipes (1 notice)"),
+        (OF_A_TEAM, 80, "caution  wipes (team policy: https://127.0.0.1/w). Enter shows your choices."),
+        (OF_A_TEAM, 30, "caution  wipes (team policy)"),
         (verdict(Level.NOTE, "reads a\nb\x1b[2J"), 80, "note  reads a^Jb^[[2J"),
     ],
 )
 def test_the_hint_starts_with_the_level_and_fits_one_row(found, columns, expected):
     assert hint(found, columns, styled=False) == expected
+
+
+@pytest.mark.parametrize("columns", range(12, 100, 7))
+def test_whatever_is_added_it_fits(columns):
+    found = OF_A_TEAM._replace(notices=("Broken.", "日本語" * 9), excuse="remembered until 3 May")
+    assert width_of(hint(found, columns, styled=False)) < columns
+
+
+def test_a_caution_that_will_pass_is_dim():
+    assert hint(CAUTION._replace(excuse="why"), 80, styled=True) == "\x1b[2mcaution  why: wipes\x1b[0m"
+
+
+def test_check_says_where_a_finding_came_from_and_what_is_not_in_force():
+    rows = describe("x", OF_A_TEAM._replace(notices=("Broken\x1b.",), excuse="why")).splitlines()
+    assert rows[-4:] == [
+        "         From the policy in /p.toml; see https://127.0.0.1/w",
+        "",
+        "notice   Broken^[.",
+        "notice   the hook would let it pass: why",
+    ]
 
 
 def test_a_note_is_dim_and_a_stop_is_coloured_unless_colour_is_off(monkeypatch):
