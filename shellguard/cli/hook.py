@@ -10,6 +10,8 @@ installation can exit with any of them, and no answer must never read as a yes.
             fix                           then the new line, then a line that says `end`
             run-instead                   likewise, and that line is to run (only with --can-replace)
 
+With --resident, a resident checker is then started for the next paste: see shellguard/resident.
+
 Shells that stay open across an upgrade keep their old hook, so add to this and change nothing.
 """
 
@@ -20,7 +22,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shellguard.ui.keyboard import terminal_columns
-from shellguard.ui.overflow import Line, play_overflow, take_overflow
 from shellguard.verdict import SHELLS, Verdict
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
@@ -52,8 +53,8 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace) -> str:
-    if args.take_overflow and (received := take_overflow()):
-        return _with_overflow(_read_text(), args.cursor, received)
+    if args.take_overflow and (overflow := _overflow(args.cursor)):
+        return overflow
     with _killed_if_hanging():
         from shellguard.resident.answer import answer_for
 
@@ -61,7 +62,12 @@ def _check(args: argparse.Namespace) -> str:
     return answer_for(verdict, args.shell, terminal_columns())
 
 
-def _with_overflow(text: str, cursor: int | None, received: str) -> str:
+def _overflow(cursor: int | None) -> str | None:
+    from shellguard.ui.overflow import Line, play_overflow, take_overflow
+
+    if not (received := take_overflow()):
+        return None
+    text = _read_text()
     # fish drops the line ends at the end of the text that it sends.
     line = Line("", "") if cursor is None else Line(text[:cursor].ljust(cursor, "\n"), text[cursor:])
     (before, after), entered = play_overflow(received, line)

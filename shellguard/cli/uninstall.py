@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
         )
     for what, folder in (
         ("your settings", xdg_folder("CONFIG")),
-        ("its records of your decisions", xdg_folder("STATE")),
+        ("its log of your commands, what it remembers, and saved scripts and reports", xdg_folder("STATE")),
         ("the system that it built for boxes", xdg_folder("CACHE")),
     ):
         if folder.exists():

@@ -25,6 +25,10 @@ def _detach() -> None:
                 os.close(descriptor)
     os.fchdir(LOCK_DESCRIPTOR)
     os.umask(0o077)
+    # What the shell had blocked or ignored is inherited.
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     # A core dump would put a paste on disk. Linux ignores the limit where dumps go to a program.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

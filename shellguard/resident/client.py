@@ -35,8 +35,11 @@ class Conversation(ExitStack):
     def finish(self, text: str) -> str:
         return self.exchange(text, self._slot)
 
-    def exchange(self, *fields: str) -> str:
+    def send(self, *fields: str) -> None:
         self._ask.write("".join(f"{field}\0" for field in fields).encode(errors="surrogateescape"))
+
+    def exchange(self, *fields: str) -> str:
+        self.send(*fields)
         if not select.select([self._answer], [], [], self._patience)[0]:
             raise TimeoutError
         line = self._answer.readline().decode(errors="surrogateescape")

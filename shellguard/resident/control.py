@@ -1,13 +1,12 @@
 """Starting and ending a resident. No signal is sent, so no process id is trusted."""
 
 import os
-import signal
 import sys
 import time
 from contextlib import suppress
 
 from shellguard.errors import ShellGuardError
-from shellguard.policy.settings import load_settings
+from shellguard.policy.locations import settings_file
 from shellguard.resident import folder
 
 LOCK_DESCRIPTOR = 3
@@ -18,11 +17,23 @@ def follow_settings(path: str) -> None:
     """Have a resident in `path` if one is wanted, and none if not. Pastes are checked either way."""
     if not os.path.isabs(path) or os.path.basename(path) != folder.name():
         return  # the hook was made for another user or installation
-    with suppress(OSError, ShellGuardError):
-        if load_settings().resident:
+    with suppress(OSError, folder.NotPrivate):
+        if is_wanted():
             start(path)
         else:
             dismiss(path)
+
+
+def is_wanted() -> bool:
+    """Not while the settings are broken, since they may say no."""
+    if not os.path.lexists(settings_file()):
+        return True
+    from shellguard.policy.settings import load_settings
+
+    try:
+        return load_settings().resident
+    except ShellGuardError:
+        return False
 
 
 def start(path: str) -> None:
@@ -71,16 +82,19 @@ def stop(path: str, seconds: float) -> bool:
 
 
 def _spawn(path: str, lock: int) -> None:
-    os.set_inheritable(lock, True)  # in case it has the right number already
-    os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.resident", path],
-        {name: os.environ[name] for name in _TO_FIND_SETTINGS if name in os.environ},
-        file_actions=[
-            (os.POSIX_SPAWN_DUP2, lock, LOCK_DESCRIPTOR),
-            *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)),
-        ],
-        setsid=True,
-        setsigmask=(),
-        setsigdef=(signal.SIGALRM, signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGTERM),
-    )
+    """By hand, since subprocess is slow to import and some builds of Python lack posix_spawn's setsid."""
+    if os.fork():
+        return
+    try:
+        os.setsid()
+        os.dup2(lock, LOCK_DESCRIPTOR)
+        os.set_inheritable(LOCK_DESCRIPTOR, True)  # in case it had that number already
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nothing, stream)
+        variables = {name: os.environ[name] for name in _TO_FIND_SETTINGS if name in os.environ}
+        os.execve(
+            sys.executable, [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.resident", path], variables
+        )
+    finally:
+        os._exit(1)

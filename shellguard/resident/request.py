@@ -8,8 +8,8 @@ import time
 from typing import NamedTuple
 
 from shellguard import guard
-from shellguard.policy.settings import load_settings
 from shellguard.resident.answer import answer_for
+from shellguard.resident.control import is_wanted
 from shellguard.resident.folder import COLD
 from shellguard.verdict import SHELLS
 
@@ -43,7 +43,7 @@ def reply(request: Request) -> str:
         case ["check", shell, *flags] if shell in SHELLS and _FLAGS.issuperset(flags):
             _stand_in_for_shell(request)
             columns = int(request.columns)
-            if not (columns > 0 and _sees_same_files(request) and load_settings().resident):
+            if not (columns > 0 and _sees_same_files(request) and is_wanted()):
                 return COLD
             comments, typed = "--no-comments" not in flags, "--typed" in flags
             verdict = guard.assess(request.text, shell, comments=comments, typed=typed, has_environment=False)
@@ -69,10 +69,15 @@ def _sees_same_files(request: Request) -> bool:
         return False
     if sys.platform != "linux":
         return os.path.isabs(request.directory)
-    return all(
-        os.path.samefile(f"/proc/{request.pid}/{view}", f"/proc/self/{view}")
-        for view in ("ns/mnt", "root", "cwd")
-    )
+    return _view_of(request.pid) == _view_of(os.getpid())
+
+
+def _view_of(pid: int) -> list[object]:
+    """What decides, on Linux, which files a process finds and may read."""
+    places = [os.stat(f"/proc/{pid}/{place}") for place in ("ns/mnt", "root", "cwd")]
+    with open(f"/proc/{pid}/status", "rb") as status:
+        groups = [line for line in status if line.startswith((b"Gid:", b"Groups:"))]
+    return [*((place.st_dev, place.st_ino) for place in places), *groups]
 
 
 def _stays_quiet(path: str) -> bool:

@@ -4,9 +4,8 @@ import os
 import select
 import time
 
-from shellguard.errors import ShellGuardError
-from shellguard.policy.settings import load_settings
 from shellguard.resident import folder
+from shellguard.resident.control import is_wanted
 from shellguard.resident.freshness import LoadedCode
 from shellguard.resident.request import VARIABLES
 from shellguard.resident.slots import Slot, publish
@@ -46,7 +45,7 @@ class _Server:
         self._spare: Worker | None = None
         self._stalls = Stalls()
         self._home = home if os.path.isdir(home := os.path.expanduser("~")) else "/"
-        self._last_asked = time.time()  # this clock also runs while the machine sleeps
+        self._last_of_use = time.time()  # this clock also runs while the machine sleeps
 
     def run(self) -> None:
         while self._has_a_use():
@@ -66,16 +65,13 @@ class _Server:
         return folder.is_working_directory(self._path) and self._code.is_current()
 
     def _has_a_use(self) -> bool:
-        if time.time() - self._last_asked > IDLE_SECONDS or not self._may_answer():
+        if time.time() - self._last_of_use > IDLE_SECONDS or not self._may_answer():
             return False
         if self._free and not (os.path.exists(folder.OFFER) and all(map(Slot.is_intact, self._free))):
             return False  # someone is clearing the folder out
         if not os.path.isdir(self._home):
             return False  # unmounted at logout, which a folder in /tmp would not show
-        try:
-            return load_settings().resident
-        except ShellGuardError:
-            return False
+        return is_wanted()
 
     def _restock(self) -> None:
         for worker in filter(Worker.is_overdue, self._workers()):
@@ -107,7 +103,6 @@ class _Server:
         worker.give(slot)
         self._free.remove(slot)
         self._busy.append(worker)
-        self._last_asked = time.time()
 
     def _new_worker(self) -> Worker:
         return Worker(self._may_answer)
@@ -117,4 +112,5 @@ class _Server:
             self._spare = None
         else:
             self._busy.remove(worker)
-        worker.end()
+        if worker.end():  # one that only ever says `cold` should make way
+            self._last_of_use = time.time()

@@ -1,8 +1,8 @@
 """A hook that waits in vain leaves a mark, and no hook asks us while it is there."""
 
 import os
-import time
 from contextlib import suppress
+from time import monotonic
 
 from shellguard.resident.folder import STALLED
 
@@ -16,10 +16,10 @@ class Stalls:
     def __init__(self) -> None:
         self._count = 0
         self._is_resting = False
-        self._rest_ends = time.monotonic()
+        self._rest_ends = monotonic()
 
     def review(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if not self._is_resting and os.path.lexists(STALLED):
             if now - self._rest_ends > _FORGOTTEN_SECONDS:
                 self._count = 0

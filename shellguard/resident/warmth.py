@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from shellguard.analysis import check
-from shellguard.resident.answer import answer_for
-from shellguard.verdict import SHELLS
+from shellguard.resident.request import Request, reply
+from shellguard.warmup import warm_up
 
-# What the cold path loads only when a text or a file calls for it.
-_PACKAGES = ("shellguard.syntax", "shellguard.paste", "shellguard.effects", "shellguard.rules")
-_MODULES = ("tomllib", "json", "shellguard.policy.trust")
+# What the guard loads only once there is a file that calls for it.
+_MODULES = (
+    "tomllib",
+    "shellguard.policy.settings",
+    "shellguard.policy.approved",
+    "shellguard.policy.team",
+    "shellguard.policy.trust",
+)
 
 # Read, never run. Between them they pass through most of the code that a common paste needs.
 _SAMPLES = (
@@ -23,30 +27,18 @@ _SAMPLES = (
 
 
 def load_everything() -> None:
-    for package in _PACKAGES:
-        _load_package(package)
+    warm_up()
     for module in _MODULES:
-        with suppress(ImportError):
-            import_module(module)
-    for shell in SHELLS:
-        for sample in _SAMPLES:
-            answer_for(check(sample, shell), shell, 80)
+        import_module(module)
+    for _ in rehearsal():
+        pass
     gc.collect()
     gc.freeze()  # a child's collector then leaves the pages that it shares with us alone
-
-
-def _load_package(name: str) -> None:
-    for entry in os.scandir(import_module(name).__path__[0]):
-        if entry.name.startswith(("_", ".")):
-            continue
-        if entry.is_dir():
-            _load_package(f"{name}.{entry.name}")
-        elif entry.name.endswith(".py"):
-            import_module(f"{name}.{entry.name.removesuffix('.py')}")
 
 
 def rehearsal() -> Iterator[None]:
     """A child's first touch of a shared page copies it, which costs more than a check. Stop at any step."""
     for sample in _SAMPLES:
         yield
-        answer_for(check(sample), "bash", 80)
+        with suppress(Exception):  # the user's policies apply, and may ask for more than we have
+            reply(Request(["check", "bash"], os.getpid(), os.getcwd(), "80", dict(os.environ), sample))

@@ -25,11 +25,12 @@ class Worker:
         self._deadline = float("inf")
         self._pid = os.fork()
         if self._pid == 0:
+            answered = False
             try:
                 _close_all_but(orders, lifeline)
-                _work(orders, may_answer)
+                answered = _work(orders, may_answer)
             finally:
-                os._exit(0)
+                os._exit(0 if answered else 1)
         os.close(orders)
         os.close(lifeline)
 
@@ -46,13 +47,14 @@ class Worker:
     def is_overdue(self) -> bool:
         return time.monotonic() > self._deadline
 
-    def end(self) -> None:
+    def end(self) -> bool:
+        """Whether it had given an answer."""
         os.kill(self._pid, signal.SIGKILL)  # the id is still this child's, since only we can reap it
         if self.slot:
             self.slot.remove()
-        os.waitpid(self._pid, 0)
         os.close(self._orders)
         os.close(self._lifeline)
+        return os.waitpid(self._pid, 0)[1] == 0
 
 
 def _close_all_but(*kept: int) -> None:
@@ -63,13 +65,13 @@ def _close_all_but(*kept: int) -> None:
         first = descriptor + 1
 
 
-def _work(orders: int, may_answer: Callable[[], bool]) -> None:
-    may_answer()
+def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
+    may_answer()  # a rehearsal too
     for _ in rehearsal():
         if select.select([orders], [], [], 0)[0]:
             break
     if not (slot := os.read(orders, 64)):
-        return
+        return False
     signal.alarm(PATIENCE_SECONDS)  # for when the parent is not there to end us
     ask = os.open(f"{slot.decode()}/{ASK}", os.O_RDONLY | os.O_NONBLOCK)
     answer = os.open(f"{slot.decode()}/{ANSWER}", os.O_RDWR)
@@ -81,6 +83,7 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> None:
             _say(answer, READY)
             line = reply(Request.parse(head, _read_until(ask, b"\0" + slot + b"\0")))
     _say(answer, line)
+    return line != COLD
 
 
 def _say(descriptor: int, line: str) -> None:

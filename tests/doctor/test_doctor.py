@@ -174,6 +174,7 @@ def test_every_runner_is_tried_and_one_failure_hides_no_other(user, home):
     heads = [line.partition(":")[0] for line in done.stdout.splitlines() if line[:1].strip()]
     assert heads == [
         "ok    zsh",
+        "ok    resident checker",
         "ok    settings",
         "FAIL  settings",
         'ok    runner "local"',
