@@ -1,1 +1,1 @@
-"""`shellguard tour`: the real card, on harmless examples."""
+"""Four pastes on the real hint and card. Nothing runs outside a box, and no host is contacted."""
