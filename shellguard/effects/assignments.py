@@ -16,6 +16,9 @@ _AFTER_INDEX = regex(r"\]\+?=")
 _PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4", "PROMPT", "RPROMPT"})
 # Programs run what these hold, as shell code.
 _COMMANDS = frozenset({"GIT_SSH_COMMAND", "GIT_PAGER", "PAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "LESSOPEN"})
+# An effect holds only the start of a value, or one that grows line by line would be kept at every length.
+_MOST_ITEMS_TOLD = 32
+_LONGEST_TOLD = 4096
 
 
 class Assignment(NamedTuple):
@@ -55,13 +58,13 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
 
 def set_variable(walker: "Walker", name: str, items: list[Value], frame: Frame) -> None:
     walker.scope.set(name, *items)
-    value = join(items, " ")
-    walker.emit(Sets(frame.site, name, value))
+    start = join(items[:_MOST_ITEMS_TOLD], " ")
+    walker.emit(Sets(frame.site, name, start.with_text(start.text[:_LONGEST_TOLD])))
     if name in _PROMPTS:
-        walker.expander.evaluate(value, frame.later("at every prompt"))
+        walker.expander.evaluate(join(items, " "), frame.later("at every prompt"))
     elif name == "PROMPT_COMMAND" or name in _COMMANDS:
         with walker.scope.subshell():
-            walker.run_code(value, frame if name in _COMMANDS else frame.later("at every prompt"))
+            walker.run_code(join(items, " "), frame if name in _COMMANDS else frame.later("at every prompt"))
 
 
 def _remainder(word: Word, match: re.Match[str], parts_used: int) -> Word:

@@ -3,10 +3,12 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import accumulate
 
+from shellguard.effects.contents import Contents
 from shellguard.effects.deferred import walk_deferred
 from shellguard.effects.frame import Frame
-from shellguard.effects.paths import is_pattern, matches, resolve
+from shellguard.effects.paths import resolve
 from shellguard.effects.places import secret_in
 from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
 from shellguard.effects.vocabulary import Connects, Reads, Sends, Writes
@@ -28,7 +30,7 @@ _LONGEST_PATH = 4096
 class Files:
     def __init__(self, walker: "Walker") -> None:
         self._walker = walker
-        self._contents: dict[str, Value] = {}
+        self._contents = Contents()
         # By folder, for files whose names are not known; with whether it holds other files too.
         self._unpacked: dict[str, tuple[Value, bool]] = {}
         self._written_in: dict[str, object] = {}  # the branch
@@ -76,19 +78,19 @@ class Files:
         if path in self._contents:
             return self._contents[path]
         self._walker.budget.check_clock()
-        found = []
-        if is_pattern(path) or recursive:
-            below = "" if path == "." else path + "/"
-            found = [
-                content
-                for name, content in self._contents.items()
-                if (recursive and name.startswith(below)) or (is_pattern(path) and matches(name, path))
-            ]
-        for folder, (content, among_others) in self._unpacked.items():
+        found = self._contents.matching(path, recursive=recursive)
+        for folder in self._unpacked_above(path):
+            content, among_others = self._unpacked[folder]
             name = _name_inside(folder, path)
             if name and (not among_others or self._likely_unpacked(folder, name, content)):
                 found.append(content)
         return join(found) if found else None
+
+    def _unpacked_above(self, path: str) -> list[str]:
+        if not self._unpacked:
+            return []
+        above = accumulate(path.split("/")[:-1], lambda folder, name: f"{folder}/{name}")
+        return [folder for folder in dict.fromkeys([".", *above]) if folder in self._unpacked]
 
     def program(self, name: str) -> Value | None:
         """What the paste has put on the search path under this name."""
@@ -111,14 +113,15 @@ class Files:
         walk_deferred(self._walker, path, content, frame)
 
     def _remember(self, path: str, content: Value, append: bool, *, certain: bool) -> None:
-        old, scope = self._contents.get(path), self._walker.scope
-        if old and append:
-            content = join([old, content])
-        elif old and (not certain or (scope.branch_depth and self._written_in.get(path) is not scope.branch)):
-            content = join([old, content], "\n")  # this write may not happen, so the file holds either
+        exists, scope = path in self._contents, self._walker.scope
+        is_in_doubt = not certain or (scope.branch_depth and self._written_in.get(path) is not scope.branch)
+        if exists and append:
+            self._contents.append(path, content)
+        elif exists and is_in_doubt:  # this write may not happen, so the file holds either
+            self._contents.append(path, Value("\n"), content)
         else:
             self._written_in[path] = scope.branch
-        self._contents[path] = content
+            self._contents[path] = content
 
     def unpack(self, folder: str, archive: Value, *, among_others: bool = False) -> None:
         if archive.origins:

@@ -50,7 +50,22 @@ def is_pattern(text: str) -> bool:
 
 
 def matches(name: str, pattern: str) -> bool:
-    return len(pattern) <= _LONGEST_PATTERN and fnmatchcase(name, pattern)
+    if len(pattern) > _LONGEST_PATTERN:
+        return False
+    if "?" in pattern or "[" in pattern:
+        return fnmatchcase(name, pattern)
+    # Compiling a pattern takes a hundred times as long as this.
+    if "*" not in pattern:
+        return name == pattern
+    head, *middle, tail = pattern.split("*")
+    position, end = len(head), len(name) - len(tail)
+    if position > end or not (name.startswith(head) and name.endswith(tail)):
+        return False
+    for piece in middle:
+        if (position := name.find(piece, position, end)) < 0:
+            return False
+        position += len(piece)
+    return True
 
 
 class Places:
@@ -85,7 +100,9 @@ class Places:
 
     def find(self, path: str) -> str | None:
         """What the place is that `path` is in."""
-        return next((label for label, _ in self._found(path)), None)
+        for label, _ in self._found(path):
+            return label
+        return None
 
     def find_exactly(self, path: str) -> str | None:
         return next((label for label, exact in self._found(path) if exact), None)
@@ -114,7 +131,10 @@ class Places:
             names = [".", *names[starts_with_hole(names[0]) and len(names) > 1 :]]
         if not self._may_hold(names):
             return
+        wild = self._is_same is _could_be and is_pattern(path)
         for place, label in self._places:
+            if not (wild or place[-1] in names or "*" in place[-1]):
+                continue
             anchored = place[0] in _ANCHORS
             room = len(names) - len(place)
             for start in range(min(room + 1, 1) if anchored else room + 1):

@@ -51,9 +51,11 @@ class Scope:
         return len(self._branches) - 1
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
-        for depth in reversed(range(len(self._layers))):
-            if name in self._layers[depth]:
-                return self._layers[depth][name]
+        depth = len(self._layers)
+        for layer in reversed(self._layers):
+            if name in layer:
+                return layer[name]
+            depth -= 1
             if depth in self._processes and not self._is_inherited(name, depth):
                 break
         return (None,)

@@ -181,6 +181,8 @@ class Walker:
         arguments = self.expander.fields(words, frame)
 
         def run(frame: Frame) -> Value:
+            if arguments and not assignments:
+                return run_command(self, arguments, frame)
             with self.scope.temporarily([each.name for each in assignments] if arguments else []):
                 for assignment in assignments:
                     assign(self, assignment, frame)
@@ -203,5 +205,6 @@ def _succeeds(node: Node) -> bool:
 
 def _arrows(command: tree.Command) -> list[Redirect]:
     """The redirections that are really the point of an arrow, as in `a.txt -> b.txt`."""
-    shaft_ends = {word.span.end for word in command.words if re.fullmatch(_ARROW_SHAFT, word.bare or "")}
-    return [each for each in command.redirects if each.operator == ">" and each.span.start in shaft_ends]
+    before = {word.span.end: word for word in command.words}
+    touching = [each for each in command.redirects if each.operator == ">" and each.span.start in before]
+    return [each for each in touching if re.fullmatch(_ARROW_SHAFT, before[each.span.start].bare or "")]

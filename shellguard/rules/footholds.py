@@ -122,7 +122,7 @@ def hijacks_command(effect: Shadows | Sets | Writes | Changes) -> str | None:
             _LOADED_EVERYWHERE.find(effect.path)
             and f"has code loaded into other programs by {shown(effect.path)}"
         )
-    if isinstance(effect, Sets) and effect.value:
+    if isinstance(effect, Sets) and effect.value and effect.name in ("PATH", *_INJECTORS):
         first = effect.value.shown.replace(" ", ":").partition(":")[0]
         if effect.name == "PATH" and (first == "." or (first.startswith("/") and _HIDING_PLACES.find(first))):
             return f"lets programs in {first} replace your commands"

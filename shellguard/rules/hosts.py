@@ -1,6 +1,7 @@
 """What can be told of a host from its name."""
 
 import unicodedata
+from functools import cache
 
 from shellguard.effects.addresses import ANYONE, Address
 from shellguard.effects.values import HOLE, shown
@@ -62,10 +63,9 @@ def imitated_by(host: str) -> str | None:
     """The name that `host` would be taken for, if it is another."""
     labels = [_from_punycode(label) for label in shown(host)[-253:].split(".")]
     plain = ".".join(_in_ascii(label) for label in labels)
-    for famous in _OFTEN_IMITATED:
-        size = famous.count(".") + 1
-        same_shape = _shape(".".join(plain.split(".")[-size:])) == _shape(famous)
-        if same_shape and ".".join(labels[-size:]) != famous:
+    shape = "." + _shape(plain)
+    for famous, famous_shape in _famous_shapes():
+        if shape.endswith(famous_shape) and ".".join(labels[-famous_shape.count(".") :]) != famous:
             return famous
     if all(map(str.isascii, labels)):
         return None
@@ -75,7 +75,7 @@ def imitated_by(host: str) -> str | None:
 
 def famous_prefix(host: str) -> str | None:
     """`github.com` in `github.com.example.org`, but not `google.com` in `google.com.au`."""
-    for name in _OFTEN_IMITATED:
+    for name in filter(host.__contains__, _OFTEN_IMITATED):
         rest = f".{host}".partition(f".{name}")[2]
         if rest.startswith((".", "-")) and "." in rest[1:] and name not in _MIRRORED:
             return name
@@ -104,6 +104,8 @@ def _deceives(label: str, native: bool) -> bool:
 
 
 def _in_ascii(label: str) -> str:
+    if label.isascii():
+        return label
     bare = (
         char for char in unicodedata.normalize("NFD", label) if unicodedata.category(char) not in ("Mn", "Cf")
     )
@@ -116,6 +118,11 @@ def _twin(char: str) -> str:
 
     twins = (entry["c"] for entry in confusables_data.get(char, ()))
     return str(next((twin for twin in twins if len(twin) == 1 and twin.isascii()), "")).lower()
+
+
+@cache
+def _famous_shapes() -> list[tuple[str, str]]:
+    return [(name, "." + _shape(name)) for name in _OFTEN_IMITATED]
 
 
 def _shape(name: str) -> str:

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
+from itertools import takewhile
 
 from shellguard.effects.assignments import set_variable
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import program
 from shellguard.effects.values import EMPTY, HOLE, From, Origin, Value, join, unknown
 from shellguard.effects.vocabulary import RunsCode
+from shellguard.lazy import regex
 from shellguard.limits import check_length
 from shellguard.syntax.escapes import unescape
 
+_ECHO_OPTION = regex("-[neEr]+")
 _CONVERSION = r"%(?:%|[-+ #0]*[\d*]*(?:\.[\d*]*)?[a-zA-Z])"
 _GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --exclude-dir --glob --type"
 _AWK_STRING = r'"((?:[^"\\]|\\.)*+)"'
@@ -18,11 +21,8 @@ _AWK_STRING = r'"((?:[^"\\]|\\.)*+)"'
 
 @program("echo print")
 def echo(call: Call) -> Value:
-    count = next(
-        (i for i, word in enumerate(call.words) if not re.fullmatch("-[neEr]+", word)), len(call.words)
-    )
-    flags = "".join(call.words[:count])
-    text = join(call.arguments[count:], " ")
+    options = list(takewhile(_ECHO_OPTION.fullmatch, call.words))
+    flags, text = "".join(options), join(call.arguments[len(options) :], " ")
     # Without `-e` it depends on the shell; zsh and sh read escapes.
     if "E" not in flags and "r" not in flags:
         text = _unescaped(call, text, zero_before_octal=True)
@@ -63,6 +63,8 @@ def _formatted(call: Call, template: Value, waiting: list[Value]) -> Value:
 
 
 def _unescaped(call: Call, value: Value, *, zero_before_octal: bool = False) -> Value:
+    if "\\" not in value.text:
+        return value
     text, encoded = unescape(value.text, zero_before_octal=zero_before_octal)
     origins = [Origin(From.DECODING, "escapes", call.site.span, text)] if encoded else []
     return value.with_text(text).with_origins(*origins)

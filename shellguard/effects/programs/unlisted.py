@@ -3,6 +3,7 @@
 from shellguard.effects.call import Call
 from shellguard.effects.programs.usage import Usage
 from shellguard.effects.vocabulary import Change
+from shellguard.lazy import regex
 
 _ABOUT_A_WORD = frozenset("man info tldr apropos whatis whereis type help say cowsay figlet".split())
 _CAN_BE_FETCHED_AGAIN = "!cache|caches|logs|sessions"
@@ -13,10 +14,14 @@ _PATTERNS = (
 )
 # A tool asks for these when what follows cannot be undone.
 _OATHS = ("really-mean", "i-know-what", "data-loss", "i-am-sure", "i-understand")
+_VERBS = "destroy|wipe|nuke|drop|purge|factory-reset|delete|erase|terminate|truncate"
+_CLUE = regex("|".join([_VERBS, *_OATHS]))  # spares most commands the patterns
 
 
 def run_unlisted(call: Call) -> None:
     if not call.arguments or call.name in _ABOUT_A_WORD or not call.name[:1].islower():
+        return
+    if not _CLUE.search(" ".join(call.words).lower()):
         return
     # Further on, such a word is more likely a name or a message than a subcommand.
     subcommands = Usage(
