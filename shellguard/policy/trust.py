@@ -5,6 +5,7 @@ cannot be used trusts nothing, and `fault` says why. A change that fails raises 
 """
 
 import os
+import sys
 import time
 from contextlib import suppress
 from typing import Literal
@@ -131,6 +132,10 @@ def _bare(text: str) -> str:
 
 
 def _digest(data: str | bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(data.encode(errors="surrogatepass") if isinstance(data, str) else data).hexdigest()
+    """With Python's own SHA-256 where it has one: hashlib loads OpenSSL, which is half of a cold lookup."""
+    try:
+        hashes = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    except ImportError:
+        hashes = __import__("hashlib")
+    content = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    return str(hashes.sha256(content).hexdigest())

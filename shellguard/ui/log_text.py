@@ -20,6 +20,7 @@ _DECISIONS = {
     "interrupted": ("no answer", "none: the card was interrupted"),
     "box": ("in a box", "tried in a box, with `shellguard run`"),
 }
+_REPORT_IN_BRIEF = "observed"  # the finding by which a card repeats a headline
 _LABEL = 10
 _LEAST_TEXT = 20  # columns, below which the text takes a row of its own
 
@@ -55,7 +56,8 @@ def entry_lines(entry: Entry, columns: int) -> Iterator[Line]:
     if entry["repaired"] is not None:
         yield [("", "It was likely meant as:")]
         yield from quoted(entry["repaired"], columns)
-    yield from _findings(entry["findings"], entry["findings_not_kept"], columns)
+    findings = [each for each in entry["findings"] if each["rule"] != _REPORT_IN_BRIEF]
+    yield from _findings(findings, entry["findings_not_kept"], columns)
     for report in entry["reports"]:
         yield []
         yield from _report(report, columns)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from shellguard.errors import ShellGuardError
+from shellguard.paste.secrets import REDACTED
 from shellguard.policy.team import read_policy
 from shellguard.policy.trust import Entry, policy_approval
 from shellguard.ui.diff import changed_lines
@@ -54,7 +55,6 @@ def policy_text(text: str, columns: int) -> Iterator[Line]:
 
 
 def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
-    """A line with a secret always shows as changed, since `old` was redacted."""
     if old is None:
         return hanging([("", "  ")], "The copy of what you approved is gone, so read all of it.", columns)
     old, new = _with_newlines(old), _with_newlines(new)
@@ -65,6 +65,9 @@ def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
         else:
             line = (new if sign == "+" else old)[span.start : span.end]
             lines += quoted(line, columns, f"{sign}{'' if sign == '-' else number:>4} ", _SIGNS[sign])
+    if old.count(REDACTED) > new.count(REDACTED):
+        caveat = "What looked like a secret was not kept, so its line may only seem to have changed."
+        lines += hanging([("", "  ")], caveat, columns, "faint")
     return lines or hanging([("", "  ")], "Only its line endings or its encoding.", columns)
 
 

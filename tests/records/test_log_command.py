@@ -6,7 +6,7 @@ import pytest
 
 from shellguard.policy import log_file
 from shellguard.supervisor.protocol import Output
-from tests.records.support import RISKY, card
+from tests.records.support import RISKY, card, stored
 from tests.reports.events import INSTALL, Run
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\r\u202e\udcff"
@@ -34,6 +34,17 @@ def test_one_entry_in_full_has_its_findings_and_report(shellguard, first_release
         "shares your kernel",
     ):
         assert part in shown
+
+
+@pytest.mark.parametrize("manner", [[], ["--json"]])
+def test_a_run_in_a_real_box_is_in_it(shellguard, state, manner):
+    assert (
+        shellguard.run(*manner, "--network", "none", "TOKEN=hunter2; echo $TOKEN; touch marker").returncode
+        == 0
+    )
+    assert re.search(r"in a box +TOKEN=REDACTED; echo", shellguard("log").stdout)
+    shown = shellguard("log", "last").stdout
+    assert "created ~/marker" in shown and "Output    │ REDACTED" in shown and "hunter2" not in stored(state)
 
 
 def test_what_was_not_observed_is_not_shown_as_none(shellguard):

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -275,6 +276,13 @@ print(*set(sys.modules) - before)
     imported = set(python(program, stdout=subprocess.PIPE).communicate()[0].split())
     assert "shellguard.policy.trust" in imported
     assert not imported & {"json", "hashlib", "pathlib", "datetime", "fcntl", "shellguard.policy.files"}
+
+
+def test_a_python_without_its_own_sha256_finds_the_same_entries(monkeypatch):
+    trust.remember_command(RISKY, "bash", DAY)
+    for name in ("_sha2", "_sha256"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert trust.remembered_command(RISKY, "bash")
 
 
 def test_a_remembered_script_outlives_pruning_for_as_long_as_it_is_remembered(monkeypatch, move_clock):

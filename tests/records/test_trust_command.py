@@ -150,6 +150,13 @@ def test_a_changed_policy_shows_its_diff(shellguard, policy, state):
     assert "is gone, so read all of it" in shown()
 
 
+def test_a_change_within_a_secret_still_shows(shellguard, policy):
+    trust.approve_policy(policy, f"{POLICY}# token=before\n".encode())
+    policy.write_text(f"{POLICY}# token=after\n")
+    shown = shellguard("trust", "approve").stdout
+    assert "-     │ # token=REDACTED\n+   6 │ # token=after\n" in shown and "was not kept" in shown
+
+
 def test_a_policy_s_text_cannot_hide_itself(shellguard, policy):
     policy.write_text(f"# \u202e \u009b2J\n{POLICY}")
     assert "# <U+202E> <U+009B>2J" in shellguard("trust", "approve").stdout
