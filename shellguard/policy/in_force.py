@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from shellguard.effects.vocabulary import Effect, Runs
+from shellguard.effects.vocabulary import Effect
 from shellguard.errors import ShellGuardError
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 from shellguard.policy.locations import POLICY_VARIABLE, has_trust, repository_files, system_file
@@ -81,11 +81,12 @@ class Policies(NamedTuple):
         """With the rules that are added and the levels that are raised, and none lowered yet."""
         if not self.files:
             return judge(effects)
+        from shellguard.policy.team_rules import judge_by
+
         findings = [max(each, self._releveled(each), key=lambda one: one.level) for each in judge(effects)]
         for policy in self.files:
-            links = {added.id: added.link for added in policy.rules}
-            for found in judge(effects, {Runs: [added.rule for added in policy.rules]}):
-                findings.append(found._replace(policy=policy.path, link=links[found.rule]))
+            if policy.rules:
+                findings += [each._replace(policy=policy.path) for each in judge_by(policy.rules, effects)]
         return gravest_first(findings)
 
     def relevel(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -1,7 +1,7 @@
 """A rule that a team adds: a program, and what its arguments must and must not have."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from shellguard.effects.options import Options
 from shellguard.effects.paths import is_pattern, matches
 from shellguard.effects.values import Value
-from shellguard.effects.vocabulary import Runs
-from shellguard.rules import Rule
-from shellguard.verdict import Level
+from shellguard.effects.vocabulary import Effect, Runs
+from shellguard.rules import Rule, judge
+from shellguard.verdict import Finding, Level
 
 # Aliases that so many have that guides use them.
 _ALIASES = {"k": "kubectl", "tf": "terraform"}
@@ -34,49 +34,63 @@ class TeamRule(NamedTuple):
     link: str | None
 
     @property
-    def rule(self) -> Rule:
-        return Rule(self.id, self.level, self.consequence, self.advice, (), (), self._judge)
-
-    @property
     def condition(self) -> str:
         """In words, to follow "fires on"."""
         command = " ".join((self.program, *self.arguments))
         return f"`{command}`" + (f", except with `{'` or `'.join(self.unless)}`" if self.unless else "")
 
-    def _judge(self, effect: Runs) -> str | None:
+
+def judge_by(rules: Sequence[TeamRule], effects: Iterable[Effect]) -> Iterator[Finding]:
+    """A command meets only the rules on its program, so a long policy does not slow a long paste."""
+    by_program: dict[str, list[TeamRule]] = {}
+    for rule in rules:
+        for program in rule.program.lower().split("|"):
+            by_program.setdefault(program, []).append(rule)
+    starred = [program for program in by_program if "*" in program]
+    fired: dict[TeamRule, list[Runs]] = {}
+    for effect in (each for each in effects if isinstance(each, Runs)):
         for name, arguments in _programs_run(effect):
-            implied = self._called_as(name)
-            if implied is not None and self._fits([*implied, *(argument.shown for argument in arguments)]):
-                return self.message
-        return None
+            names = {name, _ALIASES.get(name, name), _VERSION.sub("", name[:100])}
+            programs = [*(names & by_program.keys()), *(each for each in starred if _is_among(each, names))]
+            if is_pattern(name) and name.strip("*?["):
+                programs += [each for each in by_program if matches(each, name)]
+            for rule in _fitting([rule for each in programs for rule in by_program[each]], arguments):
+                fired.setdefault(rule, []).append(effect)
+    for rule in rules:
+        if rule in fired:
+            yield from _findings(rule, fired[rule])
 
-    def _fits(self, words: list[str]) -> bool:
-        spellings = set(_however_read(words))
-        if not all(_is_among(pattern, spellings) for pattern in self.arguments):
-            return False
-        # A doubt makes the rule fire, and never spares: `-n` is not to be found in `-name`.
-        as_written = set(_as_written(list(takewhile("--".__ne__, words))))
-        return not any(_is_among(pattern, as_written) for pattern in self.unless)
 
-    def _called_as(self, name: str) -> list[str] | None:
-        """The arguments that the name implies, as `git-push` does; None for another program."""
-        name = name.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
-        wanted = self.program.lower()
-        if _is_among(wanted, {name, _ALIASES.get(name, name), _VERSION.sub("", name[:100])}):
-            return []
-        if is_pattern(name) and name.strip("*?[") and any(matches(each, name) for each in wanted.split("|")):
-            return []
-        return [name.removeprefix("git-")] if name.startswith("git-") and _is_among(wanted, {"git"}) else None
+def _findings(added: TeamRule, commands: list[Runs]) -> Iterator[Finding]:
+    """Gathered and worded as those of any other rule are."""
+    rule = Rule(added.id, added.level, added.consequence, added.advice, (), (), lambda _: added.message)
+    return (finding._replace(link=added.link) for finding in judge(commands, {Runs: [rule]}))
 
 
 def _programs_run(effect: Runs) -> Iterator[tuple[str, Sequence[Value]]]:
-    """`bash deploy.sh` runs `deploy.sh` as much as `./deploy.sh` does."""
-    yield effect.program, effect.arguments
-    if _VERSION.sub("", effect.program[:100]) in _INTERPRETERS:
+    """`bash deploy.sh` runs `deploy.sh` too, and `git-push` is `git push`."""
+    name = effect.program.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
+    yield name, effect.arguments
+    if name.startswith("git-"):
+        yield "git", [Value(name.removeprefix("git-")), *effect.arguments]
+    if _VERSION.sub("", name[:100]) in _INTERPRETERS:
         options = Options(effect.arguments, "-o", in_front=True)
         if options.operands and not options.has("-c -n -s"):  # code, a syntax check, standard input
             script, *arguments = options.operands
-            yield script.text.rpartition("/")[2], arguments
+            yield script.text.rpartition("/")[2].lower(), arguments
+
+
+def _fitting(rules: list[TeamRule], arguments: Sequence[Value]) -> Iterator[TeamRule]:
+    if not rules:
+        return
+    words = [argument.shown for argument in arguments]
+    spellings = set(_however_read(words))
+    # A doubt makes a rule fire, and never spares: `-n` is not to be found in `-name`.
+    as_written = set(_as_written(list(takewhile("--".__ne__, words))))
+    for rule in rules:
+        has_all = all(_is_among(pattern, spellings) for pattern in rule.arguments)
+        if has_all and not any(_is_among(pattern, as_written) for pattern in rule.unless):
+            yield rule
 
 
 def _is_among(pattern: str, words: set[str]) -> bool:

@@ -81,6 +81,7 @@ def test_other_commands_do_not(text):
         ("terraform", ["-a"], "terraform apply -no-analysis", False),
         ("git", ["push"], "git-push origin", True),
         ("pip", ["install"], "python3 -m pip install a", True),
+        ("deploy-*", [], "bin/deploy-web", True),
         ("pip|uv", [], "pip3.11 list", True),
         ("psql", ["*.live.example.com"], "psql --host=db.live.example.com", True),
         ("psql", ["*DROP TABLE*"], "psql -c 'DROP TABLE a'", True),
