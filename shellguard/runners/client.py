@@ -13,13 +13,20 @@ from http.client import BadStatusLine, RemoteDisconnected
 from pathlib import Path
 from typing import NamedTuple
 
-import requests
-
 from shellguard import __version__
 from shellguard.runners.base import Inputs
 from shellguard.runners.client_inputs import Typist
 from shellguard.runners.pipe import MAX_STREAM_MIB
 from shellguard.runners.server_api import INPUT_ROUTE, RUN_HEADER
+from shellguard.runners.transport import (
+    Answer,
+    ConnectTimeout,
+    Direct,
+    Patience,
+    ProxyFailed,
+    Transport,
+    may_have_a_proxy,
+)
 from shellguard.supervisor.protocol import MAX_LINE_BYTES, MEDIA_TYPE, MIB, RUNS_ROUTE, Job, encode
 
 CONNECT_SECONDS = 10
@@ -27,8 +34,9 @@ SILENCE_SECONDS = 30  # a live runner speaks every second or two
 # A runner is not trusted to keep to its own limits.
 STARTING_SECONDS = 600  # a cluster may have an image to pull
 OVERTIME_SECONDS = 60
-_CHUNK_BYTES = 64 * 1024
 _USUAL_RETRY_SECONDS = 5
+_LONGEST_REASON = 4096
+_REDIRECTS = (301, 302, 303, 307, 308)
 _STARTED = re.compile(rb'"event"\s*:\s*"started"')
 
 
@@ -62,24 +70,21 @@ class Endpoint(NamedTuple):
     ca_file: Path | None
     direct: bool  # past any proxy
 
-    def post(
-        self, session: requests.Session, route: str, body: io.BytesIO, headers: dict[str, str]
-    ) -> requests.Response:
-        return session.post(
-            self.url.rstrip("/") + route,
-            data=body,  # as a file, so that the time-out is for each block and not for a whole upload
-            auth=self._authorize,  # rather than a header, which an entry in ~/.netrc would replace
-            headers={"Accept-Encoding": "identity", "User-Agent": f"shellguard/{__version__}", **headers},
-            proxies=dict.fromkeys(("http", "https", "all"), "") if self.direct else None,
-            verify=str(self.ca_file) if self.ca_file else True,
-            timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
-            allow_redirects=False,
-            stream=True,
-        )
+    def transport(self) -> Transport:
+        patience = Patience(CONNECT_SECONDS, SILENCE_SECONDS)
+        if self.direct or not may_have_a_proxy():
+            return Direct(self.url, self.ca_file, patience)
+        from shellguard.runners.transport_proxied import Proxied
 
-    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {self.token}"
-        return request
+        return Proxied(self.url, self.ca_file, patience)
+
+    def headers(self, content_type: str) -> dict[str, str]:
+        return {
+            "Authorization": f"Bearer {self.token}",
+            "Content-Type": content_type,
+            "Accept-Encoding": "identity",
+            "User-Agent": f"shellguard/{__version__}",
+        }
 
 
 def post(server: Endpoint, job: Job, inputs: Inputs, wait: int) -> Generator[bytes, None, None]:
@@ -87,11 +92,11 @@ def post(server: Endpoint, job: Job, inputs: Inputs, wait: int) -> Generator[byt
     _check_authority(server)
     body = io.BytesIO(encode(job))
     with ExitStack() as exchange:
-        session = exchange.enter_context(requests.Session())
+        transport = exchange.enter_context(closing(server.transport()))
         try:
-            headers = {"Content-Type": "application/json", "Prefer": f"wait={wait}"}
-            response = exchange.enter_context(server.post(session, RUNS_ROUTE, body, headers))
-        except OSError as error:  # the base of every exception in requests
+            headers = server.headers("application/json") | {"Prefer": f"wait={wait}"}
+            response = transport.post(RUNS_ROUTE, body, headers)
+        except OSError as error:
             raise _without_answer(error, server.url, sent=not body.read(1)) from None
         try:
             _check_accepted(response)
@@ -103,27 +108,25 @@ def post(server: Endpoint, job: Job, inputs: Inputs, wait: int) -> Generator[byt
                 yield line
                 if typist and typist.fault:
                     raise CutShort(f"what you typed did not reach it: {typist.fault}")
-        except requests.RequestException as error:
+        except OSError as error:
             raise _lost(error) from None
 
 
-def _typist(server: Endpoint, response: requests.Response, inputs: Inputs) -> Typist:
-    run = response.headers.get(RUN_HEADER, "")
+def _typist(server: Endpoint, response: Answer, inputs: Inputs) -> Typist:
+    run = response.header(RUN_HEADER) or ""
     if not re.fullmatch(r"[\w-]{1,100}", run, re.ASCII):
         raise CutShort(f"its answer has no {RUN_HEADER} header, which a terminal needs")
 
-    def send(session: requests.Session, sequence: int, lines: bytes) -> str | None:
+    def send(transport: Transport, sequence: int, lines: bytes) -> str | None:
         route = f"{INPUT_ROUTE.format(run=run)}?sequence={sequence}"
         try:
-            with server.post(session, route, io.BytesIO(lines), {"Content-Type": MEDIA_TYPE}) as answer:
-                reason = _stated_reason(answer)  # read in any case, so that the connection can be used again
-                if answer.status_code == HTTPStatus.NO_CONTENT:
-                    return None
-                return reason or f"HTTP {answer.status_code}"
+            answer = transport.post(route, io.BytesIO(lines), server.headers(MEDIA_TYPE))
+            reason = _stated_reason(answer)  # read in any case, so that the connection can be used again
         except OSError as error:
             return str(_lost(error))
+        return None if answer.status == HTTPStatus.NO_CONTENT else reason or f"HTTP {answer.status}"
 
-    return Typist(inputs, send)
+    return Typist(inputs, server.transport(), send)
 
 
 def _check_authority(server: Endpoint) -> None:
@@ -137,19 +140,19 @@ def _check_authority(server: Endpoint) -> None:
             raise Refused(f"has a ca_file, {server.ca_file}, that cannot be used: {cause}") from None
 
 
-def _check_accepted(response: requests.Response) -> None:
-    status = response.status_code
-    if status == HTTPStatus.OK and response.headers.get("Content-Type", "").startswith(MEDIA_TYPE):
+def _check_accepted(response: Answer) -> None:
+    status = response.status
+    if status == HTTPStatus.OK and (response.header("Content-Type") or "").startswith(MEDIA_TYPE):
         return
     if status == HTTPStatus.UNAUTHORIZED:
         raise Refused("refused the token, which is wrong or revoked; its owner can make you another")
-    if response.is_redirect:
-        raise Refused(f"redirects to {response.headers['Location'][:200]}; if you trust that, use its URL")
+    if status in _REDIRECTS and (target := response.header("Location")):
+        raise Refused(f"redirects to {target[:200]}; if you trust that, use its URL")
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:  # a proxy may have passed the job on before it gave up
         raise CutShort(f"it, or a proxy before it, answered HTTP {status}; check that the server is up")
     reason = _stated_reason(response)
     if status == HTTPStatus.TOO_MANY_REQUESTS:
-        if "WWW-Authenticate" in response.headers:  # waiting would not make the token right
+        if response.header("WWW-Authenticate"):  # waiting would not make the token right
             raise Refused(f"refused the token: {reason}; check yours, and try again in a minute")
         raise Busy(reason or "it, or a proxy before it, is busy", _retry_after(response))
     if not reason:
@@ -158,31 +161,39 @@ def _check_accepted(response: requests.Response) -> None:
     raise (TooOld if too_old else Refused)(f"refused the job: {reason}")
 
 
-def _retry_after(response: requests.Response) -> int:
+def _retry_after(response: Answer) -> int:
     """It gives seconds, or a date."""
-    text = response.headers.get("Retry-After", "").strip()
+    text = (response.header("Retry-After") or "").strip()
     try:
         return int(text if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time.time())
     except (ValueError, OverflowError):
         return _USUAL_RETRY_SECONDS
 
 
-def _stated_reason(response: requests.Response) -> str | None:
+def _stated_reason(response: Answer) -> str | None:
     try:
-        reason = json.loads(next(response.iter_content(4096), b""))["error"]
+        reason = json.loads(_start_of(response))["error"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     return " ".join(reason.split()) if isinstance(reason, str) else None
 
 
-def _lines(response: requests.Response, job: Job, wait: int) -> Iterator[bytes]:
+def _start_of(response: Answer) -> bytes:
+    start = b""
+    for chunk in response.chunks:
+        if len(start := start + chunk) >= _LONGEST_REASON:
+            break
+    return start[:_LONGEST_REASON]
+
+
+def _lines(response: Answer, job: Job, wait: int) -> Iterator[bytes]:
     """Only waiting for the runner counts against it. A pager, Ctrl-Z or a closed lid is not its fault."""
     seconds_left: float = wait + STARTING_SECONDS
     started = False
     unfinished = bytearray()
     received = 0
     asked = time.monotonic()
-    for chunk in response.iter_content(_CHUNK_BYTES):
+    for chunk in response.chunks:
         seconds_left -= min(time.monotonic() - asked, SILENCE_SECONDS)
         received += len(chunk)
         if received > MAX_STREAM_MIB * MIB or len(unfinished) > MAX_LINE_BYTES:
@@ -210,7 +221,7 @@ def _without_answer(error: OSError, url: str, *, sent: bool) -> Refused | CutSho
     if sent:
         plain_to_tls = url.lower().startswith("http:") and not isinstance(cause, TimeoutError)
         return CutShort(f"{_lost(error)}{' (if it serves TLS, use https://)' if plain_to_tls else ''}")
-    if isinstance(error, requests.ConnectTimeout):
+    if isinstance(error, ConnectTimeout):
         return Unreachable(f"cannot be reached at {url}: no connection in {CONNECT_SECONDS} seconds")
     if isinstance(cause, ssl.SSLCertVerificationError):
         return Refused(
@@ -219,7 +230,7 @@ def _without_answer(error: OSError, url: str, *, sent: bool) -> Refused | CutSho
         )
     if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
         return Refused(f"does not speak TLS as expected ({cause.reason}); check the URL's scheme and port")
-    route = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
+    route = " through the proxy" if isinstance(error, ProxyFailed) else ""
     return Unreachable(f"cannot be reached at {url}{route}: {getattr(cause, 'strerror', None) or cause}")
 
 
@@ -230,7 +241,7 @@ def _lost(error: OSError) -> CutShort:
 
 
 def _root_cause(error: BaseException) -> BaseException:
-    """The system's own error, from under the layers that urllib3 and requests wrap it in."""
+    """The system's own error, from under the layers that a transport wraps it in."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     return error

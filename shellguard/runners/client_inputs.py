@@ -3,27 +3,28 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-
-import requests
+from contextlib import closing
 
 from shellguard.runners.base import Inputs
 from shellguard.runners.server_api import MAX_INPUT_REQUEST_BYTES
+from shellguard.runners.transport import Transport
 from shellguard.supervisor.protocol import Input, Keys, encode
 
 RETRY_SECONDS = 10
 _SECONDS_BETWEEN_ATTEMPTS = 0.2
 _PIECE_BYTES = MAX_INPUT_REQUEST_BYTES // 4  # half a request once it is Base64
 
-# Given a session, a number that rises and some lines. It returns what went wrong, if anything.
-Send = Callable[[requests.Session, int, bytes], str | None]
+# Given a transport, a number that rises and some lines. It returns what went wrong, if anything.
+Send = Callable[[Transport, int, bytes], str | None]
 
 
 class Typist:
     """Works in a thread of its own. If it has to give up, `fault` says why."""
 
-    def __init__(self, inputs: Inputs, send: Send) -> None:
+    def __init__(self, inputs: Inputs, transport: Transport, send: Send) -> None:
         self.fault: str | None = None
         self._inputs = inputs
+        self._transport = transport
         self._send = send
         self._closed = threading.Event()
         threading.Thread(target=self._work, daemon=True).start()
@@ -32,9 +33,9 @@ class Typist:
         self._closed.set()
 
     def _work(self) -> None:
-        with requests.Session() as session:
+        with closing(self._transport):
             for sequence, lines in enumerate(self._batches(), 1):
-                if self._closed.is_set() or not self._deliver(session, sequence, lines):
+                if self._closed.is_set() or not self._deliver(sequence, lines):
                     return
 
     def _batches(self) -> Iterator[bytes]:
@@ -50,15 +51,16 @@ class Typist:
                 yield batch
                 batch = b""
 
-    def _deliver(self, session: requests.Session, sequence: int, lines: bytes) -> bool:
+    def _deliver(self, sequence: int, lines: bytes) -> bool:
         """The server passes over a number that it has seen, so trying again types nothing twice."""
         deadline = time.monotonic() + RETRY_SECONDS
-        while fault := self._send(session, sequence, lines):
+        while fault := self._send(self._transport, sequence, lines):
             if time.monotonic() > deadline:
                 self.fault = fault
             if self.fault or self._closed.wait(_SECONDS_BETWEEN_ATTEMPTS):
                 return False
-            session.close()  # behind a balancer, a new connection may reach the server that has the run
+            # Behind a balancer, a new connection may reach the server that has the run.
+            self._transport.close()
         return True
 
 

@@ -40,7 +40,7 @@ class RemoteRunner(Runner):
             )
 
     def _exchange(self, job: Job, inputs: Inputs) -> Generator[bytes | OwnNotice, None, None]:
-        from shellguard.runners import client, client_retry  # requests is slow to import
+        from shellguard.runners import client, client_retry  # TLS and HTTP are slow to import
 
         url, ca_file = self._settings.url, self._settings.ca_file
         server = client.Endpoint(self.name, url, self._token(), ca_file, direct=self._on_loopback)
