@@ -126,6 +126,7 @@ def _serve(args: argparse.Namespace, people: People) -> None:
         if not tls and not is_loopback(listener.getsockname()[0]):
             _check_plain_http(allowed=args.allow_plain_http)
         _prepare(runner)
+        runner.warm_up()
         Server(service, listener, tls, args.grace).serve_until_stopped()
 
 

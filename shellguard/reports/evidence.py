@@ -5,7 +5,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from shellguard.effects.values import without_markers
 from shellguard.supervisor.protocol import (
@@ -32,26 +31,22 @@ _MOST_REQUESTS = 20  # to one host
 _LARGEST_NUMBER = 2**63
 
 
-@dataclass(eq=False)
+# Not dataclasses, whose import would delay every run by a tenth.
 class Program:
-    id: int
-    parent: "Program | None"
-    argv: tuple[str, ...]
-    path: str | None
-    folder: str | None
-    started: int  # a moment: the number of the event
-    ended: int | None = None
-    exit_code: int | None = None
+    def __init__(self, event: Process, parent: "Program | None", moment: int) -> None:
+        self.id, self.argv, self.path, self.folder = event.id, event.argv, event.path, event.folder
+        self.parent = parent
+        self.started = moment  # the number of the event
+        self.ended: int | None = None
+        self.exit_code: int | None = None
 
 
-@dataclass
 class Host:
-    host: str
-    port: int | None
-    allowed: bool
-    reason: str | None  # None if it was ever reached
-    requests: list[str]
-    last_asked: int
+    def __init__(self, host: str, port: int | None, allowed: bool, reason: str | None) -> None:
+        self.host, self.port, self.allowed = host, port, allowed
+        self.reason = reason  # None if it was ever reached
+        self.requests: list[str] = []
+        self.last_asked = 0
 
     def __str__(self) -> str:
         name = f"[{self.host}]" if ":" in self.host else self.host
@@ -123,8 +118,8 @@ class Evidence:
         fits = 0 < event.id < _LARGEST_NUMBER and event.id not in self.programs
         if fits and self._has_room("processes", *argv):
             path, folder = (each and self.normal(each) for each in (event.path, event.folder))
-            parent = self.programs.get(event.parent)
-            self.programs[event.id] = Program(event.id, parent, argv, path, folder, self._moment)
+            bounded = event._replace(argv=argv, path=path, folder=folder)
+            self.programs[event.id] = Program(bounded, self.programs.get(event.parent), self._moment)
 
     def _add_file(self, event: FileChange) -> None:
         path, diff = self.normal(event.path), event.diff
@@ -147,7 +142,7 @@ class Evidence:
         if (name, port) not in self.hosts:
             if not self._has_room("network"):
                 return
-            self.hosts[name, port] = Host(name, port, event.allowed, reason, [], self._moment)
+            self.hosts[name, port] = Host(name, port, event.allowed, reason)
         host = self.hosts[name, port]
         host.last_asked = self._moment
         if event.allowed and not host.reached:

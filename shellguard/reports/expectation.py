@@ -8,21 +8,21 @@ from shellguard.effects.addresses import parse_address
 from shellguard.effects.paths import matches, resolve
 from shellguard.effects.vocabulary import Connects, Exposes, Reads, Runs, Sends
 from shellguard.limits import Budget
+from shellguard.policy.in_force import load_policies
 from shellguard.reports.cleanup import in_the_box
 from shellguard.reports.evidence import is_within
-from shellguard.rules import judge
 from shellguard.supervisor.protocol import PINNED_FOLDER, Job
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Shell
 
 DOWNLOAD_AND_RUN = "download-and-run"
-# Where a script that the user has inspected takes its download's place.
 
 
 class Expectation:
     def __init__(self, job: Job) -> None:
         effects = predict(job.text, Dialect(cast(Shell, job.shell)), Budget())
-        self.findings = judge(effects)
+        self.judge = load_policies().judge  # the text and the run are held to the same rules
+        self.findings = self.judge(effects)
         self.runs_a_download = any(each.rule == DOWNLOAD_AND_RUN for each in self.findings) or any(
             file.path.startswith(f"{PINNED_FOLDER}/") for file in job.files
         )

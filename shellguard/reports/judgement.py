@@ -27,6 +27,10 @@ class Judged(NamedTuple):
     observed: bool  # otherwise it is the text's own warning, which this run did not bear out
     predicted: bool
 
+    @property
+    def is_seen(self) -> bool:
+        return self.observed and self.finding.rule != INCONCLUSIVE
+
     def to_json(self) -> dict[str, object]:
         return self.finding.to_json() | {"observed": self.observed, "predicted": self.predicted}
 
@@ -34,6 +38,7 @@ class Judged(NamedTuple):
 class Judgement:
     def __init__(self, evidence: Evidence, text: str, expected: Expectation, doubts: list[str]) -> None:
         self._evidence, self._expected = evidence, expected
+        self._judge = expected.judge
         self._site = Site(Span(0, len(text)))
         self._found: dict[tuple[str, str], Judged] = {}
         self._tally: Counter[tuple[str, Level]] = Counter()
@@ -44,6 +49,7 @@ class Judgement:
         self.readings = readings(evidence, self._site)
 
         self._judge_decoys()
+        # No policy can hide a gap in what was seen.
         self._add(judge(Unseen(self._site, doubt) for doubt in doubts))
         for step, what in ((self._judge_commands, "programs"), (self._judge_files, "files")):
             with suppress(OutOfTime):
@@ -64,20 +70,20 @@ class Judgement:
     def _judge_decoys(self) -> None:
         evidence, expected = self._evidence, self._expected
         for effect in decoy_effects(evidence, self.readings, self._site, expected.programs):
-            self._add(judge([effect]), predicted=isinstance(effect, Exposes) and expected.shows(effect))
+            self._add(self._judge([effect]), predicted=isinstance(effect, Exposes) and expected.shows(effect))
         for each in self.readings:
             if each.likely_reason:
                 read = Exposes(self._site, (each.path,), "read", each.reader)
-                self._add(_as_a_note(finding, each.likely_reason) for finding in judge([read]))
+                self._add(_as_a_note(finding, each.likely_reason) for finding in self._judge([read]))
             elif each.program and not each.by_owner:
                 self.suspects.add(each.program)
 
     def _judge_commands(self) -> None:
         for program, effects in Commands(self._evidence, self._site).effects():
-            self._deleted.update(_deleted_trees(effects))
+            self._deleted.update(self._deleted_trees(effects))
             findings = [
-                *map(self._in_view_of_the_text, judge(each for each in effects if not each.site.later)),
-                *judge(each for each in effects if each.site.later),
+                *map(self._in_view_of_the_text, self._judge(each for each in effects if not each.site.later)),
+                *self._judge(each for each in effects if each.site.later),
             ]
             if self._add(findings) >= Level.CAUTION:
                 self.suspects.add(program)
@@ -88,7 +94,7 @@ class Judgement:
             path = change.path
             findings = [
                 _as_a_note(each, words) if (words := routine.in_other_words(change, each)) else each
-                for each in judge(effects)
+                for each in self._judge(effects)
             ]
             if findings:
                 self.notable_files[path] = max(finding.level for finding in findings)
@@ -111,6 +117,15 @@ class Judgement:
                 gravest = max(gravest, finding.level)
         return gravest
 
+    def _deleted_trees(self, effects: list[Effect]) -> Iterable[str]:
+        """Only where the command has a finding to show for it."""
+        deletions = (each for each in effects if isinstance(each, Deletes) and not each.selective)
+        return (
+            in_the_box(whole_folder(each.path))
+            for each in deletions
+            if any(finding.level >= Level.CAUTION for finding in self._judge([each]))
+        )
+
     def _in_view_of_the_text(self, finding: Finding) -> Finding:
         """A paste that plainly runs a download is tried in order to see what the download does."""
         if finding.rule == DOWNLOAD_AND_RUN and self._expected.runs_a_download:
@@ -128,13 +143,3 @@ def _as_a_note(finding: Finding, message: str | None = None) -> Finding:
     if finding.level is not Level.CAUTION or finding.rule == INCONCLUSIVE:
         return finding
     return finding._replace(level=Level.NOTE, message=message or finding.message)
-
-
-def _deleted_trees(effects: list[Effect]) -> Iterable[str]:
-    """Only where the command has a finding to show for it."""
-    deletions = (each for each in effects if isinstance(each, Deletes) and not each.selective)
-    return (
-        in_the_box(whole_folder(each.path))
-        for each in deletions
-        if any(finding.level >= Level.CAUTION for finding in judge([each]))
-    )

@@ -1,16 +1,11 @@
-"""What is known of a run."""
+"""What is known of a run. What judges it is imported on first use, so that no box waits for that."""
 
 from functools import cached_property
 from io import StringIO
+from typing import TYPE_CHECKING
 
 from shellguard.paste.secrets import redact
-from shellguard.reports.differences import differences
-from shellguard.reports.doubts import NOUNS, doubts, missing_programs
 from shellguard.reports.evidence import Evidence
-from shellguard.reports.expectation import Expectation
-from shellguard.reports.headline import headline
-from shellguard.reports.judgement import INCONCLUSIVE, Judged, Judgement
-from shellguard.reports.lists import observed_lists
 from shellguard.runners.base import Runner, RunnerError
 from shellguard.supervisor.protocol import (
     MIB,
@@ -24,6 +19,10 @@ from shellguard.supervisor.protocol import (
     Started,
 )
 from shellguard.verdict import Finding, Level
+
+if TYPE_CHECKING:
+    from shellguard.reports.expectation import Expectation
+    from shellguard.reports.judgement import Judgement
 
 TIMED_OUT = 124
 MOST_OUTPUT = 32 * MIB  # characters, whatever the runner's own limit is
@@ -96,11 +95,16 @@ class Report:
         return self.exit_code or RunnerError.exit_code  # a run that was cut off never reads as success
 
     @cached_property
-    def expected(self) -> Expectation:
+    def expected(self) -> "Expectation":
+        from shellguard.reports.expectation import Expectation
+
         return Expectation(self.job)
 
     @cached_property
-    def judgement(self) -> Judgement:
+    def judgement(self) -> "Judgement":
+        from shellguard.reports.doubts import doubts
+        from shellguard.reports.judgement import Judgement
+
         ending = Ended(self.status, self.exit_code, self.truncated)
         return Judgement(
             self.evidence, self.job.text, self.expected, doubts(ending, self.evidence, self.output)
@@ -119,11 +123,16 @@ class Report:
 
     @property
     def headline(self) -> str:
+        from shellguard.reports.headline import headline
+
         return redact(headline(self.judgement.findings, self.evidence, self.judgement.notable_files))
 
     @property
     def caveats(self) -> list[str]:
         """Sentences on what the run cannot show, and on how the box differs from the user's system."""
+        from shellguard.reports.differences import differences
+        from shellguard.reports.doubts import missing_programs
+
         unseen: dict[str, list[str]] = {}
         for what in OBSERVABLES:
             gap = self.evidence.gaps.get((what, False))
@@ -141,11 +150,15 @@ class Report:
         ]
 
     def _gap(self, kinds: list[str], why: str) -> str:
+        from shellguard.reports.doubts import NOUNS
+
         extent = "Not fully" if all(map(self.evidence.sees, kinds)) else "Not"
         return f"{extent} observed: {', '.join(NOUNS[what] for what in kinds)} ({why})."
 
     def to_json(self) -> dict[str, object]:
-        judged = bool(self.evidence.observes or any(map(_is_seen, self.judgement.findings)))
+        from shellguard.reports.lists import observed_lists
+
+        judged = bool(self.evidence.observes or any(each.is_seen for each in self.judgement.findings))
         return {
             "status": self.status,
             "exit_code": self.exit_code,
@@ -164,7 +177,3 @@ class Report:
             "findings": [each.to_json() for each in self.judgement.findings] if judged else None,
             **observed_lists(self.evidence, self.judgement.readings, self.expected),
         }
-
-
-def _is_seen(judged: Judged) -> bool:
-    return judged.observed and judged.finding.rule != INCONCLUSIVE

@@ -71,6 +71,9 @@ class Runner(ABC):
                     return
         raise self._cut_short("it stopped answering")
 
+    def warm_up(self) -> None:  # noqa: B027 - most back ends can do nothing without a job
+        """A run is likely to follow: get on with whatever needs no job. Builds no box and never fails."""
+
     def reap(self) -> None:  # noqa: B027 - most boxes cannot outlive their run
         """Destroy what runs that were cut off have left behind. Raises `RunnerError`."""
 

@@ -2,18 +2,24 @@
 
 import os
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shellguard import supervisor
 from shellguard.policy.settings import LOCAL
-from shellguard.runners.base import Inputs
+from shellguard.runners.base import Inputs, RunnerError
 from shellguard.runners.pipe import Lines, PipeRunner
-from shellguard.runners.program import Program
 from shellguard.supervisor.protocol import Job, Policy, encode
+
+if TYPE_CHECKING:
+    from shellguard.runners.program import Program
 
 # Imported as a package of its own, which holds it to the standard library.
 _START_SUPERVISOR = (
-    "import os, sys; os.chdir('/'); sys.path.append(sys.argv[1]); from supervisor.session import main; main()"
+    "import gc, os, sys; gc.set_threshold(100_000); os.chdir('/'); sys.path.append(sys.argv[1]); "
+    "from supervisor.session import main; main()"
 )
 
 
@@ -29,10 +35,31 @@ class LocalRunner(PipeRunner):
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self._spare: Program | None = None
+        self._turn = threading.Lock()  # a server's runs have a thread each
+
+    def warm_up(self) -> None:
+        """Starting Python is half the wait for a box. One that gets no job ends with this process."""
+        with self._turn, suppress(RunnerError):
+            self._spare = self._spare or _start_supervisor()
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:
-        packages = Path(supervisor.__file__).absolute().parents[1]
-        command = [sys.executable, "-I", "-S", "-c", _START_SUPERVISOR, str(packages)]
-        env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-        with Program(command, env) as pipe:
+        with self._take_spare() or _start_supervisor() as pipe:
             yield from self._converse(pipe, encode(self._policy) + encode(job), job, inputs)
+
+    def _take_spare(self) -> "Program | None":
+        with self._turn:
+            spare, self._spare = self._spare, None
+        if spare and spare.status is not None:  # it died while it waited
+            with spare:
+                return None
+        return spare
+
+
+def _start_supervisor() -> "Program":
+    from shellguard.runners.program import Program  # not before: the card loads this module
+
+    packages = Path(supervisor.__file__).absolute().parents[1]
+    command = [sys.executable, "-I", "-S", "-c", _START_SUPERVISOR, str(packages)]
+    env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+    return Program(command, env)

@@ -80,3 +80,5 @@ class Service:
             self._turns.leave(run.turn)
         # Only now, so that a client who has seen the end can start its next run at once.
         run.end(last_line)
+        if not self.draining:
+            self._runner.warm_up()

@@ -2,10 +2,13 @@
 
 import base64
 import json
+from collections.abc import Callable
+from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
 Record = TypeVar("Record")
+_Reader = Callable[[Any], Any]  # from JSON to a field; raises ValueError
 
 
 class ProtocolError(Exception):
@@ -31,10 +34,10 @@ def build(kind: type[Record], fields: dict[str, Any]) -> Record:
     """Keys that `kind` does not have are passed over."""
     shape: Any = kind
     given = {}
-    for name in shape._fields:
+    for name, read in _readers(shape):
         if name in fields:
             try:
-                given[name] = _typed(fields[name], shape.__annotations__[name])
+                given[name] = read(fields[name])
             except ValueError:
                 raise ProtocolError(f"{name!r} has the wrong type") from None
         elif name not in shape._field_defaults:
@@ -50,17 +53,26 @@ def _plain(value: Any) -> object:
     return list(map(_plain, value)) if isinstance(value, tuple) else value
 
 
-def _typed(value: object, expected: Any) -> object:
+@cache  # a run can send tens of thousands of one kind
+def _readers(shape: Any) -> list[tuple[str, _Reader]]:
+    return [(name, _reader(shape.__annotations__[name])) for name in shape._fields]
+
+
+def _reader(expected: Any) -> _Reader:
     if get_origin(expected) is UnionType:
-        (present,) = set(get_args(expected)) - {NoneType}
-        return None if value is None else _typed(value, present)
-    if get_origin(expected) is tuple and isinstance(value, list):
-        return tuple(_typed(item, get_args(expected)[0]) for item in value)
-    if hasattr(expected, "_fields") and isinstance(value, dict):
-        return build(expected, value)
-    if expected is bytes and isinstance(value, str):
-        return base64.b64decode(value, validate=True)
-    # Not isinstance: to Python, but not to JSON, true is an integer.
-    if type(value) is expected or (expected is float and type(value) is int):
-        return value
-    raise ValueError
+        (present,) = map(_reader, set(get_args(expected)) - {NoneType})
+        return lambda value: None if value is None else present(value)
+    if get_origin(expected) is tuple:
+        item = _reader(get_args(expected)[0])
+        return lambda value: tuple(map(item, _one_of((list,), value)))
+    if hasattr(expected, "_fields"):
+        return lambda value: build(expected, _one_of((dict,), value))
+    if expected is bytes:
+        return lambda value: base64.b64decode(_one_of((str,), value), validate=True)
+    return partial(_one_of, (float, int) if expected is float else (expected,))
+
+
+def _one_of(kinds: tuple[type, ...], value: object) -> Any:
+    if type(value) not in kinds:  # not isinstance: to Python, but not to JSON, true is an integer
+        raise ValueError
+    return value

@@ -76,3 +76,17 @@ def test_ctrl_c_on_a_terminal_leaves_nothing_running(sleeper):
         assert b"interrupted" in terminal.read()
         assert terminal.wait() == 130
     assert not sleeper.pids()
+
+
+def test_under_paranoid_code_from_the_network_gets_no_box_on_this_machine(shellguard):
+    shellguard.configure('threat_model = "paranoid"')
+    refused = shellguard.run("echo ran; curl -s http://127.0.0.1:9/script | sh")
+    assert (refused.returncode, refused.stdout) == (125, "")
+    assert "only to another machine" in refused.stderr
+    assert shellguard.output("echo ran") == "ran\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_run_is_logged(shellguard, flags):
+    assert shellguard.run(*flags, "echo for-the-record; exit 3").returncode == 3
+    assert "for-the-record" in shellguard("log").stdout

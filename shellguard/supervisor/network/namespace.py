@@ -1,17 +1,16 @@
 """Sockets inside a box's network, made and held from outside it."""
 
 import array
-import ctypes
 import fcntl
 import os
 import socket
 from contextlib import suppress
 from typing import NoReturn
 
-_CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
+from .. import kernel
+
 _NS_GET_USERNS = 0xB701
 _IP_FREEBIND = 15
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Namespace:
@@ -45,9 +44,9 @@ class Namespace:
         self, channel: socket.socket, family: int, kind: int, at: tuple[str, int] | None
     ) -> NoReturn:
         try:
-            _libc.setns(self._owner, _CLONE_NEWUSER)  # fails, and is not needed, if we are in it already
-            if _libc.setns(self._network, _CLONE_NEWNET):
-                raise OSError(ctypes.get_errno(), "setns")
+            with suppress(OSError):  # it fails, and is not needed, if we are in it already
+                kernel.join(self._owner)
+            kernel.join(self._network)
             made = socket.socket(family, kind)
             if at:
                 with suppress(OSError):  # the box's loopback may not be up yet
