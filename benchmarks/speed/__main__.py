@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import checks, counts, live, machine, orphans
+from benchmarks.speed import box, checks, counts, live, machine, orphans, scaling
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table
@@ -27,6 +27,9 @@ MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "card": live.card,
     "cold": checks.cold,
     "batch": checks.batch,
+    "scaling": scaling.scaling,
+    "first-output": box.first_output,
+    "watching": box.watching,
 }
 # These come before we leave the network: a server needs loopback, and podman its own namespaces.
 _BOXES = ("first-output", "watching")

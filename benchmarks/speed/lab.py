@@ -75,7 +75,7 @@ class Lab:
 
     def install(self) -> None:
         for_pip = {name: value for name, value in os.environ.items() if not _is_personal(name)}
-        done = self.guarded.run(CHECKOUT / "install.sh", **for_pip)
+        done = self.guarded.run(CHECKOUT / "install.sh", "--with", "server", **for_pip)
         if done.status:
             raise Broken(f"install.sh failed:\n{done.output}")
 

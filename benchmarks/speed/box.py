@@ -1,0 +1,142 @@
+"""What a box costs: the time to its first output, and how much watching slows an install."""
+
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed.lab import Lab
+from benchmarks.speed.peers import Peers
+from benchmarks.speed.rows import Broken, Row, Seconds, Skipped, compared
+from benchmarks.speed.terminal import PAUSE_SECONDS
+
+# Each makes its own package first, off the clock, so nothing is downloaded.
+_INSTALLS = {
+    "`python -m venv`, which installs pip": ("", "python3 -m venv environment"),
+    "`npm install -g`": (
+        """cp -r /usr/share/nodejs/npm/lib /tmp/package
+        echo '{"name": "package", "version": "1.0.0"}' >/tmp/package/package.json
+        tar -czf /tmp/package.tgz -C /tmp package; rm -r /tmp/package""",
+        "npm install -g --offline --no-audit --no-update-notifier /tmp/package.tgz",
+    ),
+    "`apt-get install`": (
+        """mkdir -p /tmp/package/{DEBIAN,opt}; cp -r /usr/lib/python3.11 /tmp/package/opt
+        printf 'Package: package\\nVersion: 1\\nArchitecture: all\\n' >/tmp/package/DEBIAN/control
+        dpkg-deb -Zgzip -z1 -b /tmp/package /tmp/package.deb; rm -r /tmp/package""",
+        "sudo apt-get install -y /tmp/package.deb",
+    ),
+    "`tar -x` of many small files": (
+        "tar -cf - -C /usr/share nodejs | gzip -1 >/tmp/modules.tgz",
+        "tar -xzf /tmp/modules.tgz",
+    ),
+}
+_WORST_CASE = ("", "for n in {1..500}; do /bin/true; done")
+# These work without systemd, on either kind of cgroups, and under low limits that cannot be raised.
+_PODMAN = "podman --runtime runc --cgroup-manager cgroupfs --events-backend none".split()
+_PODMAN_RUN = "run --rm --network none --ulimit nofile=1024:1024 --ulimit nproc=4096:4096".split()
+
+
+class _Moments(NamedTuple):
+    """Seconds from a program's start."""
+
+    began: float
+    ended: float
+    exited: float
+
+
+def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
+    root = _use_root(lab)
+    text = "echo began; echo ended"
+    store = (f"--root={lab.folder}/images", f"--runroot={lab.folder}/podman")
+    podman = (*_PODMAN, *store, *_PODMAN_RUN, "--rootfs", f"{root}:O", "/bin/bash", "-c", text)
+    with _server(lab) as (url, token):
+        commands: dict[str, Sequence[str | Path]] = {
+            "runner `local`": (lab.shellguard, "run", "--runner", "local", text),
+            "a server on loopback": (lab.shellguard, "run", "--runner", url, text),
+            **({"podman": podman} if shutil.which("podman") else {}),
+        }
+        times: dict[str, Seconds] = {name: [] for name in commands}
+        for _round in range(1 + 3 * lab.rounds):
+            for name, command in commands.items():
+                time.sleep(PAUSE_SECONDS)
+                times[name].append(_follow(lab, command, SHELLGUARD_TOKEN=token).began)
+    theirs = times.pop("podman", [])
+    for name, ours in times.items():
+        yield compared(f"first output from {name}", ours[1:], "`podman run`", theirs[1:], 1.5)
+
+
+def watching(lab: Lab, _: Peers) -> Iterator[Row]:
+    """Ours runs on to the end of the report. Theirs is the work alone, in a box that has no strace."""
+    if not shutil.which("strace"):
+        raise Skipped("strace is not on PATH")
+    _use_root(lab)
+    no_strace = lab.folder / "no-strace"
+    no_strace.mkdir()
+    (no_strace / "bwrap").symlink_to(shutil.which("bwrap") or "missing")
+    for name, (preparation, work) in (*_INSTALLS.items(), ("500 programs that do nothing", _WORST_CASE)):
+        text = f"set -e\n{{ :\n{preparation}\n}} >/dev/null\necho began\n{work}\necho; echo ended"
+        command = (lab.shellguard, "run", "--runner", "local", "--network", "none", text)
+        watched: Seconds = []
+        unwatched: Seconds = []
+        for _round in range(min(lab.rounds, 3)):
+            moments = _follow(lab, command)
+            watched.append(moments.exited - moments.began)
+            moments = _follow(lab, command, PATH=str(no_strace))
+            unwatched.append(moments.ended - moments.began)
+        yield compared(f"watching {name}", watched, "unwatched", unwatched, 2 if name in _INSTALLS else None)
+
+
+def _use_root(lab: Lab) -> Path:
+    if lab.root is None:
+        raise Skipped("no --root was given")
+    settings = lab.guarded.folder / ".config/shellguard/config.toml"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text(f"version = 1\nroot = '{lab.root}'\n")
+    return lab.root
+
+
+def _follow(lab: Lab, command: Sequence[str | Path], **variables: str) -> _Moments:
+    seen: dict[bytes, float] = {}
+    began = time.perf_counter()
+    with _start(lab, command, variables) as process:
+        assert process.stdout
+        for line in process.stdout:
+            seen.setdefault(line.strip(), time.perf_counter() - began)
+    if process.returncode or b"ended" not in seen:
+        raise Broken(f"{Path(command[0]).name} failed: {b' '.join(seen)[-600:]!r}")
+    return _Moments(seen[b"began"], seen[b"ended"], time.perf_counter() - began)
+
+
+@contextmanager
+def _server(lab: Lab) -> Iterator[tuple[str, str]]:
+    token = secrets.token_urlsafe()
+    command = (lab.shellguard, "serve", "--listen", "127.0.0.1:0")
+    with _start(lab, command, {"SHELLGUARD_TOKEN": token}) as server:
+        assert server.stdout
+        try:
+            said = ""
+            while not (found := re.search(r"listening on (\S+)", said)):
+                if not (line := server.stdout.readline()):
+                    raise Broken(f"the server did not start: {said}")
+                said += os.fsdecode(line)
+            yield found[1], token
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+def _start(lab: Lab, command: Sequence[str | Path], variables: dict[str, str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=lab.guarded.environment | variables,
+        cwd=lab.guarded.work,
+    )
