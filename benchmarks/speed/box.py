@@ -43,11 +43,12 @@ _PODMAN_RUN = "run --rm --network none --ulimit nofile=1024:1024 --ulimit nproc=
 
 
 class _Moments(NamedTuple):
-    """Seconds from a program's start."""
+    """The times are seconds from the program's start."""
 
     began: float
     ended: float
     exited: float
+    traced: bool
 
 
 def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
@@ -85,10 +86,11 @@ def watching(lab: Lab, _: Peers) -> Iterator[Row]:
         watched: Seconds = []
         unwatched: Seconds = []
         for _round in range(min(lab.rounds, 3)):
-            moments = _follow(lab, command)
-            watched.append(moments.exited - moments.began)
-            moments = _follow(lab, command, PATH=str(no_strace))
-            unwatched.append(moments.ended - moments.began)
+            ours, theirs = _follow(lab, command), _follow(lab, command, PATH=str(no_strace))
+            if theirs.traced or not ours.traced:
+                raise Broken("by their reports, strace did not watch the one box alone")
+            watched.append(ours.exited - ours.began)
+            unwatched.append(theirs.ended - theirs.began)
         yield compared(f"watching {name}", watched, "unwatched", unwatched, 2 if name in _INSTALLS else None)
 
 
@@ -110,7 +112,8 @@ def _follow(lab: Lab, command: Sequence[str | Path], **variables: str) -> _Momen
             seen.setdefault(line.strip(), time.perf_counter() - began)
     if process.returncode or b"ended" not in seen:
         raise Broken(f"{Path(command[0]).name} failed: {b' '.join(seen)[-600:]!r}")
-    return _Moments(seen[b"began"], seen[b"ended"], time.perf_counter() - began)
+    exited = time.perf_counter() - began
+    return _Moments(seen[b"began"], seen[b"ended"], exited, traced=b"strace" not in b" ".join(seen))
 
 
 @contextmanager

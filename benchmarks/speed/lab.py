@@ -68,10 +68,7 @@ class Lab:
         self.folder, self.rounds, self.commands, self.root = folder, rounds, commands, root
         self.guarded, self.bare = Home(folder / "guarded"), Home(folder / "bare")
         self.shellguard = self.guarded.folder / ".local/bin/shellguard"
-
-    @property
-    def python(self) -> Path:
-        return self.shellguard.resolve().with_name("python")
+        self.python = self.guarded.folder / ".local/share/shellguard/env/bin/python"
 
     def install(self) -> None:
         for_pip = {name: value for name, value in os.environ.items() if not _is_personal(name)}
@@ -81,7 +78,8 @@ class Lab:
 
     def use_checkout(self) -> None:
         """Each rc file reads a saved copy of the hook, in place of the installed block."""
-        self.shellguard = Path(sys.executable).with_name("shellguard")
+        self.python = Path(sys.executable)
+        self.shellguard = self.python.with_name("shellguard")
         for shell in SHELLS:
             hook = self.guarded.folder / f"hook.{shell}"
             hook.write_text(self.guarded.run(self.shellguard, "init", shell).output)

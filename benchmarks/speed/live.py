@@ -37,14 +37,15 @@ def hint(lab: Lab, peers: Peers) -> Iterator[Row]:
                 ours[shell.name].append(shell.paste(text, HINT))
                 shell.cancel()
             theirs += peers.shellfirm_check(text)
-        sizes = list(map(orphans.peak_megabytes, orphans.residents([shell.pid for shell in shells])))
+        resident = orphans.residents([shell.pid for shell in shells])
+        size = orphans.megabytes(resident) if resident else 0
     for name, times in ours.items():
         yield compared(f"paste to hint, {name}", times, "shellfirm", theirs, _SHARE_OF_SHELLFIRM[name])
     yield Row(
-        "the resident checker's peak memory",
-        " + ".join(f"{size:.0f} MB" for size in sizes) or "none was running",
+        "the resident checker's memory, with its worker",
+        f"{size:.0f} MB" if resident else "none was running",
         target=f"< {_RESIDENT_MEGABYTES} MB",
-        holds=0 < sum(sizes) < _RESIDENT_MEGABYTES,
+        holds=0 < size < _RESIDENT_MEGABYTES,
     )
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,9 +21,10 @@ def await_rest(pids: Collection[int]) -> None:
         time.sleep(0.25)
 
 
-def peak_megabytes(pid: int) -> float:
-    found = re.search(r"VmHWM:\s*(\d+)", _read(pid, "status"))
-    return int(found[1]) * 1024 / 1e6 if found else 0
+def megabytes(pids: Sequence[int]) -> float:
+    """The peak of the first, and what its forks do not share with it."""
+    own = (_bytes(pid, "smaps_rollup", "Private_Dirty") or _bytes(pid, "status", "VmHWM") for pid in pids[1:])
+    return (_bytes(pids[0], "status", "VmHWM") + sum(own)) / 1e6
 
 
 def end_all() -> None:
@@ -49,6 +50,11 @@ def _program(pid: int) -> str:
     with suppress(OSError):
         return Path(f"/proc/{pid}/exe").readlink().name
     return _read(pid, "cmdline").partition("\0")[0]  # a process that guards its memory hides the link
+
+
+def _bytes(pid: int, name: str, field: str) -> int:
+    found = re.search(rf"{field}:\s*(\d+) kB", _read(pid, name))
+    return 1024 * int(found[1]) if found else 0
 
 
 def _read(pid: int, name: str) -> str:
