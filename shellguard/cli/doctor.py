@@ -6,6 +6,7 @@ from itertools import chain
 from shellguard.doctor.resident import check_resident
 from shellguard.doctor.runners import check_settings_and_runners
 from shellguard.doctor.shells import check_shells
+from shellguard.doctor.trust import check_trust
 from shellguard.ui.rows import print_row
 
 
@@ -18,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(_: argparse.Namespace) -> int:
     failures = 0
-    for state, subject, finding, fix in chain(check_shells(), check_resident(), check_settings_and_runners()):
+    for state, subject, finding, fix in chain(
+        check_shells(), check_resident(), check_trust(), check_settings_and_runners()
+    ):
         print_row(f"{state:<6}", f"{subject}: {finding}")
         if fix:
             print_row("      fix: ", fix)

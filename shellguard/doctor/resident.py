@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from shellguard.doctor.result import Result
 from shellguard.policy.files import SettingsError
 from shellguard.policy.settings import load_settings
-from shellguard.resident import folder
+from shellguard.resident import control, folder
 from shellguard.resident.client import Conversation
-from shellguard.resident.control import is_running
 
-PATIENCE_SECONDS = 5.0
+PATIENCE_SECONDS = 15.0
 _SUBJECT = "resident checker"
 _SLOWER = "so each paste starts Python"
 
@@ -25,30 +25,28 @@ def check_resident() -> Iterator[Result]:
         return
     path = folder.candidates()[0]
     try:
-        folder.verify_base(path)
-        yield _question(path) if is_running(path) else _absent()
+        yield _question(path)
     except (folder.NotPrivate, OSError) as error:
-        reason = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
+        reason = f"{error.filename or path}: {error.strerror}" if isinstance(error, OSError) else str(error)
         fix = f"Remove {path} if it is there, or set XDG_RUNTIME_DIR to a folder that is yours alone."
         yield Result("note", _SUBJECT, f"has no private folder ({reason}), {_SLOWER}", fix)
 
 
-def _absent() -> Result:
-    return Result("ok", _SUBJECT, "not running; the next paste starts it")
-
-
 def _question(path: str) -> Result:
+    """More than once, since one that is out of date says `cold` until it has made way."""
+    finding, fix = "does not start", "Install ShellGuard again, or set resident = false."
     renew = f"Remove {path}, and the next paste starts a new one."
-    started = time.monotonic()
-    try:
-        with Conversation(path, PATIENCE_SECONDS) as conversation:
-            line = conversation.ask("check bash", "true", 80)
-    except TimeoutError:
-        return Result("note", _SUBJECT, f"is suspended or stuck, {_SLOWER}", renew)
-    except OSError:
-        return Result("ok", _SUBJECT, f"is starting in {path}")
-    if line == folder.COLD:
-        return Result(
-            "note", _SUBJECT, f"is out of date or sees other files than this shell, {_SLOWER}", renew
-        )
-    return Result("ok", _SUBJECT, f"answered in {(time.monotonic() - started) * 1000:.0f} ms from {path}")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        control.start(path)
+        asked = time.monotonic()
+        try:
+            with suppress(FileNotFoundError), Conversation(path, PATIENCE_SECONDS) as conversation:
+                if conversation.ask("check bash", "true", 80) != folder.COLD:
+                    milliseconds = (time.monotonic() - asked) * 1000
+                    return Result("ok", _SUBJECT, f"answered in {milliseconds:.0f} ms from {path}")
+                finding, fix = "does not see the files that this shell sees", renew
+        except TimeoutError:
+            finding, fix = "is suspended or stuck", renew
+        time.sleep(0.2)
+    return Result("note", _SUBJECT, f"{finding}, {_SLOWER}", fix)

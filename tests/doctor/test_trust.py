@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from shellguard.doctor.trust import check_trust
+from shellguard.policy.trust import remember_command
+from shellguard.policy.trust_file import trust_path
+
+
+def test_only_a_damaged_trust_file_gets_a_row():
+    remember_command("true", "bash", 60)
+    assert not list(check_trust())
+    Path(trust_path()).write_text("{")
+    ((state, _, finding, _),) = check_trust()
+    assert state == "FAIL"
+    assert trust_path() in finding
