@@ -53,7 +53,7 @@ def ask_on_terminal(
     screen = CardScreen.from_pty(sys.stdout, default_color_depth=depth)
     assert isinstance(screen, CardScreen)
     screen.enable_cpr = False  # a late report of the cursor's position would land in the user's line
-    screen.has_first_frame = has_first_frame
+    screen.has_first_frame = has_first_frame and not early_keys  # which can change what is drawn
     keys = Vt100Input(sys.stdin)
     pressed: list[KeyPress] = []
     Vt100Parser(pressed.append).feed_and_flush(early_keys)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shellguard.errors import ShellGuardError
 from shellguard.lazy import NamedTuple
+from shellguard.runners import Job, RunnerError
 from shellguard.syntax.source import Dialect
 from shellguard.ui.asking import ask, leave_line, tell
 from shellguard.ui.card_view import CardView
@@ -184,12 +185,13 @@ class _Review:
             read_scripts(self._subject.pinned, self._keyboard)
 
     def _send(self) -> None:
-        from shellguard.runners import Job, RunnerError
+        runner = self._runners.chosen
+        if not isinstance(runner, RunnerError):
+            runner.warm_up()
+            if self._rehearsal and self._subject.plan.downloads:
+                self._pin(quietly=True)
         from shellguard.ui.trials import Trials
 
-        runner = self._runners.chosen
-        if self._rehearsal and self._subject.plan.downloads and not isinstance(runner, RunnerError):
-            self._pin(quietly=True)
         self._trials = self._trials or Trials(self._dialect.shell, self._keyboard)
         pinned = self._subject.pinned
         job = pinned.job() if pinned else Job(self._pasted, self._dialect.shell)
