@@ -14,7 +14,6 @@ from typing import NamedTuple
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Seconds, Skipped, compared
-from benchmarks.speed.terminal import PAUSE_SECONDS
 
 # Each makes its own package first, off the clock, so nothing is downloaded.
 _INSTALLS = {
@@ -37,6 +36,7 @@ _INSTALLS = {
     ),
 }
 _WORST_CASE = ("", "for n in {1..500}; do /bin/true; done")
+_SECONDS_TO_CLEAN_UP = 0.3  # what one leaves running must not be billed to the next
 # These work without systemd, on either kind of cgroups, and under low limits that cannot be raised.
 _PODMAN = "podman --runtime runc --cgroup-manager cgroupfs --events-backend none".split()
 _PODMAN_RUN = "run --rm --network none --ulimit nofile=1024:1024 --ulimit nproc=4096:4096".split()
@@ -65,7 +65,7 @@ def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
         times: dict[str, Seconds] = {name: [] for name in commands}
         for _round in range(1 + 3 * lab.rounds):
             for name, command in commands.items():
-                time.sleep(PAUSE_SECONDS)
+                time.sleep(_SECONDS_TO_CLEAN_UP)
                 times[name].append(_follow(lab, command, SHELLGUARD_TOKEN=token).began)
     theirs = times.pop("podman", [])
     for name, ours in times.items():

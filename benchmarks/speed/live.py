@@ -36,6 +36,7 @@ def hint(lab: Lab, peers: Peers) -> Iterator[Row]:
             for shell in shells:
                 ours[shell.name].append(shell.paste(text, HINT))
                 shell.cancel()
+            shells[-1].settle()
             theirs += peers.shellfirm_check(text)
         resident = orphans.residents([shell.pid for shell in shells])
         size = orphans.megabytes(resident) if resident else 0
@@ -72,6 +73,7 @@ def card(lab: Lab, peers: Peers) -> Iterator[Row]:
                 ours[shell.name].append(shell.press("\r", _CARD))
                 shell.settle(2 * PAUSE_SECONDS)  # the card drops keys that come too soon
                 shell.cancel()
+            shells[-1].settle()
             theirs += peers.tirith_check(text)
     for name, times in ours.items():
         yield compared(f"Enter to card, {name}", times, "`tirith check`", theirs, 1)
