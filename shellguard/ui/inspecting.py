@@ -3,10 +3,15 @@
 from contextlib import suppress
 from functools import cache
 
-from shellguard.facts import localise
+from shellguard.analysis import unread
+from shellguard.facts import has_a_target
+from shellguard.facts.in_production import raised_in_production
 from shellguard.pins.pinned import Fetch, Pinned, Script, pin
 from shellguard.pins.plan import Plan
-from shellguard.pins.reading import shell_of
+from shellguard.pins.reading import NOWHERE, shell_of
+from shellguard.policy.in_force import load_policies
+from shellguard.rules import gravest_first
+from shellguard.syntax.source import Dialect
 from shellguard.ui.asking import ask, tell
 from shellguard.ui.hint import shortened
 from shellguard.ui.keyboard import Keyboard, terminal_columns
@@ -65,11 +70,16 @@ def what_to_read(script: Script, count: int, *, shows_changes: bool) -> Question
 
 def _on_this_machine(script: Script) -> Script:
     """What would hit production is as grave in a script as in a paste."""
-    text, language, findings, _ = script.reading
-    if not (text and findings and (shell := shell_of(language))):
+    text, language, findings, effects = script.reading
+    verdict, shell = Verdict(findings), shell_of(language)
+    if not (text and shell and has_a_target(verdict, effects)):
         return script
-    raised = localise(text, Verdict(findings), shell).verdict.findings
-    return script._replace(reading=script.reading._replace(findings=raised))
+    if raised := raised_in_production(text, verdict, Dialect(shell), load_policies()):
+        findings = raised.findings
+    else:  # so it is not remembered, and does not run unasked
+        doubt = unread("whether it would hit production could not be told", NOWHERE[0])
+        findings = gravest_first([*findings, *doubt])
+    return script._replace(reading=script.reading._replace(findings=findings))
 
 
 def _say_in_passing(words: str) -> None:

@@ -133,6 +133,14 @@ def test_so_does_a_script_that_would_hit_production(user, home):
     assert "a" not in user.offered[2] and "in production" in user.screens[2]
 
 
+def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkeypatch):
+    user.script = "kubectl --context shop-staging delete namespace shop\n"
+    user.paste(INSTALL, "iqa1")
+    assert user.paste(INSTALL).choice == "run"
+    monkeypatch.setattr("shellguard.ui.inspecting.raised_in_production", lambda *_: None)
+    assert user.paste(INSTALL, "e").choice == "edit"
+
+
 def test_so_does_danger_seen_in_a_box(user, monkeypatch):
     seen = Finding("observed", Level.DANGER, "in a box: it read your keys", "", "", (Span(0, 0),))
     monkeypatch.setattr(trials.Trials, "send", lambda *_: True)
