@@ -8,6 +8,7 @@ from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.policy.settings import LOCAL, load_settings
+from shellguard.policy.team_runner import with_team_runner
 from shellguard.policy.token import VARIABLE
 from shellguard.runners import Runner, RunnerError, choose_runner, enrolment
 from shellguard.runners.choose import default_name, runner_names, shown_name
@@ -61,7 +62,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _list(_: argparse.Namespace) -> None:
-    default = default_name(load_settings())
+    default = _default_name()
     names = runner_names()
     labels = {name: f"{'*' if name == default else ' '} {shown_name(name)}" for name in names}
     width = max(map(len, [*labels.values(), *(f"  {kind}" for kind in _KINDS)])) + 2
@@ -73,6 +74,10 @@ def _list(_: argparse.Namespace) -> None:
     print("\nKinds, for `shellguard runners add NAME URL_OR_KIND`:")
     for kind, summary in _KINDS.items():
         print_row(f"  {kind}".ljust(width), summary)
+
+
+def _default_name() -> str:
+    return default_name(with_team_runner(load_settings()))
 
 
 def _boundary(name: str) -> str:
@@ -122,14 +127,12 @@ def _try_out(runner: Runner) -> None:
 
 def _remove(args: argparse.Namespace) -> None:
     enrolment.remove_runner(args.name)
-    print_row(
-        "", f'Removed "{args.name}". The default runner is "{shown_name(default_name(load_settings()))}".'
-    )
+    print_row("", f'Removed "{args.name}". The default runner is "{shown_name(_default_name())}".')
 
 
 def _default(args: argparse.Namespace) -> None:
     if args.name is None:
-        print_row("", shown_name(default_name(load_settings())))
+        print_row("", shown_name(_default_name()))
     else:
         enrolment.make_default(args.name)
         _announce_default(f'The default runner is now "{args.name}".')
@@ -139,6 +142,8 @@ def _announce_default(words: str) -> None:
     print_row("", words)
     if os.environ.get("SHELLGUARD_RUNNER"):
         print("SHELLGUARD_RUNNER is set, and wins over that until you unset it.")
+    elif (locked := _default_name()) != load_settings().default_runner:
+        print_row("", f'The system\'s policy locks the runner, so "{locked}" stays the default.')
 
 
 def _build(args: argparse.Namespace) -> None:

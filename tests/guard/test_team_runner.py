@@ -1,5 +1,8 @@
+import argparse
+
 import pytest
 
+from shellguard.cli import runners
 from shellguard.runners import RunnerError, choose_runner
 from shellguard.runners.choose import runner_names, runner_settings
 from tests.guard.support import approved, cloned, configure, system
@@ -32,8 +35,8 @@ def test_a_repositorys_runner_gets_no_token_until_the_user_adds_it(monkeypatch):
 def test_it_cannot_borrow_the_name_and_token_of_the_users_runner():
     configure(f'[runners.team]\nurl = "{OURS}"\ntoken_file = "team.token"')
     approved(f'runner = "{THEIRS}"')
-    runners = runner_settings().runners
-    assert (runners["team"].url, runners["team-2"].token_file) == (OURS, None)
+    entries = runner_settings().runners
+    assert (entries["team"].url, entries["team-2"].token_file) == (OURS, None)
     with pytest.raises(RunnerError, match="add team-2"):
         choose_runner()
 
@@ -57,3 +60,14 @@ def test_local_does_not_stand_in_for_the_runner_of_a_broken_file():
     with pytest.raises(RunnerError, match="line 2: unknown key runnr"):
         choose_runner()
     assert choose_runner("local").name == "local"
+
+
+def test_the_runners_command_knows_the_teams(capsys):
+    system(f'runner = "{OURS}"\nlocked = ["runner"]')
+    parser = argparse.ArgumentParser()
+    runners.configure(parser)
+    for arguments in (["default", "local"], []):
+        runners.main(parser.parse_args(arguments))
+    said = capsys.readouterr().out
+    assert 'locks the runner, so "team" stays the default' in said
+    assert "\n* team " in said
