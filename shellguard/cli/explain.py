@@ -6,14 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from shellguard.analysis import check
 from shellguard.cli.check import read_text
 from shellguard.errors import ShellGuardError
 from shellguard.explain.steps import explain
+from shellguard.guard import assess
 from shellguard.limits import MAX_BYTES
-from shellguard.ui.explanation_text import Row, explanation_rows
+from shellguard.ui.explanation_text import Row, explanation_rows, prose_rows
 from shellguard.ui.keyboard import is_dumb_terminal
-from shellguard.verdict import SHELLS
+from shellguard.verdict import SHELLS, Verdict
 
 _WIDEST = 110
 _STYLES = {"class:strong": "1", "class:note": "1", "class:caution": "30;43", "class:danger": "1;31"}
@@ -28,13 +28,24 @@ def main(args: argparse.Namespace) -> int:
     text = read_text() if args.text is None else args.text
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise ShellGuardError(f"the text is longer than {MAX_BYTES >> 20} MiB")
-    verdict = check(text, args.shell)
+    verdict = assess(text, args.shell)
     explanation = explain(text, args.shell, verdict, _current_folder())
     styled = sys.stdout.isatty() and not is_dumb_terminal() and not os.environ.get("NO_COLOR")
-    rows = explanation_rows(explanation, verdict, min(shutil.get_terminal_size().columns - 1, _WIDEST))
+    columns = min(shutil.get_terminal_size().columns - 1, _WIDEST)
+    rows = list(explanation_rows(explanation, verdict, columns))
+    for sentence in filter(None, [_when_pasted(verdict), *verdict.notices]):
+        rows += prose_rows(sentence, columns, "")
     output = "\n".join(_line(row, styled) for row in rows).rstrip("\n") + "\n"
     sys.stdout.buffer.write(output.encode(sys.stdout.encoding, errors="replace"))
     return 0
+
+
+def _when_pasted(verdict: Verdict) -> str | None:
+    if verdict.remote_only:
+        return "Pasted, it opens the card, and your threat model lets it run only on another machine."
+    if verdict.stop:
+        return "Pasted, it opens the card."
+    return verdict.excuse and f"Pasted, it runs without the card: {verdict.excuse}."
 
 
 def _current_folder() -> Path:

@@ -1,6 +1,7 @@
 """One effect in plain words."""
 
 import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ from shellguard.effects.vocabulary import (
     Site,
     Writes,
 )
+from shellguard.explain.rights import change_of_access
 from shellguard.explain.undo import Undo
-from shellguard.paste.secrets import excerpt
+from shellguard.paste.secrets import excerpt, redact
 
 _LONGEST_VALUE = 60
 _SOURCES = {
@@ -45,6 +47,15 @@ _SETTINGS = (Change.AUTOSTART, Change.ACCESS, Change.PROTECTION, Change.PACKAGE_
 class Clause(NamedTuple):
     words: str  # whose subject is the command: "deletes /srv/app/logs and all in it"
     undo: Undo
+    named: tuple[str, ...] = ()  # the paths and other operands in a program's purpose
+    subject: str = ""  # a path or host, where the words say no more than that it is written or reached
+    is_alone: bool = False  # it takes a sentence of its own
+
+    def repeats(self, named: Sequence[str]) -> bool:
+        is_host = "/" not in self.subject
+        return bool(self.subject) and any(
+            self.subject == each or (is_host and self.subject == _host(each)) for each in named
+        )
 
 
 def clause_for(effect: Effect, folder: Path) -> Clause | None:
@@ -64,24 +75,32 @@ def clause_for(effect: Effect, folder: Path) -> Clause | None:
             return Clause(
                 f"deletes {place(effect.path)}{' and all in it' * effect.recursive}", Undo.IMPOSSIBLE
             )
+        case Writes() if effect.path.startswith("/dev/"):
+            return Clause(f"writes to the device {shown(effect.path)}", Undo.IMPOSSIBLE)
         case Writes(replaces=True):
-            return Clause(f"writes {place(effect.path)}", Undo.IF_NEW)
+            return Clause(f"writes {place(effect.path)}", Undo.IF_NEW, subject=place(effect.path))
         case Writes() if (lines := effect.content.shown).endswith("\n") and lines.strip("…\n"):
             count = lines.count("\n")
             added = f"the line `{excerpt(lines.strip(), _LONGEST_VALUE)}`" if count == 1 else f"{count} lines"
             return Clause(f"adds {added} to {place(effect.path)}", Undo.POSSIBLE)
         case Writes():
-            return Clause(f"makes or changes {place(effect.path)}", Undo.POSSIBLE)
+            return Clause(f"makes or changes {place(effect.path)}", Undo.POSSIBLE, subject=place(effect.path))
         case Reads() if secret := secret_in(effect.path):
             return Clause(f"reads {place(effect.path)} ({secret})", Undo.NEEDLESS)
         case ChangesAccess():
-            return _access(effect, place(effect.path))
+            # Each file had rights of its own before, and nothing remembers them.
+            undo = Undo.IMPOSSIBLE if effect.recursive else Undo.POSSIBLE
+            return Clause(
+                change_of_access(effect, place(effect.path) + " and all in it" * effect.recursive), undo
+            )
         case Connects(certain=True) if effect.address == ANYONE:
             return Clause("waits for connections from anyone", Undo.UNKNOWN)
         case Connects(certain=True) if "://" in effect.address:
             return Clause(f"fetches {excerpt(shown(effect.address), 3 * _LONGEST_VALUE)}", Undo.NEEDLESS)
         case Connects(certain=True):
-            return Clause(f"connects to {_host(effect.address)}", Undo.NEEDLESS)
+            return Clause(
+                f"connects to {_host(effect.address)}", Undo.NEEDLESS, subject=_host(effect.address)
+            )
         case Sends() if effect.data.text:
             return _sending(effect)
         case RunsCode():
@@ -89,10 +108,11 @@ def clause_for(effect: Effect, folder: Path) -> Clause | None:
         case Sets(value=None):
             return Clause(f"unsets {effect.name}", Undo.THIS_SHELL)
         case Sets() if effect.value:
-            value = excerpt(effect.value.shown.strip(), _LONGEST_VALUE)
-            return Clause(
-                f"sets {effect.name}" + (f" to {value}" if value.strip("…") else ""), Undo.THIS_SHELL
-            )
+            # It can take the name to know the value for a secret.
+            setting = redact(f"{effect.name}={effect.value.shown.strip()}")
+            value = excerpt(setting.removeprefix(f"{effect.name}="), _LONGEST_VALUE)
+            is_known = value.strip("…") not in ("", f"${effect.name}")
+            return Clause(f"sets {effect.name}" + f" to {value}" * is_known, Undo.THIS_SHELL)
         case Shadows():
             return Clause(f"puts its own code in the place of {effect.name}", Undo.THIS_SHELL)
         case Changes():
@@ -105,19 +125,8 @@ def resolved(path: str, site: Site, folder: Path) -> str:
     """Only what runs here and now starts in `folder`."""
     if path[:1] in "/~" or starts_with_hole(path) or site.remote or site.later:
         return shown(path)
-    whole, home = posixpath.normpath(f"{folder}/{path}"), str(Path.home())
+    whole, home = posixpath.normpath(posixpath.join(folder, path)), str(Path.home())
     return shown("~" + whole.removeprefix(home) if f"{whole}/".startswith(f"{home}/") else whole)
-
-
-def _access(effect: ChangesAccess, place: str) -> Clause:
-    # Each file had rights of its own before, and nothing remembers them.
-    undo = Undo.IMPOSSIBLE if effect.recursive else Undo.POSSIBLE
-    place += " and all in it" * effect.recursive
-    if effect.owner:
-        return Clause(f"gives {place} to {shown(effect.owner)}", undo)
-    if effect.mode in ("+x", "u+x", "a+x"):
-        return Clause(f"lets {place} be run as a program", undo)
-    return Clause(f"sets who may use {place}" + (f" to {shown(effect.mode)}" if effect.mode else ""), undo)
 
 
 def _sending(effect: Sends) -> Clause | None:
