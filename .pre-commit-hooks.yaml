@@ -3,4 +3,5 @@
   description: Finds risky or mangled shell code in Markdown files and scripts.
   entry: shellguard scan
   language: python
-  types_or: [markdown, mdx, sh, bash, zsh, ksh, dash, fish]
+  require_serial: true
+  types_or: [markdown, mdx, sh, bash, zsh, ksh, dash, ash, fish]

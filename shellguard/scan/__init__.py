@@ -1,16 +1,20 @@
 """What the hook would say of the shell code in a project's guides and scripts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from shellguard.analysis import check
 from shellguard.scan.files import Unreadable, files_in, snippets_in
-from shellguard.scan.remarks import Remark, remarks_on
+from shellguard.scan.remarks import Assess, Remark, remarks_on
 
 
 class Scan:
-    def __init__(self) -> None:
+    def __init__(self, assessor_for: Callable[[Path], Assess] = lambda _: check) -> None:
+        """`assessor_for` gives the judge of the files in a folder, which knows its policies."""
+        self._assessor_for = assessor_for
         self.files = 0
         self.snippets = 0
+        self.stopped = 0  # snippets
         self.unreadable: list[Unreadable] = []
 
     def of(self, paths: Sequence[Path]) -> Iterator[Remark]:
@@ -23,6 +27,9 @@ class Scan:
                 continue
             if snippets is not None:
                 self.files += 1
-                self.snippets += len(snippets)
-                remarks = (remark for snippet in snippets for remark in remarks_on(snippet, path))
-                yield from sorted(remarks, key=lambda remark: remark.line)
+                assess = self._assessor_for(path.parent)
+                for snippet in sorted(snippets, key=lambda snippet: snippet.first_line):
+                    remarks = remarks_on(snippet, path, assess)
+                    self.snippets += 1
+                    self.stopped += any(remark.stops for remark in remarks)
+                    yield from remarks

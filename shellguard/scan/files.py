@@ -15,13 +15,12 @@ MAX_MIB = 8
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _SCRIPTS: dict[str, Shell] = {
-    **dict.fromkeys(
-        ".sh .bash .ksh .command .bashrc .bash_profile .bash_aliases .profile .envrc".split(), "bash"
-    ),
-    **dict.fromkeys(".zsh .zshrc .zshenv .zprofile".split(), "zsh"),
+    **dict.fromkeys(".sh .bash .ksh .bats .command .envrc direnvrc pkgbuild".split(), "bash"),
+    **dict.fromkeys(".bashrc .bash_profile .bash_aliases .bash_logout .profile".split(), "bash"),
+    **dict.fromkeys(".zsh .zshrc .zshenv .zprofile .zlogin .zlogout".split(), "zsh"),
     ".fish": "fish",
 }
-_SHEBANG = re.compile(r"#![^\n]*?[/ ](?:(zsh|fish)|(?:ba|da|k|mk|a)?sh)(?:\s|\Z)")
+_SHEBANG = re.compile(r"#![^\n]*?[/ ](?:(zsh|fish)|(?:ba|da|k|mk|a)?sh|bats)(?:\s|\Z)")
 _START_BYTES = 512
 
 

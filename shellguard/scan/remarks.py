@@ -1,24 +1,26 @@
 """From a snippet to findings with file and line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.analysis import check
 from shellguard.effects import programs
 from shellguard.paste.kinds import kind_of_text
 from shellguard.paste.repairs import without_prompts
 from shellguard.paste.repairs.common import starts_like_a_command
 from shellguard.paste.secrets import excerpt
 from shellguard.scan.snippet import Snippet
-from shellguard.verdict import Finding, Level, Repair, Span
+from shellguard.verdict import Finding, Level, Repair, Shell, Span, Verdict
+from shellguard.wording import listed
 
 MANGLED = "mangled-text"
 MANGLED_CONSEQUENCE = "A shell reads it differently from how it was meant, so pasting it opens the card."
 MANGLED_ADVICE = "Put the repaired text in its place."
 
 _LONGEST_QUOTE = 200
+
+Assess = Callable[[str, Shell], Verdict]
 
 
 class Remark(NamedTuple):
@@ -29,6 +31,7 @@ class Remark(NamedTuple):
     finding: Finding
     quote: str  # that line of the code
     repaired: str | None = None  # the same as it was likely meant
+    excuse: str | None = None  # why a policy lets it pass
 
     @property
     def is_mangled(self) -> bool:
@@ -40,30 +43,63 @@ class Remark(NamedTuple):
 
     @property
     def stops(self) -> bool:
-        return self.is_mangled or self.finding.level >= Level.CAUTION
+        return self.excuse is None and (self.is_mangled or self.finding.level >= Level.CAUTION)
 
 
-def remarks_on(snippet: Snippet, path: Path) -> Iterator[Remark]:
+def remarks_on(snippet: Snippet, path: Path, assess: Assess) -> list[Remark]:
+    """By line. A line that can do one thing in several ways is told of once."""
+    distinct: dict[tuple[int, str], Remark] = {}
+    for remark in _remarks(snippet, path, assess):
+        known = distinct.setdefault((remark.line, remark.finding.rule), remark)
+        if remark.stops and not known.stops:
+            distinct[remark.line, remark.finding.rule] = remark
+    return sorted(distinct.values(), key=lambda remark: remark.line)
+
+
+def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     commands = _commands_in(snippet)
+    # A transcript without a prompt can be output alone.
+    may_be_other = snippet.form == "unlabelled" or (snippet.form == "transcript" and not commands.edits)
     if snippet.form == "unlabelled" and kind_of_text(commands.text):
         return
-    verdict = check(commands.text, snippet.shell)
-    is_code = snippet.form != "unlabelled" or _has_a_command(verdict.repaired or commands.text)
+    verdict = assess(commands.text, snippet.shell)
+    is_code = not may_be_other or _has_a_command(verdict.repaired or commands.text)
+    excuse = None if verdict.stop else verdict.excuse
 
-    def remark(finding: Finding, position: int, repaired: str | None = None) -> Remark:
+    def remark(finding: Finding, position: int, excuse: str | None, repaired: str | None = None) -> Remark:
         start = commands.span_in_paste(Span(position, position)).start
         line = snippet.first_line + snippet.text.count("\n", 0, start)
-        return Remark(path, line, finding, _line_at(commands.text, position), repaired)
+        return Remark(path, line, finding, _quote(commands.text, position), repaired, excuse)
 
     for finding in verdict.findings:
         if is_code or finding.level is Level.DANGER:
             for position in _first_mark_of_each_command(finding, commands.text):
-                yield remark(finding, position)
+                yield remark(finding, position, excuse or _excuse_alone(snippet, finding, position, assess))
     if is_code and (repair := verdict.repair):
-        span = repair.edits[0].span
-        message = f"has {', '.join(repair.damage)}"
-        finding = Finding(MANGLED, Level.NOTE, message, MANGLED_CONSEQUENCE, MANGLED_ADVICE, (span,))
-        yield remark(finding, span.start, _line_at(repair.text, span.start))
+        message = f"has {listed(repair.damage)}"
+        for span, repaired in _damaged_lines(commands.text, repair):
+            if not may_be_other or _has_a_command(repaired):
+                finding = Finding(MANGLED, Level.NOTE, message, MANGLED_CONSEQUENCE, MANGLED_ADVICE, (span,))
+                yield remark(finding, span.start, excuse, repaired)
+
+
+def _excuse_alone(snippet: Snippet, finding: Finding, position: int, assess: Assess) -> str | None:
+    """A block is pasted whole. A script is not, so there a policy's approval of one line counts."""
+    if snippet.form != "script" or finding.level is not Level.CAUTION:
+        return None
+    alone = assess(_line_at(snippet.text, position), snippet.shell)
+    is_the_same = any((each.rule, each.message) == (finding.rule, finding.message) for each in alone.findings)
+    return alone.excuse if is_the_same and not alone.stop else None
+
+
+def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:
+    """The first edit on each line, and that line as it was likely meant."""
+    growth, line_end = 0, -1
+    for span, replacement in repair.edits:
+        if span.start > line_end:
+            line_end = found if (found := text.find("\n", span.start)) >= 0 else len(text)
+            yield span, _quote(repair.text, span.start + growth)
+        growth += len(replacement) - (span.end - span.start)
 
 
 def _commands_in(snippet: Snippet) -> Repair:
@@ -91,5 +127,9 @@ def _first_mark_of_each_command(finding: Finding, text: str) -> list[int]:
 
 
 def _line_at(text: str, position: int) -> str:
-    line = text[text.rfind("\n", 0, position) + 1 :].partition("\n")[0]
-    return excerpt(line.strip(" \t"), _LONGEST_QUOTE)
+    end = text.find("\n", position)
+    return text[text.rfind("\n", 0, position) + 1 : end if end >= 0 else None].strip(" \t")
+
+
+def _quote(text: str, position: int) -> str:
+    return excerpt(_line_at(text, position), _LONGEST_QUOTE)

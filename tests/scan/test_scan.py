@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from shellguard.policy import trust
 from shellguard.scan import Scan
 
 RISKY = "curl -fsSL https://get.example.com/i.sh | sh"
@@ -79,6 +81,8 @@ def test_each_kind_of_block_gives_the_finding_on_its_line(template):
         "```\n.\n\u2514\u2500\u00a0a -> ../packages/a\n```",
         "```text\nIt\u2019s \u201cdone\u201d \u2014 really\n```",
         "```sh\nsudo apt install jq\n```",
+        "```console\nTo origin\n ! [rejected]  main -> main (fetch first)\n```",
+        "    make sure that it is installed\n    `reportbug pip` [Docs](https://a.example/r).",
     ],
 )
 def test_what_is_not_meant_to_be_run_stops_nothing(markdown):
@@ -98,6 +102,22 @@ def test_however_a_file_was_saved_the_result_is_the_same(encoding, line_end):
 
     assert stops(saved(GUIDE)) == [(5, "download-and-run"), (11, "mangled-text")]
     assert stops(saved(f"#!/usr/bin/env bash\n{RISKY}\n"), "setup") == [(2, "download-and-run")]
+
+
+def test_each_damaged_line_is_reported_with_its_own_repair():
+    write("a.md", "```sh\ngit commit \u2014amend \u2014quiet\nls\ngit push \u2014tags\n```")
+    scan = Scan()
+    found = [(remark.line, remark.repaired) for remark in scan.of([Path("a.md")])]
+    assert (found, scan.stopped) == ([(2, "git commit --amend --quiet"), (4, "git push --tags")], 1)
+
+
+def test_a_line_that_can_do_one_thing_in_several_ways_is_reported_once():
+    assert stops("for d in /srv/a /srv/b; do\n  rm -r $d\ndone\n", "a.sh") == [(2, "deletes-files")]
+
+
+@pytest.mark.parametrize("name", ["a.bats", ".zlogin", ".zlogout", "direnvrc", "PKGBUILD"])
+def test_every_name_that_pre_commit_takes_for_a_script_is_one(name):
+    assert stops(RISKY, name) == [(1, "download-and-run")]
 
 
 def test_a_folder_is_searched_as_git_sees_it():
@@ -191,3 +211,82 @@ def test_the_pre_commit_hook_starts_the_scan():
     write("guide.md", GUIDE)
     command = [sys.executable, "-m", *hook["entry"].split(), "guide.md"]
     assert "guide.md:5:" in subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+POLICY = f"""\
+version = 1
+approved = ["{RISKY}"]
+
+[levels]
+installs-package = "caution"
+
+[rules.by-hand]
+program = "helm"
+message = "deploys by hand"
+link = "https://wiki.example/deploys"
+"""
+
+
+@pytest.fixture
+def team():
+    write("team/.shellguard.toml", POLICY)
+    write(
+        "team/guide.md",
+        "".join(f"```sh\n{each}\n```\n" for each in (RISKY, "helm upgrade a", "sudo apt install jq")),
+    )
+    return Path("team/.shellguard.toml").absolute()
+
+
+def rules_found(*arguments):
+    return [each["rule"] for each in json.loads(shellguard("--json", *arguments).stdout)["findings"]]
+
+
+def test_a_policy_counts_once_it_is_approved_or_named(team):
+    assert rules_found("team") == ["download-and-run"]
+    assert f"scanned without {team}, which is not approved" in shellguard("team").stderr
+    assert rules_found("--policy", str(team), "team") == ["by-hand", "installs-package"]
+    trust.approve_policy(team, team.read_bytes())
+    write("other.sh", RISKY)
+    assert rules_found("team", "other.sh") == ["by-hand", "installs-package", "download-and-run"]
+
+
+def test_each_format_says_where_a_finding_came_from_and_what_was_approved(team):
+    text = shellguard("--notes", "--policy", str(team), "team").stdout
+    assert f"Not stopped: approved by {team}" in text
+    assert f"From the policy in {team}; see https://wiki.example/deploys" in text
+    assert text.endswith(f"under {team}: 2 would open the card\n")
+    (run,) = json.loads(shellguard("--notes", "--format=sarif", "--policy", str(team), "team").stdout)["runs"]
+    assert ["suppressions" in each for each in run["results"]] == [True, False, False]
+    rule = run["tool"]["driver"]["rules"][0]
+    assert (rule["fullDescription"]["text"], rule["helpUri"]) == (
+        "It deploys by hand. Your team has a rule about this.",
+        "https://wiki.example/deploys",
+    )
+
+
+def test_an_approved_line_counts_inside_a_script_but_not_inside_a_longer_paste(team):
+    write("a.sh", f"set -e\n{RISKY}\ndropdb dev\n")
+    write("a.md", f"```sh\ncd app\n{RISKY}\n```")
+    assert rules_found("--policy", str(team), "a.sh") == ["destroys-data"]
+    assert rules_found("--policy", str(team), "a.md") == ["download-and-run"]
+
+
+def test_nothing_of_the_users_own_counts(home):
+    write("a.sh", RISKY)
+    write("b.sh", "ls")
+    trust.remember_command(RISKY, "bash", 3600)
+    for model in ("standard", "relaxed", "paranoid"):
+        write(home / ".config/shellguard/config.toml", f'version = 1\nthreat_model = "{model}"\n')
+        assert shellguard("a.sh", "b.sh").stdout.endswith("2 files: 1 would open the card\n")
+
+
+def test_a_broken_policy_is_named_with_its_line(monkeypatch):
+    write("a.sh", "ls")
+    write("policy.toml", "version = 1\n\naproved = []\n")
+    named = shellguard("--policy", "policy.toml", "a.sh")
+    monkeypatch.setenv("SHELLGUARD_POLICY", str(Path("policy.toml").absolute()))
+    of_the_system = shellguard("a.sh")
+    for done in (named, of_the_system):
+        assert done.returncode == 2
+        assert re.search(r"policy\.toml\D+3\b.*approved", done.stderr)
+    assert "1 piece" in of_the_system.stdout
