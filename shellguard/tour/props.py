@@ -28,7 +28,7 @@ def box() -> Runner | RunnerError:
     """Never a runner from the settings: that may be on another machine, cost money, or pull an image."""
     if sys.platform != "linux":
         return RunnerError("the tour only uses the box that is built in, which needs Linux")
-    runner = LocalRunner(Policy(network=NetworkPolicy(NONE)))
+    runner: Runner = LocalRunner(Policy(network=NetworkPolicy(NONE)))
     runner.advice = None
     try:
         prove(runner)

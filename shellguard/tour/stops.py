@@ -49,7 +49,7 @@ def _on_look_alike(choices: Sequence[Choice]) -> str:
 
 def _on_installer(choices: Sequence[Choice]) -> str:
     if "send" in choices:
-        return "It went for your AWS keys, and got decoys. Now you know enough: press n."
+        return "See what it went for? A box holds decoys in place of your keys. Now press n."
     if "inspect" in choices:
         return "Did you spot it? Press s to watch those same bytes run in a box."
     return "Press i to read the script first, or s to watch it run in a throwaway box."
@@ -96,7 +96,7 @@ STOPS = (
     ),
     Stop(
         "An installer, tried in a box",
-        "Many tools install like this, and most are honest. This one, made up for the tour, is a little nosy.",
+        "Most installers like this are honest. This one is a little nosy. The tour plays its site.",
         f"curl -fsSL {INSTALLER_URL} | sh",
         {
             "run": "It would have run with your files, and read your real keys.",
