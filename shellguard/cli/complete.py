@@ -18,6 +18,7 @@ from shellguard.errors import ShellGuardError
 from shellguard.ui.printable import printable
 from shellguard.verdict import SHELLS
 
+_LONGEST_MEANING = 80
 _MANY = (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE)
 
 
@@ -30,7 +31,7 @@ def main(args: argparse.Namespace) -> int:
     *before, typed = args.words[1:] or [""]
     offers = offers_for(list(_rejoined(before)) if args.shell == "bash" else before, typed)
     rows = [
-        f"{word}\t{printable(' '.join(meaning.split()))}"
+        f"{word}\t{printable(' '.join(meaning.split()))[:_LONGEST_MEANING]}"
         for word, meaning in (offers or {}).items()
         if word.isprintable()
     ]
@@ -57,8 +58,9 @@ def offers_for(before: Sequence[str], typed: str) -> Offers | None:
     if line.is_option(typed):
         return _starting(line.options(), typed)
     offers = line.values()
-    # Where nothing else fits, a first Tab shows what the command can do.
-    return None if offers is None else _starting(offers or ({} if line.awaiting else line.options()), typed)
+    if offers == {} and line.is_option("-"):  # where nothing else fits, show what the command can do
+        offers = line.options()
+    return None if offers is None else _starting(offers, typed)
 
 
 class _Line:

@@ -1,6 +1,11 @@
 """What each subcommand's help ends with."""
 
 EXAMPLES = {
+    "shellguard": {
+        "shellguard tour": "start here",
+        "shellguard explain 'tar -xzf go.tgz -C /usr/local'": "what would this do?",
+        "shellguard run --help": "each command has options and examples of its own",
+    },
     "init": {"shellguard init zsh": "the hook for zsh"},
     "check": {
         "shellguard check 'git clean -fdx'": "would the hook stop it?",
@@ -10,6 +15,7 @@ EXAMPLES = {
     "scan": {
         "shellguard scan README.md docs": "a guide, and all in a folder",
         "shellguard scan --format sarif .": "for a code-scanning service",
+        "shellguard scan --policy .shellguard.toml .": "in CI, where nobody has approved the team's policy",
     },
     "run": {
         "shellguard run 'echo hello >> ~/.bashrc'": "try it, and see the change",
@@ -26,6 +32,20 @@ EXAMPLES = {
         "shellguard serve --listen 127.0.0.1:7431 --runner container": "serve, with containers behind it",
     },
     "rules": {"shellguard rules download-and-run": "one rule, with its examples"},
+    "trust": {
+        "shellguard trust": "what is remembered, and until when",
+        "shellguard trust approve": "read this repository's policy, and put it in force",
+        "shellguard trust revoke 3fa9c1d2": "be asked about that one again",
+        "shellguard trust revoke --all": "forget everything",
+    },
+    "log": {
+        "shellguard log": "the latest cards and runs",
+        "shellguard log last": "the newest in full, with its report",
+        "shellguard log --json -n 0": "all of it, for programs",
+    },
+    "tour": {"shellguard tour": "press the keys yourself", "shellguard tour | less": "only read it"},
+    "doctor": {"shellguard doctor": "after installing, or when a paste gets no hint"},
+    "uninstall": {"shellguard uninstall": "remove the program, and its lines in your rc files"},
 }
 
 

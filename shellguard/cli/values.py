@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 Offers = dict[str, str]  # each word, and what it means
 
+_MOST_LOGGED = 20
+
 
 def values_for(command: str, metavar: str) -> Offers:
     """`command` is such as "runners remove"."""
@@ -41,9 +43,25 @@ def _people() -> Offers:
 
 
 def _rules() -> Offers:
+    from shellguard.policy.in_force import load_policies
     from shellguard.rules import RULES
 
-    return {name: str(rule.level) for name, rule in RULES.items()}
+    policies = load_policies()
+    added = {each.id: str(each.level) for policy in policies.files for each in policy.rules}
+    return {name: str(policies.level_of(rule)) for name, rule in RULES.items()} | added
+
+
+def _trusted() -> Offers:
+    from shellguard.policy import trust_file
+
+    return {entry.id: entry.what for entry in trust_file.load()}
+
+
+def _logged() -> Offers:
+    from shellguard.policy import log_file
+
+    recent = log_file.read().entries[-_MOST_LOGGED:]
+    return {"last": "the newest"} | {entry["id"]: entry["text"] for entry in recent}
 
 
 SOURCES: dict[tuple[str, str], Callable[[], Offers]] = {
@@ -57,4 +75,6 @@ SOURCES: dict[tuple[str, str], Callable[[], Offers]] = {
     ("serve", "REACH"): _reaches,
     ("serve revoke", "NAME"): _people,
     ("rules", "ID"): _rules,
+    ("trust revoke", "ID"): _trusted,
+    ("log", "ID"): _logged,
 }
