@@ -189,9 +189,17 @@ def load(server: Server, tokens: list[Path], pastes: list[Paste], tally: Tally) 
     return killed_at
 
 
+def awaits_a_job(pid: int) -> bool:
+    """A server keeps one supervisor ready. With a job, it would have entered a namespace of its own."""
+    with suppress(OSError):
+        return os.readlink(f"/proc/{pid}/ns/user") == os.readlink("/proc/self/ns/user")
+    return False
+
+
 def leaks(server: Server) -> list[str]:
     def strays() -> dict[int, str]:
-        return {pid: name for pid, name in descendants().items() if pid != server.process.pid}
+        others = {pid: name for pid, name in descendants().items() if pid != server.process.pid}
+        return {} if len(others) == 1 and awaits_a_job(*others) else others
 
     wait_until(lambda: not strays(), 30)
     return [

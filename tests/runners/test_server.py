@@ -1,13 +1,14 @@
 """`shellguard serve`, as a real process, through its route."""
 
 import json
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.runners.support import DEADLINE_SECONDS, children_of
+from tests.runners.support import DEADLINE_SECONDS, children_of, eventually
 from tests.server.support import events_of, output_of, post
 from tests.support.server import running_server
 
@@ -105,7 +106,9 @@ def test_a_full_server_refuses_until_a_dropped_connection_frees_its_place(shellg
         assert shellguard.run("true").returncode == 0
         assert [output_of(post(server, {"text": "echo next"})) for _ in range(3)] == ["next\n"] * 3
         assert not sleeper.pids()
-        assert not children_of(server.process.pid)
+        (spare,) = eventually(lambda: children_of(server.process.pid))
+        assert os.readlink(f"/proc/{spare}/ns/user") == os.readlink("/proc/self/ns/user")  # it has had no job
+        assert not children_of(spare)
         assert "Traceback" not in server.log.read_text()
 
 
