@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from importlib import invalidate_caches
 from pathlib import Path
@@ -49,6 +50,7 @@ def main(args: argparse.Namespace) -> int:
         with installation.locked():
             _install_program(installation)
             shells = _supported_shells()
+            _save_hooks(installation, shells)
             complete = _add_blocks(installation, shells)
     except OSError as error:
         raise ShellGuardError(f"cannot install into {shown(installation.folder)}: {error}") from error
@@ -58,6 +60,7 @@ def main(args: argparse.Namespace) -> int:
     if not shells or not complete:
         return INCOMPLETE
     print("\nNew shells are guarded; those already open are not. `shellguard uninstall` undoes all this.")
+    print("New to it? `shellguard tour` takes two minutes and runs nothing here.")
     if system_packages.on_terminal():
         _become_guarded_shell(shells[0])
     return 0
@@ -94,6 +97,12 @@ def _supported_shells() -> list[UsedShell]:
         else:
             supported.append(shell)
     return supported
+
+
+def _save_hooks(installation: Installation, shells: list[UsedShell]) -> None:
+    """`init` does that, and it has to be the new environment's."""
+    for shell in shells:
+        subprocess.run([installation.command, "init", shell.name], capture_output=True, check=False)
 
 
 def _add_blocks(installation: Installation, shells: list[UsedShell]) -> bool:

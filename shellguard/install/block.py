@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shellguard.errors import ShellGuardError
 from shellguard.install.paths import from_home
+from shellguard.install.saved_hook import saved_hook
 from shellguard.verdict import Shell
 
 START = "# >>> shellguard >>>"
@@ -15,23 +16,34 @@ END = "# <<< shellguard <<<"
 _PURPOSE = "# Checks what you paste before it runs. `shellguard uninstall` removes this block."
 
 # A file can be read by other shells too (~/.profile is), and can outlive ShellGuard.
+# Every line that a release has written is still among these, so an older block is known for ours.
 _LOADERS: dict[Shell, str] = {
     "bash": """\
 if [ -n "${{BASH_VERSION-}}" ] && [ "${{-#*i}}" != "$-" ] && [ -x "{folder}/shellguard" ]; then
     command -v shellguard >/dev/null || PATH="${{PATH}}:{folder}"
-    eval "$("{folder}/shellguard" init bash)"
+    __shellguard_saved= && [ -f "{saved}" ] && command . "{saved}" 2>/dev/null || :
+    if [ -z "$__shellguard_saved" ]; then
+        eval "$("{folder}/shellguard" init bash)"
+    fi
 fi
 """,
     "zsh": """\
 if [ -n "${{ZSH_VERSION-}}" ] && [ -x "{folder}/shellguard" ]; then
     command -v shellguard >/dev/null || PATH="${{PATH}}:{folder}"
-    eval "$("{folder}/shellguard" init zsh)"
+    __shellguard_saved= && [ -f "{saved}" ] && . "{saved}" 2>/dev/null || :
+    if [ -z "$__shellguard_saved" ]; then
+        eval "$("{folder}/shellguard" init zsh)"
+    fi
 fi
 """,
     "fish": """\
 if status is-interactive; and test -x "{folder}/shellguard"
     command -q shellguard; or set -gxa PATH "{folder}"
-    "{folder}/shellguard" init fish | source
+    set -g __shellguard_saved; set -l saved "{saved}"
+    path is -fr $saved; and string match -q '*# whole' <$saved; and source $saved
+    if test -z "$__shellguard_saved"
+        "{folder}/shellguard" init fish | source
+    end
 end
 """,
 }
@@ -50,7 +62,13 @@ class BlockError(ShellGuardError):
 
 
 def block_for(shells: Iterable[Shell], command_folder: Path) -> str:
-    loaders = (_LOADERS[shell].format(folder=_in_double_quotes(command_folder, shell)) for shell in shells)
+    loaders = (
+        _LOADERS[shell].format(
+            folder=_in_double_quotes(command_folder, shell),
+            saved=_in_double_quotes(saved_hook(command_folder.parent, shell), shell),
+        )
+        for shell in shells
+    )
     return f"{START}\n{_PURPOSE}\n{''.join(loaders)}{END}\n"
 
 

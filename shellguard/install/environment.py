@@ -39,6 +39,9 @@ def build(folder: Path, extras: Collection[str]) -> None:
         install = ["uv", "pip", "install", "--python", python, "--compile-bytecode"]
     _run("make a Python environment", sys.executable, "-I", "-m", "venv", *venv_options, str(folder))
     _run("install the Python packages", *install, "--quiet", "--no-cache-dir", project)
+    # Python 3.11 adds setuptools, whose start-up file would slow every check.
+    for unwanted in folder.glob("lib/python*/site-packages/distutils-precedence.pth"):
+        unwanted.unlink()
     _run("load the new hook", python, "-I", "-m", "shellguard", "init", "bash")
     _run("start the new checker", python, "-I", "-m", "shellguard", "check", "true")
 

@@ -3,6 +3,7 @@
 bin/shellguard   the command; ~/.local/bin/shellguard is a link to it
 env              a link to the environment in use, so that a new one takes over in one step
 env-XXXXXXXX/    that environment
+hook.SHELL       the hook, saved for new shells to load
 installed.json   the record
 """
 
@@ -22,7 +23,9 @@ from typing import Self
 from shellguard.errors import ShellGuardError
 from shellguard.install.block import Addition
 from shellguard.install.paths import shown
+from shellguard.install.saved_hook import saved_hook
 from shellguard.policy.files import xdg_folder
+from shellguard.verdict import SHELLS
 
 _RECORD = "installed.json"
 _RECORD_VERSION = 1
@@ -37,6 +40,12 @@ exit 3
 
 def command_link() -> Path:
     return Path.home() / ".local" / "bin" / "shellguard"
+
+
+def running_folder() -> Path | None:
+    """The installation's folder, if this Python is the one that it has in use."""
+    prefix = Path(sys.prefix)
+    return prefix.parent if prefix.name == "env" and (prefix.parent / _RECORD).exists() else None
 
 
 @dataclass
@@ -116,15 +125,20 @@ class Installation:
         fresh = Path(tempfile.mkdtemp(prefix="env-", dir=self.folder))
         try:
             yield fresh
-            link = fresh / "link"
-            link.symlink_to(fresh.name)
-            link.replace(self.environment)
+            self.adopt(Path(fresh.name))
         finally:
             in_use = self.environment.resolve()
             _remove_trees(path for path in self.folder.glob("env-*") if path.resolve() != in_use)
             if not self.exists:
                 self._remove_empty_folders()
+
+    def adopt(self, environment: Path) -> None:
+        """Put `environment` in use, in one step."""
         self.make_folder(self.command.parent)
+        link = self.folder / "env.new"
+        link.unlink(missing_ok=True)
+        link.symlink_to(environment)
+        link.replace(self.environment)
         python = shlex.quote(str(self.environment / "bin" / "python"))
         _replace(self.command, _COMMAND.format(python=python), mode=0o755)
 
@@ -138,9 +152,10 @@ class Installation:
     def remove(self) -> None:
         if self._owns_link():
             command_link().unlink()
-        for path in (self.command, self.environment, self.folder / _RECORD):
+        hooks = [saved_hook(self.folder, shell) for shell in SHELLS]
+        for path in (self.command, self.environment, self.folder / _RECORD, *hooks):
             path.unlink(missing_ok=True)
-        _remove_trees(self.folder.glob("env-*"))
+        _remove_trees([*self.folder.glob("env-*"), *self.folder.glob(".new-*")])  # a save that was cut off
         self._remove_empty_folders()
 
     def _owns_link(self) -> bool:

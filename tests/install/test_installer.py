@@ -45,6 +45,7 @@ def test_install_twice_then_uninstall(home, checkout, monkeypatch):
     run(checkout / "install.sh", "--with", "server")
     once = [path.read_bytes() for path in rc_files]
     assert [content.count(START.encode()) for content in once] == [1, 1, 1, 1]
+    assert len(list(home.glob(".local/share/shellguard/hook.*"))) == 3
     hook = run(home / ".local/bin/shellguard", "init", "bash")
 
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "changed since"))
@@ -53,6 +54,7 @@ def test_install_twice_then_uninstall(home, checkout, monkeypatch):
     assert snapshot(checkout) == checkout_before
     shutil.rmtree(checkout)
     (only,) = environments(home)
+    assert only.name in (home / ".local/share/shellguard/hook.bash").read_text()
     run(only / "bin/python", "-c", "import fastapi, uvicorn")
     # The hook names its Python, so shells that were open during the upgrade depend on this.
     assert run(home / ".local/bin/shellguard", "init", "bash") == hook

@@ -88,10 +88,10 @@ def test_a_block_is_still_ours_after_an_editor_saved_it(rc, resaved):
     ("damaged", "cause"),
     [
         (BLOCK.replace(END + "\n", ""), r"not one pair \(line 2\)"),
-        (BLOCK.replace(START + "\n", ""), r"not one pair \(line 7\)"),
-        (f"{START}\nalias mine=ls\n{BLOCK}", r"not one pair \(line 2, line 4, line 10\)"),
+        (BLOCK.replace(START + "\n", ""), r"not one pair \(line 10\)"),
+        (f"{START}\nalias mine=ls\n{BLOCK}", r"not one pair \(line 2, line 4, line 13\)"),
         (f"{END}\nalias mine=ls\n{START}\n", "not one pair"),
-        (BLOCK.replace("fi\n", "fi\nalias mine=ls\n"), "line 8 is inside"),
+        (BLOCK.replace("\nfi\n", "\nfi\nalias mine=ls\n"), "line 11 is inside"),
     ],
     ids=["no end", "no start", "a stray start", "swapped", "a line of the user's inside"],
 )

@@ -55,7 +55,7 @@ def site(tmp_path):
 
 
 def test_the_wheel_holds_the_whole_package_and_the_hooks(wheel):
-    sources = [*(ROOT / "shellguard").rglob("*"), *(ROOT / "shell-hooks").iterdir()]
+    sources = [*(ROOT / "shellguard").rglob("*"), *(ROOT / "shell-hooks").rglob("*")]
     expected = {
         str(path.relative_to(ROOT)).replace("shell-hooks/", "shellguard/shell-hooks/")
         for path in sources

@@ -16,6 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.shells.builds import BUILDS, required, shell_name
+from tests.shells.residents import shared_runtime
 from tests.shells.session import Session
 from tests.support.server import running_server
 
@@ -39,17 +40,35 @@ def name(program):
 
 
 @pytest.fixture
-def start(name, program, home):
-    """The first shell lives in `home`, and each further one in a home of its own."""
+def start(name, program, home, request):
+    """The first shell lives in `home`, and each further one in a home of its own.
+
+    It has a resident checker, unless the test takes `cold`. A test that takes `either_way` runs twice.
+    """
     homes = itertools.chain([home], (home.parent / f"home-{number}" for number in itertools.count()))
+    is_warm = "cold" not in request.fixturenames
+    if "either_way" in request.fixturenames:
+        is_warm = request.getfixturevalue("either_way") == "warm"
     with ExitStack() as sessions:
 
         def start_session(**options):
+            if is_warm and "runtime" not in options:
+                options["runtime"] = shared_runtime()
             session = sessions.enter_context(Session(name, program, next(homes), **options))
             session.wait_for_line()
             return session
 
         yield start_session
+
+
+@pytest.fixture
+def cold():
+    """No resident, so that each check can be counted as a process."""
+
+
+@pytest.fixture(params=["warm", "cold"])
+def either_way(request):
+    return request.param
 
 
 @pytest.fixture

@@ -41,6 +41,10 @@ LOAD_HOOK = {
     "zsh": f'eval "$({_SHELLGUARD} init zsh)"',
     "fish": f"{_SHELLGUARD} init fish | source",
 }
+# On a busy machine the resident can take longer than the hook would wait.
+_PATIENT = dict.fromkeys(("bash", "zsh"), "__shellguard_resident_patience=20") | {
+    "fish": "set -g __shellguard_resident_patience 20"
+}
 # Debian's /etc/zsh/zshrc would start the completion system.
 _FLAGS = {"bash": ["-i"], "zsh": ["--no-globalrcs", "-i"], "fish": ["-i"]}
 
@@ -57,11 +61,13 @@ class Session(Terminal):
     """`before` and `after` are lines for the rc file, around the one that loads the hook.
 
     `hook` is the hook's source if not today's, or "" for none. `guard` goes into config.toml.
+    `runtime` is the folder in which a resident checker has its own; with None, every check is cold.
     """
 
     def __init__(
         self, name, program, home, *,
-        keymap="emacs", before="", after="", env=None, hook=None, guard=None, tmux=False, **size,
+        keymap="emacs", before="", after="", env=None, hook=None, guard=None, tmux=False, runtime=None,
+        **size,
     ):  # fmt: skip
         self.name, self.home = name, home
         self._is_dumb = (env or {}).get("TERM") == "dumb"
@@ -70,13 +76,16 @@ class Session(Terminal):
         self._checker, self._calls = home / "checker", home / "calls"
         self._numbers = itertools.count()
         self._calls.touch()
+        self._runtime = home / "runtime"
         self.mend_checker()
+        if runtime:
+            self._runtime.symlink_to(runtime)
         if guard:
             _write(home / SETTINGS, f'version = 1\nguard = "{guard}"\n')
         # A saved copy, so that starting a shell costs no Python.
         source = hook_for(name) if hook is None else hook
         _write(home / "hook", source.replace(sys.executable, str(self._checker)))
-        lines = [_PROMPTS[name], _KEYMAPS[name][keymap], before, LOAD_AGAIN, after, ""]
+        lines = [_PROMPTS[name], _KEYMAPS[name][keymap], before, LOAD_AGAIN, _PATIENT[name], after, ""]
         _write(home / _RC_FILES[name], "\n".join(lines))
         # Without this folder, fish leaves a process behind that reads every man page.
         for folder in (".local/share", ".cache"):
@@ -87,6 +96,7 @@ class Session(Terminal):
             _write(home / "tmux.conf", _TMUX_SETTINGS)
             argv = [*self._tmux, "-u", "-f", home / "tmux.conf", "new-session", *argv]
         own = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        own["XDG_RUNTIME_DIR"] = str(self._runtime)
         super().__init__(argv, env=own | (env or {}), cwd=self.folder, **size)
 
     def __exit__(self, *_):
@@ -97,8 +107,10 @@ class Session(Terminal):
     def mend_checker(self):
         self.replace_checker(f'exec {shlex.quote(sys.executable)} "$@"')
 
-    def replace_checker(self, script):
-        """What the hook starts in place of Python. Each start is counted."""
+    def replace_checker(self, script, *, keep_resident=False):
+        """What the hook starts in place of Python. Each start is counted, and no resident stands in."""
+        if not keep_resident:
+            self._runtime.unlink(missing_ok=True)
         draft = self._checker.with_name("draft")  # the old one may be running
         draft.write_text(f"#!/bin/sh\necho $$ >> {self._calls}\n{script}\n")
         draft.chmod(0o755)

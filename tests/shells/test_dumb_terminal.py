@@ -47,7 +47,7 @@ def test_a_number_chooses_and_no_escape_is_sent(home, text, replies, answer):
 def test_the_hook_takes_a_fix_from_it(start):
     shell = start(env={"TERM": "dumb"})
     shell.paste(MANGLED, then=ENTER)
-    shell.wait_for("Choose 1 to 4:")
+    shell.wait_for("Choose 1 to ")
     shell.send("1" + ENTER)
     shell.wait_for_line(MENDED)
     shell.send(ENTER)

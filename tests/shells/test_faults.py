@@ -90,7 +90,7 @@ def test_the_second_enter_is_for_that_text_only(shell):
     assert shell.files == []
 
 
-def test_a_card_that_dies_leaves_the_line_and_a_working_terminal(shell, risky):
+def test_a_card_that_dies_leaves_the_line_and_a_working_terminal(shell, risky, either_way):
     shell.open_card(risky)
     shell.kill_checker()
     shell.wait_for(COULD_NOT_CHECK)
@@ -105,7 +105,7 @@ def test_a_card_that_dies_leaves_the_line_and_a_working_terminal(shell, risky):
     shell.wait_for("WAITING\nechoed")
 
 
-def test_a_card_that_is_interrupted_clears_up_and_leaves_the_line_guarded(shell, risky):
+def test_a_card_that_is_interrupted_clears_up_and_leaves_the_line_guarded(shell, risky, either_way):
     expect_a_clean_end(shell, risky, "SIGINT")
 
 
@@ -161,7 +161,7 @@ def test_an_open_card_outlives_the_hooks_time_limit_in_one_shell(shell, risky):
     shell.wait_for_file("marker")
 
 
-def test_ctrl_c_gets_out_of_a_check_that_hangs_and_runs_nothing(shell):
+def test_ctrl_c_gets_out_of_a_check_that_hangs_and_runs_nothing(shell, cold):
     shell.paste("touch marker")
     shell.wait_until(lambda: shell.processes_started, "the first check")
     shell.send("-one")

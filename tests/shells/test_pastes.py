@@ -11,7 +11,7 @@ UNDO = {"bash": "\x1f", "zsh": "\x1f", "fish": "\x1a"}
 
 
 @pytest.mark.parametrize("keymap", ["emacs", "vi"])
-def test_a_routine_paste_runs_on_one_enter_with_no_noise(start, keymap):
+def test_a_routine_paste_runs_on_one_enter_with_no_noise(start, keymap, cold):
     shell = start(keymap=keymap)
     shell.paste("echo hello")
     shell.wait_for_line("echo hello")
@@ -22,7 +22,7 @@ def test_a_routine_paste_runs_on_one_enter_with_no_noise(start, keymap):
 
 
 @pytest.mark.parametrize(("keys", "file"), [(ENTER, "one"), ('-\\"é-and-more' + ENTER, 'one-"é-and-more')])
-def test_keys_right_behind_a_paste_are_still_keys(shell, keys, file):
+def test_keys_right_behind_a_paste_are_still_keys(shell, keys, file, either_way):
     shell.paste("touch one", then=keys)
     shell.wait_for_file(file)
 
@@ -43,7 +43,7 @@ def test_a_line_too_long_for_the_environment_is_still_checked_for_bash(shell, ri
     shell.wait_for(CARD)
 
 
-def test_a_risky_paste_gets_a_hint_at_once(shell, risky):
+def test_a_risky_paste_gets_a_hint_at_once(shell, risky, either_way):
     shell.paste(risky)
     shell.wait_for(HINT)
     shell.wait_until(lambda: sorted(shell.text.splitlines())[1:] == [PROMPT + risky], "the hint and the line")
@@ -103,14 +103,14 @@ def test_a_command_finished_on_a_later_line_is_checked_whole(shell, risky):
     shell.open_card(risky)
 
 
-def test_a_typed_line_starts_no_process(shell, risky):
+def test_a_typed_line_starts_no_process(shell, risky, cold):
     shell.output_of(risky)
     assert shell.files == ["marker"]
     assert shell.processes_started == 0
 
 
 @pytest.mark.parametrize("ending", ["run", "reject", "interrupt"])
-def test_the_line_after_a_paste_counts_as_typed(shell, risky, ending):
+def test_the_line_after_a_paste_counts_as_typed(shell, risky, ending, cold):
     if ending == "interrupt":
         shell.paste("true")
         shell.wait_until(lambda: shell.processes_started, "the check")
@@ -168,7 +168,7 @@ def test_key_bindings_are_as_before_once_the_paste_has_run(shell, name):
     assert after - before <= {rb'"\C-o": operate-and-get-next', b'"v": edit-and-execute-command'}
 
 
-def test_loading_twice_checks_once(start, name, risky):
+def test_loading_twice_checks_once(start, name, risky, cold):
     shell = start(after=LOAD_AGAIN)
     shell.open_card(risky)
     shell.choose("r")

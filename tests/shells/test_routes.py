@@ -39,7 +39,7 @@ def test_every_key_that_can_run_the_line_is_guarded(start, name, risky, keymap):
     assert shell.files == []
 
 
-def test_a_paste_in_pieces_is_checked_whole(shell, risky):
+def test_a_paste_in_pieces_is_checked_whole(shell, risky, either_way):
     download = risky.removesuffix(" | sh")
     for piece in (PASTE_START + download[:10], download[10:] + PASTE_END[:3], PASTE_END[3:]):
         shell.read(0.1)  # a slow link; nothing depends on how long this is
@@ -57,7 +57,7 @@ def test_a_paste_that_is_cut_short_is_checked_all_the_same_for_zsh(start, risky)
     shell.reject()
 
 
-def test_editing_keys_right_behind_a_paste_are_not_lost(shell):
+def test_editing_keys_right_behind_a_paste_are_not_lost(shell, either_way):
     shell.paste("ouch abcd", then=f"{LEFT}{LEFT}\x7f-\x01t\x05e{ENTER}")
     shell.wait_for_file("a-cde")
 

@@ -52,7 +52,7 @@ def test_the_users_own_enter_is_guarded_and_kept(start, name, risky, order):
 
 
 @pytest.mark.parametrize("setting", ["PROMPT_COMMAND='echo $? >> ../seen'", "readonly PROMPT_COMMAND=:"])
-def test_a_prompt_command_set_after_the_hook_keeps_working_for_bash(start, risky, setting):
+def test_a_prompt_command_set_after_the_hook_keeps_working_for_bash(start, risky, setting, cold):
     shell = start(after=setting)
     shell.open_card(f"{risky}; (exit 9)")
     shell.choose("r")

@@ -32,7 +32,7 @@ def test_a_displaced_hook_heals_and_says_so_once_for_bash_and_zsh(start, name, r
     assert [said in message for message in messages(shell)] == [True]
 
 
-def test_a_hook_that_a_later_plugin_wiped_still_guards(start, name, risky):
+def test_a_hook_that_a_later_plugin_wiped_still_guards(start, name, risky, cold):
     wipe = {
         "bash": "PROMPT_COMMAND=:",
         "zsh": "precmd_functions=(); zle-line-finish() { : }; zle -N zle-line-finish",
@@ -124,7 +124,9 @@ def test_the_released_hook_works_with_todays_python(start, name, risky):
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])
-def test_after_a_removal_one_line_is_held_and_after_a_new_install_all_is_back(start, risky, guard):
+def test_after_a_removal_one_line_is_held_and_after_a_new_install_all_is_back(
+    start, risky, guard, either_way
+):
     shell = start(guard=guard)
     shell.remove_checker()
     shell.paste("touch one", then=ENTER)

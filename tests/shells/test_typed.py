@@ -160,7 +160,7 @@ def test_guarding_all_outlasts_an_rc_file_that_resets_the_prompt_hooks_for_bash_
     shell.reject()
 
 
-def test_a_line_recalled_from_history_counts_as_typed(shell, risky):
+def test_a_line_recalled_from_history_counts_as_typed(shell, risky, cold):
     shell.open_card(risky)
     shell.choose("r")
     shell.wait_for_file("marker")

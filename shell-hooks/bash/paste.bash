@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# A paste.
+
+# The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
+__shellguard_on_paste() {
+    __shellguard_next bracketed-paste-begin
+    __shellguard_at_command_line && __shellguard_is_on || return 0
+    local -a pasted rest typed shown hinted # arrays, which `set -a` cannot export
+    shown=$__shellguard_answer hinted='' __shellguard_checked=''
+    __shellguard_next '""'
+    __shellguard_mark_line
+    __shellguard_read_to_marker
+    __shellguard_insert "$pasted"
+    builtin read -t 0 || __shellguard_hint --only-resident
+    __shellguard_borrow_all
+    __shellguard_read_behind
+    __shellguard_insert "$rest"
+    __shellguard_hint
+    if [[ $__shellguard_answer != pass* ]]; then
+        __shellguard_lose_track
+        pasted+=$rest
+        __shellguard_unsettled=${__shellguard_unsettled:-${pasted:0:200}}
+        # Keys that wait in a macro cannot be discarded later, so they stop at the Enter that will be held.
+        typed=${typed/[$'\r\n']*/$'\r'}
+    fi
+    typed=${typed//\\/\\\\}
+    __shellguard_next "\"${typed//\"/\\\"}\""
+}
+
+# A second hint for the same paste takes the first one's row.
+__shellguard_hint() {
+    __shellguard_check "$__shellguard_earlier$READLINE_LINE" "$@" || return 0
+    [[ $__shellguard_answer != "$shown" ]] || return 0
+    [[ ! $hinted || ${TERM:-dumb} == dumb ]] || builtin printf '\e[A\e[K' >/dev/tty
+    shown=$__shellguard_answer
+    [[ $shown == *$'\n'* ]] || return 0
+    builtin printf '%s\n' "${shown#*$'\n'}" >/dev/tty
+    hinted=1
+}
+
+# Sets `pasted`, up to the first end marker.
+__shellguard_read_to_marker() {
+    local LC_ALL=C end=$'\e[201~' chunk
+    pasted=''
+    while IFS= builtin read -rs -d '~' -t 5 chunk && chunk+='~' && [[ $chunk != *"$end" ]]; do
+        pasted+=$chunk
+    done
+    pasted+=${chunk%"$end"}
+    pasted=${pasted//$'\r'/$'\n'}
+}
+
+# A paste can hold an end marker of its own to pass the rest off as typing, so it reaches to the last
+# marker that comes without a pause. Sets `rest` to that part, and `typed` to the keys behind it.
+__shellguard_read_behind() {
+    local LC_ALL=C start=$'\e[200~' end=$'\e[201~' chunk
+    typed=$end
+    while __shellguard_read_byte; do typed+=$chunk; done
+    rest=${typed%"$end"*}
+    typed=${typed:${#rest}+${#end}}
+    rest=${rest//"$end$start"/}
+    rest=${rest//$'\r'/$'\n'}
+}
+
+# On a busy machine a short time limit can run out in the middle of a read, so it is only used to wait.
+__shellguard_read_byte() {
+    chunk=''
+    builtin read -t 0 || IFS= builtin read -rs -N 1 -t 0.02 chunk || :
+    [[ $chunk ]] || { builtin read -t 0 && IFS= builtin read -rs -N 1 -t 5 chunk; }
+}
+
+__shellguard_insert() {
+    if ((__shellguard_version < 500)); then local LC_ALL=C; fi # READLINE_POINT counts bytes there
+    READLINE_LINE=${READLINE_LINE:0:READLINE_POINT}$1${READLINE_LINE:READLINE_POINT}
+    READLINE_POINT=$((READLINE_POINT + ${#1}))
+}
+
+__shellguard_mark() {
+    __shellguard_mark_line
+    __shellguard_borrow_all
+}
+
+__shellguard_borrow_all() {
+    __shellguard_borrow "$__shellguard_runs $__shellguard_undoes $__shellguard_yanks"
+}
+
+__shellguard_mark_line() {
+    __shellguard_marked=1 __shellguard_unchecked=''
+    if [[ ! $__shellguard_earlier ]] && ((BASH_LINENO[-1] > __shellguard_last_line)); then
+        __shellguard_earlier=`__shellguard_unfinished_command` || return 0
+        __shellguard_earlier+=$'\n'
+    fi
+}
+
+# Yanks count as pastes while a risky paste is unsettled, which ends when the card runs or rejects it.
+# Once it may have been through the kill ring, it is unsettled for good.
+__shellguard_lose_track() {
+    __shellguard_unsettled=${__shellguard_unsettled:+$'\001for good'}
+}
+
+# At a continuation prompt bash shows us only the newest line. Those typed before it are in history,
+# unless they were kept out of it: then the last entry is some other command, and a whole one.
+__shellguard_unfinished_command() {
+    local entry HISTTIMEFORMAT=''
+    builtin export -n READLINE_LINE
+    entry=$(builtin history 1) && entry=${entry#*[0-9][* ] }
+    [[ $entry == *\\ || $("$BASH" -O extglob -n 2>&1 <<<"$entry") ]] && builtin printf %s "$entry"
+}

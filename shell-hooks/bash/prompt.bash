@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# From one line to the next.
+
+# Fails inside `read -e`, which has the same keys: a command has started, and no line was read since.
+__shellguard_at_command_line() {
+    local count='\#' line=${BASH_LINENO[-1]}
+    if [[ ${count@P} != "$__shellguard_commands" ]]; then
+        ((line > __shellguard_last_line)) || return 1
+        __shellguard_watches_prompt || __shellguard_start_line "$line" # we missed this prompt
+    elif [[ $__shellguard_earlier && $__shellguard_prompted ]] && ((line <= __shellguard_last_line)); then
+        # The rest of the last paste was interrupted. With no prompt since, this is a here-document,
+        # whose lines bash counts late.
+        __shellguard_start_line "$line"
+    fi
+    __shellguard_watch_prompt
+}
+
+__shellguard_watches_prompt() {
+    [[ ${PROMPT_COMMAND[*]-} == *"$__shellguard_prompt_entry"* ]] ||
+        [[ ${precmd_functions[*]-} == *__shellguard_as_precmd* ]]
+}
+
+# We go last, so that the others still see PIPESTATUS. bash-preexec must be last itself, and has a list.
+__shellguard_watch_prompt() {
+    if __shellguard_watches_prompt; then
+        return 0
+    elif [[ ${bash_preexec_imported-}${__bp_imported-} ]]; then
+        precmd_functions+=(__shellguard_as_precmd)
+    else # which fails if it is read-only
+        local others=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}
+        builtin printf -v PROMPT_COMMAND %s "$others$__shellguard_prompt_entry" || :
+    fi
+}
+
+__shellguard_as_precmd() {
+    builtin eval "$__shellguard_prompt_entry"
+}
+
+__shellguard_on_prompt() {
+    local status=$? count='\#' ahead=''
+    # The lines of PROMPT_COMMAND that come before ours are counted in.
+    if [[ ${#FUNCNAME[@]} == 1 && ${PROMPT_COMMAND-} == *"$__shellguard_prompt_entry"* ]]; then
+        ahead=${PROMPT_COMMAND%%"$__shellguard_prompt_entry"*}
+    fi
+    ahead=${ahead//[!$'\n']/} __shellguard_commands=${count@P} __shellguard_prompted=1
+    local line=$((BASH_LINENO[-1] - ${#ahead} + 1))
+    # An old bash also comes here between the lines of one paste.
+    if [[ ! $__shellguard_earlier ]] || ((line > __shellguard_last_line || __shellguard_version >= 502)); then
+        __shellguard_start_line "$line"
+        __shellguard_keep_paste_key
+        # A whole line that is already waiting may be a paste that came without its markers.
+        if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then __shellguard_mark; fi
+    fi
+    return "$status"
+}
+
+# $1 is the number that bash gives the line.
+__shellguard_start_line() {
+    local count='\#'
+    __shellguard_commands=${count@P} __shellguard_last_line=$1
+    if [[ $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
+        builtin unset SHELLGUARD
+        __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
+    fi
+    if [[ ${__shellguard_histchars+saved} && ! ${histchars-} ]]; then
+        histchars=$__shellguard_histchars
+        [[ $histchars != unset ]] || builtin unset histchars
+    fi
+    builtin unset '__shellguard_histchars[0]'
+    __shellguard_restore_clobbering
+    __shellguard_forget_line
+    if [[ $__shellguard_all ]]; then # anew each time, since a command may have bound keys
+        __shellguard_on_loan='' && __shellguard_borrow "$__shellguard_runs"
+    else # a risky paste that was neither run nor rejected may be in the kill ring
+        __shellguard_borrow "${__shellguard_unsettled:+$__shellguard_yanks}"
+    fi
+}
+
+__shellguard_forget_line() {
+    __shellguard_marked='' __shellguard_earlier='' __shellguard_unchecked='' __shellguard_checked=''
+    __shellguard_answer='' __shellguard_expanding='' __shellguard_expanded='' __shellguard_prompted=1
+}
+
+# Reading a binding takes a subshell, so that is done only after the rc files. Setting one is free.
+__shellguard_keep_paste_key() {
+    if [[ ! -o emacs && ! -o vi ]]; then
+        [[ ${TERM:-dumb} == dumb ]] || __shellguard_say_once 'pastes are not checked: line editing is off.'
+        return 0
+    fi
+    local now='' ours='[200~": "\e[9901~'
+    __shellguard_next '""'
+    if [[ ! $__shellguard_settings ]]; then
+        now=$(builtin bind -vs) && __shellguard_settings=$now
+    fi
+    if [[ $now && $now != *"$ours"* ]] || builtin bind -q bracketed-paste-begin >/dev/null; then
+        __shellguard_say_once 'something else had taken the paste key. It has been taken back.'
+    elif [[ $now == *'enable-bracketed-paste off'* && ${TERM:-dumb} != dumb ]]; then
+        __shellguard_say_once 'bracketed paste had been turned off. It is on again, since checks need it.'
+    fi
+    __shellguard_take_paste_key "$__shellguard_settings"
+}
+
+# $1 is readline's settings, since turning bracketed paste on changes another one.
+__shellguard_take_paste_key() {
+    __shellguard_bind "\"\\e[200~\": \"\\e[9901~$__shellguard_then\""
+    [[ ${TERM:-dumb} != dumb ]] || return 0
+    builtin bind 'set enable-bracketed-paste on'
+    [[ $1 != *'enable-active-region off'* ]] || builtin bind 'set enable-active-region off'
+}

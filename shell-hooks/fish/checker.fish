@@ -1,0 +1,51 @@
+# Talking to ShellGuard and to the user.
+
+# Start Python, to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.
+function __shellguard_ask -a action text
+    set -q __shellguard_marked; or set -a argv --typed
+    printf %s $text | /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience \
+        $__shellguard_python -EPm shellguard hook $action fish $argv[3..]
+end
+
+# An answer holds for one text, pasted or typed, in one folder, until the next prompt.
+function __shellguard_question
+    set -q __shellguard_marked; and printf 1
+    printf %s//%s $PWD "$(commandline)"
+end
+
+function __shellguard_check
+    test "$(__shellguard_question)" = "$__shellguard_checked"; or __shellguard_check_warm; or __shellguard_check_cold
+end
+
+function __shellguard_check_warm
+    set -l words check fish
+    set -q __shellguard_marked; or set -a words --typed
+    set -l line "$(__shellguard_ask_resident "$words" "$(commandline)")"
+    string match --quiet --regex '^(pass|stop)\t' -- $line; or return 1
+    set -g __shellguard_checked ''
+    set -g __shellguard_answer (string split --max 1 --no-empty \t -- $line)
+    set -g __shellguard_checked "$(__shellguard_question)"
+end
+
+function __shellguard_check_cold
+    set -g __shellguard_checked ''
+    set -p argv "$(commandline)" --resident "$(__shellguard_folder)"
+    set -g __shellguard_answer (__shellguard_ask check $argv 2>/dev/null)
+    set -g __shellguard_checked "$(__shellguard_question)"
+end
+
+function __shellguard_say -a words
+    echo "shellguard: $words" >&2
+end
+
+function __shellguard_say_once -a words
+    contains -- $words $__shellguard_said; and return
+    set -ga __shellguard_said $words
+    __shellguard_say $words
+end
+
+# Not while a command runs: a paste into `read` may be a password.
+function __shellguard_is_on
+    test "$SHELLGUARD" != off; and not set -q __shellguard_command_running; or return 1
+    not set -q __shellguard_removed; or test -x $__shellguard_python
+end

@@ -1,0 +1,59 @@
+# A paste.
+
+# `drawn` is the line up to the cursor as it stands on the screen.
+function __shellguard_on_paste -a drawn
+    __shellguard_is_on; or return 0
+    __shellguard_mark
+    set -g __shellguard_checked ''
+    set -l shown "$__shellguard_answer"
+    set -l hinted
+    set -l overflow
+    __shellguard_check_warm; and __shellguard_hint
+    # fish cannot read with a time limit, so ShellGuard looks for input right behind the paste.
+    if test "$(__shellguard_question)" != "$__shellguard_checked"; or not __shellguard_paste_has_ended
+        __shellguard_check_cold --take-overflow --cursor (commandline --cursor)
+        set overflow $__shellguard_answer[1]
+        if contains -- "$overflow" become become-and-enter
+            commandline --replace -- $__shellguard_answer[3..-2] # joined by line breaks
+            commandline --cursor $__shellguard_answer[2]
+            __shellguard_check_warm; or __shellguard_check_cold
+        end
+        __shellguard_hint
+    end
+    if test "$__shellguard_answer[1]" != pass
+        __shellguard_lose_track; or set -g __shellguard_unsettled "$(commandline)"
+    end
+    test "$overflow" = become-and-enter; and __shellguard_on_accept execute
+end
+
+# A second hint for the same paste takes the first one's row.
+function __shellguard_hint --no-scope-shadowing
+    test "$__shellguard_answer" != "$shown"; or return 0
+    set shown "$__shellguard_answer"
+    set -l erase ''
+    set -q hinted[1]; and test "$TERM" != dumb; and set erase \e\[A\e\[K
+    set -q __shellguard_answer[2]; or test -n $erase; or return 0
+    __shellguard_above_line $drawn printf %s $erase $__shellguard_answer[2]\n >&2
+    set hinted yes
+end
+
+function __shellguard_mark
+    set -g __shellguard_marked
+    set -g __shellguard_unchecked ''
+    __shellguard_borrow_keys accept undo yank
+end
+
+# Yanks count as pastes while a risky paste is unsettled, which ends when the card runs or rejects it.
+# Once it may have been through the kill ring, it is unsettled for good.
+function __shellguard_lose_track
+    set -q __shellguard_unsettled; or return 1
+    set -g __shellguard_unsettled ''
+end
+
+function __shellguard_unmark --on-event fish_cancel
+    set -e __shellguard_marked
+    set -e __shellguard_expanding
+    set -g __shellguard_unchecked ''
+    set -g __shellguard_checked ''
+    set -g __shellguard_answer
+end

@@ -1,0 +1,68 @@
+"""The copy of a hook that the installed block loads, so that a new shell starts no Python.
+
+The copy judges for itself whether it is still right, and says so by setting `__shellguard_saved`. If it
+does not, the block runs `shellguard init`, which prints the hook and saves it anew. The copy is a single
+statement, so one that has been cut short does not parse, and none of it runs. fish would say so
+aloud, so there the block first looks for its last word.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from shellguard.errors import ShellGuardError
+from shellguard.install.hook_text import hook_for, quoted, sources_of
+from shellguard.policy.files import write_private
+from shellguard.verdict import Shell
+
+_BOURNE = """\
+{{ # Saved by ShellGuard, which writes it again whenever it is missing or out of date.
+__shellguard_is_fresh() {{
+local source saved={saved}
+[[ $1 -ef $saved && -x {python} ]] || return 1
+for source in {sources}; do [[ -e $source && ! $source -nt $saved ]] || return 1; done
+}}
+if __shellguard_is_fresh {itself}; then
+__shellguard_saved=1
+{hook}fi; }}
+"""
+_FISH = """\
+if true # Saved by ShellGuard, which writes it again whenever it is missing or out of date.
+set -l saved {saved}
+set -l sources {sources}
+if test {itself} -ef $saved -a -x {python}; and test "$(path mtime -- $sources)" = {dates}
+set -g __shellguard_saved 1
+{hook}end; end # whole
+"""
+_ITSELF = {"bash": '"${BASH_SOURCE[0]}"', "zsh": '"${(%):-%x}"', "fish": '"$(status filename)"'}
+
+
+def saved_hook(folder: Path, shell: Shell) -> Path:
+    return folder / f"hook.{shell}"
+
+
+def save_hook(folder: Path, shell: Shell) -> None:
+    """If it can: without the copy, a shell only starts more slowly."""
+    path = saved_hook(folder, shell)
+    with suppress(OSError, ShellGuardError):
+        if folder.stat().st_uid != os.geteuid():  # as under `sudo -s`, where HOME may stay
+            return
+        # Dated before it is read, so that a change in between leaves the copy out of date.
+        dates = {source: source.stat().st_mtime_ns for source in sources_of(shell)}
+        text = os.fsencode(_text(shell, path, dates))
+        if not (path.is_file() and os.access(path, os.R_OK) and path.read_bytes() == text):
+            write_private(path, text)
+        # Not the clock's time, which may be behind that of whoever made the files.
+        os.utime(path, ns=(max(dates.values()),) * 2)
+
+
+def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
+    return (_FISH if shell == "fish" else _BOURNE).format(
+        saved=quoted(str(path), shell),
+        itself=_ITSELF[shell],
+        python=quoted(sys.executable, shell),
+        sources=" ".join(quoted(str(source), shell) for source in dates),
+        dates=quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
+        hook=hook_for(shell, bare=True),
+    )
