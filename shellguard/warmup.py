@@ -19,6 +19,7 @@ def warm_up() -> None:
         check(text)
     check("echo (date)", "fish")
     for rule in RULES.values():
-        for text in filter(str.isascii, rule.fires):
-            check(text)
+        for text in rule.fires:
+            if text.isascii() and "xn--" not in text:  # Unicode's table of look-alikes takes 20 MB
+                check(text)
     compile_patterns()

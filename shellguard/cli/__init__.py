@@ -40,7 +40,7 @@ PRIVATE_COMMANDS = ("hook", "install", "complete")
 def run_and_exit() -> None:
     """The program. A check is spared Python's housekeeping, which took a fifth of its time."""
     is_a_check = sys.argv[1:2] == ["check"] or sys.argv[1:3] == ["hook", "check"]
-    if is_a_check or sys.argv[1:2] == ["hook"]:
+    if is_a_check or sys.argv[1:2] in (["hook"], ["run"]):
         gc.set_threshold(100_000)  # loading leaves next to no garbage
     status = main()
     if is_a_check:  # its output is flushed, and it leaves no file open

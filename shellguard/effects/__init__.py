@@ -32,7 +32,7 @@ def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
     effects = walker.effects
     if kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
-    return [*effects, *_stranded_dry_runs(effects), *_in_the_text(text)]
+    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text)]
 
 
 def _in_the_text(text: str) -> Iterator[Effect]:
@@ -48,17 +48,20 @@ def _in_the_text(text: str) -> Iterator[Effect]:
         yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
 
 
-def _stranded_dry_runs(effects: list[Effect]) -> Iterator[Effect]:
+def _stranded_dry_runs(effects: list[Effect], text: str) -> Iterator[Effect]:
     """A line that starts with an option was meant as part of the command before it."""
     command: Runs | None = None
     for effect in effects:
         if not isinstance(effect, Runs):
             continue
-        words = [effect.program, *(argument.text for argument in effect.arguments)]
         if not effect.program.startswith("-"):
             command = effect
+            continue
+        if not command or text.startswith(("$", '"$'), effect.site.span.start):  # `$TOOL --check`
+            continue
+        words = [effect.program, *(argument.text for argument in effect.arguments)]
         # In a program's help text, each option is followed by words that describe it.
-        elif command and any(map(_DRY_RUN.match, words)) and sum(word[:1] != "-" for word in words) <= 2:
+        if any(map(_DRY_RUN.match, words)) and sum(word[:1] != "-" for word in words) <= 2:
             site = command.site._replace(span=Span(command.site.span.start, effect.site.span.end))
             if site.span.start < site.span.end:
                 yield Changes(

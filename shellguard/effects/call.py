@@ -135,9 +135,14 @@ class Call:
 
     def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
         """Run code in a new shell."""
-        with self.walker.scope.process(inherits=self._passes_environment):
-            self.walker.scope.set("@", *arguments)
-            return self.walker.run_code(code, self.frame._replace(dialect=Dialect(shell)))
+        frame = self.frame._replace(dialect=Dialect(shell))
+
+        def walk() -> Value:
+            with self.walker.scope.process(inherits=self._passes_environment):
+                self.walker.scope.set("@", *arguments)
+                return self.walker.run_code(code, frame)
+
+        return self.walker.repeats.run((code[:2], self._passes_environment), arguments, frame, walk)
 
     def enter(self, folder: Value) -> None:
         self.walker.scope.set("PWD", Value(never_empty(as_text(self.path(folder)))))

@@ -88,8 +88,14 @@ class Definitions:
             return unknown(frame.stdin, *arguments)
         defined = self._frames[id(function)]
         inside = frame._replace(offset=defined.offset, hole_origins=defined.hole_origins, forked=False)
-        with self._entered(identity, arguments):
-            return self._walker.walk(function.body, inside)
+
+        def walk() -> Value:
+            with self._entered(identity, arguments):
+                return self._walker.walk(function.body, inside)
+
+        with self._scope.temporarily(["@"]):
+            self._scope.set("@")  # so that the caller's arguments make no difference to a repeat
+            return self._walker.repeats.run((id(function), len(depths)), arguments, inside, walk)
 
     def _entered(self, name: str, arguments: list[Value]) -> Afterwards:
         self._running.append((name, self._scope.branch_depth))

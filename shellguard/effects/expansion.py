@@ -99,14 +99,12 @@ class Expander:
                 self._being_evaluated.remove(name)
 
     def variable(self, name: str, frame: Frame) -> tuple[Value, ...]:
-        items = self._scope.items("@" if name == "*" else name)
-        if items is not None:
-            return items
-        arguments = self._scope.items("@")
-        if name.isdecimal() and name != "0" and arguments is not None:
+        if _is_position(name) and (arguments := self._scope.items("@")) is not None:
             position = int(name[:9])
             # An unknown argument may stand for several.
             return arguments[position - 1 : position] or tuple(a for a in arguments[-1:] if a.known is None)
+        if (items := self._scope.items("@" if name == "*" else name)) is not None:
+            return items
         if name in _ENVIRONMENT:
             return (Value(_ENVIRONMENT[name]),)
         is_checked = name in _ALWAYS_SET or self._scope.items(NO_UNSET) is not None
@@ -118,7 +116,16 @@ class Expander:
         for operator, operand in pairwise(words):
             rest, names = emptied(operand.text)
             if operator.text in ("-n", "-z", "-d", "-e") and not rest and len(names) == 1:
-                self._scope.set(names[0], operand.with_text(never_empty(operand.text)))
+                held = self._scope.items(names[0])  # it may have been set anew in the meantime
+                if held is None or join(held).text == operand.text:
+                    self._scope.set(names[0], operand.with_text(never_empty(operand.text)))
+
+    def _set(self, name: str, *items: Value) -> None:
+        arguments = self._scope.items("@")
+        if not _is_position(name) or arguments is None:
+            self._scope.set(name, *items)
+        elif (position := int(name[:9])) <= len(arguments):
+            self._scope.set("@", *arguments[: position - 1], join(items), *arguments[position:])
 
     def _split(self, parts: list[Part], frame: Frame) -> Iterator[Value]:
         field: list[Value] = []
@@ -224,13 +231,13 @@ class Expander:
             if emptied(whole.text)[0] or not operand.text:
                 return items
             if operator == "=":
-                self._scope.set(part.name, operand)
+                self._set(part.name, operand)
             return [operand.with_origins(*whole.origins)]
         if operator == "+":
             return [operand if whole.text else EMPTY]
         if operator == "?":
             checked = [item.with_text(never_empty(item.text) or HOLE) for item in items]
-            self._scope.set(part.name, *checked)
+            self._set(part.name, *checked)
             return checked
         if operator == ":":
             self.arithmetic(operand, frame)
@@ -246,6 +253,10 @@ class Expander:
             return item
         text = None if operand.known is None else apply_operator(item.text, operator, operand.text)
         return Value(HOLE if text is None else text, item.origins).with_origins(*operand.origins)
+
+
+def _is_position(name: str) -> bool:
+    return name.isdecimal() and name != "0"
 
 
 def _literal(part: Part) -> str | None:

@@ -10,8 +10,9 @@ from shellguard.effects.deferred import walk_deferred
 from shellguard.effects.frame import Frame
 from shellguard.effects.paths import resolve
 from shellguard.effects.places import secret_in
-from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
-from shellguard.effects.vocabulary import Connects, Reads, Sends, Writes
+from shellguard.effects.scope import Afterwards
+from shellguard.effects.values import EMPTY, From, Origin, Value, has_hole, unknown
+from shellguard.effects.vocabulary import Connects, Reads, Sends, Site, Writes
 from shellguard.lazy import TYPE_CHECKING, regex
 from shellguard.limits import LimitReached
 
@@ -25,12 +26,15 @@ _SOCKET = regex(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
 _INSTALLER = regex(r"(?i)install|setup|configure|bootstrap")
 _WRAPPERS = ("gradlew", "mvnw")
 _LONGEST_PATH = 4096
+_SLACK = 16 << 10
 
 
 class Files:
-    def __init__(self, walker: "Walker") -> None:
+    def __init__(self, walker: "Walker", paste_length: int) -> None:
         self._walker = walker
-        self._contents = Contents()
+        self._contents = Contents(longest=2 * paste_length + _SLACK)
+        self._unpackings = 0
+        self._watches: list[set[tuple[str, bool]]] = []
         # By folder, for files whose names are not known; with whether it holds other files too.
         self._unpacked: dict[str, tuple[Value, bool]] = {}
         self._written_in: dict[str, object] = {}  # the branch
@@ -41,6 +45,25 @@ class Files:
     def folder(self) -> str:
         items = self._walker.scope.items("PWD")
         return resolve(items[0].text, ".") if items else "."
+
+    @property
+    def changes(self) -> int:
+        """Grows whenever what some file holds may have changed."""
+        return self._contents.changes + self._unpackings
+
+    @property
+    def programs(self) -> frozenset[str]:
+        """The paths of the files that the paste has put on the search path."""
+        return frozenset(self._programs.values())
+
+    def watched(self, looked_at: set[tuple[str, bool]]) -> Afterwards:
+        """Note the arguments that `written` would need to tell whether these files are still the same."""
+        self._watches.append(looked_at)
+        return Afterwards(self._watches.pop)
+
+    def _note(self, path: str, recursive: bool = False) -> None:
+        if self._watches:
+            self._watches[-1].add((path, recursive))
 
     def path(self, name: Value) -> str:
         self._walker.budget.step()
@@ -75,6 +98,7 @@ class Files:
 
     def written(self, path: str, *, recursive: bool = False) -> Value | None:
         """What the paste itself has put there."""
+        self._note(path, recursive)
         if path in self._contents:
             return self._contents[path]
         self._walker.budget.check_clock()
@@ -84,7 +108,7 @@ class Files:
             name = _name_inside(folder, path)
             if name and (not among_others or self._likely_unpacked(folder, name, content)):
                 found.append(content)
-        return join(found) if found else None
+        return self._contents.joined(found) if found else None
 
     def _unpacked_above(self, path: str) -> list[str]:
         if not self._unpacked:
@@ -94,7 +118,7 @@ class Files:
 
     def program(self, name: str) -> Value | None:
         """What the paste has put on the search path under this name."""
-        return self._contents[self._programs[name]] if name in self._programs else None
+        return self.written(self._programs[name]) if name in self._programs else None
 
     def write(self, path: str, content: Value, frame: Frame, *, append: bool, by_arrow: bool = False) -> None:
         if path in _NOWHERE:
@@ -106,19 +130,22 @@ class Files:
             reader(content)
             return
         self._walker.emit(Writes(frame.site, path, content, not append, by_arrow))
-        self._remember(path, content, append, certain=not (frame.site.later or frame.site.remote))
+        self._remember(path, content, append, frame.site)
         folder, name = posixpath.split(path)
         if folder.endswith("bin"):
             self._programs[name] = path
         walk_deferred(self._walker, path, content, frame)
 
-    def _remember(self, path: str, content: Value, append: bool, *, certain: bool) -> None:
+    def _remember(self, path: str, content: Value, append: bool, site: Site) -> None:
+        self._note(path)
         exists, scope = path in self._contents, self._walker.scope
-        is_in_doubt = not certain or (scope.branch_depth and self._written_in.get(path) is not scope.branch)
+        is_elsewhere = scope.branch_depth and self._written_in.get(path) is not scope.branch
         if exists and append:
-            self._contents.append(path, content)
-        elif exists and is_in_doubt:  # this write may not happen, so the file holds either
-            self._contents.append(path, Value("\n"), content)
+            # A command is walked once for each value of its variables, and that must not multiply its lines.
+            is_a_repeat = scope.branch_depth and content.text.endswith("\n")
+            self._contents.append(path, content, once_from=site.span if is_a_repeat else None)
+        elif exists and (is_elsewhere or site.later or site.remote):  # this write may not happen
+            self._contents.add_alternative(path, content)
         else:
             self._written_in[path] = scope.branch
             self._contents[path] = content
@@ -126,7 +153,9 @@ class Files:
     def unpack(self, folder: str, archive: Value, *, among_others: bool = False) -> None:
         if archive.origins:
             earlier, _ = self._unpacked.get(folder, (EMPTY, False))
-            self._unpacked[folder] = unknown(archive, earlier), among_others
+            unpacked = unknown(archive, earlier), among_others
+            self._unpackings += self._unpacked.get(folder) != unpacked
+            self._unpacked[folder] = unpacked
 
     def _likely_unpacked(self, folder: str, name: str, archive: Value) -> bool:
         """After `unzip data.zip`, `train.py` is the user's own; `data/get.sh` and `install.sh` are not."""

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from shellguard.effects.values import HOME, starts_with_hole
 from shellguard.lazy import regex
@@ -100,12 +100,13 @@ class Places:
 
     def find(self, path: str) -> str | None:
         """What the place is that `path` is in."""
-        for label, _ in self._found(path):
-            return label
-        return None
+        names = _names(path)
+        return next((label for label, _ in self._found(names)), None) if self._may_hold(names) else None
 
     def find_exactly(self, path: str) -> str | None:
-        return next((label for label, exact in self._found(path) if exact), None)
+        if not self._may_hold(names := _names(path)):
+            return None
+        return next((label for label, exact in self._found(names) if exact), None)
 
     def find_below(self, folder: str) -> str | None:
         """What a place is that lies inside `folder`."""
@@ -115,23 +116,18 @@ class Places:
                 return label
         return None
 
-    def _may_hold(self, names: list[str]) -> bool:
+    def _may_hold(self, names: tuple[str, ...]) -> bool:
         """Most paths are in no place, and can be told so by this one look."""
+        if not self._last_names.isdisjoint(names) or self._is_wild(names):
+            return True
         heads, tails = self._wild_ends
-        for name in names:
-            if name in self._last_names or name.startswith(heads) or name.endswith(tails):
-                return True
-            if self._is_same is _could_be and is_pattern(name):
-                return True
-        return False
+        return bool(heads or tails) and any(name.startswith(heads) or name.endswith(tails) for name in names)
 
-    def _found(self, path: str) -> Iterator[tuple[str, bool]]:
-        names = canonical(path).split("/")
-        if names[0] not in _ANCHORS:  # `./` is any folder that is not known
-            names = [".", *names[starts_with_hole(names[0]) and len(names) > 1 :]]
-        if not self._may_hold(names):
-            return
-        wild = self._is_same is _could_be and is_pattern(path)
+    def _is_wild(self, names: tuple[str, ...]) -> bool:
+        return self._is_same is _could_be and is_pattern("".join(names))
+
+    def _found(self, names: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
+        wild = self._is_wild(names)
         for place, label in self._places:
             if not (wild or place[-1] in names or "*" in place[-1]):
                 continue
@@ -142,6 +138,15 @@ class Places:
                 is_same = self._is_same if anchored or names[start].lstrip(".")[:1].isalpha() else _is_same
                 if all(map(is_same, names[start : start + len(place)], place)):
                     yield label, start == room
+
+
+@lru_cache(maxsize=4)  # each rule asks its own tables about the same path
+def _names(path: str) -> tuple[str, ...]:
+    names = canonical(path).split("/")
+    if names[0] in _ANCHORS:
+        return tuple(names)
+    # `./` is any folder that is not known.
+    return ".", *names[starts_with_hole(names[0]) and len(names) > 1 :]
 
 
 def _is_same(name: str, wanted: str) -> bool:

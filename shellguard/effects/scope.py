@@ -6,16 +6,20 @@ Which way a branch goes is not known, so after one a name may have several bindi
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 
-from shellguard.effects.values import HOLE, Value, join
+from shellguard.effects.values import HOLE, Value, hole, join
 from shellguard.syntax.tree import Function
 
 # A variable's items, a function, or None for a name that the paste has not set.
 Binding = tuple[Value, ...] | Function | None
+Layer = dict[str, tuple[Binding, ...]]
+Names = set[str]
+Branch = Callable[[], Value]
 
 # Names that no variable can have. This one holds where the shell is if its last `cd` went wrong.
 CD_DOUBT = "cd doubt"
 NO_UNSET = "set -u"
 
+_UNSET: tuple[Binding, ...] = (None,)
 _MAX_BINDINGS = 12
 _MAX_COMBINATIONS = 24
 
@@ -35,11 +39,12 @@ class Afterwards:
 
 class Scope:
     def __init__(self) -> None:
-        self._layers: list[dict[str, tuple[Binding, ...]]] = [{}]
+        self._layers: list[Layer] = [{}]
         # The layers where a process starts, and whether it inherits the environment.
         self._processes: dict[int, bool] = {}
         self.has_choices = False
         self._branches = [object()]
+        self._watches: list[tuple[int, Names]] = []  # a layer, and the names looked for below it
 
     @property
     def branch(self) -> object:
@@ -51,14 +56,17 @@ class Scope:
         return len(self._branches) - 1
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
-        depth = len(self._layers)
+        depth, found = len(self._layers), _UNSET
         for layer in reversed(self._layers):
-            if name in layer:
-                return layer[name]
             depth -= 1
+            if name in layer:
+                found = layer[name]
+                break
             if depth in self._processes and not self._is_inherited(name, depth):
                 break
-        return (None,)
+        if self._watches and depth < self._watches[-1][0]:
+            self._watches[-1][1].add(name)
+        return found
 
     def export(self, name: str) -> None:
         """`*` exports every variable."""
@@ -68,6 +76,8 @@ class Scope:
         if name in ("PWD", "0") or name.startswith("&"):  # with the open files
             return True
         marks = [f"export {name}", *["export *"] * name.isidentifier()]
+        if self._watches:
+            self._watches[-1][1].update(marks)
         return self._processes[depth] and any(
             mark in layer for layer in self._layers[:depth] for mark in marks
         )
@@ -83,6 +93,12 @@ class Scope:
     def set(self, name: str, *items: Value) -> None:
         self.bind(name, items)
 
+    def rule_out_empty(self, name: str) -> None:
+        bindings = self.bindings(name)
+        filled = [each for each in bindings if not _is_empty(each)]
+        if len(filled) < len(bindings):
+            self.bind(name, *filled or [(Value(hole(name)),)])
+
     def subshell(self) -> Afterwards:
         """What is set inside is forgotten afterwards."""
         self._layers.append({})
@@ -94,6 +110,15 @@ class Scope:
         self._layers.append({})
         return Afterwards(lambda: (self._layers.pop(), self._processes.popitem()))
 
+    def watched(self, looked_at: Names, sets: Layer) -> Afterwards:
+        """Note which names from outside are looked at. What is set goes to `sets`, until `adopt` takes it."""
+        self._watches.append((len(self._layers), looked_at))
+        self._layers.append(sets)
+        return Afterwards(lambda: (self._layers.pop(), self._watches.pop()))
+
+    def adopt(self, sets: Layer) -> None:
+        self._layers[-1].update(sets)
+
     def temporarily(self, names: Iterable[str]) -> Afterwards:
         before = {name: self.bindings(name) for name in names}
         return Afterwards(lambda: self._layers[-1].update(before))
@@ -102,7 +127,7 @@ class Scope:
         self._branches.append(object())
         return Afterwards(self._branches.pop)
 
-    def one_of(self, branches: Sequence[Callable[[], Value]]) -> list[Value]:
+    def one_of(self, branches: Sequence[Branch]) -> list[Value]:
         """Run each branch from the present state, and keep all that any of them may leave."""
         outputs, outcomes = [], []
         for branch in branches:
@@ -118,16 +143,16 @@ class Scope:
             self.bind(name, *untouched, *(binding for group in groups for binding in group))
         return outputs
 
-    def maybe(self, branch: Callable[[], Value]) -> Value:
+    def maybe(self, branch: Branch) -> Value:
         return self.one_of([branch, lambda: Value("")])[0]
 
-    def for_each_binding(self, names: Iterable[str], action: Callable[[], Value]) -> Value:
+    def for_each_binding(self, names: Iterable[str], action: Branch, *, thorough: bool = True) -> Value:
         """Run `action` once for each way that these names may be bound."""
         choices = {name: bindings for name in names if len(bindings := self.bindings(name)) > 1}
         if not choices:
             return action()
 
-        def bound_to(combination: tuple[Binding, ...]) -> Callable[[], Value]:
+        def bound_to(combination: tuple[Binding, ...]) -> Branch:
             def branch() -> Value:
                 for name, binding in zip(choices, combination, strict=True):
                     self.bind(name, binding)
@@ -135,20 +160,31 @@ class Scope:
 
             return branch
 
-        outputs = self.one_of([bound_to(combination) for combination in _combinations([*choices.values()])])
-        return join(dict.fromkeys(outputs))
+        combinations = _combinations([*choices.values()], _MAX_COMBINATIONS if thorough else 0)
+        return join(dict.fromkeys(self.one_of([bound_to(combination) for combination in combinations])))
 
 
-def _combinations(choices: list[tuple[Binding, ...]]) -> Iterable[tuple[Binding, ...]]:
+def gist(binding: Binding) -> object:
+    """Equal for bindings that differ only in where the text was written."""
+    if binding is None or isinstance(binding, Function):
+        return id(binding)
+    return tuple([item[:2] if item.origins else item.text for item in binding])
+
+
+def _is_empty(binding: Binding) -> bool:
+    return not (binding is None or isinstance(binding, Function) or any(item.text for item in binding))
+
+
+def _combinations(choices: list[tuple[Binding, ...]], most: int) -> Iterable[tuple[Binding, ...]]:
     """All of them if they are few; otherwise enough for each binding to be tried once."""
-    if len(every := list(islice(product(*choices), _MAX_COMBINATIONS + 1))) <= _MAX_COMBINATIONS:
+    if len(every := list(islice(product(*choices), most + 1))) <= most:
         return every
     return (tuple(each[turn % len(each)] for each in choices) for turn in range(max(map(len, choices))))
 
 
 def _capped(bindings: tuple[Binding, ...]) -> tuple[Binding, ...]:
     """Past the cap, the longest values become one unknown. The short ones, like `/`, matter most."""
-    distinct = tuple(dict.fromkeys(bindings))
+    distinct = tuple({gist(binding): binding for binding in bindings}.values())
     if len(distinct) <= _MAX_BINDINGS:
         return distinct
     variables = [each for each in distinct if each is not None and not isinstance(each, Function)]

@@ -13,8 +13,10 @@ from shellguard.effects.dispatch import run_command, run_program
 from shellguard.effects.expansion import Expander, variables_in
 from shellguard.effects.files import Files
 from shellguard.effects.frame import Frame
+from shellguard.effects.guards import Guard, as_guard
 from shellguard.effects.redirects import redirected
-from shellguard.effects.scope import CD_DOUBT, Scope
+from shellguard.effects.repeats import Repeats
+from shellguard.effects.scope import CD_DOUBT, Branch, Scope
 from shellguard.effects.values import EMPTY, HOLE, Value, join, never_empty, without_holes
 from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Unread
 from shellguard.limits import Budget, LimitReached, OutOfTime
@@ -25,6 +27,7 @@ from shellguard.syntax.tree import Node, Redirect, Word
 # Their arguments are read as assignments.
 _LOCAL_DECLARATIONS = ("local", "declare", "typeset")
 _DECLARATIONS = ("export", "readonly", *_LOCAL_DECLARATIONS)
+_NAME_NO_FILES = frozenset({"echo", "printf", "[", "test", ":", "exit", "return", "shift", *_DECLARATIONS})
 _ARROW_SHAFT = r"--?|==?|\w[\w./]*-"
 
 
@@ -32,10 +35,12 @@ class Walker:
     def __init__(self, text: str, budget: Budget) -> None:
         self.budget = budget
         self.scope = Scope()
-        self.files = Files(self)
+        self.files = Files(self, len(text))
         self.expander = Expander(self)
         self.definitions = Definitions(self)
+        self.repeats = Repeats(self)
         self.effects: list[Effect] = []
+        self.exits = 0  # how many times `exit` or `return` has been met
         self._text = text
 
     def emit(self, effect: Effect) -> None:
@@ -92,9 +97,8 @@ class Walker:
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
             case tree.Choice(tests, branches):
                 outputs = [self.walk(test, frame) for test in tests]
-                return join(
-                    outputs + self.scope.one_of([partial(self.walk, each, frame) for each in branches])
-                )
+                ways = [partial(self.walk, each, frame) for each in branches]
+                return join(outputs + self._one_of(as_guard(tests[0]), ways[:1], ways[1:]))
             case tree.While(test, body):
                 return self._while(test, body, frame)
             case tree.For(_, items, _):
@@ -118,7 +122,33 @@ class Walker:
 
     def _and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
         output, chain = self._checked(first, frame), partial(self._chain, rest, frame)
-        return join([output, chain() if _succeeds(first) else self.scope.maybe(chain)])
+        if _succeeds(first):
+            return join([output, chain()])
+        joiners = {joiner for joiner, _ in rest}
+        guard = as_guard(first) if len(joiners) == 1 else None
+        if guard and joiners == {"||"}:
+            guard = guard._replace(holds_if_empty=not guard.holds_if_empty)
+        return join([output, self._one_of(guard, [chain], [lambda: EMPTY])[0]])
+
+    def _one_of(self, guard: Guard | None, if_so: list[Branch], if_not: list[Branch]) -> list[Value]:
+        """On one side of a guard the variable is not empty. Nor is it afterwards, if the other side exits."""
+        if guard is None:
+            return self.scope.one_of(if_so + if_not)
+
+        def filled(branch: Branch) -> Value:
+            self.scope.rule_out_empty(guard.variable)
+            return branch()
+
+        def perhaps_empty(branch: Branch) -> Value:
+            exits_before, output = self.exits, branch()
+            if self.exits > exits_before and len(self.scope.bindings(guard.variable)) > 1:
+                self.scope.rule_out_empty(guard.variable)
+            return output
+
+        so, otherwise = (perhaps_empty, filled) if guard.holds_if_empty else (filled, perhaps_empty)
+        return self.scope.one_of(
+            [*(partial(so, each) for each in if_so), *(partial(otherwise, each) for each in if_not)]
+        )
 
     def _checked(self, step: Node, frame: Frame) -> Value:
         """A step whose status is looked at. If it is a `cd` and fails, what follows is told."""
@@ -151,7 +181,7 @@ class Walker:
             items = self.expander.fields(loop.items, frame.at(loop.items[0].span) if loop.items else frame)
         outputs = []
         with self.scope.conditionally():
-            for item in items or [Value(HOLE)]:
+            for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
                 self.scope.set(loop.name, item.with_text(never_empty(item.text)))
                 outputs.append(self.walk(loop.body, frame))
         return join(outputs)
@@ -162,8 +192,19 @@ class Walker:
         targets = [
             each.target if isinstance(each.target, Word) else each.target.body for each in command.redirects
         ]
-        names = ["PWD", *variables_in([*command.words, *targets])]
-        return self.scope.for_each_binding(names, partial(self._bound_command, command, frame))
+        names = [*["PWD"] * self._may_name_files(command), *variables_in([*command.words, *targets])]
+        thorough = not self.repeats.is_frequent(frame.site.span)
+        run = partial(self._bound_command, command, frame)
+        return self.scope.for_each_binding(names, run, thorough=thorough)
+
+    def _may_name_files(self, command: tree.Command) -> bool:
+        """The commands in a function or a substitution answer for themselves."""
+        if command.redirects:
+            return True
+        if all(map(as_assignment, command.words)):
+            return False
+        name = command.words[0].bare
+        return name not in _NAME_NO_FILES and None in self.scope.bindings(f"{name}()")
 
     def _bound_command(self, command: tree.Command, frame: Frame) -> Value:
         assignments = [each for each in takewhile(bool, map(as_assignment, command.words)) if each]
@@ -195,7 +236,14 @@ class Walker:
         if not command.redirects:
             return run(frame)
         lasting = [argument.text for argument in arguments] == ["exec"]
-        return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=_arrows(command))
+        arrows = [] if frame.offset is None else _arrows(command)  # only the paste's own text is misread so
+        return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=arrows)
+
+
+def _without_repeated_unknowns(items: list[Value]) -> list[Value]:
+    """An unknown item already stands for any number of rounds."""
+    kept = {index if item.known is not None else item[:2]: item for index, item in enumerate(items)}
+    return list(kept.values())
 
 
 def _succeeds(node: Node) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from shellguard.analysis import check
 from shellguard.limits import Budget
 from shellguard.paste import repairs
+from shellguard.paste.repairs.passes import run_passes
 from shellguard.syntax import parse
 from shellguard.syntax.source import Dialect, Source
 from shellguard.syntax.tree import HereDocument, Sequence
@@ -236,3 +237,27 @@ def test_mangling_a_sound_command_and_repairing_it_gives_the_same_tree(sound, ma
     mended = repair(text)
     assert tree(mended.text if mended else text) == tree(sound)
     assert not mended or repair(mended.text) is None
+
+
+SCRAPS = [
+    *" \t\n\r`$%#>\\-*&;:<[]()|~",
+    *(
+        "ls",
+        "Git",
+        "git ",
+        "1. ",
+        "```",
+        "~~~",
+        "&amp;",
+        "&#39;",
+        "<https://a.b>",
+        "[a](https://a.b)",
+        "me@box:~",
+    ),
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=2000, database=None)
+@given(st.lists(st.sampled_from(SCRAPS), max_size=5).map("".join), st.sampled_from(["", " ls -l", " --all"]))
+def test_a_text_with_no_sign_of_damage_has_no_repair(start, end):
+    assert repairs.may_be_damaged(start + end) or run_passes(start + end, Budget()) is None

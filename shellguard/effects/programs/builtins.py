@@ -9,8 +9,15 @@ from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, emptied, h
 from shellguard.effects.vocabulary import Change, Sets
 
 
-@program(": true false sleep mkdir touch wait exit return break continue shopt setopt umask")
+@program(": true false sleep mkdir touch wait break continue shopt setopt umask")
 def silent(call: Call) -> Value:
+    return EMPTY
+
+
+@program("exit return")
+def leave(call: Call) -> Value:
+    """What follows is read all the same."""
+    call.walker.exits += 1
     return EMPTY
 
 
