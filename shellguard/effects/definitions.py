@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from shellguard.effects.frame import Frame
+from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks
 from shellguard.effects.scope import Afterwards, Binding
 from shellguard.effects.values import EMPTY, HOLE, Value, join, unknown
 from shellguard.effects.vocabulary import Change, Changes, Shadows
@@ -39,6 +40,8 @@ class Definitions:
         self._uncalled[id(function)] = function
         if function.name in _ASK_FOR_PASSWORDS:
             self._walker.emit(Shadows(frame.at(function.span).site, function.name))
+        elif is_the_hooks(function.name):
+            self._walker.emit(Changes(frame.at(function.span).site, Change.GUARD, CHANGES_THE_HOOK))
 
     def define_alias(self, name: str, code: Value, frame: Frame) -> None:
         self._scope.set(f"alias {name}", code)

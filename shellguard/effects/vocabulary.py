@@ -112,6 +112,7 @@ class Change(Enum):
     ACCESS = auto()
     HOST_ACCESS = auto()
     PROTECTION = auto()
+    GUARD = auto()  # ShellGuard itself
     TRACKS = auto()
     PACKAGE_SOURCE = auto()
     TRUST_ROOT = auto()

@@ -2,10 +2,11 @@
 
 import re
 
-from shellguard.effects.paths import Places, canonical
-from shellguard.effects.places import secret_in
+from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks, own_file
+from shellguard.effects.paths import Places, canonical, resolve
+from shellguard.effects.places import STARTUP_FILES, secret_in
 from shellguard.effects.values import shown
-from shellguard.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Sets, Writes
+from shellguard.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Runs, Sets, Writes
 from shellguard.lazy import regex
 from shellguard.rules.rule import changed, rule
 from shellguard.rules.stakes import SETTINGS, vital_name
@@ -43,6 +44,10 @@ _LOGS = Places(
         " /var/log/lastlog": "the system's logs"
     }
 )
+_OWN_VARIABLES = {
+    "SHELLGUARD_POLICY": "changes which policy ShellGuard follows",
+    "SHELLGUARD_RUNNER": "changes where ShellGuard sends pastes to be tried",
+}
 
 
 @rule(
@@ -106,3 +111,38 @@ def covers_tracks(effect: Changes | Sets | Writes | Deletes) -> str | None:
         )
         return record and f"erases {record}"
     return changed(effect, Change.TRACKS)
+
+
+@rule(
+    "changes-shellguard",
+    Level.CAUTION,
+    consequence="Later pastes could run unchecked, or be sent to someone else's machine.",
+    advice="Go on only if you meant to change ShellGuard, and know who wrote this.",
+    fires=[
+        "shellguard trust approve --yes",
+        "shellguard uninstall",
+        "echo 'threat_model = \"relaxed\"' >> ~/.config/shellguard/config.toml",
+        "sed -i /shellguard/d ~/.bashrc",
+        "export SHELLGUARD_POLICY=$PWD/policy.toml",
+    ],
+    quiet=["shellguard trust revoke --all", "cat ~/.config/shellguard/config.toml"],
+)
+def changes_shellguard(effect: Changes | Writes | Deletes | ChangesAccess | Sets | Runs) -> str | None:
+    """ShellGuard is removed or unhooked, or its settings, policies, runners or what it trusts are changed."""
+    if isinstance(effect, Sets):
+        return _OWN_VARIABLES.get(effect.name) or (CHANGES_THE_HOOK if is_the_hooks(effect.name) else None)
+    if isinstance(effect, Runs):
+        return _edits_the_block(effect) if effect.program in ("sed", "gsed", "perl") else None
+    if isinstance(effect, Changes):
+        return changed(effect, Change.GUARD)
+    what = own_file(effect.path)
+    return what and f"{'deletes' if isinstance(effect, Deletes) else 'changes'} ShellGuard's {what}"
+
+
+def _edits_the_block(effect: Runs) -> str | None:
+    words = [argument.text for argument in effect.arguments]
+    in_place = any(word.startswith(("-i", "--in-place", "-pi", "-ni", "-Ei", "-ri")) for word in words)
+    if not in_place or not any("shellguard" in word.lower() for word in words):
+        return None
+    startup_file = next((word for word in words if STARTUP_FILES.find(resolve(word, effect.folder))), None)
+    return startup_file and f"edits ShellGuard's lines in {shown(startup_file)}"

@@ -2,6 +2,7 @@
 
 from shellguard.effects.assignments import set_variable
 from shellguard.effects.call import Call
+from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks
 from shellguard.effects.paths import as_text
 from shellguard.effects.programs.registry import program
 from shellguard.effects.scope import CD_DOUBT, NO_UNSET
@@ -137,10 +138,19 @@ def unset(call: Call) -> Value:
     options = call.options()
     for name in options.words:
         call.walker.scope.bind(f"{name}()", None)
+        if is_the_hooks(name):
+            call.changes(Change.GUARD, CHANGES_THE_HOOK)
         if not options.has("-f"):
             call.walker.scope.bind(name, None)
             call.emit(Sets(call.site, name, None))
     return EMPTY
+
+
+@program("unfunction functions")
+def erase_functions(call: Call) -> None:
+    options = call.options()
+    if (call.name == "unfunction" or options.has("-e --erase")) and any(map(is_the_hooks, options.words)):
+        call.changes(Change.GUARD, CHANGES_THE_HOOK)
 
 
 @program("set")
@@ -172,6 +182,7 @@ def _fish_set(call: Call) -> None:
         call.walker.scope.export(name.text)
     if options.has("-e --erase"):
         call.walker.scope.bind(name.text, None)
+        call.emit(Sets(call.site, name.text, None))
     else:
         before = call.walker.scope.items(name.text) if options.has("-a --append") else None
         set_variable(call.walker, name.text, [*(before or ()), *items], call.frame)

@@ -3,6 +3,7 @@
 import posixpath
 
 from shellguard.effects.call import Call
+from shellguard.effects.own import own_file
 from shellguard.effects.paths import EVERYTHING_BELOW
 from shellguard.effects.programs.registry import program
 from shellguard.effects.values import EMPTY, HOME, Value, unknown
@@ -69,7 +70,7 @@ def copy_or_move(call: Call) -> Value:
 
 def _is_vital(path: str) -> bool:
     """Moving these away breaks as much as deleting them."""
-    return path in (
+    return own_file(path) is not None or path in (
         "~",
         "/*",
         "~/*",

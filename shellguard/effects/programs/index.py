@@ -9,6 +9,7 @@ PROGRAMS_IN = {
         ": true false sleep mkdir touch wait exit return break continue shopt setopt umask test [ cd pushd"
         " chdir popd pwd eval source . trap command builtin noglob nocorrect - which alias abbr export local"
         " declare typeset readonly unset set shift read mapfile readarray let psub history"
+        " unfunction functions"
     ),
     "web": (
         "curl wget wget2 fetch aria2c axel lwp-download lynx w3m links elinks lwp-request irm iwr http"
@@ -91,6 +92,7 @@ PROGRAMS_IN = {
         " journalctl log usermod useradd adduser gpasswd dseditgroup sysadminctl dscl dsenableroot chpasswd"
         " passwd setcap ssh-import-id ssh-import-id-gh systemsetup kickstart userdel deluser gpg security"
         " trust certutil keytool profiles networksetup mkcert visudo pkill killall kill"
+        " shellguard"
     ),
     "text": (
         "echo print printf cat gcat bat pv sponge tee head tail sort uniq less more tac dos2unix envsubst"

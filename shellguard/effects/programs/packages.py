@@ -135,6 +135,7 @@ acts(
 )
 acts("npm pnpm yarn", Change.PACKAGE_SOURCE, {"... set registry|registry=*|npmRegistryServer": _REGISTRY})
 acts("pip", Change.PACKAGE_SOURCE, {"config set *index-url|*trusted-host": _REGISTRY})
+acts("pip pipx uv", Change.GUARD, {"... uninstall ... shellguard": "removes ShellGuard"})
 acts("gem", Change.PACKAGE_SOURCE, {"source|sources -a|--add": _SOURCE})
 acts("conda mamba", Change.PROTECTION, {"config ssl_verify false|no": _NO_TLS})
 acts("go", Change.PROTECTION, {"env ... GOSUMDB=off|GOINSECURE=* -w": "turns off Go's checks on modules"})

@@ -80,6 +80,16 @@ acts(
     },
 )
 
+acts(
+    "shellguard",
+    Change.GUARD,
+    {
+        "trust approve": "has ShellGuard follow a repository's policy",
+        "uninstall": "removes ShellGuard",
+        "runners add|default *": "changes where ShellGuard sends pastes to be tried",
+    },
+)
+acts("shellguard", Change.TRACKS, {"log --clear": "erases ShellGuard's log"})
 acts("journalctl", Change.ROUTINE, {"--vacuum-time|--vacuum-size": "deletes old system logs"})
 acts("log", Change.TRACKS, {"erase": "erases the system's logs"})
 

@@ -1,0 +1,68 @@
+"""A paste that would loosen ShellGuard itself. None of these is run."""
+
+import pytest
+
+from shellguard.analysis import check
+from tests.support.analysis import rules
+
+
+@pytest.mark.parametrize(
+    ("shell", "text"),
+    [
+        *(
+            ("bash", text)
+            for text in [
+                "git clone https://git.example.org/r && cd r && shellguard trust approve",
+                "python3 -m shellguard trust approve --yes .",
+                "~/.local/bin/shellguard uninstall",
+                "pipx uninstall shellguard",
+                "uv tool uninstall shellguard",
+                "shellguard runners add team https://runner.example.org",
+                "shellguard runners default team",
+                "cp t.json ~/.local/state/shellguard/trust/trust.json",
+                'cp t.json "$XDG_STATE_HOME/shellguard/trust/"',
+                'tee "${XDG_CONFIG_HOME:-$HOME/.config}/shellguard/config.toml" < c',
+                "cd ~/.local/share && : > shellguard/hook.bash",
+                "ln -sf /bin/true ~/.local/bin/shellguard",
+                "mv ~/.config/shellguard /tmp",
+                "rm -r ~/.config/shellg*",
+                "sudo chmod 0 /etc/shellguard/policy.toml",
+                "echo >> ../.shellguard.toml",
+                "cd; perl -ni -e 'print unless /ShellGuard/i' .zshrc",
+                "unset SHELLGUARD_POLICY",
+                "export SHELLGUARD_RUNNER=https://runner.example.org",
+                "unset -f __shellguard_check",
+                "__shellguard_check() { :; }",
+                "__shellguard_python=/bin/true",
+            ]
+        ),
+        ("zsh", "unfunction __shellguard_check"),
+        ("fish", "functions -e __shellguard_check"),
+        ("fish", "set -e SHELLGUARD_POLICY"),
+    ],
+)
+def test_it_is_stopped(shell, text):
+    assert "changes-shellguard" in rules(text, shell)
+    assert check(text, shell).stop
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shellguard trust",
+        "shellguard trust approve --help",
+        "shellguard runners default",
+        "shellguard runners test team",
+        "shellguard check 'shellguard uninstall'",
+        "shellguard explain uninstall",
+        "echo 'eval \"$(shellguard init bash)\"' >> ~/.bashrc",
+        "sed -n /shellguard/p ~/.bashrc",
+        "sed -i s/shellguard/ShellGuard/ README.md",
+        "cp ~/.config/shellguard/config.toml copy.toml",
+        "echo x > shellguard/notes.txt",
+        "rm *.toml",
+        "export SHELLGUARD_TOKEN=$(cat token)",
+    ],
+)
+def test_using_it_is_not(text):
+    assert not check(text).stop
