@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,16 +66,19 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     verdict = assess(commands.text, snippet.shell)
     is_code = not may_be_other or _has_a_command(verdict.repaired or commands.text)
     excuse = None if verdict.stop else verdict.excuse
+    quote, assess_alone = cache(_quote), cache(assess)  # one long line can have many findings
 
     def remark(finding: Finding, position: int, excuse: str | None, repaired: str | None = None) -> Remark:
         start = commands.span_in_paste(Span(position, position)).start
         line = snippet.first_line + snippet.text.count("\n", 0, start)
-        return Remark(path, line, finding, _quote(commands.text, position), repaired, excuse)
+        return Remark(path, line, finding, quote(_line_at(commands.text, position)), repaired, excuse)
 
     for finding in verdict.findings:
         if is_code or finding.level is Level.DANGER:
             for position in _first_mark_of_each_command(finding, commands.text):
-                yield remark(finding, position, excuse or _excuse_alone(snippet, finding, position, assess))
+                yield remark(
+                    finding, position, excuse or _excuse_alone(snippet, finding, position, assess_alone)
+                )
     if is_code and (repair := verdict.repair):
         message = f"has {listed(repair.damage)}"
         for span, repaired in _damaged_lines(commands.text, repair):
@@ -98,7 +102,7 @@ def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:
     for span, replacement in repair.edits:
         if span.start > line_end:
             line_end = found if (found := text.find("\n", span.start)) >= 0 else len(text)
-            yield span, _quote(repair.text, span.start + growth)
+            yield span, _quote(_line_at(repair.text, span.start + growth))
         growth += len(replacement) - (span.end - span.start)
 
 
@@ -131,5 +135,5 @@ def _line_at(text: str, position: int) -> str:
     return text[text.rfind("\n", 0, position) + 1 : end if end >= 0 else None].strip(" \t")
 
 
-def _quote(text: str, position: int) -> str:
-    return excerpt(_line_at(text, position), _LONGEST_QUOTE)
+def _quote(line: str) -> str:
+    return excerpt(line, _LONGEST_QUOTE)

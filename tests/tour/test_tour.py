@@ -16,7 +16,7 @@ END = "That is the tour."
 WATCHED = """
 import os, sys
 def watch(event, arguments):
-    if event.startswith(("socket.get", "socket.conn", "socket.send", "subprocess.", "os.system", "os.exec")):
+    if event.startswith(("socket.get", "socket.conn", "socket.send", "subprocess", "os.system", "os.exec")):
         with open(os.environ["WATCH"], "a") as file:
             print("box" if "supervisor.session" in str(arguments) else (event, arguments), file=file)
 sys.addaudithook(watch)
@@ -190,3 +190,26 @@ def test_without_a_terminal_it_is_a_page_to_read_in_any_encoding():
     assert done.stdout.count("Enter opens the card") == 3
     assert "\x1b" not in done.stdout
     assert max(map(len, done.stdout.splitlines())) < 80
+
+
+def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
+    tour = start(before="from shellguard.tour import props; props.INSTALLER = b'echo at work; sleep 60'")
+    tour.to_the_installer()
+    tour.press("s", "Press i")
+    tour.wait_for("│ at work")
+    tour.send(CTRL_C)
+    tour.press("n", "went for?")
+    assert tour.wait_for_exit() == 0
+    assert "the box is thrown away" in tour.text
+
+
+def test_ctrl_c_leaves_while_the_box_is_being_tested(start):
+    slow = "lambda _: (print('at work', flush=True), time.sleep(60))"
+    tour = start(before=f"import time; from shellguard.tour import props; props.prove = {slow}")
+    tour.enter(1)
+    for stop, coach in ((2, "Press f"), (3, "Cyrillic")):
+        tour.enter(stop)
+        tour.press("n", coach)
+    tour.wait_for("at work")
+    tour.send(CTRL_C)
+    assert tour.wait_for_exit() == 130
