@@ -35,9 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     revoke.add_argument("--all", action="store_true", help="every command, script and policy")
     revoke.set_defaults(action=_revoke)
 
-    # The rules look for --yes in a paste, so it has no shorter spelling.
     approve = actions.add_parser(
-        "approve", help=f"read a repository's {REPOSITORY_POLICY}, and put it in force", allow_abbrev=False
+        "approve", help=f"read a repository's {REPOSITORY_POLICY}, and put it in force"
     )
     approve.add_argument(
         "path", metavar="PATH", nargs="?", type=Path, help="the file or its folder; the nearest if left out"
