@@ -49,7 +49,8 @@ class Worker:
 
     def end(self) -> bool:
         """Whether it had given an answer."""
-        os.kill(self._pid, signal.SIGKILL)  # the id is still this child's, since only we can reap it
+        with suppress(ProcessLookupError):  # which some systems say of a child that is not yet reaped
+            os.kill(self._pid, signal.SIGKILL)  # the id is still this child's, since only we can reap it
         if self.slot:
             self.slot.remove()
         os.close(self._orders)
