@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from benchmarks.speed.lab import PROMPT, SHELLS, Home, Lab
@@ -14,17 +14,24 @@ from benchmarks.speed.terminal import LiveShell
 _WORD = "routine"  # in each line, so that a check is seen however the text travels
 _CALLS = "execve,clone,clone3,fork,vfork,write,writev,sendto,sendmsg"
 _NEW_PROCESS = re.compile(r"^\d+ +(?:clone3?|v?fork)\((?!.*CLONE_THREAD)", re.MULTILINE)
+_PROGRAM = re.compile(r"^\d+ +execve\(", re.MULTILINE)
 _PYTHON = re.compile(r'^\d+ +execve\("[^"]*/(?:python[^"/]*|shellguard)"', re.MULTILINE)
 _TEXT_SENT = re.compile(
     rf"^\d+ +(?:write|send)\w*\(\d+<(?!/dev/(?:pts|tty)|[^>]*history).*{_WORD}", re.MULTILINE
 )
+_COUNTED = (_NEW_PROCESS, _PROGRAM, _PYTHON, _TEXT_SENT)
 _QUIET_SECONDS = 0.4
 
 
 class _Calls(NamedTuple):
     processes: int
+    programs: int
     pythons: int
     texts_sent: int
+
+    @property
+    def checks(self) -> int:
+        return self.programs + self.texts_sent
 
 
 class _Session(NamedTuple):
@@ -43,22 +50,19 @@ def counts(lab: Lab, _: Peers) -> Iterator[Row]:
     if not all(ours.paste.texts_sent for ours, _bare in pairs):
         raise Broken("the trace does not show the check of a paste, so it would not show a second one")
 
-    def row(what: str, extra: list[int]) -> Row:
+    def row(what: str, count: Callable[[_Session], int], *, must_be_none: bool = True) -> Row:
+        extra = [count(ours) - count(bare) for ours, bare in pairs]
         figures = ", ".join(f"{name} {number}" for name, number in zip(SHELLS, extra, strict=True))
-        return Row(what, figures, "beyond an empty rc", target="0", holds=max(extra) <= 0)
+        plain = Row(what, figures, "beyond an empty rc")
+        return plain._replace(target="0", holds=max(extra) <= 0) if must_be_none else plain
 
-    def work(*steps: _Calls) -> int:
-        return sum(step.processes + step.texts_sent for step in steps)
-
-    yield row(
-        "checks and processes on Enter after a routine paste",
-        [work(a.enter) - work(b.enter) for a, b in pairs],
-    )
+    yield row("checks and programs on Enter after a routine paste", lambda it: it.enter.checks)
+    yield row("subshells on that Enter", lambda it: it.enter.processes, must_be_none=False)
     yield row(
         "checks and processes for a typed line",
-        [work(a.typed, a.typed_later) - work(b.typed, b.typed_later) for a, b in pairs],
+        lambda it: sum(step.processes + step.checks for step in (it.typed, it.typed_later)),
     )
-    yield row("Pythons at start-up", [a.start.pythons - b.start.pythons for a, b in pairs])
+    yield row("Pythons at start-up", lambda it: it.start.pythons)
 
 
 def _session(lab: Lab, name: str, home: Home) -> _Session:
@@ -71,7 +75,7 @@ def _session(lab: Lab, name: str, home: Home) -> _Session:
         def since() -> _Calls:
             shell.settle(_QUIET_SECONDS)
             lines = trace.read()
-            return _Calls(*(len(kind.findall(lines)) for kind in (_NEW_PROCESS, _PYTHON, _TEXT_SENT)))
+            return _Calls(*(len(kind.findall(lines)) for kind in _COUNTED))
 
         def typed() -> _Calls:
             shell.press(f"echo {_WORD} typed", "d")

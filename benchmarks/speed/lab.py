@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.speed.rows import Broken
+from shellguard import verdict
+from shellguard.install.block import block_for
+from shellguard.install.installation import Installation
 
 CHECKOUT = Path(__file__).parents[2]
 PROMPT = "ready>"
-SHELLS = tuple(shell for shell in ("bash", "zsh", "fish") if shutil.which(shell))
+SHELLS = tuple(filter(shutil.which, verdict.SHELLS))
 
 _RC_FILES = {
     "bash": (".bashrc", f"PS1='{PROMPT} '\n"),
@@ -67,8 +70,9 @@ class Lab:
     def __init__(self, folder: Path, *, rounds: int, commands: Path | None, root: Path | None) -> None:
         self.folder, self.rounds, self.commands, self.root = folder, rounds, commands, root
         self.guarded, self.bare = Home(folder / "guarded"), Home(folder / "bare")
-        self.shellguard = self.guarded.folder / ".local/bin/shellguard"
-        self.python = self.guarded.folder / ".local/share/shellguard/env/bin/python"
+        self._installation = Installation(self.guarded.folder / ".local/share/shellguard")
+        self.shellguard = self._installation.command
+        self.python = self._installation.environment / "bin/python"
 
     def install(self) -> None:
         for_pip = {name: value for name, value in os.environ.items() if not _is_personal(name)}
@@ -77,14 +81,13 @@ class Lab:
             raise Broken(f"install.sh failed:\n{done.output}")
 
     def use_checkout(self) -> None:
-        """Each rc file reads a saved copy of the hook, in place of the installed block."""
-        self.python = Path(sys.executable)
-        self.shellguard = self.python.with_name("shellguard")
+        """The same command and block, but on the Python and the source that run this."""
+        self._installation.adopt(Path(sys.prefix))
+        self._installation.save()
         for shell in SHELLS:
-            hook = self.guarded.folder / f"hook.{shell}"
-            hook.write_text(self.guarded.run(self.shellguard, "init", shell).output)
             with open(self.guarded.folder / _RC_FILES[shell][0], "a") as rc:
-                rc.write(f"source ~/{hook.name}\n")
+                rc.write(block_for([shell], self.shellguard.parent))
+            self.guarded.run(self.shellguard, "init", shell)  # which saves the hook, as an install does
 
 
 def _is_personal(variable: str) -> bool:

@@ -1,6 +1,9 @@
-"""Whether a host is the machine that we run on, as far as can be told without a look-up."""
+"""Whether a host is the machine that we run on, as far as can be told without a look-up.
 
-import socket
+`socket` is imported late, since the card and a local run load this module and may never ask.
+"""
+
+import os
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 
@@ -8,13 +11,15 @@ def is_this_machine(host: str) -> bool:
     host = host.lower().removesuffix(".")
     if address := _address(host):
         return address.is_loopback or address.is_unspecified or _is_ours(address)
-    ours = socket.gethostname().lower()
+    ours = os.uname().nodename.lower()
     short = ours.partition(".")[0]
     names = (ours, short, f"{short}.local", "localhost", "localhost.localdomain", "ip6-localhost")
     return host in names or host.endswith(".localhost")
 
 
 def _address(host: str) -> IPv4Address | IPv6Address | None:
+    import socket
+
     try:
         address = ip_address(host if ":" in host else socket.inet_aton(host))  # which also reads 127.1
     except (OSError, ValueError):
@@ -24,6 +29,8 @@ def _address(host: str) -> IPv4Address | IPv6Address | None:
 
 def _is_ours(address: IPv4Address | IPv6Address) -> bool:
     """Only an address of one's own can be bound. Nothing is sent."""
+    import socket
+
     try:
         with socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6) as probe:
             probe.bind((str(address), 0))
