@@ -16,8 +16,9 @@ _CALLS = "execve,clone,clone3,fork,vfork,write,writev,sendto,sendmsg"
 _NEW_PROCESS = re.compile(r"^\d+ +(?:clone3?|v?fork)\((?!.*CLONE_THREAD)", re.MULTILINE)
 _PROGRAM = re.compile(r"^\d+ +execve\(", re.MULTILINE)
 _PYTHON = re.compile(r'^\d+ +execve\("[^"]*/(?:python[^"/]*|shellguard)"', re.MULTILINE)
+# A nameless pipe is a here-string, or leads to a program, which is counted as one.
 _TEXT_SENT = re.compile(
-    rf"^\d+ +(?:write|send)\w*\(\d+<(?!/dev/(?:pts|tty)|[^>]*history).*{_WORD}", re.MULTILINE
+    rf"^\d+ +(?:write|send)\w*\(\d+<(?!/dev/(?:pts|tty)|pipe:|[^>]*history).*{_WORD}", re.MULTILINE
 )
 _COUNTED = (_NEW_PROCESS, _PROGRAM, _PYTHON, _TEXT_SENT)
 _QUIET_SECONDS = 0.4
@@ -47,7 +48,7 @@ def counts(lab: Lab, _: Peers) -> Iterator[Row]:
         raise Skipped("strace is not on PATH")
     with warm_shells(lab):
         pairs = [(_session(lab, name, lab.guarded), _session(lab, name, lab.bare)) for name in SHELLS]
-    if not all(ours.paste.texts_sent for ours, _bare in pairs):
+    if not all(ours.paste.texts_sent or ours.paste.pythons for ours, _bare in pairs):
         raise Broken("the trace does not show the check of a paste, so it would not show a second one")
 
     def row(what: str, count: Callable[[_Session], int], *, must_be_none: bool = True) -> Row:
