@@ -40,10 +40,11 @@ source completion.bash
 
 # Errs towards checking: settings that cannot be read, or any value but "pastes", mean every line.
 __shellguard_guards_all() {
-    local LC_ALL=C line file=~/.config/shellguard/config.toml
+    local line file=~/.config/shellguard/config.toml
     [[ ${XDG_CONFIG_HOME-} != /* ]] || file=$XDG_CONFIG_HOME/shellguard/config.toml
     [[ -e $file || -L $file ]] || return 1
     [[ -r $file && ! -d $file ]] || return 0
+    local LC_ALL=C
     while builtin read -r line || [[ $line ]]; do
         line=${line%%#*} && line=${line//[[:space:]\"\']/}
         [[ $line != *guard[=:]* || $line == *guard=pastes ]] || return 0
@@ -59,21 +60,23 @@ __shellguard_load() {
     fi
     # These change later, and some hold pasted text. bash never exports an array, even under `set -a`.
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
-    builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,settings,said,removed,histchars}
-    builtin declare -ga __shellguard_{private,clobbers}
+    builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
+    builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
-    __shellguard_private='' __shellguard_clobbers=''
+    __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''
     if [[ ! ${__shellguard_loaded-} ]]; then
-        __shellguard_loaded=1 __shellguard_on_loan='' __shellguard_unsettled='' __shellguard_settings=''
+        __shellguard_loaded=1 __shellguard_on_loan='' __shellguard_unsettled=''
         __shellguard_commands='' __shellguard_last_line=0
         __shellguard_forget_line
     fi
     __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
     __shellguard_watch_prompt
-    __shellguard_bind_call '\e[9901~' __shellguard_on_paste
-    __shellguard_bind_call '\e[9902~' __shellguard_on_card_key
-    __shellguard_take_paste_key "$(builtin bind -v)"
+    __shellguard_bind_call '\e[99p' __shellguard_on_paste
+    __shellguard_bind_call '\e[99c' __shellguard_on_card_key
+    local was_off
+    __shellguard_read_settings
+    __shellguard_take_paste_key
     __shellguard_offer_card_key
     [[ ! $__shellguard_all ]] || __shellguard_borrow "$__shellguard_runs"
 }

@@ -26,19 +26,16 @@ __shellguard_bind_own_sequences() {
         __shellguard_bind_call "\\e[99;${letters:0:1}" "__shellguard_on_key $name"
         letters=${letters:1}
     done
-    __shellguard_bind '"\e[9903~": history-expand-line'
-    __shellguard_bind '"\e[9904P": vi-put'
+    __shellguard_bind '"\e[9903~": history-expand-line' '"\e[9904P": vi-put'
 }
 
 # Binds the card's key where it is free. A listing takes as long as bash takes to start, so F9 does without:
 # readline falls back on the binding of a prefix only if the whole key has none, and then reads on.
 # After a pause, that also catches a paste's marker, which starts alike.
 __shellguard_offer_card_key() {
-    local keymap listing card="\"\\e[9902~$__shellguard_then\""
+    local keymap listing card="\"\\e[99c$__shellguard_then\""
     if [[ ! ${SHELLGUARD_KEY-} ]]; then
-        __shellguard_bind '"\e[20": "\e[9905"'
-        __shellguard_bind "\"\\e[9905~\": $card"
-        __shellguard_bind '"\e[99050~": "\e[200~"'
+        __shellguard_bind '"\e[20": "\e[99"' "\"\\e[99~\": $card" '"\e[990~": "\e[200~"'
         return
     fi
     for keymap in "${__shellguard_keymaps[@]}"; do

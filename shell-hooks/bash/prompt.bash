@@ -81,29 +81,43 @@ __shellguard_forget_line() {
     __shellguard_answer='' __shellguard_expanding='' __shellguard_expanded='' __shellguard_prompted=1
 }
 
-# Reading a binding takes a subshell, so that is done only after the rc files. Setting one is free.
+# Reading a setting may take a subshell, so that is done only after the rc files. Setting one is free.
 __shellguard_keep_paste_key() {
     if [[ ! -o emacs && ! -o vi ]]; then
         [[ ${TERM:-dumb} == dumb ]] || __shellguard_say_once 'pastes are not checked: line editing is off.'
         return 0
     fi
-    local now='' ours='[200~": "\e[9901~'
+    local was_off=''
     __shellguard_next '""'
-    if [[ ! $__shellguard_settings ]]; then
-        now=$(builtin bind -vs) && __shellguard_settings=$now
+    if [[ ! $__shellguard_has_prompted ]]; then
+        __shellguard_has_prompted=1
+        __shellguard_read_settings
     fi
-    if [[ $now && $now != *"$ours"* ]] || builtin bind -q bracketed-paste-begin >/dev/null; then
+    if builtin bind -q bracketed-paste-begin >/dev/null; then
         __shellguard_say_once 'something else had taken the paste key. It has been taken back.'
-    elif [[ $now == *'enable-bracketed-paste off'* && ${TERM:-dumb} != dumb ]]; then
+    elif [[ $was_off && ${TERM:-dumb} != dumb ]]; then
         __shellguard_say_once 'bracketed paste had been turned off. It is on again, since checks need it.'
     fi
-    __shellguard_take_paste_key "$__shellguard_settings"
+    __shellguard_take_paste_key
 }
 
-# $1 is readline's settings, since turning bracketed paste on changes another one.
+# Two subshells would take most of what the hook may cost at start-up. Since 5.1 a here-string is a pipe,
+# which Linux lets us open for writing, and the settings take less than the smallest pipe holds.
+__shellguard_read_settings() {
+    local settings=''
+    if [[ $OSTYPE == linux* && $__shellguard_version -ge 501 ]]; then
+        { [[ -p /proc/self/fd/7 ]] && builtin bind -v >/proc/self/fd/7 &&
+            builtin read -r -N 4096 -u 7 settings; } 7<<<'' || :
+    fi
+    [[ $settings ]] || settings=$(builtin bind -v)
+    was_off='' __shellguard_plain_region=''
+    [[ $settings != *'enable-bracketed-paste off'* ]] || was_off=1
+    [[ $settings != *'enable-active-region off'* ]] || __shellguard_plain_region=1
+}
+
 __shellguard_take_paste_key() {
-    __shellguard_bind "\"\\e[200~\": \"\\e[9901~$__shellguard_then\""
+    __shellguard_bind "\"\\e[200~\": \"\\e[99p$__shellguard_then\""
     [[ ${TERM:-dumb} != dumb ]] || return 0
-    builtin bind 'set enable-bracketed-paste on'
-    [[ $1 != *'enable-active-region off'* ]] || builtin bind 'set enable-active-region off'
+    builtin bind 'set enable-bracketed-paste on' # which turns the active region on, too
+    [[ ! $__shellguard_plain_region ]] || builtin bind 'set enable-active-region off'
 }

@@ -65,6 +65,8 @@ function __shellguard_above_line -a drawn
     $argv[2..]
     set -l outcome $status
     string repeat --no-newline --count $depth \n >&2
+    # The repaint waits until we return, and fish 4 drops it at a Ctrl-C.
+    test -z "$drawn" -a $indent -lt $COLUMNS; and printf %s $prompt[-1] >&2
     commandline --function repaint
     return $outcome
 end

@@ -1,9 +1,9 @@
 """The copy of a hook that the installed block loads, so that a new shell starts no Python.
 
-The copy judges for itself whether it is still right, and says so by setting `__shellguard_saved`. If it
-does not, the block runs `shellguard init`, which prints the hook and saves it anew. The copy is a single
-statement, so one that has been cut short does not parse, and none of it runs. fish would say so
-aloud, so there the block first looks for its last word.
+The copy judges for itself whether it is still right, and its last line says so by setting
+`__shellguard_saved`. If it is missing, out of date or cut short, that does not happen, and the block runs
+`shellguard init`, which prints the hook and saves it anew. fish would complain aloud of half a file, so
+there the block first looks for the last word.
 """
 
 import os
@@ -16,24 +16,19 @@ from shellguard.install.hook_text import hook_for, quoted, sources_of
 from shellguard.policy.files import write_private
 from shellguard.verdict import Shell
 
+_HEADING = "# Saved by ShellGuard, which writes it again whenever it is missing or out of date.\n"
 _BOURNE = """\
-{{ # Saved by ShellGuard, which writes it again whenever it is missing or out of date.
-__shellguard_is_fresh() {{
-local source saved={saved}
-[[ $1 -ef $saved && -x {python} ]] || return 1
-for source in {sources}; do [[ -e $source && ! $source -nt $saved ]] || return 1; done
-}}
-if __shellguard_is_fresh {itself}; then
-__shellguard_saved=1
-{hook}fi; }}
+[[ {itself} -ef {saved} && -x {python} ]] || return 0
+for __shellguard_file in {sources}; do
+[[ -e $__shellguard_file && ! $__shellguard_file -nt {saved} ]] || return 0
+done
+{hook}__shellguard_saved=1
 """
 _FISH = """\
-if true # Saved by ShellGuard, which writes it again whenever it is missing or out of date.
-set -l saved {saved}
+test {itself} -ef {saved} -a -x {python}; or return 0
 set -l sources {sources}
-if test {itself} -ef $saved -a -x {python}; and test "$(path mtime -- $sources)" = {dates}
-set -g __shellguard_saved 1
-{hook}end; end # whole
+test "$(path mtime -- $sources)" = {dates}; or return 0
+{hook}set -g __shellguard_saved 1 # whole
 """
 _ITSELF = {"bash": '"${BASH_SOURCE[0]}"', "zsh": '"${(%):-%x}"', "fish": '"$(status filename)"'}
 
@@ -58,7 +53,7 @@ def save_hook(folder: Path, shell: Shell) -> None:
 
 
 def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
-    return (_FISH if shell == "fish" else _BOURNE).format(
+    return _HEADING + (_FISH if shell == "fish" else _BOURNE).format(
         saved=quoted(str(path), shell),
         itself=_ITSELF[shell],
         python=quoted(sys.executable, shell),

@@ -98,7 +98,14 @@ def test_a_copy_that_is_missing_or_cut_short_is_made_again(installed):
     assert installed.saved.stat().st_mode & 0o777 == 0o600
     installed.saved.unlink()
     installed.expect_one_refresh()
-    for damaged in (b"", whole[:4096], whole[: whole.rindex(b"\n", 0, -1) + 1], bytes(len(whole))):
+    for damaged in (
+        b"",
+        whole[:300],
+        whole[:4096],
+        whole[:12288],
+        whole[: whole.rindex(b"\n", 0, -1) + 1],
+        bytes(len(whole)),
+    ):
         installed.saved.write_bytes(damaged)
         installed.saved.chmod(0o400)
         installed.expect_one_refresh()

@@ -62,12 +62,13 @@ class Session(Terminal):
 
     `hook` is the hook's source if not today's, or "" for none. `guard` goes into config.toml.
     `runtime` is the folder in which a resident checker has its own; with None, every check is cold.
+    `under` is a command that runs the shell.
     """
 
     def __init__(
         self, name, program, home, *,
         keymap="emacs", before="", after="", env=None, hook=None, guard=None, tmux=False, runtime=None,
-        **size,
+        under=(), **size,
     ):  # fmt: skip
         self.name, self.home = name, home
         self._is_dumb = (env or {}).get("TERM") == "dumb"
@@ -90,7 +91,7 @@ class Session(Terminal):
         # Without this folder, fish leaves a process behind that reads every man page.
         for folder in (".local/share", ".cache"):
             (home / folder / "fish/generated_completions").mkdir(parents=True, exist_ok=True)
-        argv = [program, *_FLAGS[name]]
+        argv = [*under, program, *_FLAGS[name]]
         self._tmux = ["tmux", "-S", home / "tmux"] if tmux else None
         if self._tmux:
             _write(home / "tmux.conf", _TMUX_SETTINGS)

@@ -264,3 +264,23 @@ def test_vi_still_puts_on_either_side_while_yanks_are_watched_for_bash(start, ri
     shell.send(f"touch abc{ESCAPE}xP0ywAd{ESCAPE}p{ENTER}")
     shell.wait_until(lambda: shell.files, "a file")
     assert shell.files == ["acbdtouch"]
+
+
+def test_the_card_key_leaves_a_readline_function_alone_for_bash(start):
+    shell = start(before=r"""bind '"\e[20~": beginning-of-line'""")
+    shell.send(f"ouch own{F9}t{ENTER}")
+    shell.wait_for_file("own")
+
+
+def test_a_long_pause_inside_the_start_marker_hides_no_paste_for_bash(start, risky):
+    shell = start(before="bind 'set keyseq-timeout 1'")
+    shell.send(PASTE_START[:4])
+    shell.read(0.3)  # a slow link; nothing depends on how long this is
+    shell.send(PASTE_START[4:] + risky + PASTE_END + ENTER)
+    shell.reject()
+
+
+def test_a_function_with_many_keys_has_them_all_guarded_for_bash(start, risky):
+    shell = start(after=r"""for key in {p..z}; do bind "\"\C-x$key\": accept-line"; done""")
+    shell.paste(risky, then="\x18z")
+    shell.reject()

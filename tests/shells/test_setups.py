@@ -1,5 +1,6 @@
 """The hook among the options, bindings and hooks that people already have."""
 
+import re
 import subprocess
 import sys
 
@@ -121,3 +122,22 @@ def test_the_key_that_reads_the_clipboard_is_guarded_for_fish(start, risky, tmp_
     shell.wait_for("caution")
     shell.send(ENTER)
     shell.wait_for(CARD)
+
+
+def test_exporting_everything_exports_nothing_of_the_hook_for_bash_and_zsh(start, risky, either_way):
+    shell = start(before="set -a")
+    shell.open_card(f"env > environment; {risky}")
+    shell.choose("r")
+    shell.wait_for_file("marker")
+    assert shell.output_of("own=1; printenv own") == "1"
+    names = re.findall(r"\w*__shellguard\w*", (shell.folder / "environment").read_text())
+    assert set(names) <= {
+        "__shellguard_resident_patience",
+        "BASH_FUNC___shellguard_nothing",
+    }  # the test's; empty
+
+
+@pytest.mark.parametrize("order", ["before", "after"])
+def test_a_plain_region_stays_plain_for_bash(start, order):
+    shell = start(**{order: "bind 'set enable-active-region off' 2>/dev/null"})
+    assert shell.output_of("bind -v | grep -c 'active-region on'") == "0"
