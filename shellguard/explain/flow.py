@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from shellguard.effects.assignments import as_assignment
 from shellguard.limits import Budget, LimitReached
 from shellguard.syntax import parse, tree
 from shellguard.syntax.source import Dialect, Source
@@ -21,6 +22,7 @@ class Flow:
 
     def __init__(self, text: str, dialect: Dialect) -> None:
         self.links: dict[Span, list[Link]] = {}
+        self.by_variable: dict[Span, tuple[tree.Word, ...]] = {}  # commands whose program a variable names
         with suppress(LimitReached, RecursionError):  # the verdict tells of that
             for statement in parse(Source(text, dialect, Budget())):
                 self._visit(statement)
@@ -33,6 +35,9 @@ class Flow:
                 for part in _substitutions([*words, *targets]):
                     inner = self._visit(part.body)[-1:]
                     self._link(inner * (part.kind != ">"), "Its output becomes part of step {}.", span)
+                own = tuple(dropwhile(as_assignment, words))
+                if own and isinstance(next(iter(own[0].parts), None), tree.Parameter):
+                    self.by_variable[span] = own
                 return [span]
             case tree.Sequence(steps):
                 return [span for step in steps for span in self._visit(step)]
@@ -68,7 +73,7 @@ class Flow:
             if before and all(earlier == joiner for earlier, _ in rest[:index]):
                 self._link(own, f"Runs only if step {{}} {outcome}.", before[-1])
             else:
-                self._link(own, f"Runs only if what comes before `{joiner}` {outcome}.")
+                self._link(own, f"Runs only if what comes before it {outcome}.")
             spans, before = spans + own, own
         return spans
 

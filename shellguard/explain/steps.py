@@ -4,18 +4,19 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.effects import predict
+from shellguard.effects import predict, programs
 from shellguard.effects.vocabulary import Conceals, Connects, Effect, Holds, Runs, Sets, Site, Unread
 from shellguard.explain.clauses import resolved
 from shellguard.explain.flow import Flow, Link
 from shellguard.explain.telling import tell
 from shellguard.explain.undo import Undo
 from shellguard.limits import Budget
-from shellguard.paste.secrets import redact
+from shellguard.paste.secrets import excerpt, redact
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Shell, Span, Verdict
 
 MOST_STEPS = 200
+_LONGEST_NAME = 60
 
 
 class Step(NamedTuple):
@@ -38,10 +39,19 @@ class Explanation(NamedTuple):
 def explain(text: str, shell: Shell, verdict: Verdict, folder: Path, *, comments: bool = True) -> Explanation:
     """`verdict` is that of `text`, and `folder` is where it would start."""
     meant, dialect = verdict.repaired or text, Dialect(shell, comments)
-    commands = list(_by_command(predict(meant, dialect, Budget())).items())
-    steps = [step for span, effects in commands[:MOST_STEPS] if (step := _step(span, effects, folder))]
-    links, numbers = Flow(meant, dialect).links, {step.span: number for number, step in enumerate(steps, 1)}
-    steps = [step._replace(links=_told(links.get(step.span, []), numbers)) for step in steps]
+    flow, by_command = Flow(meant, dialect), _by_command(predict(meant, dialect, Budget()))
+    unnamed = _unnamed_programs(meant, flow, by_command)
+    commands = list(by_command)
+    for span in [span for span in unnamed if span not in by_command][
+        :MOST_STEPS
+    ]:  # with no effect to place it
+        commands.insert(sum(other.start < span.end for other in commands), span)
+    told = (
+        _step(span, by_command.get(span, []), folder, unnamed.get(span)) for span in commands[:MOST_STEPS]
+    )
+    steps = list(filter(None, told))
+    numbers = {step.span: number for number, step in enumerate(steps, 1)}
+    steps = [step._replace(links=_told(flow.links.get(step.span, []), numbers)) for step in steps]
     in_paste = [verdict.repair.span_in_paste(step.span) if verdict.repair else step.span for step in steps]
     others = []
     for finding in verdict.findings:
@@ -50,6 +60,20 @@ def explain(text: str, shell: Shell, verdict: Verdict, folder: Path, *, comments
         else:
             steps[index] = steps[index]._replace(findings=(*steps[index].findings, finding))
     return Explanation(meant, tuple(steps), max(len(commands) - MOST_STEPS, 0), tuple(others))
+
+
+def _unnamed_programs(text: str, flow: Flow, by_command: dict[Span, list[Effect]]) -> dict[Span, str]:
+    """As in `$EDITOR notes`. The wary analysis takes the variable for empty, and runs `notes`."""
+
+    def is_named(span: Span, words: int) -> bool:
+        runs = [effect for effect in by_command.get(span, []) if isinstance(effect, Runs)]
+        return bool(runs) and len(runs[0].arguments) >= words - 1
+
+    return {
+        span: excerpt(text[slice(*words[0].span)], _LONGEST_NAME)
+        for span, words in flow.by_variable.items()
+        if not is_named(span, len(words))
+    }
 
 
 def _told(links: list[Link], numbers: dict[Span, int]) -> tuple[str, ...]:
@@ -87,7 +111,14 @@ def _by_command(effects: list[Effect]) -> dict[Span, list[Effect]]:
     return commands
 
 
-def _step(span: Span, effects: list[Effect], folder: Path) -> Step | None:
+def _step(span: Span, effects: list[Effect], folder: Path, unnamed: str | None) -> Step | None:
+    if unnamed:
+        known = [each for each in effects if not isinstance(each, Runs) or programs.knows(each.program)]
+        rest = _step(span, known, folder, None) or Step(span, (), Undo.UNKNOWN)
+        first = f"Runs whatever {unnamed} stands for, which the text does not say."
+        return Step(span, (first, *rest.sentences), max(rest.undo, Undo.UNKNOWN))
+    if not effects:
+        return None
     *other_folders, (_, effects) = _by_folder(effects).items()
     sentences, undo = tell(effects, folder)
     if not sentences:

@@ -143,8 +143,8 @@ def test_what_can_change_something_is_never_said_to_change_nothing(text):
         ("a; b", ["", ""]),
         ("a && b && c", ["", "Runs only if step 1 succeeds.", "Runs only if step 2 succeeds."]),
         ("a || b", ["", "Runs only if step 1 fails."]),
-        ("a && b || c", ["", "Runs only if step 1 succeeds.", "Runs only if what comes before `||` fails."]),
-        ("[[ -f x ]] && a", ["Runs only if what comes before `&&` succeeds."]),
+        ("a && b || c", ["", "Runs only if step 1 succeeds.", "Runs only if what comes before it fails."]),
+        ("[[ -f x ]] && a", ["Runs only if what comes before it succeeds."]),
         ("a | b && c", ["Its output goes to step 2.", "", "Runs only if step 2 succeeds."]),
         ('a "$(b)"', ["Its output becomes part of step 2.", ""]),
         ("a & b", ["Goes on in the background.", ""]),
@@ -154,6 +154,18 @@ def test_what_can_change_something_is_never_said_to_change_nothing(text):
 )
 def test_a_step_says_when_it_runs_and_where_its_output_goes(text, links):
     assert [" ".join(step.links) for step in explained(text).steps] == links
+
+
+def test_a_program_that_only_a_variable_names_is_a_step_too():
+    steps = explained('ls; $RUN; "$EDITOR" notes; $WRAP rm /srv/x; L=pwd; $L').steps
+    assert [" ".join(step.sentences) for step in steps] == [
+        "Lists files.",
+        "Runs whatever $RUN stands for, which the text does not say.",
+        'Runs whatever "$EDITOR" stands for, which the text does not say.',
+        "Runs whatever $WRAP stands for, which the text does not say. Deletes /srv/x.",
+        "Sets L to pwd.",
+        "Prints the current folder.",
+    ]
 
 
 def test_a_file_that_would_be_written_over_is_pointed_out(tmp_path):
