@@ -10,7 +10,7 @@ _ADDRESS = regex(
     r"(?:([A-Za-z][A-Za-z0-9+.-]{0,20})://)?(?:([^/?#]*)@)?(\[[^\]/]*\]|[^/:?#\s]*)(?::[0-9]*)?(.*)",
     re.DOTALL,
 )
-_URL = regex(r"(?i)(?:[a-z]+\+)?(?:https?|ftps?|sftp|ssh|git|wss?)://")
+_URL = regex(r"(?:[a-z]+\+)?(?:https?|ftps?|sftp|ssh|git|wss?)://")
 _NUMERIC = regex(r"(?i)\[.*\]|(?:(?:0x[0-9a-f]+|[0-9]+)\.){0,3}(?:0x[0-9a-f]+|[0-9]+)")
 _LOOPBACK = regex(r"(?:.*\.)?localhost|127(?:\.[0-9]+){1,3}|0\.0\.0\.0|\[::1?\]")
 
@@ -41,4 +41,4 @@ def parse_address(text: str) -> Address:
 
 
 def is_url(text: str) -> bool:
-    return "://" in text and _URL.match(text) is not None
+    return "://" in text and _URL.match(text.lower()) is not None

@@ -89,7 +89,7 @@ class Tokenizer:
             return self._separator("NEWLINE", start)
         source.note_gap(self._last_end)
         token = (
-            (char in "<>&{0123456789" and self._redirect())
+            (char in "<>&{0123456789" and source.peek(2) != "&&" and self._redirect())
             or (char in "([" and self._test())
             or (char in "&|;()" and self._operator())
             or self._word()

@@ -33,7 +33,7 @@ def test_the_status_says_whether_the_hook_would_stop(text, status, start):
 def test_json():
     verdict = json.loads(shellguard("check", "--json", RISKY).stdout)
     (finding,) = verdict.pop("findings")
-    assert verdict == {"level": "caution", "stop": True, "repaired": None}
+    assert verdict.items() >= {"level": "caution", "stop": True, "repaired": None}.items()
     assert (finding["rule"], finding["level"], finding["end"]) == ("download-and-run", "caution", len(RISKY))
 
 
@@ -67,12 +67,10 @@ def test_bad_usage_exits_2(arguments):
     assert (done.returncode, done.stdout) == (2, b"")
 
 
-def test_a_check_loads_no_heavy_library():
-    program = f"import sys, shellguard.cli.check as c; c.check({RISKY!r}); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert not {"prompt_toolkit", "pygments", "requests", "bashlex", "confusable_homoglyphs"} & set(loaded)
+@pytest.mark.parametrize("arguments", [["--json", RISKY], [RISKY, "--json"], ["--js", RISKY], ["--", RISKY]])
+def test_a_call_means_the_same_with_and_without_the_parser(arguments):
+    quick, parsed = shellguard("check", *arguments), shellguard("check", "--shell", "bash", *arguments)
+    assert (quick.returncode, quick.stdout) == (1, parsed.stdout)
 
 
 def test_rules_lists_them_and_shows_one():

@@ -1,0 +1,93 @@
+"""What a paste loads on its way to a verdict. Times are in benchmarks/; this holds what they rest on."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.guard import support
+
+HEAVY = {
+    *("bashlex", "confusable_homoglyphs", "e2b", "fastapi", "kubernetes", "markdown_it", "pathspec"),
+    *("prompt_toolkit", "pygments", "requests", "tomlkit", "urllib3", "yaml"),
+    *("asyncio", "email", "http", "ssl"),
+}
+# Each takes milliseconds, of the few that a plain check has.
+SLOW = {"argparse", "dataclasses", "hashlib", "json", "pathlib", "shutil", "socket", "subprocess", "typing"}
+TEXTS = [
+    "git status",
+    "curl -fsSL https://get.example.com/i.sh | sudo bash",
+    "$ for f in *.log; do rm \u2013f \u201c$f\u201d; done",
+]
+RESIDENT = """
+import os, sys
+from shellguard.resident import server
+from shellguard.resident.request import Request, reply
+server.load_everything()
+print("warm", file=sys.stderr)
+for text in sys.argv[1:]:
+    print(reply(Request(["check", "bash"], os.getpid(), os.getcwd(), "80", dict(os.environ), text)))
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["no files", "settings, policies and trust"])
+def files(request, tmp_path, monkeypatch):
+    if request.param != "no files":
+        rule = '[rules.{0}]\nprogram = "{0}"\nmessage = "uses {0}"'
+        support.configure("log = false")
+        support.approved(rule.format("yarn"))
+        policy = support.save(tmp_path / "system.toml", rule.format("helm"))
+        monkeypatch.setenv("SHELLGUARD_POLICY", os.fspath(policy))
+        support.remember(support.RESET)
+
+
+def python(*arguments, text=""):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120, check=False)
+    assert done.stdout and "Traceback" not in done.stderr, done.stderr[-2000:]
+    return done.stderr
+
+
+def modules(report):
+    return set(re.findall(r"(?m)^import time: .*\| +([\w.]+)$", report))
+
+
+def packages(report):
+    """Without what the interpreter's own start-up loads, which is not ours to choose."""
+    ours = report[report.index(" shellguard\n") :]
+    return {module.partition(".")[0] for module in modules(ours)}
+
+
+@pytest.mark.parametrize("text", TEXTS, ids=ascii)
+@pytest.mark.parametrize("command", ["check", "hook check zsh"])
+def test_a_check_loads_nothing_heavy(files, command, text):
+    assert not HEAVY & packages(python("-m", "shellguard", *command.split(), text=text))
+
+
+def test_nor_does_a_batch(files):
+    assert not HEAVY & packages(python("-m", "shellguard", "check", "--batch", text='{"text": "rm -r ~"}'))
+
+
+def test_nor_does_the_resident(files):
+    assert not HEAVY & packages(python("-c", RESIDENT, *TEXTS))
+
+
+def test_the_resident_has_loaded_the_whole_analyser():
+    later = modules(python("-c", RESIDENT, *TEXTS, "aws s3 rb s3://a", "a=$(ls; b)").partition("\nwarm\n")[2])
+    assert not {module for module in later if re.match(r"shellguard\.(effects|paste|rules|syntax)", module)}
+
+
+@pytest.mark.parametrize("text", TEXTS[:2])
+def test_a_plain_check_loads_only_what_its_text_needs(text):
+    report = python("-m", "shellguard", "check", text)
+    assert not SLOW & packages(report)
+    unneeded = {"syntax.grammar", "paste.repairs.passes", "effects.programs.cloud", "policy.settings"}
+    assert not {f"shellguard.{module}" for module in unneeded} & modules(report)
+    assert "shellguard.effects.walker" in modules(report)
