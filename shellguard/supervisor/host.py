@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from typing import NamedTuple
+from functools import cached_property
 
 NOBODY = 65534
 
@@ -25,9 +25,24 @@ class BoxError(Exception):
     """No box can be had. The message names the cause and what to do."""
 
 
-class Bubblewrap(NamedTuple):
-    path: str
-    options: frozenset[str]  # those that this version knows
+class Bubblewrap:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    @cached_property
+    def options(self) -> frozenset[str]:
+        """Those that this version knows. Most boxes need not ask."""
+        command = [self.path, "--help"]
+        try:
+            usage = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+        except OSError:  # starting the box will say why
+            return frozenset()
+        return frozenset(word for word in usage.decode(errors="replace").split() if word[:2] == "--")
+
+    def explain(self, complaint: str) -> str:
+        if self.options and "--perms" not in self.options:
+            return f"{self.path} is not bubblewrap 0.5 or later. Upgrade it, or {_USE_A_REMOTE}."
+        return explain_failure(complaint)
 
 
 def find_program(name: str) -> str | None:
@@ -43,13 +58,7 @@ def find_bubblewrap() -> Bubblewrap:
     path = find_program("bwrap")
     if path is None:
         raise BoxError(not_installed("bubblewrap"))
-    usage = subprocess.run([path, "--help"], stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    options = frozenset(word for word in usage.stdout.decode(errors="replace").split() if word[:2] == "--")
-    if not options and usage.stderr:
-        raise BoxError(explain_failure(usage.stderr.decode(errors="replace").strip()))
-    if "--perms" not in options:
-        raise BoxError(f"{path} is not bubblewrap 0.5 or later. Upgrade it, or {_USE_A_REMOTE}.")
-    return Bubblewrap(path, options)
+    return Bubblewrap(path)
 
 
 def not_installed(package: str) -> str:

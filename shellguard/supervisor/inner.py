@@ -7,7 +7,7 @@ from functools import partial
 
 from . import furnish, identity, kernel, layout, seccomp
 from .box import Box
-from .host import NOBODY, BoxError, explain_failure, find_bubblewrap, give_up_root
+from .host import NOBODY, BoxError, find_bubblewrap, give_up_root
 from .launch import Launch, gate_command
 from .meter import Meter, NamespaceGauge
 from .observe.changes import Area
@@ -36,10 +36,8 @@ class InnerBox(Box):
         self._limits = policy.limits
         # A container may forbid naming a host, and its own name gives nothing away.
         self._hostname = os.uname().nodename if policy.disposable else "box"
-        self._bubblewrap, strace = (
-            find_bubblewrap(),
-            tracer_command(),
-        )  # while we can still search all of PATH
+        # These are looked for while we can still search all of PATH.
+        self._bubblewrap, strace = find_bubblewrap(), tracer_command()
         # A disposable machine's files are its root's. The paste is not root, but may change them.
         self._overrides = policy.disposable and not policy.root and os.geteuid() == 0
         root = policy.root and os.path.abspath(os.path.expanduser(policy.root))
@@ -57,7 +55,7 @@ class InnerBox(Box):
         self._start(
             strace,
             lambda tracer: Launch(self._command, environment, tracer, partial(self._prepare, bool(tracer))),
-            explain_failure,
+            self._bubblewrap.explain,
         )
         try:
             self._root = f"/proc/{self.launch.pid}/root"
