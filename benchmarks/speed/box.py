@@ -97,9 +97,10 @@ def watching(lab: Lab, _: Peers) -> Iterator[Row]:
 def _use_root(lab: Lab) -> Path:
     if lab.root is None:
         raise Skipped("no --root was given")
-    settings = lab.guarded.folder / ".config/shellguard/config.toml"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text(f"version = 1\nroot = '{lab.root}'\n")
+    usual_place = lab.guarded.folder / ".cache/shellguard/root"
+    if not usual_place.exists():
+        usual_place.parent.mkdir(exist_ok=True)
+        usual_place.symlink_to(lab.root)
     return lab.root
 
 
