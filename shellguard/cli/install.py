@@ -20,6 +20,7 @@ from shellguard.install.paths import shown
 from shellguard.install.rc_file import LeftAlone, add_block
 from shellguard.install.shells import UsedShell, shells_by_rc_file, shells_in_use
 from shellguard.ui.printable import printable
+from shellguard.ui.yes_or_no import on_terminal
 
 INCOMPLETE = 1
 PASTE_TO_TRY = "echo ZWNobyBoZWxsbwo= | base64 -d | sh"
@@ -61,7 +62,7 @@ def main(args: argparse.Namespace) -> int:
         return INCOMPLETE
     print("\nNew shells are guarded; those already open are not. `shellguard uninstall` undoes all this.")
     print("New to it? `shellguard tour` takes two minutes and runs nothing here.")
-    if system_packages.on_terminal():
+    if on_terminal():
         _become_guarded_shell(shells[0])
     return 0
 

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import sys
-import termios
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,10 +15,11 @@ from shellguard.policy.locations import REPOSITORY_POLICY, repository_files
 from shellguard.policy.summary import Review, review
 from shellguard.policy.trust import Entry
 from shellguard.ui import trust_text
+from shellguard.ui.attribution import with_tildes
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, hanging
-from shellguard.ui.quoting import from_home
 from shellguard.ui.report_paint import columns_of, paint
+from shellguard.ui.yes_or_no import agrees, on_terminal
 from shellguard.wording import count
 
 NOT_APPROVED = 1
@@ -64,7 +64,7 @@ def _list(args: argparse.Namespace) -> int:
     for path in repository_files():
         if trust.approved_policy(path):  # and those above it do not count here
             break
-        _say(f"{from_home(path)} does nothing until you approve it: `shellguard trust approve`")
+        _say(f"{with_tildes(path)} does nothing until you approve it: `shellguard trust approve`")
     return 0
 
 
@@ -145,7 +145,7 @@ def _policy_file(given: Path | None) -> str:
 def _presented(policy: Review, columns: int) -> Iterator[Line]:
     """What it would do comes last, so that it is in sight when the question is asked."""
     text = decode_saved(policy.content, errors="replace")
-    yield [("strong", printable(from_home(policy.path)))]
+    yield [("strong", printable(with_tildes(policy.path)))]
     yield from trust_text.policy_text(text, columns)
     earlier = trust.approved_policy(policy.path)
     if earlier and trust.policy_approval(policy.path, policy.content) == "changed":
@@ -159,18 +159,13 @@ def _presented(policy: Review, columns: int) -> Iterator[Line]:
 
 
 def _is_agreed(policy: Review) -> bool:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not on_terminal():
         raise ShellGuardError(
             "not approved: there is no terminal to ask on. Once you have read it, add --yes."
         )
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a "y" that was pasted with the command is no answer
     # A long file can push what it loosens off the screen.
     loosens = count(len(policy.loosens), "thing") if policy.loosens else "nothing"
-    print(f"It loosens {loosens}. Approve it? [y/N] ", end="", flush=True)
-    answer = sys.stdin.buffer.readline()
-    if not answer.endswith(b"\n"):
-        print()
-    return answer.strip().lower() in (b"y", b"yes")
+    return agrees(f"It loosens {loosens}. Approve it?")
 
 
 def _say(words: str, style: str = "") -> None:

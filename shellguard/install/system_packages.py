@@ -3,8 +3,8 @@
 import os
 import shutil
 import subprocess
-import sys
-import termios
+
+from shellguard.ui.yes_or_no import agrees, on_terminal
 
 _INSTALL_COMMANDS = {
     "apt-get": ("apt-get update -qq", "apt-get install -y {}"),
@@ -13,10 +13,6 @@ _INSTALL_COMMANDS = {
     "zypper": ("zypper install -y {}",),
     "apk": ("apk add {}",),
 }
-
-
-def on_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def offer(packages: list[str]) -> None:
@@ -29,15 +25,6 @@ def offer(packages: list[str]) -> None:
     sudo = "sudo " if not is_root and shutil.which("sudo") else ""
     command = " && ".join(sudo + step.format(" ".join(packages)) for step in _INSTALL_COMMANDS[manager])
     print(f"This command, which needs root, installs what is missing:\n\n    {command}\n")
-    agreed = on_terminal() and (is_root or sudo) and _agrees("Run it now?")
+    agreed = on_terminal() and (is_root or sudo) and agrees("Run it now?")
     if agreed and subprocess.run(command, shell=True, check=False).returncode:
         print("That failed; the package manager says why above.")
-
-
-def _agrees(question: str) -> bool:
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed while waiting are no answer
-    try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        print()
-        return False

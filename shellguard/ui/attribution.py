@@ -15,5 +15,8 @@ def attribution(finding: Finding) -> str:
 
 def with_tildes(words: str) -> str:
     """Paths in the user's home, as the user would write them."""
-    home = os.path.expanduser("~").rstrip("/")
-    return f" {words}".replace(f" {home}/", " ~/")[1:] if home else words
+    home, padded = os.path.expanduser("~"), f" {words}/"
+    for spelling in (os.path.realpath(home), home.rstrip("/")):  # a policy goes by its real path
+        if spelling.strip("/"):
+            padded = padded.replace(f" {spelling}/", " ~/")
+    return padded[1:-1]

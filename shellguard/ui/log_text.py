@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from shellguard.policy.log_file import Entry, LoggedFinding, LoggedReport, local_time
+from shellguard.ui.attribution import with_tildes
 from shellguard.ui.hint import shortened
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, hanging
-from shellguard.ui.quoting import from_home, quoted
+from shellguard.ui.quoting import quoted
 from shellguard.wording import count
 
 # In a word for the list, and in full.
@@ -48,7 +49,7 @@ def entry_lines(entry: Entry, columns: int) -> Iterator[Line]:
     when = f"{local_time(entry):%Y-%m-%d %H:%M:%S %Z}"
     yield from _headline(_level(entry), f"{entry['id']}, {when}", columns)
     yield from _labelled(
-        "Where", f"{from_home(entry['folder']) or 'a deleted folder'} ({entry['shell']})", columns
+        "Where", f"{with_tildes(entry['folder']) or 'a deleted folder'} ({entry['shell']})", columns
     )
     yield from _labelled("Decision", _decision(entry)[1], columns)
     yield []
@@ -82,7 +83,7 @@ def _findings(findings: list[LoggedFinding], not_kept: int, columns: int) -> Ite
     if findings:
         yield []
     for finding in findings:
-        origin = f", from {from_home(finding['policy'])}" if finding["policy"] else ""
+        origin = f", from {with_tildes(finding['policy'])}" if finding["policy"] else ""
         words = f"{finding['message']} [{finding['rule']}{origin}]"
         yield from _labelled(finding["level"], words, columns, finding["level"])
         if finding["revealed"]:

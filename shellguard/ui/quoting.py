@@ -1,6 +1,5 @@
 """Stored text on the screen: each row has a bar before it, so that none can pass for words of ours."""
 
-import os
 from collections.abc import Iterator
 
 from shellguard.ui.printable import printable
@@ -15,8 +14,3 @@ def quoted(text: str, columns: int, lead: str = "  ", style: str = "") -> Iterat
         for row in cut(printable(line.expandtabs(4)), columns - len(lead) - len(BAR)):
             yield [(style, lead), ("faint", BAR), (style, row)]
             lead = " " * len(lead)
-
-
-def from_home(path: str) -> str:
-    home = os.path.realpath(os.path.expanduser("~"))
-    return "~" + path.removeprefix(home) if f"{path}/".startswith(f"{home}/") else path

@@ -7,10 +7,11 @@ from shellguard.errors import ShellGuardError
 from shellguard.paste.secrets import REDACTED
 from shellguard.policy.team import read_policy
 from shellguard.policy.trust import Entry, policy_approval
+from shellguard.ui.attribution import with_tildes
 from shellguard.ui.diff import changed_lines
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import Line, hanging
-from shellguard.ui.quoting import from_home, quoted
+from shellguard.ui.quoting import quoted
 
 _HEADINGS = {"command": "Commands", "script": "Scripts", "policy": "Repository policies"}
 _SIGNS = {"+": "added", "-": "removed", " ": ""}
@@ -18,7 +19,7 @@ _HASH_SHOWN = 12
 
 
 def summary(entry: Entry) -> str:
-    return printable(from_home(entry.what) if entry.kind == "policy" else " ".join(entry.what.split()))
+    return printable(with_tildes(entry.what) if entry.kind == "policy" else " ".join(entry.what.split()))
 
 
 def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
@@ -28,7 +29,7 @@ def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
             lines += [[], [("strong", heading)]]
         for entry in alike:
             lead = f"  {entry.id} "
-            what = from_home(entry.what) if kind == "policy" else entry.what
+            what = with_tildes(entry.what) if kind == "policy" else entry.what
             lines += quoted(what, columns, lead)
             lines += hanging([("", " " * (len(lead) + 2))], _terms(entry), columns, "faint")
     return lines[1:]
@@ -78,7 +79,7 @@ def sentences(heading: str, items: Sequence[str], columns: int, style: str = "st
 
 def _terms(entry: Entry) -> str:
     where = {
-        "command": f"in {from_home(entry.folder or '')} ({entry.shell})",
+        "command": f"in {with_tildes(entry.folder or '')} ({entry.shell})",
         "script": f"in any folder, while its SHA-256 is {(entry.sha256 or '')[:_HASH_SHOWN]}…",
         "policy": "in its folder and below",
     }[entry.kind]

@@ -6,6 +6,7 @@ import pytest
 
 from shellguard.pins.store import digest
 from shellguard.policy import trust, trust_file
+from shellguard.ui.attribution import with_tildes
 from tests.records.support import DAY, RISKY
 from tests.support.terminal import CTRL_C, ENTER
 
@@ -174,3 +175,10 @@ def test_what_cannot_be_approved_says_why(shellguard, home, state):
     assert "would never be read" in complaint("other.toml")
     (home / ".shellguard.toml").write_text("version = 1\naproved = []\n")
     assert re.search(r"\.shellguard\.toml\D+2\b.*approved", complaint())
+
+
+def test_paths_are_shortened_in_a_home_that_is_a_link(home, monkeypatch):
+    (home.parent / "link").symlink_to(home)
+    monkeypatch.setenv("HOME", str(home.parent / "link"))
+    paths = (home, f"see {home}/a", f"{home}2/a")
+    assert [with_tildes(str(path)) for path in paths] == ["~", "see ~/a", f"{home}2/a"]
