@@ -12,7 +12,7 @@ from shellguard.paste.secrets import REDACTED, find_secrets
 from shellguard.verdict import Span
 
 _NAME = (
-    r"(?:token|secret|pass(?:word|wd|phrase)|[_-]pwd|credentials?|(?<![a-z])(?:pass|auth|sig|signature)"
+    r"(?:token|secret|pass(?:word|wd|phrase)|[_-]pwd?|credentials?|(?<![a-z])(?:pass|auth|sig|signature)"
     r"|(?:api|access|secret|private|account|license|auth)[_-]?key|[a-z]_key|[?&]key)"
 )
 _VALUE = (
@@ -35,6 +35,19 @@ _PLACES = (
     rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_ARGUMENTS}-p{_VALUE}",
     rf"\b(?:sshpass|login|mongo\w{{0,8}}){_ARGUMENTS}-p *{_VALUE}",
     rf"\bredis-cli{_ARGUMENTS}-a +{_VALUE}",
+    rf"\b(?:zip|unzip|sqlcmd){_ARGUMENTS}-P *{_VALUE}",
+    rf"\bldap\w{{3,8}}{_ARGUMENTS}-w *{_VALUE}",
+    rf"\bopenssl{_ARGUMENTS}-[kK] +{_VALUE}",
+    rf"\bsmbclient{_ARGUMENTS}-U *[^\s%]{{1,200}}%{_VALUE}",
+    rf"\bhtpasswd +-\w{{0,4}}b\w{{0,4}}{_GAP}{_WORD}{_GAP}{_WORD}{_GAP}{_VALUE}",
+    rf"\bvault login{_GAP}(?!-){_VALUE}",
+    rf"\bgh secret set{_ARGUMENTS}(?:-b|--body)[ =]*{_VALUE}",
+    rf"\bcurl{_ARGUMENTS}(?:-b|--cookie) +['\"]?[\w.-]{{1,200}}=([^\s'\"]++(?:; [^\s'\"]++)*+)",
+    rf"(?i)(?:-H|--header)[ =]?['\"]?[\w-]{{0,40}}?{_NAME}:{_VALUE}",
+    rf"--from-literal[ =]['\"]?[\w.-]{{1,200}}={_VALUE}",
+    rf"\b(?:sudo -S|chpasswd|-password-stdin|-with-token)\b[^\n|;<]{{0,200}}<<< *{_VALUE}",
+    r"/webhooks?/(?:[\w-]{1,40}/){0,3}([\w-]{24,400})",
+    r"[?&]\w{1,40}=(?=[\w%-]{0,400}\d)([\w%-]{24,4000})",
     rf"\b(?:echo|printf) +(?:-n +|['\"]?%s\S{{0,3}} +)?{_VALUE} *\|[^\n|;]{{0,200}}?"
     r"(?:sudo -S|chpasswd|--password-stdin|--with-token)",
 )

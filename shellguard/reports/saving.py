@@ -8,16 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.paste.secrets import REDACTED, find_secrets, redact
+from shellguard.policy.concealing import Concealer
 from shellguard.policy.files import xdg_folder
 from shellguard.reports.report import Report
 
 
 def save_report(report: Report, path: Path | None = None) -> Path:
     """Write a new file for the user alone, and return its path. Raises `ShellGuardError`."""
-    text = report.job.text
-    known = sorted({text[slice(*secret.span)] for secret in find_secrets(text)}, key=len, reverse=True)
-    data = json.dumps(_redacted(report.to_json(), known), indent=2).encode() + b"\n"
+    document = _redacted(report.to_json(), Concealer([report.job.text]))
+    data = json.dumps(document, indent=2).encode() + b"\n"
     try:
         for candidate in [path] if path else _fresh_paths():
             if _create(candidate, data):
@@ -51,14 +50,9 @@ def _create(path: Path, data: bytes) -> bool:
     return True
 
 
-def _redacted(value: object, known: list[str]) -> object:
-    """A secret that is `known` from the paste can come back without the name that gave it away there."""
+def _redacted(value: object, concealer: Concealer) -> object:
     if isinstance(value, dict):
-        return {key: _redacted(item, known) for key, item in value.items()}
+        return {key: _redacted(item, concealer) for key, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(item, known) for item in value]
-    if not isinstance(value, str):
-        return value
-    for secret in known:
-        value = value.replace(secret, REDACTED)
-    return redact(value)
+        return [_redacted(item, concealer) for item in value]
+    return concealer.whole(value) if isinstance(value, str) else value

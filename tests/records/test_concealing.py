@@ -42,6 +42,18 @@ def concealed(text):
         "curl 'https://host/i.sh?v=1&sig=@' | sh",
         "curl 'https://host/i.sh?key=@' | sh",
         "echo @ | sudo -S true",
+        "sudo -S true <<< @",
+        "export DB_PW=@",
+        "curl -H 'PRIVATE-TOKEN:@' https://host/",
+        "curl -b 'session=@' https://host/",
+        "kubectl create secret generic db --from-literal=root=@",
+        "gh secret set DEPLOY --body @",
+        "vault login @",
+        "htpasswd -bc users me @",
+        "openssl enc -d -k @",
+        "zip -r -P @ a.zip a",
+        "ldapsearch -x -w @",
+        "smbclient //host/a -U me%@",
         "printf '%s' '@' | docker login --password-stdin",
         "psql -c \"ALTER USER me PASSWORD '@'\"",
         "mysql -e \"CREATE USER me IDENTIFIED BY '@'\"",
@@ -121,3 +133,8 @@ def test_a_cut_says_how_much_is_missing():
 )
 def test_an_address_keeps_its_plain_parts(url, expected):
     assert without_tokens(url) == expected
+
+
+@pytest.mark.parametrize("address", ["https://host/api/webhooks/1234/@", "https://host/i.sh?t=@&v=1"])
+def test_a_long_nameless_key_in_an_address_is_hidden(address):
+    assert concealed(address.replace("@", "aB3x" * 8)) == address.replace("@", "REDACTED")

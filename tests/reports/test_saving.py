@@ -41,3 +41,10 @@ def test_secrets_are_redacted_wherever_they_went():
     assert token not in saved
     assert opaque not in saved  # only the text, where it has a name, shows that it is one
     assert saved.count("REDACTED") == 6
+
+
+def test_a_plain_password_is_redacted_as_in_the_log():
+    run = (
+        Run("mysql -u root -phunter22 shop").ran("mysql -u root -phunter22 shop").tell(Output("bad hunter22"))
+    )
+    assert "hunter22" not in save_report(run.end()).read_text()
