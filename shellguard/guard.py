@@ -11,7 +11,7 @@ from shellguard.errors import ShellGuardError
 from shellguard.lazy import NamedTuple
 from shellguard.policy.in_force import UNREAD, Folder, NotInForce, Policies, load_policies, load_system_policy
 from shellguard.policy.locations import POLICY_VARIABLE, has_trust, settings_file
-from shellguard.policy.threat_models import PARANOID, RELAXED, STANDARD
+from shellguard.policy.threat_models import PARANOID, RELAXED, STANDARD, THREAT_MODELS
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Level, Shell, Verdict
 
@@ -43,6 +43,8 @@ class Guard(NamedTuple):
                 chosen = load_settings().threat_model
             except ShellGuardError as error:
                 not_in_force = (NotInForce("broken", path, str(error)), *not_in_force)
+                # They may have been what overruled a relaxed default.
+                chosen = max(STANDARD, policies.threat_model(None), key=THREAT_MODELS.index)
         return cls(policies, policies.threat_model(chosen), not_in_force, is_personal=True)
 
     @classmethod
@@ -81,7 +83,7 @@ class Guard(NamedTuple):
 
         dialect = Dialect(shell, comments)
         strict = check(text, shell, comments=comments, judge=judge)
-        verdict = self._eased(text, dialect, strict)
+        verdict = self._eased(text, dialect, strict, effects)
         if self.is_personal and _waves_a_caution_through(verdict, strict):
             from shellguard import facts
 
@@ -96,7 +98,7 @@ class Guard(NamedTuple):
             remote_only = is_unread or may_run_network_code(effects)
             is_pasted = not typed and bool(text.strip(" \t\n"))
             verdict = verdict._replace(held=is_pasted or remote_only, remote_only=remote_only)
-        return verdict._replace(notices=self._notices_for(verdict, typed=typed))
+        return verdict._replace(notices=(*self._notices_for(verdict, typed=typed), *verdict.notices))
 
     def may_remember(self, verdict: Verdict) -> bool:
         return (
@@ -107,15 +109,21 @@ class Guard(NamedTuple):
             and all(map(self.policies.may_excuse, verdict.findings))
         )
 
-    def _eased(self, text: str, dialect: Dialect, strict: Verdict) -> Verdict:
+    def _eased(self, text: str, dialect: Dialect, strict: Verdict, effects: list[Effect]) -> Verdict:
         """With the levels that are lowered, and any reason not to stop."""
         verdict = self._releveled(strict)
         if not verdict.stop or self.threat_model == PARANOID:
             return verdict
-        if approver := self._approver(text, verdict):
-            return verdict._replace(excuse=f"approved by {approver}")
+        if self.policies.files:
+            from shellguard.policy.approved import as_approved
+
+            verdict = as_approved(
+                text, dialect.shell, verdict, effects, self.policies, is_here=self.is_personal
+            )
+            if verdict.excuse:
+                return verdict
         if self.threat_model == RELAXED and all(map(self.policies.may_excuse, verdict.findings)):
-            return verdict._replace(excuse="your threat model is relaxed")
+            return verdict._replace(excuse="your threat model is relaxed", notices=())
         if self.is_personal and self.may_remember(verdict) and has_trust():
             return _as_remembered(text, dialect, verdict)
         return verdict
@@ -124,20 +132,6 @@ class Guard(NamedTuple):
         if not self.policies.files:
             return verdict
         return verdict._replace(findings=self.policies.relevel(verdict.findings))
-
-    def _approver(self, text: str, verdict: Verdict) -> str | None:
-        commands: tuple[str, ...] = ()
-        for policy in self.policies.files:
-            commands += policy.approved
-            by_the_system = policy is self.policies.system
-            if policy.approved and all(
-                self.policies.may_excuse(finding, by_the_system=by_the_system) for finding in verdict.findings
-            ):
-                from shellguard.policy.approved import is_approved
-
-                if is_approved(text, commands):
-                    return policy.path
-        return None
 
     def _in_view_of_production(self, text: str, dialect: Dialect, strict: Verdict) -> Verdict | None:
         """None if production is out of its reach. If that cannot be told, nothing is eased."""
@@ -181,8 +175,9 @@ def may_remember(verdict: Verdict) -> bool:
 def _as_remembered(text: str, dialect: Dialect, verdict: Verdict) -> Verdict:
     from shellguard.policy import trust
 
-    if entry := trust.remembered_command(text, dialect.shell):
-        return verdict._replace(excuse=f"remembered until {entry.until_in_words}")
+    entry = trust.remembered_command(text, dialect.shell)
+    if entry and entry.has_seen(verdict.team_rules):
+        return verdict._replace(excuse=f"remembered until {entry.until_in_words}", notices=())
     if any(finding.rule == "download-and-run" for finding in verdict.findings) and trust.remembered_scripts():
         from shellguard.pins.remembered import remembered_until
 

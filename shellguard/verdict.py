@@ -90,7 +90,7 @@ class Verdict(NamedTuple):
     excuse: str | None = None  # why it is not stopped after all: "remembered until 3 May"
     held: bool = False  # it is stopped whatever was found
     remote_only: bool = False  # it may run nowhere but on another machine
-    notices: tuple[str, ...] = ()  # sentences on files that are not in force
+    notices: tuple[str, ...] = ()  # sentences on files and approvals that are not in force
     remembered_script: str | None = None  # until when; the card still has to fetch it and compare
 
     @property
@@ -100,6 +100,11 @@ class Verdict(NamedTuple):
     @property
     def level(self) -> Level:
         return max((finding.level for finding in self.findings), default=Level.CLEAR)
+
+    @property
+    def team_rules(self) -> set[str]:
+        """Those by which a policy stops it."""
+        return {each.rule for each in self.findings if each.policy and each.level >= Level.CAUTION}
 
     @property
     def stop(self) -> bool:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from shellguard.policy import locations
+
 # Each of these would lead ShellGuard or a shell back out of the scratch home.
 OUTSIDE_PREFIXES = ("SHELLGUARD_", "XDG_")
 OUTSIDE_NAMES = ("BASH_ENV", "ENV", "HISTFILE", "INPUTRC", "PROMPT_COMMAND", "ZDOTDIR")
@@ -16,6 +18,15 @@ XDG_FOLDERS = {
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
+
+
+def pytest_terminal_summary(terminalreporter):
+    """No variable hides it from a process that a test starts: that would be a way round its locks."""
+    if terminalreporter.stats.get("failed") and os.path.lexists(path := "/etc/shellguard/policy.toml"):
+        terminalreporter.write_line(
+            f"{path} applies in each process that a test starts, and may be the cause. To hide it:\n"
+            "  bwrap --dev-bind / / --tmpfs /etc/shellguard tests/run"
+        )
 
 
 def scratch_home():
@@ -28,6 +39,7 @@ def scratch_home():
         for name in list(os.environ):
             if name.startswith(OUTSIDE_PREFIXES) or name in OUTSIDE_NAMES:
                 patch.delenv(name)
+        patch.setattr(locations, "SYSTEM_POLICY", str(scratch / "etc/policy.toml"))
         patch.setenv("HOME", str(home))
         patch.setenv("XDG_RUNTIME_DIR", str(runtime))
         for name, folder in XDG_FOLDERS.items():

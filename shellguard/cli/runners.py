@@ -140,10 +140,10 @@ def _default(args: argparse.Namespace) -> None:
 
 def _announce_default(words: str) -> None:
     print_row("", words)
-    if os.environ.get("SHELLGUARD_RUNNER"):
+    if with_team_runner(load_settings()).is_runner_locked:
+        print_row("", f'The system\'s policy locks the runner, so "{_default_name()}" stays the default.')
+    elif os.environ.get("SHELLGUARD_RUNNER"):
         print("SHELLGUARD_RUNNER is set, and wins over that until you unset it.")
-    elif (locked := _default_name()) != load_settings().default_runner:
-        print_row("", f'The system\'s policy locks the runner, so "{locked}" stays the default.')
 
 
 def _build(args: argparse.Namespace) -> None:

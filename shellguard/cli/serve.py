@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.policy.runners import LOCAL
+from shellguard.policy.settings import load_settings
 from shellguard.policy.token import find_token
 from shellguard.runners import Job, Runner, RunnerError, choose_runner
 from shellguard.runners.base import BoxFailed, OwnNotice
@@ -119,7 +120,10 @@ def _serve(args: argparse.Namespace, people: People) -> None:
         raise ShellGuardError("the server is not installed. In the checkout, run: ./install.sh --with server")
     from shellguard.server.process import Server
 
-    runner = choose_runner(args.runner, reach=args.network, allow_hosts=tuple(args.allow_host))
+    # Without the team's runner, which may well be this very server.
+    runner = choose_runner(
+        args.runner, reach=args.network, allow_hosts=tuple(args.allow_host), settings=load_settings()
+    )
     capacity = Capacity(args.max_runs, args.max_queue, args.max_runs_each, args.rate)
     service = Service(runner, Logins(people, token, capacity), capacity)
     with bind(*args.listen) as listener:

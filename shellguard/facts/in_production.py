@@ -34,19 +34,27 @@ def _answer(
     text: str, verdict: Verdict, dialect: Dialect, policies: Policies, deadline: Deadline
 ) -> Iterator[Verdict]:
     listed = {(finding.rule, finding.message): finding for finding in verdict.findings}
-    hits = {(hit.rule, hit.message): hit for hit in _hits(text, dialect, policies, deadline)}
+    aimed = list(_aimed(text, dialect, policies, deadline))
     if repair := verdict.repair:
-        for hit in _hits(repair.text, dialect, policies, deadline):
-            hits[hit.rule, hit.message] = hit._replace(marks=tuple(map(repair.span_in_paste, hit.marks)))
+        for each, is_hit in _aimed(repair.text, dialect, policies, deadline):
+            aimed.append((each._replace(marks=tuple(map(repair.span_in_paste, each.marks))), is_hit))
+    hits = {(each.rule, each.message): each for each, is_hit in aimed if is_hit}
     # A verdict lists only so many findings of one rule, and the next may be the one in production.
     graver = {key: raised(listed.get(key, hit)) for key, hit in list(hits.items())[:_MOST_RAISED]}
-    if deadline.left:
-        yield verdict._replace(findings=gravest_first((listed | graver).values())) if graver else verdict
+    if graver:
+        yield verdict._replace(findings=gravest_first((listed | graver).values()))
+    elif deadline.left and all(is_hit is False for _, is_hit in aimed):
+        yield verdict
 
 
-def _hits(text: str, dialect: Dialect, policies: Policies, deadline: Deadline) -> Iterator[Finding]:
+def _aimed(
+    text: str, dialect: Dialect, policies: Policies, deadline: Deadline
+) -> Iterator[tuple[Finding, bool | None]]:
+    """Each caution that has a target, and whether that is production. None if it cannot be told."""
     patterns = targets.production_patterns(policies)
+    has_all_patterns = targets.are_all_patterns_known(policies)
     for step in filter(targets.has_target, steps_in(text, dialect, deadline)):
         cautions = [each for each in policies.judge_strictly([step.effect]) if each.level is Level.CAUTION]
-        if cautions and any(answer.production for answer in targets.describe([step], patterns)):
-            yield from cautions
+        if cautions:
+            is_hit = targets.hits_production(step, patterns)
+            yield from ((each, is_hit if is_hit or has_all_patterns else None) for each in cautions)

@@ -15,7 +15,7 @@ from shellguard.pins.commands import Outline, Placed, as_argument, literal
 from shellguard.pins.request import CLIENTS, Transfer, Unfaithful, read_transfer
 from shellguard.syntax import tree
 from shellguard.syntax.source import Dialect
-from shellguard.verdict import Span
+from shellguard.verdict import Level, Span, Verdict
 
 DOWNLOAD_AND_RUN = "download-and-run"  # the rule whose findings a plan is about
 
@@ -74,6 +74,11 @@ def plan_pins(text: str, dialect: Dialect, *, settled: int = 0) -> Plan:
             unpinned.append(Unpinned(shown(use.origin.detail), str(reason)))
     in_order = tuple(downloads[span] for span in sorted(downloads))
     return Plan(text, dialect, in_order, tuple(dict.fromkeys(unpinned)))
+
+
+def stops_for_scripts_alone(plan: Plan, verdict: Verdict) -> bool:
+    stops = {finding.rule for finding in verdict.findings if finding.level >= Level.CAUTION}
+    return stops == {DOWNLOAD_AND_RUN} and bool(plan.downloads) and not (plan.unpinned or verdict.repair)
 
 
 def _uses(effects: list[Effect]) -> Iterator[_Use]:

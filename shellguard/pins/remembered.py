@@ -1,16 +1,14 @@
 """Whether a paste does no more than run remembered scripts, in the way that was remembered."""
 
-from shellguard.pins.plan import DOWNLOAD_AND_RUN, Plan, plan_pins
+from shellguard.pins.plan import Plan, plan_pins, stops_for_scripts_alone
 from shellguard.pins.rewrite import rewrite
 from shellguard.policy import trust
 from shellguard.syntax.source import Dialect
-from shellguard.verdict import Level, Verdict
+from shellguard.verdict import Verdict
 
 
 def remembered_until(text: str, dialect: Dialect, verdict: Verdict) -> str | None:
     """For the hint. Nothing is fetched, so the scripts may yet turn out to have changed."""
-    if not trust.remembered_scripts():
-        return None
     entries = entries_for(plan_pins(text, dialect), verdict)
     return in_words(entries) if entries else None
 
@@ -30,11 +28,6 @@ def entries_for(plan: Plan, verdict: Verdict) -> dict[str, trust.Entry]:
             return {}
         entries[url] = entry
     return entries
-
-
-def stops_for_scripts_alone(plan: Plan, verdict: Verdict) -> bool:
-    stops = {finding.rule for finding in verdict.findings if finding.level >= Level.CAUTION}
-    return stops == {DOWNLOAD_AND_RUN} and bool(plan.downloads) and not (plan.unpinned or verdict.repair)
 
 
 def use_of(plan: Plan) -> str:

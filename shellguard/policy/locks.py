@@ -2,6 +2,7 @@
 
 from shellguard.policy.in_force import Policies
 from shellguard.policy.team import Policy
+from shellguard.policy.threat_models import RELAXED
 from shellguard.rules import RULES
 from shellguard.verdict import Level
 
@@ -9,10 +10,14 @@ from shellguard.verdict import Level
 def within_locks(policy: Policy, above: Policies) -> tuple[Policy, list[str]]:
     """The part of a repository's policy that counts, and a sentence on each part that does not."""
     ignored, levels = [], {}
+    # To make notes of the cautions would be `relaxed` by another name.
+    must_stop = above.threat_model(RELAXED) != RELAXED
     for id, level in policy.levels.items():
         before = above.level_of(RULES[id])
         if level < before and id in above.locked:
             ignored.append(f"{id} stays a {before}: the system's policy locks it.")
+        elif level < before and before is Level.CAUTION and must_stop:
+            ignored.append(f"{id} stays a caution: the system's policy locks the threat model.")
         elif level < before and before is Level.DANGER:
             ignored.append(f"{id} stays a danger: only the system's policy can lower one.")
         else:

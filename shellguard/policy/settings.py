@@ -48,6 +48,7 @@ class Settings(NamedTuple):
     threat_model: str | None = None  # without one, the system's policy decides
     log: bool = True  # whether cards and their outcomes are recorded
     resident: bool = True  # whether a checker stays in memory between pastes
+    is_runner_locked: bool = False  # by the system's policy, to `default_runner`; no key of the file
 
 
 def settings_path() -> Path:

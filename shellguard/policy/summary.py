@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shellguard.analysis import check
-from shellguard.policy.in_force import Policies, load_system_policy
+from shellguard.effects import predict
+from shellguard.limits import Budget
+from shellguard.policy.in_force import Policies, load_policies, load_system_policy
 from shellguard.policy.locks import within_locks
+from shellguard.policy.meaning import what_varies
 from shellguard.policy.team import Policy, parse_policy, read_policy
 from shellguard.rules import RULES
+from shellguard.syntax.source import Dialect
 from shellguard.verdict import Level
 from shellguard.wording import listed
 
@@ -40,6 +44,11 @@ def review(file: str | os.PathLike[str]) -> Review:
     loosens = list(_changed_levels(policy, above, lowered=True))
     for is_let_through, sentence in _approved_commands(policy, above):
         (loosens if is_let_through else ignored).append(sentence)
+    outer = load_policies(os.path.dirname(os.path.dirname(path))).repository
+    if outer and outer.path != path:
+        loosens.append(
+            f"Takes the place of {outer.path} here, with all its rules, levels and production names."
+        )
     if policy.runner:
         loosens.append(
             f"Proposes the runner {policy.runner}. Nothing is sent there until you add it yourself."
@@ -73,6 +82,10 @@ def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, 
                 "is locked by the system's policy" if barred.rule in policies.locked else "is never approved"
             )
             yield False, f"`{command}` still stops: it {barred.message}, which {why}."
+        elif stops and (
+            varying := what_varies(command, "bash", stops, predict(command, Dialect("bash"), Budget()))
+        ):
+            yield False, f"`{command}` still stops: what it does depends on {varying}."
         else:
             deeds = f": it {listed([each.message for each in stops])}" if stops else ""
             yield True, f"Lets `{command}` run unasked{deeds}."

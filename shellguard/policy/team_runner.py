@@ -1,14 +1,19 @@
 """The runner that a policy names, among the user's own."""
 
+import re
 from itertools import chain, count
 
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.policy.locations import repository_files, system_file
 from shellguard.policy.runners import RunnerSettings, kind_of_url
 from shellguard.policy.settings import Settings
 
+if TYPE_CHECKING:
+    from shellguard.policy.in_force import Policies
+
 
 def with_team_runner(settings: Settings) -> Settings:
-    """It is the default unless the user has chosen one, or even then if the system's policy locks it.
+    """It is the default unless the user has chosen one, and the only one if the system's policy locks it.
 
     A repository must not choose who gets a token or a paste, so its runner is only proposed until the
     user has added one at the same address.
@@ -29,12 +34,24 @@ def with_team_runner(settings: Settings) -> Settings:
                     f"({policy.path} proposes it, and nothing is sent there until you do)"
                 )
             runners.setdefault(default, entry)
-    if (broken := policies.broken_system_file) and not settings.default_runner:
-        default = _free_name(runners)  # `local` must not stand in for one that it may have named
-        runners[default] = RunnerSettings(obstacle=f"your team's runner is not known, since {broken.fault}")
-    if not (default and "runner" in policies.locked):
-        default = settings.default_runner or default
-    return settings._replace(runners=runners, default_runner=default)
+    if default and "runner" in policies.locked:
+        return settings._replace(runners=runners, default_runner=default, is_runner_locked=True)
+    if not settings.default_runner and (why := _why_unknown(policies)):
+        default = _free_name(runners)  # `local` must not stand in for the one that was meant
+        runners[default] = RunnerSettings(obstacle=f"your team's runner is not known, since {why}")
+    return settings._replace(runners=runners, default_runner=settings.default_runner or default)
+
+
+def _why_unknown(policies: "Policies") -> str | None:
+    from shellguard.policy import trust
+
+    if broken := policies.broken_system_file:
+        return broken.fault
+    for lapsed in policies.not_in_force:
+        approval = trust.approved_policy(lapsed.path)
+        if approval and re.search(r"""(?m)^\s*["']?runner["']?\s*=""", trust.approved_text(approval) or ""):
+            return lapsed.fault or f"{lapsed.path} has changed. See `shellguard trust approve`."
+    return None
 
 
 def _name_at(url: str, runners: dict[str, RunnerSettings]) -> str | None:

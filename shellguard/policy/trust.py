@@ -7,9 +7,10 @@ cannot be used trusts nothing, and `fault` says why. A change that fails raises 
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
 
+from shellguard.lazy import Literal
 from shellguard.policy import trust_file
 from shellguard.policy.trust_file import Entry as Entry
 from shellguard.policy.trust_file import Kind, TrustError
@@ -21,7 +22,7 @@ _LONGEST_SHOWN = 500
 _AnyPath = str | os.PathLike[str]
 
 
-def remember_command(text: str, shell: Shell, seconds: float) -> Entry:
+def remember_command(text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = ()) -> Entry:
     """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
     from shellguard.policy.concealing import Concealer
     from shellguard.policy.trust_changes import add
@@ -30,7 +31,8 @@ def remember_command(text: str, shell: Shell, seconds: float) -> Entry:
         raise TrustError("a command is remembered for one folder, and this one is gone")
     shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
-    return add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell))
+    seen = " ".join(sorted(team_rules))
+    return add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell, team_rules=seen))
 
 
 def remembered_command(text: str, shell: Shell) -> Entry | None:
@@ -39,13 +41,18 @@ def remembered_command(text: str, shell: Shell) -> Entry | None:
     return None
 
 
-def remember_script(url: str, sha256: str, seconds: float, use: str = "") -> Entry:
+def remember_script(
+    url: str, sha256: str, seconds: float, use: str = "", team_rules: Iterable[str] = ()
+) -> Entry:
     """In every folder. It takes the place of what was remembered for this address."""
     from shellguard.policy.concealing import Concealer, without_tokens
     from shellguard.policy.trust_changes import add
 
     shown = Concealer([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
-    return add(Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256, use=use))
+    seen = " ".join(sorted(team_rules))
+    return add(
+        Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256, use=use, team_rules=seen)
+    )
 
 
 def remembered_script(url: str) -> Entry | None:

@@ -10,9 +10,9 @@ import os
 import stat
 import time
 from functools import lru_cache
-from typing import Literal, NamedTuple
 
 from shellguard.errors import ShellGuardError
+from shellguard.lazy import Literal, NamedTuple
 from shellguard.policy.locations import xdg_home
 
 VERSION = 1
@@ -40,6 +40,11 @@ class Entry(NamedTuple):
     shell: str | None = None  # of a command
     sha256: str | None = None  # of a script's or a policy's content
     use: str = ""  # a hash of how a script is run: by what, as whom, with which arguments
+    team_rules: str = ""  # the ids of those that had stopped it by then, with blanks between
+
+    def has_seen(self, team_rules: set[str]) -> bool:
+        """A rule that the team has added since is news, and is to be read once."""
+        return team_rules <= set(self.team_rules.split())
 
     @property
     def id(self) -> str:
@@ -119,14 +124,15 @@ def _parsed(data: bytes) -> tuple[Entry, ...]:
         raise _Newer
     if document["version"] != VERSION or type(document["entries"]) is not list:
         raise ValueError("not a list of entries")
-    return tuple(_checked(Entry(*(item[name] for name in Entry._fields))) for item in document["entries"])
+    items = ({"team_rules": ""} | item for item in document["entries"])
+    return tuple(_checked(Entry(*(item[name] for name in Entry._fields))) for item in items)
 
 
 def _checked(entry: Entry) -> Entry:
     is_whole = (
         entry.kind in ("command", "script", "policy")
         and _is_hash(entry.key)
-        and type(entry.what) is type(entry.use) is str
+        and type(entry.what) is type(entry.use) is type(entry.team_rules) is str
         and _is_time(entry.since)
         and (entry.until is None if entry.kind == "policy" else _is_time(entry.until))
         and (

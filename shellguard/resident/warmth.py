@@ -14,6 +14,7 @@ _MODULES = (
     "tomllib",
     "shellguard.policy.settings",
     "shellguard.policy.approved",
+    "shellguard.policy.meaning",
     "shellguard.policy.team",
     "shellguard.policy.trust",
 )

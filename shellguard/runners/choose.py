@@ -40,6 +40,8 @@ def choose_runner(
     """
     settings = settings or runner_settings()
     choice = name_or_url or default_name(settings)
+    if settings.is_runner_locked:
+        choice = _within_lock(choice, settings)
     entry = None if choice == LOCAL else _entry(choice, settings)
     if entry and entry.kind == "server" and (reach or allow_hosts):
         deed, flag = ("allow a host", "--allow-host") if allow_hosts else ("set its network", "--network")
@@ -91,6 +93,9 @@ def runner_names(settings: Settings | None = None) -> list[str]:
 
 def each_runner_name(settings: Settings) -> Iterator[str]:
     """For the card, in the order offered: the default if the user named one, then those on other machines."""
+    if settings.is_runner_locked:
+        yield default_name(settings)
+        return
     elsewhere = (name for name, entry in settings.runners.items() if _is_elsewhere(name, entry, settings))
     offered: set[str] = set()
     for name in chain([_named_default(settings)], elsewhere, [_embedded()], settings.runners):
@@ -105,7 +110,16 @@ def shown_name(name_or_url: str) -> str:
 
 
 def _named_default(settings: Settings) -> str | None:
+    if settings.is_runner_locked:
+        return settings.default_runner
     return os.environ.get("SHELLGUARD_RUNNER") or settings.default_runner
+
+
+def _within_lock(choice: str, settings: Settings) -> str:
+    name = default_name(settings)
+    if choice.rstrip("/") not in (name, settings.runners[name].url.rstrip("/")):
+        raise RunnerError(f'the system\'s policy locks the runner to "{name}", so no other can be used')
+    return name
 
 
 def _embedded() -> str:

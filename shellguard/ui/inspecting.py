@@ -71,10 +71,11 @@ def what_to_read(script: Script, count: int, *, shows_changes: bool) -> Question
 def _on_this_machine(script: Script) -> Script:
     """What would hit production is as grave in a script as in a paste."""
     text, language, findings, effects = script.reading
-    verdict, shell = Verdict(findings), shell_of(language)
-    if not (text and shell and has_a_target(verdict, effects)):
+    shell, policies = shell_of(language), load_policies()
+    # Strictly, since a rule that a policy has turned off still holds in production.
+    if not (text and shell and has_a_target(Verdict(policies.judge_strictly(effects)), effects)):
         return script
-    if raised := raised_in_production(text, verdict, Dialect(shell), load_policies()):
+    if raised := raised_in_production(text, Verdict(findings), Dialect(shell), policies):
         findings = raised.findings
     else:  # so it is not remembered, and does not run unasked
         doubt = unread("whether it would hit production could not be told", NOWHERE[0])

@@ -142,7 +142,9 @@ class _Review:
             tell("the script is not the one that you remembered, so nothing has run")
             if any(script.has_diff for script in pinned.scripts):
                 read_scripts(pinned, self._keyboard, changes_first=True)
-        elif self._subject.can_remember and (decision := self._run()):
+            return None
+        is_nothing_new = all(entry.has_seen(self._subject.team_rules) for entry in entries.values())
+        if is_nothing_new and self._subject.can_remember and (decision := self._run()):
             leave_line(f"unchanged  runs the saved script, {in_words(entries)}")
             self._way_of_running = "run-remembered"
             return decision
@@ -211,6 +213,14 @@ class _Review:
     def _remember(self) -> Decision | None:
         from shellguard.ui.remembering import how_long, remember
 
+        if self._subject.stops_for_a_download and self._subject.pinned is None:
+            self._pin(quietly=True)
+            if self._subject.pinned is None:  # the user has been told why
+                return None
+            if not self._as_known().can_remember:
+                tell("this script cannot be remembered, so nothing has run")
+                self._has_told = True
+                return None
         answer = ask(*how_long(self._subject), self._keyboard)
         if answer.choice == "back":
             return None

@@ -3,9 +3,12 @@
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from shellguard.effects import predict
 from shellguard.guard import may_remember
 from shellguard.lazy import NamedTuple
-from shellguard.pins.plan import DOWNLOAD_AND_RUN, Plan, plan_pins
+from shellguard.limits import Budget
+from shellguard.pins.plan import DOWNLOAD_AND_RUN, Plan, plan_pins, stops_for_scripts_alone
+from shellguard.policy.meaning import what_varies
 from shellguard.syntax.source import Dialect
 from shellguard.ui.prose import some_of
 from shellguard.ui.question import Offer
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from shellguard.pins.pinned import Pinned
 
 SAVED_SCRIPT, OBSERVED = "saved-script", "observed"  # the rules of the findings that the card adds
+# What these run or approve is not in their text.
+_NEVER_REMEMBERED = ("runs-computed-code", "changes-shellguard")
 INSPECT_AGAIN = Offer("inspect", "i", "inspect", "read the saved copy again")
 
 
@@ -23,6 +28,7 @@ class Subject(NamedTuple):
     plan: Plan
     as_pasted: Verdict
     settled: str  # the start of the text that cannot be changed: bash has read it at an earlier prompt
+    is_repeatable: bool  # whether the same text would mean the same another time
     # These three change once the paste's scripts are pinned.
     line: str
     verdict: Verdict
@@ -35,7 +41,7 @@ class Subject(NamedTuple):
         if any(finding.rule == DOWNLOAD_AND_RUN for finding in verdict.findings):
             plan = plan_pins(text, dialect, settled=len(settled))
         shown = without_advice_to_save(verdict) if plan.downloads else verdict
-        return cls(plan, verdict, settled, text, shown, facts)
+        return cls(plan, verdict, settled, _is_repeatable(plan, verdict), text, shown, facts)
 
     def with_scripts(self, pinned: "Pinned") -> "Subject":
         from shellguard.ui.script_facts import pinned_verdict
@@ -69,26 +75,49 @@ class Subject(NamedTuple):
         return self.as_pasted.repaired is not None and self.as_pasted.repaired.startswith(self.settled)
 
     @property
-    def can_remember(self) -> bool:
-        """Only if that would spare a card, and nothing found anywhere rules it out."""
-        scripts = self.pinned.scripts if self.pinned else ()
-        inside = [finding for script in scripts for finding in script.reading.findings]
-        everything = (*self.as_pasted.findings, *self.verdict.findings, *inside)
-        if not self.as_pasted.stop or self.as_pasted.repair or self.as_pasted.level < Level.CAUTION:
-            return False
-        if not may_remember(self.as_pasted._replace(findings=everything)):
-            return False
-        if self.pinned is None:
-            return True
-        from shellguard.pins.remembered import stops_for_scripts_alone
+    def stops_for_a_download(self) -> bool:
+        return any(
+            each.rule == DOWNLOAD_AND_RUN and each.level >= Level.CAUTION for each in self.as_pasted.findings
+        )
 
+    @property
+    def in_scripts(self) -> tuple[Finding, ...]:
+        scripts = self.pinned.scripts if self.pinned else ()
+        return tuple(finding for script in scripts for finding in script.reading.findings)
+
+    @property
+    def team_rules(self) -> set[str]:
+        return self.as_pasted.team_rules | Verdict(self.in_scripts).team_rules
+
+    @property
+    def can_remember(self) -> bool:
+        """Only if that would spare a card, and nothing found anywhere rules it out. A download is
+        remembered by its hash or not at all.
+        """
+        scripts = self.pinned.scripts if self.pinned else ()
+        everything = (*self.as_pasted.findings, *self.verdict.findings, *self.in_scripts)
+        if not (self.is_repeatable and may_remember(self.as_pasted._replace(findings=everything))):
+            return False
+        if not (self.pinned or self.stops_for_a_download):
+            return True
         # One address can give two answers, to requests with different headers.
         is_one_each = len({script.request.url for script in scripts}) == len(scripts)
-        return is_one_each and not self.pinned.unpinned and stops_for_scripts_alone(self.plan, self.as_pasted)
+        is_all_pinned = not (self.pinned and self.pinned.unpinned)
+        return is_one_each and is_all_pinned and stops_for_scripts_alone(self.plan, self.as_pasted)
 
     @property
     def inspect_offer(self) -> Offer | None:
         return INSPECT_AGAIN if self.pinned else inspect_offer(self.plan)
+
+
+def _is_repeatable(plan: Plan, verdict: Verdict) -> bool:
+    if verdict.level is not Level.CAUTION or verdict.repair or not verdict.stop:
+        return False
+    if any(each.rule in _NEVER_REMEMBERED for each in verdict.findings):
+        return False
+    # Reading it again is only worth the time if it has a variable.
+    effects = predict(plan.text, plan.dialect, Budget()) if "$" in plan.text else []
+    return what_varies(plan.text, plan.dialect.shell, verdict.findings, effects) is None
 
 
 def inspect_offer(plan: Plan) -> Offer | None:

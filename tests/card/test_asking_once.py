@@ -4,6 +4,7 @@ import sys
 
 from tests.card.support import READER, card_after, configure, pin, prose
 from tests.shells.session import CARD
+from tests.support.server import running_server
 from tests.support.terminal import ENTER
 
 
@@ -26,7 +27,7 @@ def runs(shell):
 
 
 def test_a_remembered_script_runs_unasked_until_it_changes(shell, site):
-    pin(shell, paste := installer(site))
+    shell.open_card(paste := installer(site))
     remember(shell)
     shell.paste(paste)
     shell.wait_for("Enter fetches the remembered script, and runs it if unchanged")
@@ -40,14 +41,26 @@ def test_a_remembered_script_runs_unasked_until_it_changes(shell, site):
     shell.reject()
 
 
-def test_a_remembered_command_passes_and_the_log_has_its_card_in_one_shell(shell, site):
-    shell.open_card(paste := installer(site))
+def test_a_remembered_command_passes_and_the_log_has_its_card(shell):
+    shell.open_card(paste := "echo ran >> runs; true || git reset --hard")
     remember(shell)
     shell.paste(paste)
     shell.wait_for("caution  remembered until")
     shell.send(ENTER)
     assert runs(shell) == 2
-    assert subprocess.check_output([sys.executable, "-m", "shellguard", "log"], text=True).count("i.sh") == 1
+    assert subprocess.check_output([sys.executable, "-m", "shellguard", "log"], text=True).count("reset") == 1
+
+
+def test_a_paste_goes_to_the_runner_that_a_policy_names_in_one_shell(start, site, home):
+    with running_server() as server:
+        (home / "policy.toml").write_text(f'version = 1\nrunner = "{server.url}"\nlocked = ["runner"]\n')
+        shell = start(env={"SHELLGUARD_POLICY": str(home / "policy.toml"), "SHELLGUARD_TOKEN": server.token})
+        pin(shell, installer(site, "touch marker"))
+        assert 'send to "team"' in shell.text and "other runner" not in shell.text
+        shell.send("s")
+        card_after(shell, "in a box: ")
+        shell.reject()
+        assert '"audit"' in server.log.read_text()
 
 
 def test_the_explanation_comes_and_goes(shell, site):

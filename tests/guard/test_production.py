@@ -134,3 +134,29 @@ def test_a_teams_own_rule_is_raised_too():
     assert (finding.level, finding.policy) == (Level.DANGER, str(path))
     EXCUSES["relaxed"]()
     assert assess("kubectl apply -f app.yaml").findings == (finding,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f'{DELETE} --context "$(cat target)"', f"{DELETE} --context $TARGET", f"source live.env; {DELETE}"],
+)
+def test_a_target_that_only_running_would_tell_is_not_waved_through(text):
+    EXCUSES["relaxed"]()
+    switch_context("shop-dev")
+    assert (assess(text).stop, assess(text).level) == (True, Level.CAUTION)
+
+
+def test_nor_is_one_whose_file_cannot_be_read():
+    EXCUSES["relaxed"]()
+    switch_context("[shop-prod")
+    assert assess(DELETE).stop
+
+
+@pytest.mark.parametrize("install", [approved, configure])
+def test_nor_is_any_while_a_file_that_may_mark_production_is_out_of_force(install):
+    path = install('production = ["blue"]')
+    remember(DELETE)
+    remember(RESET)
+    switch_context("blue")
+    path.write_text(path.read_text() + "slip = 1\n")
+    assert (assess(DELETE).stop, assess(RESET).stop) == (True, False)

@@ -10,6 +10,7 @@ from shellguard.analysis import check
 from shellguard.policy import locations
 from shellguard.policy.files import SettingsError
 from shellguard.policy.in_force import load_policies
+from shellguard.policy.summary import review
 from shellguard.verdict import Level
 from tests.guard.support import (
     DANGER,
@@ -186,7 +187,7 @@ ROUTES = {
         ("levels", ROUTES),
         ("approved", ["approved"]),
         ("remember", ["remembered"]),
-        ("threat_model", ["relaxed"]),
+        ("threat_model", ["relaxed", "level", "off"]),
         ("discards-work", []),
     ],
 )
@@ -255,3 +256,16 @@ def test_documents_are_judged_by_policy_alone(folder):
     assert stops(folder, path) == [True, True]
     with pytest.raises(SettingsError, match="line 2"):
         stops(folder, cloned("aproved = []"))
+
+
+def test_a_locked_relaxed_model_leaves_levels_to_the_repository():
+    system('threat_model = "relaxed"\nlocked = ["threat_model"]')
+    approved(LAXER)
+    assert found(INSTALLER) == [("download-and-run", "note")]
+
+
+def test_approving_says_which_policy_it_would_take_the_place_of():
+    outer = approved(STRICTER)
+    assert review(outer).loosens == ()
+    (sentence,) = review(cloned("", "vendor/tool")).loosens
+    assert sentence.startswith(f"Takes the place of {outer} here")

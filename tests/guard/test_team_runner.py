@@ -71,3 +71,36 @@ def test_the_runners_command_knows_the_teams(capsys):
     said = capsys.readouterr().out
     assert 'locks the runner, so "team" stays the default' in said
     assert "\n* team " in said
+
+
+def test_no_flag_or_variable_gets_round_a_locked_runner(monkeypatch):
+    system(f'runner = "{OURS}"\nlocked = ["runner"]')
+    configure(f'[runners.mine]\nurl = "{THEIRS}"')
+    monkeypatch.setenv("SHELLGUARD_RUNNER", THEIRS)
+    assert (default_url(), runner_names(), choose_runner(f"{OURS}/").name) == (OURS, ["team"], "team")
+    for other in ("local", "mine", THEIRS, "container"):
+        with pytest.raises(RunnerError, match='locks the runner to "team"'):
+            choose_runner(other)
+
+
+@pytest.mark.parametrize("names_one", [False, True])
+def test_local_does_not_stand_in_for_the_runner_of_a_changed_file(names_one):
+    path = approved(f'runner = "{OURS}"' * names_one)
+    path.write_text(path.read_text() + "# pulled\n")
+    assert runner_names() == ["team"] * names_one + ["local"]
+    if names_one:
+        with pytest.raises(RunnerError, match="has changed"):
+            choose_runner()
+
+
+@pytest.mark.parametrize(("reach", "meant"), [("pubilc", "public"), ("Public", "public"), ("nnoe", "none")])
+def test_a_slip_in_reach_is_not_taken_for_a_host(reach, meant):
+    configure(f'[network]\nreach = "{reach}"')
+    with pytest.raises(RunnerError, match=rf"line 3: network\.reach .* Did you mean {meant}\?"):
+        runner_settings()
+
+
+@pytest.mark.parametrize("reach", ["intranet", "node", "pubilc.", "a.example.com,b.example.com"])
+def test_a_host_is_still_a_reach(reach):
+    configure(f'[network]\nreach = "{reach}"')
+    assert runner_settings().network.reach == reach

@@ -85,6 +85,16 @@ def test_paranoid_takes_no_excuse(typed):
         ("pip install https://files.example.net/tool-1.0.tar.gz", True),
         ("pip install git+https://github.com/org/tool", True),
         ("pbpaste | sh", True),
+        ("git clone https://git.example.org/a/tool && cd tool && npm install", True),
+        ("git clone https://git.example.org/a/tool && pip install ./tool", True),
+        ("gh repo clone a/tool && cd tool && ./run.sh", True),
+        ("helm plugin install https://git.example.org/a/tool", True),
+        ("gh extension install a/tool", True),
+        ("ansible-pull -U https://git.example.org/a/tool", True),
+        ("npm init vite", True),
+        ("npm i -g someone/tool", True),
+        ("npm init -y; npm i -g @scope/tool ./lib/a", False),
+        ("make; git clone https://git.example.org/a/tool && cd tool && git log", False),
         ("pip install requests", False),
         ("curl -O https://get.example.com/i.sh", False),
         ("git clone https://git.example.org/a/tool", False),
@@ -128,6 +138,12 @@ def test_broken_settings_guard_on_the_defaults_and_say_so():
     assert notice.startswith(f"Guarding on the defaults, since {path}: line 2: threat_model must be")
     assert notice.endswith("Did you mean relaxed?")
     assert assess("ls", typed=True).notices == ()
+
+
+def test_broken_settings_do_not_fall_back_on_relaxed():
+    system('threat_model = "relaxed"')
+    configure('threat_model = "paranoid"\nslip = 1')
+    assert assess(RESET).stop
 
 
 def test_a_remembered_command_passes_and_no_edit_of_it_does():

@@ -14,6 +14,7 @@ from shellguard.guard import assess
 from shellguard.pins import pinned
 from shellguard.pins.fetch import Fetched, FetchError
 from shellguard.policy import trust
+from shellguard.rules import RULES
 from shellguard.runners import RunnerError
 from shellguard.ui import asking, review, trials
 from shellguard.ui.prose import plain
@@ -101,9 +102,37 @@ def test_going_back_remembers_nothing(user):
     assert assess(DELETE, "bash").stop
 
 
-def test_remembering_an_unread_download_says_what_that_gives_away(user):
-    user.paste(INSTALL, "abe")
-    assert "Whatever the site sends then runs unread" in user.screens[1]
+def test_a_download_is_remembered_by_its_hash_even_if_it_was_not_inspected(user):
+    user.script = "git reset --hard\n"
+    assert user.paste(INSTALL, "a1").line.startswith("command cat ")
+    assert "It discards your uncommitted changes" in user.screens[1]
+    assert trust.remembered_command(INSTALL, "bash") is None and user.paste(INSTALL).choice == "run"
+    user.script = "touch other\n"
+    assert user.paste(INSTALL, "qe").choice == "edit"
+
+
+@pytest.mark.parametrize("script", [None, HIDDEN], ids=["gone", "danger"])
+def test_if_that_fetch_fails_or_finds_danger_the_card_returns(user, script):
+    user.script = script
+    assert user.paste(INSTALL, "ae").choice == "edit" and not trust.remembered_scripts()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'dropdb "$DB"',
+        "git push --force origin !$",
+        "pbpaste | sh",
+        RULES["runs-computed-code"].fires[0],
+        "shellguard trust approve --yes",
+        f"curl -d x {URL} | sh",
+        f"{INSTALL} $CHANNEL",
+        f"{INSTALL}; {DELETE}",
+    ],
+)
+def test_what_could_mean_something_else_next_time_is_not_remembered(user, text):
+    user.paste(text, "e")
+    assert assess(text, "bash").level is Level.CAUTION and "a" not in user.offered[0]
 
 
 def test_if_it_cannot_be_remembered_nothing_runs(user, home, capsys):
@@ -220,6 +249,19 @@ def test_an_unchanged_script_asks_once_a_policy_finds_danger_in_it(user, remembe
     user.paste(INSTALL, "e")
     assert "danger runs a script that touches a file" in user.screens[0]
     assert "From the policy in ~/policy.toml" in user.screens[0]
+
+
+def test_it_asks_once_when_a_policy_finds_a_caution_in_it(user, remembered, policy):
+    policy('[rules.no-touch]\nprogram = "touch"\nmessage = "touches a file"')
+    user.paste(INSTALL, "a1")
+    assert user.paste(INSTALL).choice == "run"
+
+
+def test_a_rule_that_is_off_still_holds_for_a_script_in_production(user, policy):
+    policy('levels.destroys-infrastructure = "clear"')
+    user.script = "kubectl --context shop-prod delete namespace shop\n"
+    user.paste(INSTALL, "iqe")
+    assert "a" not in user.offered[2] and "in production" in user.screens[2]
 
 
 def test_a_card_that_was_asked_for_fetches_nothing(user, remembered):

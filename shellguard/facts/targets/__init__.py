@@ -44,9 +44,29 @@ def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
             production[f"{quoted(name)} matches your production patterns."] = None
         else:
             others[f"It would hit {target.what}."] = None
-        if any(each.program in _LOADERS for each in step.command.earlier):
+        if _follows_loaded_code(step):
             others["Code that the paste loads first could choose another target."] = None
         yield Answer((*production, *others), production=bool(production))
+
+
+def hits_production(step: Step, patterns: Sequence[str]) -> bool | None:
+    """None if only running the paste would tell."""
+    try:
+        target = TOOLS[step.command.program](step.command)
+    except Unknown:
+        return None
+    if target and any(is_production(name, patterns) for name in target.names):
+        return True
+    return None if _follows_loaded_code(step) else False
+
+
+def are_all_patterns_known(policies: Policies) -> bool:
+    """A file that has changed or is broken may be the one that marks a target as production."""
+    try:
+        load_settings()
+    except SettingsError:
+        return False
+    return all(each.why == "unapproved" for each in policies.not_in_force)
 
 
 def production_patterns(policies: Policies) -> Sequence[str]:
@@ -57,3 +77,7 @@ def production_patterns(policies: Policies) -> Sequence[str]:
         users = DEFAULT_PRODUCTION
     kept = DEFAULT_PRODUCTION if "production" in policies.locked else ()
     return (*users, *kept, *(pattern for policy in policies.files for pattern in policy.production))
+
+
+def _follows_loaded_code(step: Step) -> bool:
+    return any(each.program in _LOADERS for each in step.command.earlier)

@@ -32,6 +32,8 @@ def context(command: Command) -> Target | None:
     try:
         current, contexts = _merged(_files(command))
     except Unknown:
+        if not name:
+            raise
         current, contexts = "", {}
     if not (name := name or current):
         return None
