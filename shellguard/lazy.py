@@ -91,7 +91,8 @@ class _TupleMaker(type):
         if not bases:
             return super().__new__(cls, name, bases, body)
         made: Any = type(name, (_Tuple,), {**body, "__slots__": ()})
-        made._fields = made.__match_args__ = fields = tuple(made.__annotations__)
+        made._fields = fields = tuple(made.__annotations__)
+        made.__match_args__ = fields  # type: ignore[misc]
         made._field_defaults = {field: body[field] for field in fields if field in body}
         for index, field in enumerate(fields):
             setattr(made, field, _field_at(index, None))

@@ -97,7 +97,7 @@ class Walker:
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
             case tree.Choice(tests, branches):
                 outputs = [self.walk(test, frame) for test in tests]
-                ways = [partial(self.walk, each, frame) for each in branches]
+                ways: list[Branch] = [partial(self.walk, each, frame) for each in branches]
                 return join(outputs + self._one_of(as_guard(tests[0]), ways[:1], ways[1:]))
             case tree.While(test, body):
                 return self._while(test, body, frame)

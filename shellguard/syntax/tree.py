@@ -1,16 +1,26 @@
 """The typed tree. It keeps what decides which commands run, and with what; the rest is left out."""
 
-from shellguard.lazy import Literal, NamedTuple
+from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 from shellguard.verdict import Span
 
+if TYPE_CHECKING:
+    from typing import dataclass_transform
 
-class Text(NamedTuple):
+    # mypy compares tuples field by field, which takes it minutes on a recursive tree.
+    @dataclass_transform(eq_default=True)
+    class _Record: ...
+
+else:
+    _Record = NamedTuple
+
+
+class Text(_Record):
     text: str
     quoted: bool = False
     encoded: bool = False  # ordinary letters were spelled as numbers, as in $'\x72\x6d'
 
 
-class Parameter(NamedTuple):
+class Parameter(_Record):
     """`$name`, or `${<prefix>name[subscript]<operator><operand>}`."""
 
     name: str
@@ -21,7 +31,7 @@ class Parameter(NamedTuple):
     operand: "Word | None" = None
 
 
-class Substitution(NamedTuple):
+class Substitution(_Record):
     """Commands inside a word. `$` stands for their output, `<` and `>` for a file joined to them."""
 
     kind: Literal["$", "<", ">"]
@@ -29,18 +39,18 @@ class Substitution(NamedTuple):
     quoted: bool = False
 
 
-class Arithmetic(NamedTuple):
+class Arithmetic(_Record):
     expression: "Word"
 
 
-class Array(NamedTuple):
+class Array(_Record):
     items: tuple["Word", ...]
 
 
 Part = Text | Parameter | Substitution | Arithmetic | Array
 
 
-class Word(NamedTuple):
+class Word(_Record):
     parts: tuple[Part, ...]
     span: Span
 
@@ -59,14 +69,14 @@ class HereDocument:
         self.body = Word((), span)
 
 
-class Redirect(NamedTuple):
+class Redirect(_Record):
     operator: str
     descriptor: str | None
     target: Word | HereDocument
     span: Span
 
 
-class Command(NamedTuple):
+class Command(_Record):
     """A simple command. Its first words may be assignments."""
 
     words: tuple[Word, ...]
@@ -74,54 +84,54 @@ class Command(NamedTuple):
     span: Span
 
 
-class Pipeline(NamedTuple):
+class Pipeline(_Record):
     stages: tuple["Node", ...]
 
 
-class Sequence(NamedTuple):
+class Sequence(_Record):
     steps: tuple["Node", ...] = ()
 
 
-class AndOr(NamedTuple):
+class AndOr(_Record):
     first: "Node"
     rest: tuple[tuple[str, "Node"], ...]  # each with the `&&` or `||` before it
 
 
-class Subshell(NamedTuple):
+class Subshell(_Record):
     body: "Node"
     background: bool = False
 
 
-class Redirected(NamedTuple):
+class Redirected(_Record):
     body: "Node"
     redirects: tuple[Redirect, ...]
 
 
-class Choice(NamedTuple):
+class Choice(_Record):
     """`if` or `case`: every test may run, and then one branch."""
 
     tests: tuple["Node", ...]
     branches: tuple["Node", ...]
 
 
-class While(NamedTuple):
+class While(_Record):
     test: "Node"
     body: "Node"
 
 
-class For(NamedTuple):
+class For(_Record):
     name: str
     items: tuple[Word, ...] | None  # None stands for the arguments
     body: "Node"
 
 
-class Function(NamedTuple):
+class Function(_Record):
     name: str
     body: "Node"
     span: Span
 
 
-class Test(NamedTuple):
+class Test(_Record):
     """Words that are expanded and not run: `[[ ]]`, `(( ))`, or the patterns of a `case`."""
 
     words: tuple[Word, ...]
