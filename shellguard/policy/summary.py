@@ -9,7 +9,7 @@ from shellguard.effects import predict
 from shellguard.limits import Budget
 from shellguard.policy.in_force import Policies, load_policies, load_system_policy
 from shellguard.policy.locks import within_locks
-from shellguard.policy.meaning import what_varies
+from shellguard.policy.meaning import is_about_a_relative_path, what_varies
 from shellguard.policy.team import Policy, parse_policy, read_policy
 from shellguard.rules import RULES
 from shellguard.syntax.source import Dialect
@@ -74,6 +74,7 @@ def _changed_levels(policy: Policy, above: Policies, *, lowered: bool) -> Iterat
 def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, str]]:
     policies = above.with_repository(policy)
     for command in policy.approved:
+        effects = predict(command, Dialect("bash"), Budget())
         stops = [
             each for each in check(command, judge=policies.judge).findings if each.level >= Level.CAUTION
         ]
@@ -82,10 +83,9 @@ def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, 
                 "is locked by the system's policy" if barred.rule in policies.locked else "is never approved"
             )
             yield False, f"`{command}` still stops: it {barred.message}, which {why}."
-        elif stops and (
-            varying := what_varies(command, "bash", stops, predict(command, Dialect("bash"), Budget()))
-        ):
+        elif stops and (varying := what_varies(command, "bash", stops, effects)):
             yield False, f"`{command}` still stops: what it does depends on {varying}."
         else:
             deeds = f": it {listed([each.message for each in stops])}" if stops else ""
-            yield True, f"Lets `{command}` run unasked{deeds}."
+            where = " in the policy's own folder" * is_about_a_relative_path(stops, effects)
+            yield True, f"Lets `{command}` run unasked{where}{deeds}."

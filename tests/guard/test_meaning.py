@@ -59,7 +59,8 @@ def test_what_its_text_settles_is_approved(text):
 
 
 def test_a_relative_path_is_approved_in_the_policys_own_folder(folder, monkeypatch):
-    approve_commands(WIPE, "cd lib", f"cd web && {WIPE}", "dropdb shop_dev")
+    path = approve_commands(WIPE, "cd lib", f"cd web && {WIPE}", "dropdb shop_dev")
+    assert ["own folder" in each for each in review(path).loosens] == [True, False, True, False]
     assert [assess(text).stop for text in (WIPE, f"cd web && {WIPE}", f"cd lib\n{WIPE}")] == [
         False,
         False,
