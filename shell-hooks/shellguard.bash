@@ -61,7 +61,7 @@ __shellguard_load() {
     # These change later, and some hold pasted text. bash never exports an array, even under `set -a`.
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
-    builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region}
+    builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
     __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''
@@ -72,8 +72,8 @@ __shellguard_load() {
     fi
     __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
     __shellguard_watch_prompt
-    __shellguard_bind_call '\e[99p' __shellguard_on_paste
-    __shellguard_bind_call '\e[99c' __shellguard_on_card_key
+    __shellguard_traced=unknown && __shellguard_bind_calls
+    __shellguard_bind '"\e[99h": history-expand-line' '"\e[99P": vi-put'
     local was_off
     __shellguard_read_settings
     __shellguard_take_paste_key

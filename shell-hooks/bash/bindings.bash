@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # Borrowing the keys.
 
 __shellguard_bind() {
@@ -11,9 +11,27 @@ __shellguard_next() {
 }
 
 # Passing "$_" last keeps its value. At a continuation prompt bash parses this as if in the middle of the
-# user's command, where `{` is a plain word. So a definition goes first: it has no keyword and no effect.
+# user's command, and after `[[ x =~` it would spin for ever on a `;` or `>`. So it is plain words, unless
+# `set -x` needs hushing. `{` may then be taken for a word, so a definition with no effect goes first.
 __shellguard_bind_call() {
-    __shellguard_bind -x "\"$1\": __shellguard_nothing() (:); { $2 \"\$_\"; } 2>/dev/null"
+    local call="__shellguard_quietly $2 \"\$_\""
+    [[ ! $__shellguard_traced ]] || call="__shellguard_nothing() (:); { $call; } 2>/dev/null"
+    __shellguard_bind -x "\"$1\": $call"
+}
+
+__shellguard_quietly() {
+    "$@" 2>/dev/null
+}
+
+# Again whenever tracing has been turned on or off.
+__shellguard_bind_calls() {
+    [[ $__shellguard_traced != "${-//[!x]/}" ]] || return 0
+    __shellguard_traced=${-//[!x]/}
+    __shellguard_bind_call '\e[99p' __shellguard_on_paste
+    __shellguard_bind_call '\e[99c' __shellguard_on_card_key
+    [[ ${__shellguard_letters[yank]-} ]] || return 0
+    __shellguard_letters[yank]=''
+    __shellguard_bind_own_sequences
 }
 
 # Each borrowed function has a sequence that calls us. One letter tells them apart, since every further
@@ -26,7 +44,6 @@ __shellguard_bind_own_sequences() {
         __shellguard_bind_call "\\e[99;${letters:0:1}" "__shellguard_on_key $name"
         letters=${letters:1}
     done
-    __shellguard_bind '"\e[9903~": history-expand-line' '"\e[9904P": vi-put'
 }
 
 # Binds the card's key where it is free. A listing takes as long as bash takes to start, so F9 does without:
@@ -65,7 +82,7 @@ __shellguard_changes() {
     local LC_ALL=C IFS=$'\n' wanted=" $1 " keymap rows row keys key
     builtin set -f +e
     builtin shopt -u nocasematch
-    rows=$(__shellguard_bindings "$1") || return 1
+    rows=`__shellguard_bindings "$1"` || return 1
     for row in $rows; do
         case $row in
             emacs | vi-insert | vi-command) keymap=$row ;;
@@ -75,7 +92,7 @@ __shellguard_changes() {
                 for key in ${keys//'", "'/$'"\n"'}; do __shellguard_change "$key: ${row%% *}"; done
                 ;;
             *' via "'*) # which names no more than five
-                for key in $(builtin bind -m "$keymap" -p); do __shellguard_change "$key"; done
+                for key in `builtin bind -m "$keymap" -p`; do __shellguard_change "$key"; done
                 ;;
         esac
     done
@@ -87,7 +104,7 @@ __shellguard_change() {
     if [[ $key != '"'* || $key == *'[99'* ]]; then
         return
     elif [[ $wanted == *" $name "* ]]; then
-        [[ $key$name != '"P"vi-put' ]] || next='\e[9904P' # it looks at the case of its key
+        [[ $key$name != '"P"vi-put' ]] || next='\e[99P' # it looks at the case of its key
         builtin printf '%s\n' "$keymap $key: \"\\e[99;${__shellguard_letters[$name]}$next\""
     elif [[ $name == '"\e[99;'* ]]; then
         name=${name#*;} && name=${name%%[~\\]*}
@@ -105,7 +122,7 @@ __shellguard_bindings() {
         for name in $1; do builtin bind -m "$keymap" -q "$name"; done
         # Before 5.1, two keys that run the line can be missing from every list.
         [[ $1 == *accept-line* && $keymap != vi-insert && $__shellguard_version -lt 501 ]] || continue
-        listing=$(builtin bind -m "$keymap" -psX)
+        listing=`builtin bind -m "$keymap" -psX`
         case $keymap in
             emacs) __shellguard_lists '\C-o' || builtin echo '"\C-o": operate-and-get-next' ;;
             vi-command) __shellguard_lists v || builtin echo '"v": edit-and-execute-command' ;;

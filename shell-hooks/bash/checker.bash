@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # Talking to ShellGuard and to the user.
 
 # Start Python, to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.

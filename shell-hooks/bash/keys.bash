@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # The keys.
 
 # $1 is the readline function that the key stands for.
@@ -40,7 +40,7 @@ __shellguard_history_is_settled() {
     [[ ! $before && $- == *H* && $line != "$__shellguard_expanded" ]] || return 0
     [[ $__shellguard_earlier$line != *$'\n'* && $chars && $line == *["${chars:0:2}"]* ]] || return 0
     __shellguard_expanding=$line
-    __shellguard_next "\"\\e[9903~\\e[99;${__shellguard_letters[$1]}$__shellguard_then\""
+    __shellguard_next "\"\\e[99h\\e[99;${__shellguard_letters[$1]}$__shellguard_then\""
     return 1
 }
 
@@ -74,7 +74,7 @@ __shellguard_may_run() {
 
 __shellguard_card() {
     builtin set +x
-    __shellguard_ask card "$1" --can-replace --settled "$(__shellguard_bytes_read)" "${@:2}" 2>/dev/tty
+    __shellguard_ask card "$1" --can-replace --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
 }
 
 __shellguard_bytes_read() {
@@ -86,7 +86,7 @@ __shellguard_reject() {
     READLINE_LINE='' READLINE_POINT=0 __shellguard_answer='' __shellguard_checked=''
     if [[ $__shellguard_earlier ]]; then # only an interrupt makes bash drop lines that it has read
         # This takes the signal back from readline, which in 4.4 would sit on it until the next Enter.
-        [[ $(builtin trap -p INT) ]] || builtin trap - INT
+        [[ `builtin trap -p INT` ]] || builtin trap - INT
         builtin kill -INT $$
     else
         __shellguard_marked=''

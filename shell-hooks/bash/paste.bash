@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # A paste.
 
 # The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
@@ -102,6 +102,10 @@ __shellguard_lose_track() {
 __shellguard_unfinished_command() {
     local entry HISTTIMEFORMAT=''
     builtin export -n READLINE_LINE
-    entry=$(builtin history 1) && entry=${entry#*[0-9][* ] }
-    [[ $entry == *\\ || $("$BASH" -O extglob -n 2>&1 <<<"$entry") ]] && builtin printf %s "$entry"
+    entry=`builtin history 1` && entry=${entry#*[0-9][* ] }
+    [[ $entry == *\\ || `__shellguard_syntax_errors "$entry"` ]] && builtin printf %s "$entry"
+}
+
+__shellguard_syntax_errors() {
+    "$BASH" -O extglob -n 2>&1 <<<"$1"
 }

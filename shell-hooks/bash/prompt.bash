@@ -88,6 +88,7 @@ __shellguard_keep_paste_key() {
         return 0
     fi
     local was_off=''
+    __shellguard_bind_calls
     __shellguard_next '""'
     if [[ ! $__shellguard_has_prompted ]]; then
         __shellguard_has_prompted=1

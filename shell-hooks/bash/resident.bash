@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # Asking the resident checker, with no process. shellguard/resident/__init__.py describes the steps.
 
 # Sets the answer for the text $1, or fails.
@@ -7,7 +7,8 @@ __shellguard_ask_resident() {
     __shellguard_find_folder
     __shellguard_folder_is_private && [[ ! -e $folder/stalled && ${PWD-} -ef . ]] || return 1
     [[ -f $folder/offer-1 && -x $__shellguard_python ]] || return 1
-    { builtin read -r room && builtin read -ra names && builtin read -ra slots; } <"$folder/offer-1" || return 1
+    { builtin read -r room && builtin read -ra names && builtin read -ra slots; } <"$folder/offer-1" ||
+        return 1
 
     __shellguard_set_flags
     builtin set -- "$1" "check bash $flags" $$ "$PWD" "${COLUMNS:-0}"
@@ -24,7 +25,7 @@ __shellguard_find_folder() {
     folder+=/$__shellguard_resident
 }
 
-# bash needs a process to read a mode, so it does that once. From then on the resident's `ready` vouches for it.
+# bash needs a process to read a mode, so it does that once. After that, the resident's `ready` vouches.
 __shellguard_folder_is_private() {
     [[ -d $folder && ! -L $folder && -O $folder ]] || return 1
     [[ $__shellguard_private == "$folder" ]] || __shellguard_private=`__shellguard_print_if_private` || :

@@ -4,7 +4,6 @@
 function __shellguard_borrow_keys
     for kind in $argv
         contains $kind $__shellguard_borrowed; and continue
-        set -ga __shellguard_borrowed $kind
         switch $kind
             case accept
                 set -l names execute (__shellguard_accepting_functions)
@@ -14,6 +13,7 @@ function __shellguard_borrow_keys
             case yank
                 __shellguard_borrow __shellguard_on_return ' yank(?: |$)'
         end
+        set -ga __shellguard_borrowed $kind # only now, since Ctrl-C can cut us short
     end
 end
 

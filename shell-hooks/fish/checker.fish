@@ -14,7 +14,8 @@ function __shellguard_question
 end
 
 function __shellguard_check
-    test "$(__shellguard_question)" = "$__shellguard_checked"; or __shellguard_check_warm; or __shellguard_check_cold
+    test "$(__shellguard_question)" = "$__shellguard_checked"; and return
+    __shellguard_check_warm; or __shellguard_check_cold
 end
 
 function __shellguard_check_warm

@@ -3,7 +3,6 @@
 # `drawn` is the line up to the cursor as it stands on the screen.
 function __shellguard_on_paste -a drawn
     __shellguard_is_on; or return 0
-    __shellguard_mark
     set -g __shellguard_checked ''
     set -l shown "$__shellguard_answer"
     set -l hinted

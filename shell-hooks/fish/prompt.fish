@@ -3,7 +3,6 @@
 function __shellguard_on_preexec --on-event fish_preexec
     set -g __shellguard_command_running
     set -q __shellguard_marked; and test "$SHELLGUARD" != off; and set __shellguard_command_running pasted
-    set -q __shellguard_borrowed; or return 0
     __shellguard_unmark
     for step in $__shellguard_give_back
         eval $step
@@ -44,8 +43,13 @@ function __shellguard_wrap_paste
         functions --erase __shellguard_original$name
         functions --copy $name __shellguard_original$name
         function $name --inherit-variable name
+            # Ctrl-C would end this function and keep the line, with no key borrowed. A handler prevents that.
+            function __shellguard_hold_on --on-signal INT
+            end
+            isatty stdout; and __shellguard_is_on; and __shellguard_mark
             set -l drawn (__shellguard_before_cursor)
             __shellguard_original$name $argv
+            functions --erase __shellguard_hold_on
             isatty stdout; and __shellguard_on_paste $drawn
         end
     end

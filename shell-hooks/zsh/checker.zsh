@@ -22,7 +22,8 @@ __shellguard_check() {
     if ! __shellguard_ask_resident "$1" 2>/dev/null; then
         [[ $2 != --only-resident ]] || return 1
         __shellguard_find_folder
-        __shellguard_answer=$(__shellguard_ask check "$1" --resident $folder 2>/dev/null) || __shellguard_answer=
+        __shellguard_answer=$(__shellguard_ask check "$1" --resident $folder 2>/dev/null) ||
+            __shellguard_answer=
     fi
     __shellguard_checked=$question
 }

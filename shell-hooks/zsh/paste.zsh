@@ -66,11 +66,13 @@ __shellguard_after_paste() {
     zle -f yank # keeps the pasted text highlighted
 }
 
+# The line is drawn before the hint, or a paste of several lines would be drawn over it.
 __shellguard_hint() {
-    zle -R # before the hint, or a paste of several lines is drawn over it
+    [[ $1 == --only-resident ]] || zle -R # the check may take a while
     __shellguard_check "$PREBUFFER$BUFFER" "$@" || return 0
     local hint=${(M)__shellguard_answer%%$'\n'*}
     [[ $shown != $#BUFFER$hint && -n $shown$hint ]] || return 0
+    zle -R
     zle -M -- "${hint#$'\n'}"
     zle -R
     shown=$#BUFFER$hint

@@ -29,10 +29,11 @@ from shellguard.verdict import SHELLS
 
 _RECORD = "installed.json"
 _RECORD_VERSION = 1
+# Not by -m, which loads more of the standard library.
 _COMMAND = """\
 #!/bin/sh
 python={python}
-[ -x "$python" ] && exec "$python" -I -m shellguard "$@"
+[ -x "$python" ] && exec "$python" -I -c 'from shellguard.cli import run_and_exit; run_and_exit()' "$@"
 echo "shellguard: its Python is gone, so pastes are not checked. Run install.sh again." >&2
 exit 3
 """

@@ -77,10 +77,8 @@ class Session(Terminal):
         self._checker, self._calls = home / "checker", home / "calls"
         self._numbers = itertools.count()
         self._calls.touch()
-        self._runtime = home / "runtime"
         self.mend_checker()
-        if runtime:
-            self._runtime.symlink_to(runtime)
+        self._use_runtime(runtime)
         if guard:
             _write(home / SETTINGS, f'version = 1\nguard = "{guard}"\n')
         # A saved copy, so that starting a shell costs no Python.
@@ -97,7 +95,7 @@ class Session(Terminal):
             _write(home / "tmux.conf", _TMUX_SETTINGS)
             argv = [*self._tmux, "-u", "-f", home / "tmux.conf", "new-session", *argv]
         own = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        own["XDG_RUNTIME_DIR"] = str(self._runtime)
+        own["XDG_RUNTIME_DIR"] = str(home / "runtime")
         super().__init__(argv, env=own | (env or {}), cwd=self.folder, **size)
 
     def __exit__(self, *_):
@@ -105,13 +103,19 @@ class Session(Terminal):
             subprocess.run([*self._tmux, "kill-server"], capture_output=True, check=False)
         super().__exit__()
 
+    def _use_runtime(self, runtime):
+        """By a link, so that it can change under a live shell. fish would make a folder that is missing."""
+        link = self.home / "runtime"
+        link.unlink(missing_ok=True)
+        link.symlink_to(runtime or "nowhere")
+
     def mend_checker(self):
         self.replace_checker(f'exec {shlex.quote(sys.executable)} "$@"')
 
     def replace_checker(self, script, *, keep_resident=False):
         """What the hook starts in place of Python. Each start is counted, and no resident stands in."""
         if not keep_resident:
-            self._runtime.unlink(missing_ok=True)
+            self._use_runtime(None)
         draft = self._checker.with_name("draft")  # the old one may be running
         draft.write_text(f"#!/bin/sh\necho $$ >> {self._calls}\n{script}\n")
         draft.chmod(0o755)

@@ -86,6 +86,7 @@ UNFINISHED = {
     "here-document": ("cat > /dev/null <<END", "$({})", ["END"]),
     "case": ("case a in", "a) {};; esac", []),
     "condition": ("[[ a &&", "b ]] && {}", []),
+    "pattern": ("[[ a =~ \\", "a ]] && {}", []),
     "array": ("words=(a", "b); {}", []),
     "substitution": ("true $(true", "{})", []),
     "loop": ("for word in a \\", "b; do {}; done", []),
@@ -284,3 +285,21 @@ def test_a_function_with_many_keys_has_them_all_guarded_for_bash(start, risky):
     shell = start(after=r"""for key in {p..z}; do bind "\"\C-x$key\": accept-line"; done""")
     shell.paste(risky, then="\x18z")
     shell.reject()
+
+
+def test_ctrl_c_while_the_keys_are_being_borrowed_leaves_no_unguarded_line_for_fish(start, risky):
+    interrupt_once = """
+        functions --copy __shellguard_borrow borrow
+        function __shellguard_borrow
+            set -q sent; or begin; set -g sent; /bin/sh -c "kill -INT $fish_pid"; end
+            borrow $argv
+        end"""
+    shell = start(after=interrupt_once)
+    shell.paste(risky)
+    shell.wait_until(lambda: shell.text.endswith("#") or shell.send(" #"), "keys to be heard again")
+    shell.send(ENTER)
+    shell.wait_until(lambda: CARD.search(shell.text) or shell.text.endswith("ready>"), "an end to it")
+    if CARD.search(shell.text):
+        shell.choose("n")
+    assert shell.files_in_the_end() == []
+    shell.open_card(risky)
