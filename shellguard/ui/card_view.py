@@ -9,6 +9,7 @@ from shellguard.ui.printable import printable
 from shellguard.ui.prose import MARGIN, Line, hanging, indented
 from shellguard.ui.question import is_merely_held
 from shellguard.ui.topics import Facts, Length, Topic, topics_of
+from shellguard.ui.view import out_of_sight
 from shellguard.verdict import Shell, Verdict
 
 _LINES_KEPT_FOR_THE_PASTE = 5
@@ -200,7 +201,7 @@ class CardView:
         return page
 
     def _footer(self, above: int, below: int, width: int) -> Line:
-        words = ", ".join([f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below))
+        words = ", ".join(out_of_sight(above, below))
         if len(self._stops) > 1 and len(with_tab := f"{words}, next finding (Tab)") <= width:
             words = with_tab
         return [("class:strong", shortened(words, width))]

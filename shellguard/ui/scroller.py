@@ -4,6 +4,7 @@ from shellguard.ui.hint import shortened
 from shellguard.ui.listing import Listing
 from shellguard.ui.printable import printable
 from shellguard.ui.prose import MARGIN, Line, indented
+from shellguard.ui.view import out_of_sight
 from shellguard.ui.width import width_of
 
 
@@ -87,7 +88,7 @@ class Scroller:
         return [("class:badge class:strong", badge), ("class:strong", f" {title}")]
 
     def _footer(self, above: int, below: int, columns: int) -> Line:
-        parts = [f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below)
+        parts = out_of_sight(above, below)
         if width_of(words := MARGIN + ", ".join(parts + self._more_keys())) > columns:
             words = MARGIN + ", ".join(parts[-1:] + ["Tab"] * len(self._more_keys()))
         return [("class:strong", shortened(words, columns))]

@@ -32,3 +32,8 @@ class Document(View, Protocol):
 def room_on(columns: int, rows: int) -> tuple[int, int]:
     """Of a terminal's size, what a view may use. Terminals disagree about the last column."""
     return (columns or 80) - 1, (rows or 24) - 1
+
+
+def out_of_sight(above: int, below: int) -> list[str]:
+    """For a footer: how many rows there are to scroll to, and with which key."""
+    return [f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below)
