@@ -27,28 +27,27 @@ def ask(view: View, question: Question, keyboard: Keyboard) -> Answer:
 
 
 def _ask_with_keys(view: View, question: Question, keyboard: Keyboard) -> Answer:
-    is_first = _SLOW_TO_LOAD not in sys.modules
-    keyboard.discard_leftovers(at_once=is_first)
     with cursor_hidden():
-        has_first_frame, early_keys = (
-            _show_while_loading(view, question, keyboard) if is_first else (False, "")
-        )
+        drawn_for = None
+        if _SLOW_TO_LOAD in sys.modules:
+            keyboard.discard_leftovers()
+        else:
+            keyboard.discard_waiting()
+            drawn_for, shown_at = draw_first_frame(view, question), time.monotonic()
+            view.highlight()
+            if _terminal_size() == drawn_for:  # or the rows of two layouts would mix
+                draw_first_frame(view, question)
+            import_module(_SLOW_TO_LOAD)
+            if keyboard.outlast_typing(shown_at):
+                return Answer(question.way_out.choice)
         from shellguard.ui.card import ask_on_terminal
 
-        return ask_on_terminal(
-            view, question, asked_at=keyboard.asked_at, has_first_frame=has_first_frame, early_keys=early_keys
-        )
+        has_first_frame = drawn_for == _terminal_size()
+        return ask_on_terminal(view, question, asked_at=keyboard.asked_at, has_first_frame=has_first_frame)
 
 
-def _show_while_loading(view: View, question: Question, keyboard: Keyboard) -> tuple[bool, str]:
-    """Whether the frame still fits the terminal, and the keys that were pressed on it."""
-    size = draw_first_frame(view, question)
-    shown_at = time.monotonic()
-    view.highlight()
-    draw_first_frame(view, question)
-    import_module(_SLOW_TO_LOAD)
-    keys = keyboard.early_keys(shown_at)
-    return size == os.get_terminal_size(sys.stdout.fileno()), keys
+def _terminal_size() -> os.terminal_size:
+    return os.get_terminal_size(sys.stdout.fileno())
 
 
 def leave_line(outcome: str) -> None:

@@ -11,10 +11,8 @@ from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import Input
-from prompt_toolkit.input.typeahead import store_typeahead
 from prompt_toolkit.input.vt100 import Vt100Input
-from prompt_toolkit.input.vt100_parser import Vt100Parser
-from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import ColorDepth, Output
@@ -46,20 +44,14 @@ class CardScreen(Vt100_Output):
         """Left to whoever hid it for the first frame."""
 
 
-def ask_on_terminal(
-    view: View, question: Question, *, asked_at: float, has_first_frame: bool, early_keys: str
-) -> Answer:
+def ask_on_terminal(view: View, question: Question, *, asked_at: float, has_first_frame: bool) -> Answer:
     depth = ColorDepth.DEPTH_1_BIT if takes_no_colour() else ColorDepth.DEPTH_4_BIT
     screen = CardScreen.from_pty(sys.stdout, default_color_depth=depth)
     assert isinstance(screen, CardScreen)
     screen.enable_cpr = False  # a late report of the cursor's position would land in the user's line
-    screen.has_first_frame = has_first_frame and not early_keys  # which can change what is drawn
-    keys = Vt100Input(sys.stdin)
-    pressed: list[KeyPress] = []
-    Vt100Parser(pressed.append).feed_and_flush(early_keys)
-    store_typeahead(keys, pressed)
+    screen.has_first_frame = has_first_frame
     with handling(ENDING_SIGNALS, _end_between_frames):
-        return Card(view, question, asked_at=asked_at).ask(keys, screen)
+        return Card(view, question, asked_at=asked_at).ask(Vt100Input(sys.stdin), screen)
 
 
 class Card:

@@ -1,6 +1,7 @@
 """The card's first frame, drawn by hand: prompt_toolkit takes as long to load as all that comes before.
 
-It then draws the same cells over these, so nothing is erased in between.
+It then draws the same cells over these, so nothing is erased in between. The pointer comes only
+with that, as a sign that keys now count.
 """
 
 import os
@@ -38,7 +39,7 @@ def draw_first_frame(view: View, question: Question) -> os.terminal_size:
 
 def frame(view: View, question: Question, columns: int, rows: int) -> str:
     columns, rows = room_on(columns, rows)
-    lines = view.draw(key_menu(question.offers, question.highlighted, columns), columns, rows)
+    lines = view.draw(key_menu(question.offers, None, columns), columns, rows)
     painted = [
         "".join(f"{escape_for(style)}{text}\x1b[0m" if style else text for style, text in line)
         for line in lines

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import select
 import signal
 import sys
@@ -21,13 +20,11 @@ FIRST_REPEAT_SECONDS = 0.7
 NEXT_REPEAT_SECONDS = 0.2
 
 _QUIET_SECONDS = 0.15  # longer than the gap between the pieces of a paste, or a held key's repeats
-_SECONDS_TO_NOTICE = 0.3  # a key that comes sooner after the card was not pressed for what it says
+_SECONDS_TO_NOTICE = 0.2  # a key that comes sooner after the card was not pressed for what it says
 _PAUSE_IN_TYPING_SECONDS = 0.25
-_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|O.)"
 _CTRL_C, _CTRL_D = b"\x03", b"\x04"
 _ENTERS, _BACKSPACES = b"\r\n", b"\b\x7f"
 _BRACKETED_PASTE_ON = b"\x1b[?2004h"
-_PASTE_START = "\x1b[200~"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
 
 
@@ -93,28 +90,22 @@ class Keyboard:
     def note_request(self) -> None:
         self.asked_at = time.monotonic()
 
-    def discard_leftovers(self, *, at_once: bool = False) -> None:
-        """Drop all input until it pauses. Time already spent in silence counts, so this is mostly free.
+    def discard_leftovers(self) -> None:
+        """Drop all input until it pauses. Time already spent in silence counts, so this is mostly free."""
+        self._until_a_pause(self._quiet_since + _QUIET_SECONDS, _QUIET_SECONDS)
 
-        `at_once` waits for none that has not come yet: `early_keys` then has to follow.
-        """
-        remaining = max(0.0, self._quiet_since + _QUIET_SECONDS - time.monotonic())
-        if select.select([self._terminal], [], [], 0 if at_once else remaining)[0]:
-            read_until_quiet(self._terminal, _QUIET_SECONDS)
+    def discard_waiting(self) -> None:
+        """Waits for none that has not come yet, so `outlast_typing` has to follow."""
+        read_until_quiet(self._terminal, 0)
 
-    def early_keys(self, shown_at: float) -> str:
-        """What is pressed just after a card appears. One who knows the card presses a key, and stops.
+    def outlast_typing(self, shown_at: float) -> bool:
+        """Drop what starts before the card can have been seen, until it pauses. True for Ctrl-C alone."""
+        keys = self._until_a_pause(shown_at + _SECONDS_TO_NOTICE, _PAUSE_IN_TYPING_SECONDS)
+        return set(keys) == set(_CTRL_C)
 
-        One who has not seen it yet types on, or presses Enter twice, and all of that is dropped.
-        """
-        remaining = max(0.0, shown_at + _SECONDS_TO_NOTICE - time.monotonic())
-        if not select.select([self._terminal], [], [], remaining)[0]:
-            return ""
-        keys = read_until_quiet(self._terminal, _PAUSE_IN_TYPING_SECONDS).decode(errors="replace")
-        text = re.sub(_ESCAPE_SEQUENCE, "", keys)
-        is_typing = len(text) > 1 and any(map(str.isprintable, text))
-        is_double_enter = not keys.strip("\r\n") and shown_at < self.asked_at + FIRST_REPEAT_SECONDS
-        return "" if is_typing or is_double_enter or _PASTE_START in keys else keys
+    def _until_a_pause(self, starting_by: float, pause: float) -> bytes:
+        has_started = select.select([self._terminal], [], [], max(0.0, starting_by - time.monotonic()))[0]
+        return read_until_quiet(self._terminal, pause) if has_started else b""
 
     def outlast_enter(self) -> None:
         """Drop the second half of a double Enter, and the repeats of a held one."""

@@ -148,7 +148,7 @@ def menu(
     return lines + minor
 
 
-def key_menu(offers: Sequence[Offer], highlighted: Offer, columns: int) -> list[Line]:
+def key_menu(offers: Sequence[Offer], highlighted: Offer | None, columns: int) -> list[Line]:
     leads = [f" {'>' if offer == highlighted else ' '} {offer.key}  " for offer in offers]
     return menu(offers, leads, highlighted, columns)
 

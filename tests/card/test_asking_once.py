@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 from tests.card.support import READER, card_after, configure, pin, prose
-from tests.shells.session import CARD
 from tests.support.server import running_server
 from tests.support.terminal import ENTER
 
@@ -70,36 +69,6 @@ def test_the_explanation_comes_and_goes(shell, site):
     shell.send("q")
     shell.reject()
     assert "Fetches" not in shell.text and site.requests == []
-
-
-def press_on_the_first_frame(shell, paste, keys):
-    """The card's loading is held up until they have been pressed."""
-    gate, taken_over = shell.home / "gate", shell.home / "taken-over"
-    shell.patch_checker(
-        "import os, time, shellguard.ui.asking as asking\n"
-        "load = asking.import_module\n"
-        "def slowly(name):\n"
-        f"    while not os.path.exists({str(gate)!r}): time.sleep(0.01)\n"
-        "    card = load(name)\n"
-        "    ask = card.ask_on_terminal\n"
-        f"    card.ask_on_terminal = lambda *a, **k: open({str(taken_over)!r}, 'w') and ask(*a, **k)\n"
-        "asking.import_module = slowly"
-    )
-    shell.open_card(paste)
-    shell.send(keys)
-    gate.touch()
-    shell.wait_until(taken_over.exists, "the card to take keys")
-
-
-def test_what_is_typed_on_as_the_card_appears_chooses_nothing_in_one_shell(shell, site):
-    press_on_the_first_frame(shell, installer(site, "touch marker"), "rm")
-    shell.reject()
-
-
-def test_a_key_on_the_first_frame_counts_and_leaves_nothing_of_it_behind_in_one_shell(shell):
-    press_on_the_first_frame(shell, "echo dHJ1ZQ== | base64 -d | sh", "r")
-    shell.wait_for('Type "run"')
-    shell.wait_until(lambda: not CARD.search(shell.text), "the choices to go")
 
 
 def test_paranoid_holds_a_routine_paste_lightly_and_keeps_a_download_off_this_machine(shell, site, home):

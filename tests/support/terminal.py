@@ -27,6 +27,7 @@ PASTE_END = "\x1b[201~"
 _BRACKETED_PASTE_MODE = 2004 << 5  # pyte keeps private modes shifted
 # fish 4 sends these. A terminal that does not know them skips them, but pyte would print their ends.
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1bP.*?\x1b\\|\x1b\[[=>][0-9;]*[a-z]|\x1b\[\?u", re.DOTALL)
+_POINTER = re.compile(r"(^| ) >( |$)", re.MULTILINE)
 _UNFINISHED = re.compile(rb"\x1b(\[[0-9;=>?]*|P[^\x1b]*\x1b?)?\Z")
 
 
@@ -55,7 +56,7 @@ class Terminal:
 
     def __init__(self, argv, *, env, cwd=None, columns=100, rows=40):
         self.screen = Screen(columns, rows)
-        self.screen.write_process_input = self.send  # answers to queries, which fish 4 waits for
+        self.screen.write_process_input = self.send_blind  # answers to queries, which fish 4 waits for
         self._stream = pyte.ByteStream(self.screen)
         self._held_back = b""
         self._text = None
@@ -87,8 +88,19 @@ class Terminal:
     def brackets_pastes(self):
         return _BRACKETED_PASTE_MODE in self.screen.mode
 
+    @property
+    def takes_keys(self):
+        """A card hides the cursor, and drops all keys until it shows its pointer."""
+        return not self.screen.cursor.hidden or _POINTER.search(self.text)
+
     def send(self, keys):
-        """Type `keys`. Lone surrogates stand for bytes that are not UTF-8."""
+        """Type `keys`, as one who looks at the screen."""
+        if not self.takes_keys:
+            self.wait_until(lambda: self.takes_keys, "the card to take keys")
+        self.send_blind(keys)
+
+    def send_blind(self, keys):
+        """Type `keys` at once. Lone surrogates stand for bytes that are not UTF-8."""
         unsent = keys.encode(errors="surrogateescape")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:

@@ -1,16 +1,11 @@
-import os
-import time
-
 import pytest
 from wcwidth import wcwidth
 
 from shellguard.ui.card_view import CardView
 from shellguard.ui.first_frame import frame
-from shellguard.ui.keyboard import Keyboard
 from shellguard.ui.question import what_to_do
 from shellguard.ui.width import NARROW, width_of
 from shellguard.verdict import Verdict
-from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PASTE_END, PASTE_START, UP
 from tests.ui.cards import SEND, Display, shown_question
 from tests.ui.test_card_screens import CARDS
 
@@ -35,15 +30,18 @@ def ink(rows):
 
 
 @pytest.mark.parametrize("name", CARDS)
-def test_prompt_toolkit_takes_over_without_a_cell_changing(name):
+def test_prompt_toolkit_takes_over_and_only_adds_the_pointer(name):
     view, question = card(name)
     plain = frame(view, question, 80, 24)
     view.highlight()
     screen = drawn_by_hand(plain, frame(view, question, 80, 24))
     with shown_question(*card(name), rows=24) as live:
-        assert drawn_by_hand(plain).text == live.text
-        by_hand = [[screen.buffer[y][x] for x in range(80)] for y in range(len(live.cells))]
-        assert ink(by_hand) == ink(live.cells)
+        rows = live.text.split("\n")
+        (pointed,) = [y for y, row in enumerate(rows) if row.startswith(" > ")]
+        rows[pointed] = rows[pointed].replace(">", " ", 1)
+        assert drawn_by_hand(plain).text == "\n".join(rows)
+        by_hand = ink([screen.buffer[y][x] for x in range(80)] for y in range(len(rows)))
+        assert [y for y, row in enumerate(ink(live.cells)) if row != by_hand[y]] == [pointed]
 
 
 def test_no_color_holds_for_the_first_frame(monkeypatch):
@@ -58,31 +56,3 @@ def test_the_shortcut_for_widths_agrees_with_the_tables():
     narrow = [char for char in map(chr, range(0x3000)) if NARROW.fullmatch(char)]
     assert "│" in narrow and {wcwidth(char) for char in narrow} == {1}
     assert width_of("日本 e\u0301") == 6
-
-
-def early(keys, *, shown_after=0.1):
-    terminal, typist = os.pipe()
-    os.write(typist, keys.encode())
-    os.close(typist)
-    try:
-        keyboard = Keyboard(terminal)
-        keyboard.asked_at = time.monotonic() - 60
-        return keyboard.early_keys(keyboard.asked_at + shown_after)
-    finally:
-        os.close(terminal)
-
-
-@pytest.mark.parametrize("keys", ["r", "?", ESCAPE, CTRL_C, DOWN + UP + ENTER])
-def test_a_key_pressed_as_the_card_appears_is_kept(keys):
-    assert early(keys) == keys
-
-
-@pytest.mark.parametrize(
-    "keys", ["rm", "r" + ENTER, "sudo ls", ENTER, ENTER * 3, f"{PASTE_START}r{PASTE_END}", f"{PASTE_START}r"]
-)
-def test_what_was_typed_or_pasted_blind_is_dropped(keys):
-    assert early(keys) == ""
-
-
-def test_an_enter_long_after_the_first_is_kept():
-    assert early(ENTER, shown_after=5) == ENTER
