@@ -52,7 +52,7 @@ def batch(lab: Lab, peers: Peers) -> Iterator[Row]:
     if theirs:
         ratio = statistics.median(theirs) / statistics.median(ours)
         row = row._replace(
-            theirs=f"shellfirm {_rate(theirs)}", ratio=f"{ratio:.0f}", holds=ratio >= _TIMES_SHELLFIRMS_RATE
+            theirs=f"shellfirm {_rate(theirs)}", ratio=f"{ratio:.1f}", holds=ratio >= _TIMES_SHELLFIRMS_RATE
         )
     yield row
 

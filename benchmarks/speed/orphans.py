@@ -13,6 +13,13 @@ def residents(shells: Collection[int] = ()) -> list[int]:
     return [pid for pid in _descendants(os.getpid(), but=shells) if "python" in _program(pid)]
 
 
+def any_at_work() -> bool:
+    """On a busy machine a silent shell may only be waiting for the processor."""
+    return any(
+        _read(pid, "stat").rpartition(") ")[2].startswith(("R", "D")) for pid in _descendants(os.getpid())
+    )
+
+
 def await_rest(pids: Collection[int]) -> None:
     """Until they have finished starting, which is when they stop using the processor."""
     before = None

@@ -13,7 +13,7 @@ from shellguard.limits import DEADLINE_SECONDS
 
 _SIZES = {"10 KB": 10_000, "100 KB": 100_000, "1 MB": 1_000_000}
 _MOST_FOR_A_TENFOLD = 12
-_SECONDS_FOR_A_SHAPE = 5  # after which no further round starts
+_SECONDS_FOR_A_SHAPE = 10  # after which no further round starts
 _NOT_READ = "not-fully-read"
 
 

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import Self
 
+from benchmarks.speed import orphans
 from benchmarks.speed.lab import PROMPT, Home
 from benchmarks.speed.rows import Broken
 
@@ -68,8 +69,10 @@ class LiveShell:
         raise Broken(f"{self.name} did not come back to its prompt: {self._seen[-300:]!r}")
 
     def settle(self, seconds: float = PAUSE_SECONDS) -> None:
-        while self._read(seconds):
-            pass
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while any([orphans.any_at_work(), self._read(seconds)]):
+            if time.monotonic() > deadline:
+                raise Broken(f"{self.name} never came to rest")
 
     def _send(self, keys: str) -> float:
         self.settle()
