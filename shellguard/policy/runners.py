@@ -8,7 +8,6 @@ from shellguard.policy.tables import Invalid, check_keys, named, one_of, texts
 
 LOCAL = "local"
 
-_WHOLE_REACHES = ("public", "none")
 _NETWORK_KEYS: dict[str, type] = {"reach": str, "allow_hosts": list, "upstream_proxy": str, "ca_file": str}
 KEYS_OF_KINDS: dict[str, dict[str, type]] = {
     "server": {"url": str, "token_file": str, "ca_file": str, "allow_plain_http": bool},
@@ -76,22 +75,8 @@ def runner_settings(name: str, table: object, folder: Path) -> RunnerSettings:
 
 def network_settings(table: dict[str, Any], folder: Path, *place: str) -> NetworkSettings:
     check_keys(table, _NETWORK_KEYS, *place)
-    _check_reach(table.get("reach", _WHOLE_REACHES[0]), *place, "reach")
     allow_hosts = texts(table.get("allow_hosts", []), *place, "allow_hosts")
     return NetworkSettings(**_with_paths({**table, "allow_hosts": allow_hosts}, folder))
-
-
-def _check_reach(reach: str, *place: str) -> None:
-    """Any word could be a host's name, so only one that is all but a keyword is taken for a slip."""
-    if reach in _WHOLE_REACHES or not reach.isalpha():
-        return
-    from difflib import get_close_matches
-
-    word = reach.lower()
-    for keyword in _WHOLE_REACHES:
-        if sorted(word) == sorted(keyword) or get_close_matches(word, [keyword], cutoff=0.8):
-            advice = f"Did you mean {keyword}? A host of that name takes a dot at its end."
-            raise Invalid(f'{named(place)} must be "public", "none" or a list of hosts. {advice}', *place)
 
 
 def _with_paths(table: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -93,14 +93,7 @@ def test_local_does_not_stand_in_for_the_runner_of_a_changed_file(names_one):
             choose_runner()
 
 
-@pytest.mark.parametrize(("reach", "meant"), [("pubilc", "public"), ("Public", "public"), ("nnoe", "none")])
-def test_a_slip_in_reach_is_not_taken_for_a_host(reach, meant):
-    configure(f'[network]\nreach = "{reach}"')
-    with pytest.raises(RunnerError, match=rf"line 3: network\.reach .* Did you mean {meant}\?"):
-        runner_settings()
-
-
-@pytest.mark.parametrize("reach", ["intranet", "node", "pubilc.", "a.example.com,b.example.com"])
-def test_a_host_is_still_a_reach(reach):
+@pytest.mark.parametrize("reach", ["intranet", "node", "nonce", "a.example.com,b.example.com"])
+def test_a_stored_reach_opens_however_like_a_keyword_its_host_is(reach):
     configure(f'[network]\nreach = "{reach}"')
     assert runner_settings().network.reach == reach
