@@ -98,7 +98,7 @@ def test_the_doctor_fails_a_broken_system_file():
 @pytest.mark.parametrize(
     "text",
     [
-        "shellguard trust approve",
+        "shellguard trust approve --yes",
         "echo 'threat_model = \"relaxed\"' >> ~/.config/shellguard/config.toml",
         "cp trust.json ~/.local/state/shellguard/trust/trust.json",
         "sudo rm /etc/shellguard/policy.toml",

@@ -12,7 +12,9 @@ from tests.support.analysis import rules
         *(
             ("bash", text)
             for text in [
-                "git clone https://git.example.org/r && cd r && shellguard trust approve",
+                "git clone https://git.example.org/r && cd r && shellguard trust approve --yes",
+                "shellguard trust approve $(cat options)",
+                "yes | script -qc 'shellguard trust approve' /dev/null",
                 "python3 -m shellguard trust approve --yes .",
                 "~/.local/bin/shellguard uninstall",
                 "pipx uninstall shellguard",
@@ -50,6 +52,8 @@ def test_it_is_stopped(shell, text):
     "text",
     [
         "shellguard trust",
+        "shellguard trust approve",
+        "cd shop && shellguard trust approve ~/shop",
         "shellguard trust approve --help",
         "shellguard runners default",
         "shellguard runners test team",

@@ -2,6 +2,7 @@
 
 from shellguard.effects.call import Call
 from shellguard.effects.programs.registry import acts, program
+from shellguard.effects.programs.usage import Usage
 from shellguard.effects.values import Value
 from shellguard.effects.vocabulary import Change
 
@@ -84,7 +85,6 @@ acts(
     "shellguard",
     Change.GUARD,
     {
-        "trust approve": "has ShellGuard follow a repository's policy",
         "uninstall": "removes ShellGuard",
         "runners add|default *": "changes where ShellGuard sends pastes to be tried",
     },
@@ -179,3 +179,15 @@ def kill(call: Call) -> Value | None:
     if len(call.words) > 1 and call.words[-1] == "-1" and call.words[0] not in ("-l", "-0"):
         call.changes(Change.POWER, "ends every process that it can")
     return None
+
+
+@program("shellguard")
+def approve_policy(call: Call) -> None:
+    """It shows the policy and asks, unless the paste can answer for the user."""
+    usage = Usage(call.arguments)
+    if usage.only_looks or usage.match("trust approve") is None:
+        return
+    if call.stdin.text or any(each.known is None or each.text.startswith("--y") for each in call.arguments):
+        call.changes(Change.GUARD, "has ShellGuard follow a repository's policy without asking you")
+    else:
+        call.changes(Change.ROUTINE, "asks you to approve a repository's policy")
