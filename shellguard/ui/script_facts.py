@@ -37,7 +37,9 @@ def summary(script: Script, pinned: Pinned) -> Iterator[tuple[str, str]]:
         named.append(f"… and {len(further) - _MOST_NAMED} more")
     if any(finding.rule == UNREAD for finding in script.reading.findings):
         named.append("Whatever the part that was not read fetches.")
-    for index, name in enumerate(named or ["No further download was found."]):
+    if not named:
+        yield "fetches", "No further download was found."
+    for index, name in enumerate(named):
         yield "" if index else "unpinned", name
 
 
