@@ -120,8 +120,8 @@ __shellguard_bindings() {
         builtin echo "$keymap"
         builtin bind -m "$keymap" -s
         for name in $1; do builtin bind -m "$keymap" -q "$name"; done
-        # Before 5.1, two keys that run the line can be missing from every list.
-        [[ $1 == *accept-line* && $keymap != vi-insert && $__shellguard_version -lt 501 ]] || continue
+        # Before 5.2, two keys that run the line can be missing from every list.
+        [[ $1 == *accept-line* && $keymap != vi-insert && $__shellguard_version -lt 502 ]] || continue
         listing=`builtin bind -m "$keymap" -psX`
         case $keymap in
             emacs) __shellguard_lists '\C-o' || builtin echo '"\C-o": operate-and-get-next' ;;

@@ -24,6 +24,11 @@ for __shellguard_file in {sources}; do
 done
 {hook}__shellguard_saved=1
 """
+# An end of file inside [[ ]] leaves bash unable to parse the next one, so it must never get that far.
+_BASH_IF_WHOLE = """\
+{{ builtin mapfile -t -s {lines} __shellguard_file <{saved}
+builtin test "${{__shellguard_file-}}" = __shellguard_saved=1 || return 0; }}
+"""
 _FISH = """\
 test {itself} -ef {saved} -a -x {python}; or return 0
 set -l sources {sources}
@@ -53,11 +58,16 @@ def save_hook(folder: Path, shell: Shell) -> None:
 
 
 def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
-    return _HEADING + (_FISH if shell == "fish" else _BOURNE).format(
-        saved=quoted(str(path), shell),
+    saved = quoted(str(path), shell)
+    body = (_FISH if shell == "fish" else _BOURNE).format(
+        saved=saved,
         itself=_ITSELF[shell],
         python=quoted(sys.executable, shell),
         sources=" ".join(quoted(str(source), shell) for source in dates),
         dates=quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
         hook=hook_for(shell, bare=True),
     )
+    if shell == "bash":
+        lines = (_HEADING + _BASH_IF_WHOLE + saved + body).count("\n")
+        body = _BASH_IF_WHOLE.format(lines=lines - 1, saved=saved) + body
+    return _HEADING + body

@@ -98,11 +98,12 @@ def test_a_copy_that_is_missing_or_cut_short_is_made_again(installed):
     assert installed.saved.stat().st_mode & 0o777 == 0o600
     installed.saved.unlink()
     installed.expect_one_refresh()
+    in_a_condition = whole.rindex(b"[[ " if installed.shell != "fish" else b"test ") + 5
     for damaged in (
         b"",
-        whole[:300],
+        whole[:100],
         whole[:4096],
-        whole[:12288],
+        whole[:in_a_condition],
         whole[: whole.rindex(b"\n", 0, -1) + 1],
         bytes(len(whole)),
     ):
