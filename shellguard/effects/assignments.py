@@ -18,7 +18,7 @@ _PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4", "PROMPT", "RPROMPT"})
 _COMMANDS = frozenset({"GIT_SSH_COMMAND", "GIT_PAGER", "PAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "LESSOPEN"})
 # An effect holds only the start of a value, or one that grows line by line would be kept at every length.
 _MOST_ITEMS_TOLD = 32
-_LONGEST_TOLD = 4096
+_LONGEST_TOLD = 1024
 
 
 class Assignment(NamedTuple):

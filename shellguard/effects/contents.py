@@ -60,7 +60,7 @@ class Contents:
         added.add((None, content))
         shorter, longer = sorted([old, content], key=lambda each: len(each.text))
         if f"{longer.text}\n".startswith(shorter.text.removesuffix("\n") + "\n"):
-            self._pieces[path] = [longer.with_origins(*shorter.origins)]
+            self._pieces[path] = [old.with_text(longer.text).with_origins(*content.origins)]
         else:
             self._pieces[path] = [self.joined([old, content], "\n")]
         self.changes += self[path][:2] != old[:2]

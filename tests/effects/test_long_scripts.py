@@ -128,7 +128,7 @@ def test_each_thing_that_a_file_may_hold_is_read():
 
 def test_a_growing_value_is_not_kept_at_every_length():
     text = f"x={'a' * 5000}\n" + "x=${x}b\n" * 100
-    assert max(len(each.value.text) for each in effects(text, Sets)) <= 4096
+    assert max(len(each.value.text) for each in effects(text, Sets)) <= 1024
 
 
 @pytest.mark.parametrize(
