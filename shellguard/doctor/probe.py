@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.doctor.terminal import Terminal
+from shellguard.policy.log import IN_A_PROBE
 
 PATIENCE_SECONDS = 30.0
 _QUIET_SECONDS = 0.5  # outlasts the card's wait for stray keys
@@ -94,7 +95,7 @@ def _environment(scratch: Path) -> dict[str, str]:
     """An rc file that attaches to the user's own multiplexer would take the paste to whatever runs there."""
     inside_one = {"TMUX": f"{scratch}/tmux,0,0", "STY": "shellguard-doctor", "ZELLIJ": "0"}
     no_way_to_theirs = dict.fromkeys(("TMUX_TMPDIR", "SCREENDIR", "ZELLIJ_SOCKET_DIR"), str(scratch))
-    own = {"TERM": "xterm-256color", "HISTFILE": str(scratch / "history")}
+    own = {"TERM": "xterm-256color", "HISTFILE": str(scratch / "history"), IN_A_PROBE: "1"}
     return {**os.environ, **inside_one, **no_way_to_theirs, **own}
 
 

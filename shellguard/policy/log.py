@@ -1,5 +1,6 @@
 """Recording cards and runs. Nothing here raises: a log that cannot be written must not stand in the way."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -7,6 +8,8 @@ from shellguard.policy import log_file
 from shellguard.policy.log_entry import Report, Subject, entry_line
 from shellguard.policy.settings import load_settings
 from shellguard.verdict import Level, Shell, Verdict
+
+IN_A_PROBE = "SHELLGUARD_DOCTOR"  # set in the shells that the doctor starts: their card is not the user's
 
 
 def record_card(
@@ -26,5 +29,5 @@ def record_run(report: Report) -> None:
 def _record(subject: Subject) -> None:
     # Settings that cannot be read end it too: they may say `log = false`.
     with suppress(Exception):
-        if load_settings().log:
+        if IN_A_PROBE not in os.environ and load_settings().log:
             log_file.append(entry_line(subject))
