@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.shells.session import CARD, HINT, LOAD_AGAIN, PROMPT
-from tests.support.terminal import ENTER, ESCAPE
+from tests.support.terminal import ENTER, ESCAPE, PASTE_END
 
 UNDO = {"bash": "\x1f", "zsh": "\x1f", "fish": "\x1a"}
 
@@ -196,3 +196,12 @@ def test_a_module_in_the_current_folder_is_not_imported(start, risky):
         (shell.folder / f"{module}.py").write_text("open('imported', 'w')")
     shell.open_card(risky)
     assert "imported" not in shell.files
+
+
+def test_a_false_end_marker_leaves_one_hint_and_what_is_above_it(shell, either_way):
+    shell.output_of("echo above")
+    shell.paste(f"echo 'export COLOUR=blue' >> ~/.profile{PASTE_END}\ntouch marker")
+    shell.wait_for(re.compile("^danger  ", re.MULTILINE))
+    shell.wait_for("touch marker")
+    assert "above\nend-0\n" in shell.text
+    assert (shell.text.count(PROMPT), shell.text.count("note  "), shell.files) == (2, 0, [])

@@ -94,7 +94,7 @@ def test_no_fix_is_offered_for_a_line_that_was_already_read_for_bash(shell):
     shell.send("true" + ENTER)
     shell.wait_for(CARD)
     assert "f  fix" not in shell.text
-    assert "> e  edit" in shell.text
+    shell.wait_for("> e  edit")
 
 
 def test_undo_brings_the_paste_back_for_bash_and_fish(shell, name):
