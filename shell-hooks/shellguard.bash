@@ -73,7 +73,6 @@ __shellguard_load() {
     __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
     __shellguard_watch_prompt
     __shellguard_traced=unknown && __shellguard_bind_calls
-    __shellguard_bind '"\e[99h": history-expand-line' '"\e[99P": vi-put'
     local was_off
     __shellguard_read_settings
     __shellguard_take_paste_key

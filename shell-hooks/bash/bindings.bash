@@ -44,6 +44,7 @@ __shellguard_bind_own_sequences() {
         __shellguard_bind_call "\\e[99;${letters:0:1}" "__shellguard_on_key $name"
         letters=${letters:1}
     done
+    __shellguard_bind '"\e[99h": history-expand-line' '"\e[99P": vi-put'
 }
 
 # Binds the card's key where it is free. A listing takes as long as bash takes to start, so F9 does without:
