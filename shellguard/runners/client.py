@@ -25,7 +25,7 @@ from shellguard.runners.transport import (
     Patience,
     ProxyFailed,
     Transport,
-    may_have_a_proxy,
+    is_plainly_reached,
 )
 from shellguard.supervisor.protocol import MAX_LINE_BYTES, MEDIA_TYPE, MIB, RUNS_ROUTE, Job, encode
 
@@ -72,7 +72,7 @@ class Endpoint(NamedTuple):
 
     def transport(self) -> Transport:
         patience = Patience(CONNECT_SECONDS, SILENCE_SECONDS)
-        if self.direct or not may_have_a_proxy():
+        if self.direct or is_plainly_reached(self.url):
             return Direct(self.url, self.ca_file, patience)
         from shellguard.runners.transport_proxied import Proxied
 

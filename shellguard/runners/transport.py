@@ -1,10 +1,11 @@
 """How a request gets to a server. Every failure is an `OSError`, with the system's own at its root.
 
-Loading requests takes longer than building a box, so it is kept for where there may be a proxy.
+Loading requests takes longer than building a box, so it is kept for a proxy or an unusual host name.
 """
 
 import io
 import os
+import re
 import select
 import ssl
 import sys
@@ -17,6 +18,7 @@ from urllib.parse import quote, urlsplit
 
 CHUNK_BYTES = 64 * 1024
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+_PLAIN_HOST = re.compile(r"(?:[a-z0-9_.-]*[a-z0-9]|\[[0-9a-f:.]+\])(?::[0-9]*)?")
 
 
 class ConnectTimeout(OSError):
@@ -48,7 +50,13 @@ class Transport(Protocol):
         """The next request makes a new connection."""
 
 
-def may_have_a_proxy() -> bool:
+def is_plainly_reached(url: str) -> bool:
+    """http.client fails TLS for a name that ends in a dot, and spells `ß` as another host's `ss`."""
+    host = urlsplit(url).netloc.lower()
+    return bool(_PLAIN_HOST.fullmatch(host)) and not _may_have_a_proxy()
+
+
+def _may_have_a_proxy() -> bool:
     """macOS can name one in the system's settings."""
     named = any(value for name, value in os.environ.items() if name.lower() in _PROXY_VARIABLES)
     return named or sys.platform == "darwin"
@@ -118,6 +126,7 @@ class Direct:
             cafile=None if is_folder else trusted, capath=trusted if is_folder else None
         )
         context.hostname_checks_common_name = False
+        context.set_alpn_protocols(["http/1.1"])
         return context
 
 

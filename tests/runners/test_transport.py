@@ -2,6 +2,7 @@
 
 import io
 import os
+import socket
 import ssl
 import subprocess
 import sys
@@ -98,6 +99,26 @@ def test_a_certificate_needs_a_trusted_authority_and_the_right_name(kind, tmp_pa
     with canned(b"", tls=authority.server_context("DNS:other.test")) as (url, requests):
         assert_unverified(kind(url, authority.file, PATIENCE))
         assert not requests
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [("runner.test", "runner.test"), ("runner.test.", "runner.test"), ("fa\u00df.test", "xn--fa-hia.test")],
+)
+def test_a_host_is_known_by_its_true_name(host, name, tmp_path, monkeypatch):
+    look_up, asked = socket.getaddrinfo, []
+
+    def on_loopback(host, *rest):
+        asked.append(host.rstrip("."))
+        return look_up("127.0.0.1", *rest)
+
+    authority = Authority(tmp_path)
+    with canned(b"HTTP/1.1 200 OK\r\n\r\nyes", tls=authority.server_context(f"DNS:{name}")) as (url, _):
+        monkeypatch.setattr(socket, "getaddrinfo", on_loopback)
+        server = client.Endpoint("far", url.replace("127.0.0.1", host), "token", authority.file, direct=False)
+        with closing(server.transport()) as transport:
+            assert post(transport) == (200, b"yes")
+    assert asked == [name]
 
 
 def assert_unverified(transport):
