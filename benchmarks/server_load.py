@@ -189,17 +189,19 @@ def load(server: Server, tokens: list[Path], pastes: list[Paste], tally: Tally) 
     return killed_at
 
 
-def awaits_a_job(pid: int) -> bool:
-    """A server keeps one supervisor ready. With a job, it would have entered a namespace of its own."""
+def awaits_a_job(pid: int, server: Server) -> bool:
+    """A server keeps one supervisor ready. With a job, it would have a second thread, which sends events."""
     with suppress(OSError):
-        return os.readlink(f"/proc/{pid}/ns/user") == os.readlink("/proc/self/ns/user")
+        status, command = (Path(f"/proc/{pid}/{name}").read_text() for name in ("status", "cmdline"))
+        is_idle = f"\nPPid:\t{server.process.pid}\n" in status and "\nThreads:\t1\n" in status
+        return is_idle and "supervisor.session" in command
     return False
 
 
 def leaks(server: Server) -> list[str]:
     def strays() -> dict[int, str]:
         others = {pid: name for pid, name in descendants().items() if pid != server.process.pid}
-        return {} if len(others) == 1 and awaits_a_job(*others) else others
+        return {} if len(others) == 1 and awaits_a_job(min(others), server) else others
 
     wait_until(lambda: not strays(), 30)
     return [

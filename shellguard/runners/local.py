@@ -40,7 +40,7 @@ class LocalRunner(PipeRunner):
 
     def warm_up(self) -> None:
         """Starting Python is half the wait for a box. One that gets no job ends with this process."""
-        with self._turn, suppress(RunnerError):
+        with self._turn, suppress(RunnerError, OSError):
             self._spare = self._spare or _start_supervisor()
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:

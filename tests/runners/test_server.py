@@ -107,7 +107,7 @@ def test_a_full_server_refuses_until_a_dropped_connection_frees_its_place(shellg
         assert [output_of(post(server, {"text": "echo next"})) for _ in range(3)] == ["next\n"] * 3
         assert not sleeper.pids()
         (spare,) = eventually(lambda: children_of(server.process.pid))
-        assert os.readlink(f"/proc/{spare}/ns/user") == os.readlink("/proc/self/ns/user")  # it has had no job
+        assert os.listdir(f"/proc/{spare}/task") == [str(spare)]  # a job would have given it a second thread
         assert not children_of(spare)
         assert "Traceback" not in server.log.read_text()
 

@@ -1,13 +1,16 @@
 """A supervisor that is started ahead of its job."""
 
+import errno
 import os
 import signal
 from pathlib import Path
 
-from shellguard.runners import Job
+import pytest
+
+from shellguard.runners import Job, RunnerError
 from shellguard.runners.local import LocalRunner
 from shellguard.supervisor.protocol import Ended, Policy
-from tests.runners.support import children_of, eventually
+from tests.runners.support import DEADLINE_SECONDS, children_of, eventually
 from tests.support.server import running_server
 
 FINISHED = Ended("finished", 0, False)
@@ -44,7 +47,29 @@ def test_one_that_died_while_waiting_is_passed_over():
     assert list(runner.run(Job("true")))[-1] == FINISHED
 
 
-def test_a_server_keeps_one_ready_and_takes_it_along_when_killed(shellguard):
+def test_running_out_of_descriptors_fails_no_warming_up(monkeypatch):
+    def exhausted():
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    runner = LocalRunner(Policy())
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "pipe", exhausted)
+        runner.warm_up()
+    assert list(runner.run(Job("true")))[-1] == FINISHED
+
+
+def test_the_root_is_looked_at_when_the_job_comes(tmp_path):
+    root = tmp_path / "root"
+    runner = LocalRunner(Policy(root=str(root)))
+    spare = warmed(runner)
+    eventually(lambda: state_of(spare) == "S")
+    root.mkdir()
+    with pytest.raises(RunnerError, match="is not a system with bash"):
+        list(runner.run(Job("true")))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_server_keeps_one_ready_and_takes_it_along(shellguard, ending):
     with running_server() as server:
         (first,) = children_of(server.process.pid)
         shellguard.env |= server.env
@@ -52,4 +77,6 @@ def test_a_server_keeps_one_ready_and_takes_it_along_when_killed(shellguard):
         (second,) = eventually(lambda: children_of(server.process.pid))
         assert second != first
         assert not children_of(second)
+        server.process.send_signal(ending)
+        server.process.wait(DEADLINE_SECONDS)
     eventually(lambda: state_of(second) in (None, "Z"))
