@@ -23,17 +23,16 @@ def file_effects(evidence: Evidence, site: Site) -> Iterator[tuple[FileChange, l
     """
     walk = Walk(site)
 
-    def effects_of(change: FileChange) -> tuple[FileChange, list[Effect]]:
-        return change, walk.step(f"what it wrote to {change.path}", partial(_walk, change))[0]
+    def effects_of(change: FileChange, runs_later: bool) -> tuple[FileChange, list[Effect]]:
+        return change, walk.step(f"what it wrote to {change.path}", partial(_walk, change, runs_later))[0]
 
     later, others = [], []
     for change in evidence.files.values():
-        walk.check_clock()
         if not _runs_later(change.path):
-            others.append(effects_of(change))
+            others.append(effects_of(change, runs_later=False))
         elif not _is_inert(change.path):
             later.append(change)
-    for found in chain(map(effects_of, later), others):
+    for found in chain((effects_of(change, runs_later=True) for change in later), others):
         walk.check_clock()  # judging takes time too
         yield found
 
@@ -43,7 +42,7 @@ def diff_lines(change: FileChange, sign: str) -> list[str]:
     return [line[1:] for line in (change.diff or "").split("\n") if line.startswith(sign)]
 
 
-def _walk(change: FileChange, walker: Walker, frame: Frame) -> None:
+def _walk(change: FileChange, runs_later: bool, walker: Walker, frame: Frame) -> None:
     path, site = change.path, frame.site
     if change.change == "deleted":
         walker.emit(Deletes(site, path, recursive=change.kind == "folder"))
@@ -52,7 +51,7 @@ def _walk(change: FileChange, walker: Walker, frame: Frame) -> None:
     if change.mode is not None and change.kind != "link" and not is_usual:
         walker.emit(ChangesAccess(site, path, False, f"{change.mode:03o}"))
     if change.kind == "folder":
-        if change.inside and _runs_later(path):
+        if change.inside and runs_later:
             walker.emit(Unseen(site, f"what it put in {path} was not listed"))
         return
     if change.diff is not None:
@@ -60,7 +59,7 @@ def _walk(change: FileChange, walker: Walker, frame: Frame) -> None:
         walker.files.write(path, content, frame, append=not _replaces(change))
     elif change.change == "created" or change.mode is None or change.kind == "link":
         walker.files.write(path, unknown(), frame, append=change.change == "created" or change.kind != "link")
-        if change.size and change.kind == "file" and _runs_later(path):
+        if change.size and change.kind == "file" and runs_later:
             walker.emit(Unseen(site, f"what it wrote to {path} is too long, or not text"))
 
 
@@ -71,7 +70,7 @@ def _replaces(change: FileChange) -> bool:
 
 
 def _runs_later(path: str) -> bool:
-    return any(places.find(path) for places in (STARTUP_FILES, CRON_TABLES, SERVICE_FILES))
+    return bool(STARTUP_FILES.find(path) or CRON_TABLES.find(path) or SERVICE_FILES.find(path))
 
 
 def _is_inert(path: str) -> bool:

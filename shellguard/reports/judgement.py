@@ -91,13 +91,14 @@ class Judgement:
     def _judge_files(self) -> None:
         routine = Routine(self._evidence)
         for change, effects in file_effects(self._evidence, self._site):
+            if not (effects and (judged := self._judge(effects))):
+                continue
             path = change.path
             findings = [
                 _as_a_note(each, words) if (words := routine.in_other_words(change, each)) else each
-                for each in self._judge(effects)
+                for each in judged
             ]
-            if findings:
-                self.notable_files[path] = max(finding.level for finding in findings)
+            self.notable_files[path] = max(finding.level for finding in findings)
             # The command that deleted it has been judged.
             if change.change != "deleted" or self._deleted.isdisjoint([path, *folders_above(path), "/"]):
                 self._add(findings)

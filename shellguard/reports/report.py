@@ -52,7 +52,8 @@ class Report:
 
     def record(self, event: Event) -> Event | None:
         """Returns as much of the event as there was room for."""
-        vars(self).pop("judgement", None)
+        for outdated in ("judgement", "headline"):
+            vars(self).pop(outdated, None)
         match event:
             case Started() if self.shell is None:
                 self.shell, self.reach = event.shell[:_LONGEST_NAME], event.network[:_LONGEST_NOTICE]
@@ -121,7 +122,7 @@ class Report:
         floor = Level.CLEAR if self.evidence.observes == OBSERVABLES else Level.NOTE
         return max([floor, *(finding.level for finding in self.findings)])
 
-    @property
+    @cached_property
     def headline(self) -> str:
         from shellguard.reports.headline import headline
 

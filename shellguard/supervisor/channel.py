@@ -4,6 +4,7 @@ import os
 import select
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -40,7 +41,6 @@ class Outbox:
 
     def __init__(self) -> None:
         self._events: SimpleQueue[Event | None] = SimpleQueue()
-        self._last_write = time.monotonic()
         self.opened = self.broken = False
 
     def send(self, event: Event) -> None:
@@ -49,6 +49,7 @@ class Outbox:
     def open(self) -> None:
         if not self.opened:
             self.opened = True
+            self._last_write = time.monotonic()  # a supervisor may have waited hours for its job
             # Not made earlier: a fork marks even an unstarted thread as ended, and `close` would not wait.
             self._writer = threading.Thread(target=self._write, daemon=True)
             self._writer.start()
@@ -65,12 +66,22 @@ class Outbox:
 
     def _write(self) -> None:
         with suppress(OSError):
-            while (event := self._next()) is not None:
-                line = memoryview(encode(event))
-                while line:
-                    line = line[os.write(_OUTPUT, line[:_CHUNK_BYTES]) :]
+            for batch in self._batches():
+                rest = memoryview(batch)
+                while rest:
+                    rest = rest[os.write(_OUTPUT, rest[:_CHUNK_BYTES]) :]
                     self._last_write = time.monotonic()
         self.broken = True
+
+    def _batches(self) -> Iterator[bytearray]:
+        """Events that are waiting go together, and none waits for another."""
+        batch = bytearray()
+        while (event := self._next()) is not None:
+            batch += encode(event)
+            if len(batch) >= _CHUNK_BYTES or self._events.empty():
+                yield batch
+                batch = bytearray()
+        yield batch
 
     def _next(self) -> Event | None:
         try:

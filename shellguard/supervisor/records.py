@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 Record = TypeVar("Record")
 _Reader = Callable[[Any], Any]  # from JSON to a field; raises ValueError
+_SCALARS = frozenset((str, int, float, bool, NoneType))
 
 
 class ProtocolError(Exception):
@@ -17,7 +18,8 @@ class ProtocolError(Exception):
 
 def to_line(fields: dict[str, Any]) -> bytes:
     """ASCII, since some back ends cannot carry more. Bytes travel as Base64."""
-    return json.dumps({name: _plain(value) for name, value in fields.items()}).encode() + b"\n"
+    plain = {name: value if type(value) in _SCALARS else _plain(value) for name, value in fields.items()}
+    return json.dumps(plain).encode() + b"\n"
 
 
 def from_line(line: bytes) -> dict[str, Any]:

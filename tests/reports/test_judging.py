@@ -242,3 +242,9 @@ def test_a_quiet_run_does_not_take_back_the_texts_warning():
     assert report.level is Level.DANGER
     assert report.headline == "Its text deletes your home folder, though this run did not show it."
     assert report.to_json()["findings"][0]["observed"] is False
+
+
+def test_a_headline_that_was_asked_for_follows_later_events():
+    run = Run().file("~/first")
+    assert "cut off" in run.report.headline
+    assert "added ~/first" in run.end().headline
