@@ -9,6 +9,7 @@ import sys
 import tempfile
 import textwrap
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -76,16 +77,24 @@ class _Results:
 
     def measure(self, names: list[str]) -> None:
         for name in names:
-            _progress(name)
-            rows = self.rows[name] = []
-            try:
-                for row in MEASUREMENTS[name](self._lab, self._peers):
-                    rows.append(row)
-            except Skipped as reason:
-                self.remarks.append(f"Skipped `{name}`: {reason}.")
-            except Broken as error:
-                self.remarks.append(f"`{name}` failed: {error}")
+            if not (self._attempt(name) or self._attempt(name)):
                 self.broken = True
+
+    def _attempt(self, name: str) -> bool:
+        """Only a fault earns a second attempt, never a figure, and it is told. No other row is lost to it."""
+        _progress(name)
+        rows = self.rows[name] = []
+        try:
+            for row in MEASUREMENTS[name](self._lab, self._peers):
+                rows.append(row)
+        except Skipped as reason:
+            self.remarks.append(f"Skipped `{name}`: {reason}.")
+        except Exception as error:
+            traceback.print_exc()
+            self.remarks.append(f"An attempt at `{name}` failed: {type(error).__name__}: {error}")
+            orphans.end_all()
+            return False
+        return True
 
 
 def _arguments() -> argparse.Namespace:

@@ -1,10 +1,12 @@
 """What a box costs: the time to its first output, and how much watching slows an install."""
 
+import hashlib
 import os
 import re
 import secrets
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,27 +17,32 @@ from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Seconds, Skipped, compared
 
-# Each makes its own package first, off the clock, so nothing is downloaded.
+# Each makes its own package first, off the clock, so nothing is downloaded. None writes outside its home.
 _INSTALLS = {
     "`python -m venv`, which installs pip": ("", "python3 -m venv environment"),
     "`npm install -g`": (
-        """cp -r /usr/share/nodejs/npm/lib /tmp/package
-        echo '{"name": "package", "version": "1.0.0"}' >/tmp/package/package.json
-        tar -czf /tmp/package.tgz -C /tmp package; rm -r /tmp/package""",
-        "npm install -g --offline --no-audit --no-update-notifier /tmp/package.tgz",
+        """cp -r /usr/share/nodejs/npm/lib package
+        echo '{"name": "package", "version": "1.0.0"}' >package/package.json
+        tar -czf package.tgz package; rm -r package""",
+        "npm install -g --prefix ~/prefix --offline --no-audit --no-update-notifier ./package.tgz",
     ),
     "`apt-get install`": (
-        """mkdir -p /tmp/package/{DEBIAN,opt}; cp -r /usr/lib/python3.11 /tmp/package/opt
-        printf 'Package: package\\nVersion: 1\\nArchitecture: all\\n' >/tmp/package/DEBIAN/control
-        dpkg-deb -Zgzip -z1 -b /tmp/package /tmp/package.deb; rm -r /tmp/package""",
-        "sudo apt-get install -y /tmp/package.deb",
+        """mkdir -p package/{DEBIAN,opt}; cp -r /usr/lib/python3.11 package/opt
+        printf 'Package: package\\nVersion: 1\\nArchitecture: all\\n' >package/DEBIAN/control
+        dpkg-deb -Zgzip -z1 -b package package.deb; rm -r package
+        mkdir -p system/{etc/apt/{apt.conf,preferences,sources.list}.d,var/{lib/dpkg,log/apt,{lib,cache}/apt}}
+        touch system/var/lib/dpkg/status
+        printf '%s "%s";\\n' Dir ~/system DPkg::Options:: --root="$HOME/system" >apt.conf
+        echo 'APT::Sandbox::User "root"; DPkg::Options:: "--log=/dev/null";' >>apt.conf""",
+        "APT_CONFIG=apt.conf apt-get install -y ./package.deb",
     ),
     "`tar -x` of many small files": (
-        "tar -cf - -C /usr/share nodejs | gzip -1 >/tmp/modules.tgz",
-        "tar -xzf /tmp/modules.tgz",
+        "tar -cf - -C /usr/share nodejs | gzip -1 >modules.tgz",
+        "tar -xzf modules.tgz",
     ),
 }
 _WORST_CASE = ("", "for n in {1..500}; do /bin/true; done")
+_PACKAGES = "var/lib/dpkg/status"  # tells one root from another
 _SECONDS_TO_CLEAN_UP = 0.3  # what one leaves running must not be billed to the next
 # These work without systemd, on either kind of cgroups, and under low limits that cannot be raised.
 _PODMAN = "podman --runtime runc --cgroup-manager cgroupfs --events-backend none".split()
@@ -48,12 +55,18 @@ class _Moments(NamedTuple):
     began: float
     ended: float
     exited: float
-    traced: bool
+    lines: frozenset[bytes]
+
+    @property
+    def traced(self) -> bool:
+        """A report names strace only to say that it was missing."""
+        return not any(b"strace" in line for line in self.lines)
 
 
 def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
     root = _use_root(lab)
-    text = "echo began; echo ended"
+    text = f"echo began; sha256sum /{_PACKAGES}; echo ended"
+    same_root = f"{hashlib.sha256((root / _PACKAGES).read_bytes()).hexdigest()}  /{_PACKAGES}".encode()
     store = (f"--root={lab.folder}/images", f"--runroot={lab.folder}/podman")
     podman = (*_PODMAN, *store, *_PODMAN_RUN, "--rootfs", f"{root}:O", "/bin/bash", "-c", text)
     with _server(lab) as (url, token):
@@ -66,7 +79,12 @@ def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
         for _round in range(1 + 3 * lab.rounds):
             for name, command in commands.items():
                 time.sleep(_SECONDS_TO_CLEAN_UP)
-                times[name].append(_follow(lab, command, SHELLGUARD_TOKEN=token).began)
+                moments = _follow(lab, command, SHELLGUARD_TOKEN=token)
+                if same_root not in moments.lines:
+                    raise Broken(f"{name} did not run on {root}")
+                if not moments.traced:
+                    raise Broken(f"the box of {name} was not watched")
+                times[name].append(moments.began)
     theirs = times.pop("podman", [])
     for name, ours in times.items():
         yield compared(f"first output from {name}", ours[1:], "`podman run`", theirs[1:], 1.5)
@@ -77,8 +95,7 @@ def watching(lab: Lab, _: Peers) -> Iterator[Row]:
     if not shutil.which("strace"):
         raise Skipped("strace is not on PATH")
     _use_root(lab)
-    no_strace = lab.folder / "no-strace"
-    no_strace.mkdir()
+    no_strace = Path(tempfile.mkdtemp(dir=lab.folder))
     (no_strace / "bwrap").symlink_to(shutil.which("bwrap") or "missing")
     for name, (preparation, work) in (*_INSTALLS.items(), ("500 programs that do nothing", _WORST_CASE)):
         text = f"set -e\n{{ :\n{preparation}\n}} >/dev/null\necho began\n{work}\necho; echo ended"
@@ -112,9 +129,10 @@ def _follow(lab: Lab, command: Sequence[str | Path], **variables: str) -> _Momen
         for line in process.stdout:
             seen.setdefault(line.strip(), time.perf_counter() - began)
     if process.returncode or b"ended" not in seen:
-        raise Broken(f"{Path(command[0]).name} failed: {b' '.join(seen)[-600:]!r}")
+        said = b" ".join(seen).decode(errors="replace")
+        raise Broken(f"{Path(command[0]).name} failed: {said[:1500]}")
     exited = time.perf_counter() - began
-    return _Moments(seen[b"began"], seen[b"ended"], exited, traced=b"strace" not in b" ".join(seen))
+    return _Moments(seen[b"began"], seen[b"ended"], exited, frozenset(seen))
 
 
 @contextmanager
