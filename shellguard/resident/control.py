@@ -41,6 +41,7 @@ def start(path: str) -> None:
     folder.verify_base(path)
     with suppress(FileExistsError):
         os.mkdir(path, folder.PRIVATE)
+        os.chmod(path, folder.PRIVATE)  # whatever the umask, and without an inherited set-group-id bit
     lock = folder.opened(path)
     try:
         if folder.take_lock(lock):

@@ -16,7 +16,7 @@ from shellguard.resident.worker import Worker
 IDLE_SECONDS = 30 * 60
 SLOTS = 24
 
-_MOST_AT_WORK = 4  # bounds our memory; further requests wait their turn
+_MOST_AT_WORK = 3  # bounds our memory; further requests wait their turn
 _ROUND_SECONDS = 2.0  # between looks at the folder, the code and the settings
 _LULL_SECONDS = 0.03  # after an answer, the processor is left to the shell and the terminal for this long
 

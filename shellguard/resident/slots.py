@@ -10,7 +10,7 @@ from io import FileIO
 
 from shellguard.resident.folder import ANSWER, ASK, OFFER, TAKEN, discard
 
-MOST_ROOM = 32 << 10  # keeps a worker small; a longer text takes longer to read than Python to start
+MOST_ROOM = 16 << 10  # bounds the grammar's memory; a longer text takes longer to read than Python to start
 _ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
 _PAGE_SLACK = 2  # Linux starts a new page for a write that does not fit, so a page may be half empty
 _ABANDONED_SECONDS = 10

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from shellguard.resident.folder import ANSWER, ASK, COLD, READY
+from shellguard.resident.memory import exit_on_growth
 from shellguard.resident.request import Request, reply
 from shellguard.resident.slots import MOST_ROOM, Slot
 from shellguard.resident.warmth import rehearsal
@@ -71,6 +72,7 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
     for _ in rehearsal():
         if select.select([orders], [], [], 0)[0]:
             break
+    exit_on_growth()
     if not (slot := os.read(orders, 64)):
         return False
     signal.alarm(PATIENCE_SECONDS)  # for when the parent is not there to end us

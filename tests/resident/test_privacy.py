@@ -69,6 +69,19 @@ def test_it_stays_under_50_mb(resident):
     assert sum(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) for status in statuses) * 1024 < 50e6
 
 
+def test_a_text_that_expands_to_much_memory_is_left_to_the_cold_path(resident):
+    megabyte = "a=xxxxxxxx\n" + "a=$a$a\n" * 17
+    assert resident.warm(megabyte + "".join(f"b{n}=${{a}}{n}\n" for n in range(60))) == "cold"
+    assert resident.warm("curl https://g\u0456thub.com") == "cold"  # for the table of look-alikes
+    assert resident.warm("ls") == "pass\t"
+
+
+def test_its_folder_has_the_very_mode_that_hooks_look_for(absent):
+    absent.path.parent.chmod(0o2700)
+    absent.cold("true", umask=0o277)
+    assert stat.S_IMODE(absent.path.stat().st_mode) == 0o700
+
+
 def test_all_that_it_makes_is_private_whatever_the_umask(absent):
     absent.start(umask=0)
     assert not [path for path in (absent.path, *absent.path.rglob("*")) if path.stat().st_mode & 0o077]
