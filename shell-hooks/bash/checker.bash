@@ -20,7 +20,7 @@ __shellguard_set_flags() {
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.
 __shellguard_check() {
     local folder question=$__shellguard_marked${PWD-}//$1
-    [[ $question != "$__shellguard_checked" ]] || return 0
+    builtin test "$question" != "$__shellguard_checked" || return 0 # [[ would heed nocasematch
     __shellguard_checked=''
     if ! __shellguard_ask_resident "$1"; then
         [[ ${2-} != --only-resident ]] || return 1

@@ -48,7 +48,7 @@ __shellguard_history_is_settled() {
 __shellguard_may_run() {
     local text=$__shellguard_earlier$READLINE_LINE choice
     if (($# == 0)); then
-        [[ $text == *[![:space:]]* && $text != "$__shellguard_unchecked" ]] || return 0
+        [[ $text == *[![:space:]]* ]] && builtin test "$text" != "$__shellguard_unchecked" || return 0
         __shellguard_check "$text"
         [[ $__shellguard_answer != pass* ]] || return 0
     fi

@@ -4,7 +4,7 @@
 # The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
 __shellguard_on_paste() {
     __shellguard_next bracketed-paste-begin
-    __shellguard_at_command_line && __shellguard_is_on || return 0
+    __shellguard_is_on && __shellguard_has_its_names && __shellguard_at_command_line || return 0
     local -a pasted rest typed shown hinted # arrays, which `set -a` cannot export
     shown=$__shellguard_answer hinted='' __shellguard_checked=''
     __shellguard_next '""'
@@ -16,6 +16,8 @@ __shellguard_on_paste() {
     __shellguard_read_behind
     __shellguard_insert "$rest"
     __shellguard_hint
+    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
+    case $__shellguard_answer in pass*caution* | pass*danger*) __shellguard_checked='' ;; esac
     if [[ $__shellguard_answer != pass* ]]; then
         __shellguard_lose_track
         pasted+=$rest
@@ -25,6 +27,15 @@ __shellguard_on_paste() {
     fi
     typed=${typed//\\/\\\\}
     __shellguard_next "\"${typed//\"/\\\"}\""
+}
+
+# bash lets no function have a variable of its own by a name that is read-only outside it.
+__shellguard_has_its_names() {
+    local before call chars choice chunk count end entry flags folder hinted key keymap keys letters line \
+        lines listing name names next pasted question rest room row rows shown slot slots start text typed \
+        wanted && return
+    __shellguard_say 'this paste is not checked: the hook needs a name that is read-only. See: readonly -p'
+    return 1
 }
 
 # A second hint for the same paste takes the first one's row.

@@ -19,6 +19,9 @@ function __shellguard_on_paste -a drawn
         end
         __shellguard_hint
     end
+    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
+    string match --quiet --regex '^pass.*(caution|danger)' -- "$__shellguard_answer"
+    and set -g __shellguard_checked ''
     if test "$__shellguard_answer[1]" != pass
         __shellguard_lose_track; or set -g __shellguard_unsettled "$(commandline)"
     end

@@ -11,7 +11,8 @@ function __shellguard_ask_resident -a words text
     test -f $folder/offer-1 -a ! -e $folder/stalled -a -x $__shellguard_python; or return
     test (string length -- "$text") -lt 30000; or return # a longer variable may not fit
     __shellguard_text=$text /bin/sh -c $__shellguard_client shellguard $__shellguard_resident_patience \
-        $folder $words "$COLUMNS" 2>/dev/null
+        $folder $words "$COLUMNS" "$__shellguard_private" 2>/dev/null
+    and set -g __shellguard_private $folder
 end
 
 # Whether the resident can tell that no more of the paste is on its way.

@@ -57,6 +57,8 @@ __shellguard_after_paste() {
         typed=${typed##*$end}
     fi
     __shellguard_hint
+    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
+    [[ $__shellguard_answer != pass*(caution|danger)* ]] || __shellguard_checked=
     if [[ $__shellguard_answer != pass* ]]; then
         __shellguard_in_kill_ring=1 # where zsh keeps every paste
         # Keys that wait in zsh cannot be discarded later, so they stop at the Enter that will be held.

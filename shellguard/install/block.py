@@ -30,7 +30,7 @@ fi
     "zsh": """\
 if [ -n "${{ZSH_VERSION-}}" ] && [ -x "{folder}/shellguard" ]; then
     command -v shellguard >/dev/null || PATH="${{PATH}}:{folder}"
-    __shellguard_saved= && [ -f "{saved}" ] && . "{saved}" 2>/dev/null || :
+    __shellguard_saved= && [ -f "{saved}" ] && builtin . "{saved}" 2>/dev/null || :
     if [ -z "$__shellguard_saved" ]; then
         eval "$("{folder}/shellguard" init zsh)"
     fi

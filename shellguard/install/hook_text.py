@@ -12,7 +12,7 @@ from shellguard.verdict import Shell
 _PACKAGE = Path(__file__).resolve().parent.parent
 _HOOK_FOLDERS = (_PACKAGE / "shell-hooks", _PACKAGE.parent / "shell-hooks")  # in a wheel, in a checkout
 _PART = re.compile(r"^source (\S+)\n", re.MULTILINE)
-_COMMENT_OR_INDENT = re.compile(r"^ *(?:#.*\n|\n)|^ +", re.MULTILINE)
+_COMMENT_OR_INDENT = re.compile(r"^ *(?:#.*\n|\n)|^ +| # .*", re.MULTILINE)
 
 
 def hook_for(shell: Shell, *, bare: bool = False) -> str:

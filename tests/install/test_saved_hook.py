@@ -120,6 +120,12 @@ def test_a_copy_that_cannot_be_written_is_done_without(installed):
     assert list(installed.folder.glob(".new-*")) == []
 
 
+def test_an_alias_for_the_dot_plays_no_part(installed):
+    if installed.shell != "fish":
+        installed.rc_file.write_text(f"alias .='echo aliased'\n{installed.rc_file.read_text()}")
+    assert installed.pythons_at_start() == 0
+
+
 def test_new_hook_files_are_taken_up_whatever_their_dates(installed, shell):
     part = installed.sources / shell / f"paste.{shell}"
     part.write_text(part.read_text() + "true from the future\n")

@@ -2,7 +2,11 @@
 
 import os
 import re
+import select
 import shutil
+import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +105,56 @@ def test_an_answer_does_not_follow_the_line_to_another_prompt_for_zsh(asking, re
     shell.send(ENTER)
     shell.wait_until(lambda: (shell.folder / "runs").read_text() == "\n\n", "the second run")
     assert len(resident.requests) == 2
+
+
+def test_an_answer_does_not_cover_the_text_in_another_case_for_bash(asking, resident):
+    shell = asking(before="shopt -s nocasematch")
+    shell.paste("touch a")
+    shell.wait_for_line("touch a")
+    shell.send("\x7fA" + ENTER)
+    shell.wait_for_file("A")
+    assert [request.text for request in resident.requests] == ["touch a", "touch A"]
+
+
+def test_a_risk_that_was_let_through_is_asked_about_again_at_enter(asking, resident, risky):
+    shell = asking()
+    resident.answer = lambda _: CAUTION if resident.requests[1:] else "pass\tcaution  remembered for now\n"
+    shell.paste(risky)
+    shell.wait_for("remembered for now")
+    shell.wait_for_line(risky)
+    shell.send(ENTER)
+    shell.reject()
+
+
+def test_a_read_only_name_does_not_turn_checks_off_in_silence_for_bash(asking, resident):
+    shell = asking()
+    shell.paste("readonly name=tool", then=ENTER)
+    shell.wait_until(lambda: shell.text.endswith("tool\nready>"), "the next prompt")
+    shell.paste("touch one\ntouch two")
+    shell.wait_for("this paste is not checked")
+    shell.wait_for_line("touch one\ntouch two")
+    assert shell.files == []
+
+
+def test_a_helper_that_is_killed_leaves_no_signal_on_its_way_for_fish(asking, resident):
+    shell = asking(after="set -g __shellguard_resident_patience 1000")
+    resident.greeting = None
+    shell.paste("true")
+
+    def line_of_descent():
+        pids = [shell.process.pid]
+        with suppress(OSError):
+            while children := Path(f"/proc/{pids[-1]}/task/{pids[-1]}/children").read_text().split():
+                pids.append(int(children[0]))
+            return Path(f"/proc/{pids[-1]}/cmdline").read_text().endswith("sleep\x001000\0") and pids[1:]
+
+    helper, watchdog, sleep = shell.wait_until(line_of_descent, "the watchdog to sleep")
+    with open(os.pidfd_open(watchdog)) as ending:
+        os.kill(helper, signal.SIGKILL)
+        shell.wait_until(lambda: not Path(f"/proc/{helper}").exists(), "the helper to die")
+        os.kill(sleep, signal.SIGKILL)
+        shell.wait_until(lambda: select.select([ending], [], [], 0)[0], "the watchdog to end")
+    assert not (resident.folder / "stalled").exists()  # which comes with the signal
 
 
 def expect_the_cold_verdict(shell, risky):
