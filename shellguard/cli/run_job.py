@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.guard import Guard
+from shellguard.policy.locations import system_file
+from shellguard.policy.settings import load_settings
 from shellguard.policy.threat_models import PARANOID
 from shellguard.reports import Report
 from shellguard.runners import Job, Runner, RunnerError
@@ -48,6 +49,10 @@ def carry_out(runner: Runner, job: Job, args: argparse.Namespace) -> int:
 
 
 def _is_for_another_machine(text: str, args: argparse.Namespace) -> bool:
+    if load_settings().threat_model != PARANOID and system_file() is None:  # nothing else can ask for it
+        return False
+    from shellguard.guard import Guard  # not before: loading the rules would hold the box back
+
     guard = Guard.load()
     return guard.threat_model == PARANOID and guard.assess(text, args.shell).remote_only
 

@@ -78,8 +78,13 @@ def test_ctrl_c_on_a_terminal_leaves_nothing_running(sleeper):
     assert not sleeper.pids()
 
 
-def test_under_paranoid_code_from_the_network_gets_no_box_on_this_machine(shellguard):
-    shellguard.configure('threat_model = "paranoid"')
+@pytest.mark.parametrize("asker", ["user", "system"])
+def test_under_paranoid_code_from_the_network_gets_no_box_on_this_machine(shellguard, tmp_path, asker):
+    if asker == "user":
+        shellguard.configure('threat_model = "paranoid"')
+    else:
+        (tmp_path / "policy.toml").write_text('version = 1\nthreat_model = "paranoid"')
+        shellguard.env["SHELLGUARD_POLICY"] = str(tmp_path / "policy.toml")
     refused = shellguard.run("echo ran; curl -s http://127.0.0.1:9/script | sh")
     assert (refused.returncode, refused.stdout) == (125, "")
     assert "only to another machine" in refused.stderr
