@@ -1,13 +1,25 @@
 # A paste.
 
-# `drawn` is the line up to the cursor as it stands on the screen.
+# Ctrl-C could end our functions and keep the line, with no key borrowed yet.
+function __shellguard_hold_on
+    function __shellguard_on_interrupt --on-signal INT
+        __shellguard_is_on; and __shellguard_mark
+        functions --erase __shellguard_on_interrupt
+    end
+end
+
+# `drawn` is the line up to the cursor as it stands on the screen. An older hook's wrapper may call this.
+# The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
 function __shellguard_on_paste -a drawn
     __shellguard_is_on; or return 0
+    set -g __shellguard_marked
     set -g __shellguard_checked ''
     set -l shown "$__shellguard_answer"
     set -l hinted
     set -l overflow
     __shellguard_check_warm; and __shellguard_hint
+    __shellguard_mark
+    functions --erase __shellguard_on_interrupt
     # fish cannot read with a time limit, so ShellGuard looks for input right behind the paste.
     if test "$(__shellguard_question)" != "$__shellguard_checked"; or not __shellguard_paste_has_ended
         __shellguard_check_cold --take-overflow --cursor (commandline --cursor)

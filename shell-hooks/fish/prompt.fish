@@ -43,14 +43,11 @@ function __shellguard_wrap_paste
         functions --erase __shellguard_original$name
         functions --copy $name __shellguard_original$name
         function $name --inherit-variable name
-            # Ctrl-C would end this function and keep the line, with no key borrowed. A handler prevents that.
-            function __shellguard_hold_on --on-signal INT
-            end
-            isatty stdout; and __shellguard_is_on; and __shellguard_mark
+            __shellguard_hold_on
             set -l drawn (__shellguard_before_cursor)
             __shellguard_original$name $argv
-            functions --erase __shellguard_hold_on
             isatty stdout; and __shellguard_on_paste $drawn
+            functions --erase __shellguard_on_interrupt
         end
     end
 end

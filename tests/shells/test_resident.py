@@ -268,6 +268,17 @@ def test_ctrl_c_while_waiting_leaves_nothing_behind(asking, resident, risky, wai
     shell.open_card(risky)
 
 
+def test_a_helper_that_dies_of_ctrl_c_leaves_the_line_guarded_for_fish(asking, risky):
+    helper = "[ -e ~/waiting ] || { true >~/waiting; exec sleep 20; }"
+    shell = asking(after=f"set -g __shellguard_client '{helper}'")
+    shell.paste(risky)
+    shell.wait_for_file("../waiting")
+    shell.send(CTRL_C)
+    shell.wait_until(lambda: shell.text.endswith("#") or shell.send(" #"), "keys to be heard again")
+    shell.send(ENTER)
+    shell.reject()
+
+
 @pytest.mark.parametrize("clobbers", [True, False])
 def test_the_users_noclobber_stays_as_it_was_for_bash_and_zsh(asking, resident, clobbers):
     shell = asking(before="" if clobbers else "set -o noclobber")

@@ -92,6 +92,15 @@ def test_the_bash_hook_has_none_of_the_grammar_that_came_after_3_2():
     assert not re.findall(r";;?&|\|&|&>>|\bcoproc\b|\[\[ -[vR] |\s\{\w+\}[<>]|\$\(\s*case\b", code)
 
 
+def test_todays_hook_takes_over_from_the_released_one_in_an_open_shell(start, name, risky):
+    released = (Path(__file__).parent / f"released/shellguard.{name}").read_text()
+    shell = start(hook=released.replace("@PYTHON@", sys.executable))
+    (shell.home / "hook").write_text(hook_for(name))
+    shell.output_of(LOAD_AGAIN)
+    shell.open_card(risky)
+    shell.reject()
+
+
 def test_the_released_hook_works_with_todays_python(start, name, risky):
     released = (Path(__file__).parent / f"released/shellguard.{name}").read_text()
     shell = start(hook=released.replace("@PYTHON@", sys.executable))
