@@ -17,7 +17,14 @@ from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Seconds, Skipped, compared
 
-# Each makes its own package first, off the clock, so nothing is downloaded. None writes outside its home.
+_DEBIAN_PACKAGE = """mkdir -p package/{DEBIAN,opt}; cp -r /usr/lib/python3.11 package/opt
+    printf 'Package: package\\nVersion: 1\\nArchitecture: all\\n' >package/DEBIAN/control
+    dpkg-deb -Zgzip -z1 -b package package.deb; rm -r package
+    mkdir -p system/var/{lib/dpkg,log/apt,{lib,cache}/apt}; touch system/var/lib/dpkg/status"""
+_APT_WITH_THE_ROOTS_LISTS = """export APT_CONFIG=~/apt.conf
+    printf '%s "%s";\\n' Dir ~/system Dir::Etc /etc/apt Dir::State::lists /var/lib/apt/lists >apt.conf
+    printf 'DPkg::Options:: "%s";\\n' --root="$HOME/system" --log=/dev/null >>apt.conf"""
+# Each makes its own package first, off the clock, so nothing is downloaded. All install into the home.
 _INSTALLS = {
     "`python -m venv`, which installs pip": ("", "python3 -m venv environment"),
     "`npm install -g`": (
@@ -27,15 +34,10 @@ _INSTALLS = {
         "npm install -g --prefix ~/prefix --offline --no-audit --no-update-notifier ./package.tgz",
     ),
     "`apt-get install`": (
-        """mkdir -p package/{DEBIAN,opt}; cp -r /usr/lib/python3.11 package/opt
-        printf 'Package: package\\nVersion: 1\\nArchitecture: all\\n' >package/DEBIAN/control
-        dpkg-deb -Zgzip -z1 -b package package.deb; rm -r package
-        mkdir -p system/{etc/apt/{apt.conf,preferences,sources.list}.d,var/{lib/dpkg,log/apt,{lib,cache}/apt}}
-        touch system/var/lib/dpkg/status
-        printf '%s "%s";\\n' Dir ~/system DPkg::Options:: --root="$HOME/system" >apt.conf
-        echo 'APT::Sandbox::User "root"; DPkg::Options:: "--log=/dev/null";' >>apt.conf""",
-        "APT_CONFIG=apt.conf apt-get install -y ./package.deb",
+        f"{_DEBIAN_PACKAGE}\n{_APT_WITH_THE_ROOTS_LISTS}",
+        "apt-get install -y ./package.deb",
     ),
+    "`dpkg -i` of the same package": (_DEBIAN_PACKAGE, "dpkg --root=system --log=/dev/null -i package.deb"),
     "`tar -x` of many small files": (
         "tar -cf - -C /usr/share nodejs | gzip -1 >modules.tgz",
         "tar -xzf modules.tgz",
