@@ -1,11 +1,13 @@
 """`name=value`, `name+=value`, `name[index]=value` and `name=(items)`."""
 
 import re
+from collections.abc import Sequence
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.values import Value, hole, join, without_holes
 from shellguard.effects.vocabulary import Sets
 from shellguard.lazy import TYPE_CHECKING, NamedTuple, regex
+from shellguard.limits import check_word_count
 from shellguard.syntax.tree import Arithmetic, Array, Substitution, Text, Word
 
 if TYPE_CHECKING:
@@ -52,12 +54,15 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
         items = [items[0].with_text(hole(name, may_be_empty=True))]
     if appends:
         before = walker.scope.items(name) or ()
-        items = [*before, *items] if array or index else [join([*before, *items])]
-    set_variable(walker, name, items, frame)
+        check_word_count(len(before) + len(items))  # each append copies them all
+        whole = before + tuple(items)
+        set_variable(walker, name, whole if array or index else [join(whole)], frame)
+    else:
+        set_variable(walker, name, items, frame)
 
 
-def set_variable(walker: "Walker", name: str, items: list[Value], frame: Frame) -> None:
-    walker.scope.set(name, *items)
+def set_variable(walker: "Walker", name: str, items: Sequence[Value], frame: Frame) -> None:
+    walker.scope.bind(name, tuple(items))
     start = join(items[:_MOST_ITEMS_TOLD], " ")
     walker.emit(Sets(frame.site, name, start.with_text(start.text[:_LONGEST_TOLD])))
     if name in _PROMPTS:

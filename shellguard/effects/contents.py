@@ -1,10 +1,15 @@
 """What the paste has put into files, kept so that no step takes longer as the files add up."""
 
+from collections import Counter
+
 from shellguard.effects.paths import is_pattern, matches
 from shellguard.effects.values import From, Origin, Value, join, unknown
 from shellguard.verdict import Span
 
 _INDEXED_DEPTH = 8
+_MOST_COPIES = 8
+# Marks a file whose text is no longer known exactly, which is reported if it is ever run.
+_GIVEN_UP = Origin(From.COMPUTATION, "copying", Span(0, 0))
 
 
 class Contents:
@@ -13,7 +18,7 @@ class Contents:
         self._longest = longest
         self._pieces: dict[str, list[Value]] = {}  # joined only when the file is read
         self._below: dict[str, list[str]] = {}  # the paths that start with each folder
-        self._added: dict[str, set[tuple[Span | None, Value]]] = {}  # since each was last replaced
+        self._added: dict[str, Counter[tuple[Span | None, Value]]] = {}  # since each was last replaced
 
     def __len__(self) -> int:
         return len(self._pieces)
@@ -37,31 +42,33 @@ class Contents:
 
     def joined(self, pieces: list[Value], separator: str = "") -> Value:
         """Copying to and fro can double a file again and again. Once it has far outgrown the paste, its text
-        is given up, in a way that is reported if it is ever run.
+        is given up.
         """
         if len(pieces) == 1 or sum(len(piece.text) for piece in pieces) <= self._longest:
             return join(pieces, separator)
-        return unknown(*pieces).with_origins(Origin(From.COMPUTATION, "copying", Span(0, 0)))
+        return unknown(*pieces).with_origins(_GIVEN_UP)
 
-    def append(self, path: str, content: Value, *, once_from: Span | None = None) -> None:
-        """With `once_from`, that place in the paste adds the same content only once."""
-        added = self._added.setdefault(path, set())
-        if once_from is None or (once_from, content) not in added:
-            self._pieces[path].append(content)
-            self.changes += 1
-        if once_from:
-            added.add((once_from, content))
+    def append(self, path: str, content: Value, *, from_place: Span | None = None) -> None:
+        """With `from_place`, that place in the paste adds the same content only a few times."""
+        added = self._added.setdefault(path, Counter())
+        if from_place:
+            added[from_place, content] += 1
+            if added[from_place, content] == _MOST_COPIES + 1:
+                content = unknown().with_origins(_GIVEN_UP)
+            elif added[from_place, content] > _MOST_COPIES:
+                return
+        self._pieces[path].append(content)
+        self.changes += 1
 
     def add_alternative(self, path: str, content: Value) -> None:
         """The file holds either what it held or this, and is read as holding both."""
-        added, old = self._added.setdefault(path, set()), self[path]
-        if (None, content) in added:
+        added, old = self._added.setdefault(path, Counter()), self[path]
+        added[None, content] += 1
+        if added[None, content] > _MOST_COPIES:
             return
-        added.add((None, content))
-        shorter, longer = sorted([old, content], key=lambda each: len(each.text))
-        if f"{longer.text}\n".startswith(shorter.text.removesuffix("\n") + "\n"):
-            self._pieces[path] = [old.with_text(longer.text).with_origins(*content.origins)]
-        else:
+        if f"{content.text}\n".startswith(old.text.removesuffix("\n") + "\n"):
+            self._pieces[path] = [old.with_text(content.text).with_origins(*content.origins)]
+        elif not f"\n{old.text}".endswith(f"\n{content.text}") or content.origins:
             self._pieces[path] = [self.joined([old, content], "\n")]
         self.changes += self[path][:2] != old[:2]
 

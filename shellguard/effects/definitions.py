@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from shellguard.effects.frame import Frame
 from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks
-from shellguard.effects.scope import Afterwards, Binding
+from shellguard.effects.scope import Afterwards, Layer
 from shellguard.effects.values import EMPTY, HOLE, Value, join, unknown
 from shellguard.effects.vocabulary import Change, Changes, Shadows
 from shellguard.lazy import TYPE_CHECKING
@@ -28,7 +28,16 @@ class Definitions:
         self._frames: dict[int, Frame] = {}  # where each function was defined, by its identity
         self._uncalled: dict[int, Function] = {}
         self._running: list[tuple[str, int]] = []  # with the branch depth at the call
-        self._hidden_by_locals: list[dict[str, tuple[Binding, ...]]] = []
+        self._hidden_by_locals: list[Layer] = []
+        self._at_returns: list[Layer] = []  # what variables held where each call may have ended early
+
+    @property
+    def in_a_function(self) -> bool:
+        return bool(self._running) and not self._running[-1][0].startswith("alias ")
+
+    def keep_for_the_caller(self, variable: str) -> None:
+        kept = self._at_returns[-1]
+        kept[variable] = *kept.get(variable, ()), *self._scope.bindings(variable)
 
     def make_local(self, variable: str) -> None:
         if self._hidden_by_locals:
@@ -103,11 +112,14 @@ class Definitions:
     def _entered(self, name: str, arguments: list[Value]) -> Afterwards:
         self._running.append((name, self._scope.branch_depth))
         self._hidden_by_locals.append({"@": self._scope.bindings("@")})
+        self._at_returns.append({})
         self._scope.set("@", *arguments)
         return Afterwards(self._leave)
 
     def _leave(self) -> None:
         self._running.pop()
+        for variable, bindings in self._at_returns.pop().items():
+            self._scope.bind(variable, *bindings, *self._scope.bindings(variable))
         for variable, bindings in self._hidden_by_locals.pop().items():
             self._scope.bind(variable, *bindings)
 

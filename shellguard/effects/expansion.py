@@ -2,27 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from shellguard.effects.braces import expand_braces
 from shellguard.effects.frame import Frame
-from shellguard.effects.operators import apply_operator
-from shellguard.effects.places import names_a_credential
-from shellguard.effects.scope import NO_UNSET
 from shellguard.effects.values import (
     EMPTY,
     HOLE,
-    HOME,
     From,
     Origin,
     Value,
-    emptied,
     has_hole,
-    hole,
     join,
-    never_empty,
 )
-from shellguard.effects.vocabulary import RunsCode
 from shellguard.lazy import TYPE_CHECKING, regex
 from shellguard.limits import check_word_count
 from shellguard.syntax import parse_expansions
@@ -32,24 +23,6 @@ from shellguard.syntax.tree import Arithmetic, Array, Parameter, Part, Substitut
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
 
-# What these hold on nearly every machine, as far as it matters here.
-_ENVIRONMENT = {
-    "HOME": HOME,
-    "PWD": ".",
-    "IFS": " \t\n",
-    "SHELL": "/bin/sh",
-    "BASH": "/bin/bash",
-    "0": hole("sh"),
-    "ZDOTDIR": HOME,
-    "HISTFILE": f"{HOME}/.shell_history",
-    "KUBECONFIG": f"{HOME}/.kube/config",
-    "XDG_CONFIG_HOME": f"{HOME}/.config",
-    "XDG_CACHE_HOME": f"{HOME}/.cache",
-    "XDG_DATA_HOME": f"{HOME}/.local/share",
-}
-_ALWAYS_SET = frozenset(
-    {"USER", "LOGNAME", "UID", "RANDOM", "PATH", "HOSTNAME", "OLDPWD", "$", "!", "?", "#"}
-)
 _TILDE = regex(r"~(\+|[a-z_][\w.-]*)?(?=/|$)")
 
 
@@ -98,35 +71,6 @@ class Expander:
                     self.arithmetic(join(items, " "), frame)
                 self._being_evaluated.remove(name)
 
-    def variable(self, name: str, frame: Frame) -> tuple[Value, ...]:
-        if _is_position(name) and (arguments := self._scope.items("@")) is not None:
-            position = int(name[:9])
-            # An unknown argument may stand for several.
-            return arguments[position - 1 : position] or tuple(a for a in arguments[-1:] if a.known is None)
-        if (items := self._scope.items("@" if name == "*" else name)) is not None:
-            return items
-        if name in _ENVIRONMENT:
-            return (Value(_ENVIRONMENT[name]),)
-        is_checked = name in _ALWAYS_SET or self._scope.items(NO_UNSET) is not None
-        origins = (Origin(From.CREDENTIAL, name, frame.site.span),) if names_a_credential(name) else ()
-        return (Value(hole(name, may_be_empty=not is_checked), origins),)
-
-    def note_tested(self, words: list[Value]) -> None:
-        """A paste that tests whether a variable is empty is taken to act on the answer."""
-        for operator, operand in pairwise(words):
-            rest, names = emptied(operand.text)
-            if operator.text in ("-n", "-z", "-d", "-e") and not rest and len(names) == 1:
-                held = self._scope.items(names[0])  # it may have been set anew in the meantime
-                if held is None or join(held).text == operand.text:
-                    self._scope.set(names[0], operand.with_text(never_empty(operand.text)))
-
-    def _set(self, name: str, *items: Value) -> None:
-        arguments = self._scope.items("@")
-        if not _is_position(name) or arguments is None:
-            self._scope.set(name, *items)
-        elif (position := int(name[:9])) <= len(arguments):
-            self._scope.set("@", *arguments[: position - 1], join(items), *arguments[position:])
-
     def _split(self, parts: list[Part], frame: Frame) -> Iterator[Value]:
         field: list[Value] = []
         for part in self._with_home(parts):
@@ -150,7 +94,9 @@ class Expander:
         shell = frame.dialect.shell
         if isinstance(part, Parameter) and shell != "bash" and not ("=" in part.prefix or "(" in part.prefix):
             return [item]
-        separators = "\n" if shell == "fish" else join(self.variable("IFS", frame)).text[:32]
+        separators = (
+            "\n" if shell == "fish" else join(self._walker.parameters.variable("IFS", frame)).text[:32]
+        )
         if not separators or has_hole(separators):
             return [item]
         texts = re.split(f"[{re.escape(separators)}]+", item.text)
@@ -179,7 +125,7 @@ class Expander:
                 return [Value(part.text, (Origin(From.DECODING, "escapes", frame.site.span, part.text),))]
             return [Value(part.text, frame.hole_origins if has_hole(part.text) else ())]
         if isinstance(part, Parameter):
-            return self._parameter(part, frame)
+            return self._walker.parameters.expand(part, frame)
         if isinstance(part, Substitution):
             return [self._substitution(part, frame)]
         if isinstance(part, Arithmetic):
@@ -198,66 +144,6 @@ class Expander:
             return output.with_text(output.text.rstrip("\n"))
         return Value(self._walker.files.pipe(output, reader=run if part.kind == ">" else None))
 
-    def _parameter(self, part: Parameter, frame: Frame) -> list[Value]:
-        subscript, operand = self.value(part.subscript, frame), self.value(part.operand, frame)
-        if subscript.text:
-            self.arithmetic(subscript, frame)
-        items = list(self.variable(part.name, frame)) if part.name else [operand]
-        if part.prefix == "!" and items and (target := items[0].text).isidentifier():
-            items = list(self.variable(target, frame))
-        elif part.prefix in ("!", "#"):
-            return [Value(HOLE)]
-        items = self._selected(items, part, subscript.text, frame)
-        if "e" in part.prefix or (part.operator, operand.text) == ("@", "P"):
-            self._walker.emit(RunsCode(frame.site, join(items)))
-            return [self.evaluate(item, frame) for item in items]
-        return self._operated(items, part, operand, frame) if part.name and part.operator else items
-
-    def _selected(self, items: list[Value], part: Parameter, subscript: str, frame: Frame) -> list[Value]:
-        shell = frame.dialect.shell
-        if part.name == "*" or subscript == "*" or (part.quoted and shell != "bash" and not subscript):
-            return items if part.name == "@" and shell != "fish" else [join(items, " ")]
-        if subscript.isdecimal() and items:
-            index = int(subscript[:9]) - (shell != "bash")
-            return items[index : index + 1] or [join(items).with_text(HOLE)]
-        if subscript not in ("", "@"):
-            return [join(items, " ")] if len(items) < 2 else items  # any of them
-        return items if subscript or part.name == "@" or shell != "bash" else items[:1] or [EMPTY]
-
-    def _operated(self, items: list[Value], part: Parameter, operand: Value, frame: Frame) -> list[Value]:
-        whole, operator = join(items, " "), part.operator.removeprefix(":") or ":"
-        if operator in ("-", "="):
-            # Of a variable from outside nothing is known, and the default is what the author expects.
-            if emptied(whole.text)[0] or not operand.text:
-                return items
-            if operator == "=":
-                self._set(part.name, operand)
-            return [operand.with_origins(*whole.origins)]
-        if operator == "+":
-            return [operand if whole.text else EMPTY]
-        if operator == "?":
-            checked = [item.with_text(never_empty(item.text) or HOLE) for item in items]
-            self._set(part.name, *checked)
-            return checked
-        if operator == ":":
-            self.arithmetic(operand, frame)
-            if len(items) > 1:
-                return (
-                    items[int(operand.text[:9]) - (part.name == "@") :] if operand.text.isdecimal() else items
-                )
-        return [self._edited(item, operator, operand) for item in items]
-
-    def _edited(self, item: Value, operator: str, operand: Value) -> Value:
-        self._walker.budget.check_clock()
-        if item.known is None:
-            return item
-        text = None if operand.known is None else apply_operator(item.text, operator, operand.text)
-        return Value(HOLE if text is None else text, item.origins).with_origins(*operand.origins)
-
-
-def _is_position(name: str) -> bool:
-    return name.isdecimal() and name != "0"
-
 
 def _literal(part: Part) -> str | None:
     """The text, if expansion leaves it as it is."""
@@ -267,7 +153,7 @@ def _literal(part: Part) -> str | None:
 
 
 def variables_in(words: Iterable[Word | None]) -> Iterator[str]:
-    """The variables that these words read themselves, not those that their substitutions read."""
+    """The variables that these words read themselves, and the folder if it can show in what they give."""
     for word in words:
         for part in word.parts if word else ():
             if isinstance(part, Parameter):
@@ -275,3 +161,5 @@ def variables_in(words: Iterable[Word | None]) -> Iterator[str]:
                 yield from variables_in((part.subscript, part.operand))
             elif isinstance(part, Array):
                 yield from variables_in(part.items)
+            elif isinstance(part, Substitution) or (isinstance(part, Text) and "~+" in part.text):
+                yield "PWD"

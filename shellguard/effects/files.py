@@ -143,7 +143,7 @@ class Files:
         if exists and append:
             # A command is walked once for each value of its variables, and that must not multiply its lines.
             is_a_repeat = scope.branch_depth and content.text.endswith("\n")
-            self._contents.append(path, content, once_from=site.span if is_a_repeat else None)
+            self._contents.append(path, content, from_place=site.span if is_a_repeat else None)
         elif exists and (is_elsewhere or site.later or site.remote):  # this write may not happen
             self._contents.add_alternative(path, content)
         else:

@@ -20,7 +20,7 @@ _FILES = Places(
 def own_file(path: str) -> str | None:
     """What of ShellGuard's the path is in."""
     base, _, rest = path.partition("/")
-    if rest.startswith("shellguard") and any(name.startswith("XDG_") for name in hole_names(base)):
+    if rest.partition("/")[0] == "shellguard" and any(name.startswith("XDG_") for name in hole_names(base)):
         return "files"
     return _FILES.find(path)
 

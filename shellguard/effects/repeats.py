@@ -24,7 +24,6 @@ class _Walk(NamedTuple):
     variables: dict[str, object]  # what it looked at, and what that held
     files: dict[tuple[str, bool], Value | None]
     sets: Layer
-    exits: int
     output: Value
 
 
@@ -34,22 +33,16 @@ class Repeats:
         self._counts: Counter[Hashable] = Counter()
         self._walks: dict[Hashable, list[_Walk]] = {}
 
-    def is_frequent(self, code: Hashable) -> bool:
-        """Counts one more walk of it."""
-        self._counts[code] += 1
-        return self._counts[code] > _ALWAYS_WALKED
-
     def run(self, code: Hashable, arguments: Sequence[Value], frame: Frame, walk: Branch) -> Value:
-        if not self.is_frequent(code):
+        self._counts[code] += 1
+        if self._counts[code] <= _ALWAYS_WALKED:
             return walk()
         site = frame.site
-        conditions = site.root, site.remote, bool(site.later), site.on_request, frame.dialect
+        conditions = site.root, site.remote, bool(site.later), site.on_request, frame.dialect, frame.in_loop
         given = gist((frame.stdin, *arguments)), self._walker.files.programs
         earlier = self._walks.setdefault((code, given, conditions), [])
         done = next(filter(self._still_holds, reversed(earlier)), None)
-        if done:
-            self._walker.exits += done.exits
-        else:
+        if not done:
             changes = self._walker.files.changes
             done = self._watched(walk)
             if self._walker.files.changes == changes:
@@ -64,7 +57,7 @@ class Repeats:
         )
 
     def _watched(self, walk: Branch) -> _Walk:
-        scope, files, exits = self._walker.scope, self._walker.files, self._walker.exits
+        scope, files = self._walker.scope, self._walker.files
         names: set[str] = set()
         paths: set[tuple[str, bool]] = set()
         sets: Layer = {}
@@ -75,7 +68,6 @@ class Repeats:
             {name: self._held_by(name) for name in names},
             {(path, recursive): files.written(path, recursive=recursive) for path, recursive in paths},
             sets,
-            self._walker.exits - exits,
             output,
         )
 

@@ -146,7 +146,7 @@ class Scope:
     def maybe(self, branch: Branch) -> Value:
         return self.one_of([branch, lambda: Value("")])[0]
 
-    def for_each_binding(self, names: Iterable[str], action: Branch, *, thorough: bool = True) -> Value:
+    def for_each_binding(self, names: Iterable[str], action: Branch) -> Value:
         """Run `action` once for each way that these names may be bound."""
         choices = {name: bindings for name in names if len(bindings := self.bindings(name)) > 1}
         if not choices:
@@ -160,7 +160,7 @@ class Scope:
 
             return branch
 
-        combinations = _combinations([*choices.values()], _MAX_COMBINATIONS if thorough else 0)
+        combinations = _combinations([*choices.values()])
         return join(dict.fromkeys(self.one_of([bound_to(combination) for combination in combinations])))
 
 
@@ -175,9 +175,9 @@ def _is_empty(binding: Binding) -> bool:
     return not (binding is None or isinstance(binding, Function) or any(item.text for item in binding))
 
 
-def _combinations(choices: list[tuple[Binding, ...]], most: int) -> Iterable[tuple[Binding, ...]]:
+def _combinations(choices: list[tuple[Binding, ...]]) -> Iterable[tuple[Binding, ...]]:
     """All of them if they are few; otherwise enough for each binding to be tried once."""
-    if len(every := list(islice(product(*choices), most + 1))) <= most:
+    if len(every := list(islice(product(*choices), _MAX_COMBINATIONS + 1))) <= _MAX_COMBINATIONS:
         return every
     return (tuple(each[turn % len(each)] for each in choices) for turn in range(max(map(len, choices))))
 

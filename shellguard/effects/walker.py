@@ -8,16 +8,17 @@ from functools import partial
 from itertools import takewhile
 
 from shellguard.effects.assignments import as_assignment, assign
+from shellguard.effects.branches import Branches
 from shellguard.effects.definitions import Definitions
 from shellguard.effects.dispatch import run_command, run_program
 from shellguard.effects.expansion import Expander, variables_in
 from shellguard.effects.files import Files
 from shellguard.effects.frame import Frame
-from shellguard.effects.guards import Guard, as_guard
+from shellguard.effects.parameters import Parameters
 from shellguard.effects.redirects import redirected
 from shellguard.effects.repeats import Repeats
-from shellguard.effects.scope import CD_DOUBT, Branch, Scope
-from shellguard.effects.values import EMPTY, HOLE, Value, join, never_empty, without_holes
+from shellguard.effects.scope import Scope
+from shellguard.effects.values import EMPTY, Value, join, without_holes
 from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Unread
 from shellguard.limits import Budget, LimitReached, OutOfTime
 from shellguard.syntax import parse, tree
@@ -37,10 +38,11 @@ class Walker:
         self.scope = Scope()
         self.files = Files(self, len(text))
         self.expander = Expander(self)
+        self.parameters = Parameters(self)
         self.definitions = Definitions(self)
         self.repeats = Repeats(self)
         self.effects: list[Effect] = []
-        self.exits = 0  # how many times `exit` or `return` has been met
+        self._branches = Branches(self)
         self._text = text
 
     def emit(self, effect: Effect) -> None:
@@ -89,24 +91,23 @@ class Walker:
             case tree.Pipeline(stages):
                 return self._pipeline(stages, frame)
             case tree.AndOr(first, rest):
-                return self._and_or(first, rest, frame)
+                return self._branches.and_or(first, rest, frame)
             case tree.Subshell(body, background):
                 with self.scope.subshell():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
             case tree.Redirected(body, redirects):
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
             case tree.Choice(tests, branches):
-                outputs = [self.walk(test, frame) for test in tests]
-                ways: list[Branch] = [partial(self.walk, each, frame) for each in branches]
-                return join(outputs + self._one_of(as_guard(tests[0]), ways[:1], ways[1:]))
+                return self._branches.choice(tests, branches, frame)
             case tree.While(test, body):
-                return self._while(test, body, frame)
-            case tree.For(_, items, _):
-                return self.scope.for_each_binding(variables_in(items or ()), partial(self._for, node, frame))
+                return self._branches.while_loop(test, body, frame)
+            case tree.For():
+                return self._branches.for_loop(node, frame)
             case tree.Function():
                 self.definitions.define_function(node, frame)
             case tree.Test(words):
-                self.expander.note_tested([self.expander.value(word, frame.at(word.span)) for word in words])
+                values = [self.expander.value(word, frame.at(word.span)) for word in words]
+                self.parameters.note_tested(values)
         return EMPTY
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
@@ -120,72 +121,6 @@ class Walker:
         with self.scope.subshell():
             return last()
 
-    def _and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
-        output, chain = self._checked(first, frame), partial(self._chain, rest, frame)
-        if _succeeds(first):
-            return join([output, chain()])
-        joiners = {joiner for joiner, _ in rest}
-        guard = as_guard(first) if len(joiners) == 1 else None
-        if guard and joiners == {"||"}:
-            guard = guard._replace(holds_if_empty=not guard.holds_if_empty)
-        return join([output, self._one_of(guard, [chain], [lambda: EMPTY])[0]])
-
-    def _one_of(self, guard: Guard | None, if_so: list[Branch], if_not: list[Branch]) -> list[Value]:
-        """On one side of a guard the variable is not empty. Nor is it afterwards, if the other side exits."""
-        if guard is None:
-            return self.scope.one_of(if_so + if_not)
-
-        def filled(branch: Branch) -> Value:
-            self.scope.rule_out_empty(guard.variable)
-            return branch()
-
-        def perhaps_empty(branch: Branch) -> Value:
-            exits_before, output = self.exits, branch()
-            if self.exits > exits_before and len(self.scope.bindings(guard.variable)) > 1:
-                self.scope.rule_out_empty(guard.variable)
-            return output
-
-        so, otherwise = (perhaps_empty, filled) if guard.holds_if_empty else (filled, perhaps_empty)
-        return self.scope.one_of(
-            [*(partial(so, each) for each in if_so), *(partial(otherwise, each) for each in if_not)]
-        )
-
-    def _checked(self, step: Node, frame: Frame) -> Value:
-        """A step whose status is looked at. If it is a `cd` and fails, what follows is told."""
-        output = self.walk(step, frame)
-        if (doubt := self.scope.items(CD_DOUBT)) and doubt[0].text.endswith("fails"):
-            self.scope.bind(CD_DOUBT, None)
-        return output
-
-    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
-        """A step after `&&` runs only if those before it did; one after `||` may not."""
-        outputs = []
-        for index, (joiner, step) in enumerate(steps):
-            run = partial(self._checked, step, frame)
-            may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
-            outputs.append(self.scope.maybe(run) if may_be_skipped else run())
-        return join(outputs)
-
-    def _while(self, test: Node, body: Node, frame: Frame) -> Value:
-        """The second round sees what the first has set. Only the outermost loop gets one."""
-        output = EMPTY
-        for _ in range(1 if frame.in_loop else 2):
-            self.walk(test, frame)
-            output = self.scope.maybe(partial(self.walk, body, frame._replace(in_loop=True)))
-        return output
-
-    def _for(self, loop: tree.For, frame: Frame) -> Value:
-        if loop.items is None:
-            items = list(self.expander.variable("@", frame))
-        else:
-            items = self.expander.fields(loop.items, frame.at(loop.items[0].span) if loop.items else frame)
-        outputs = []
-        with self.scope.conditionally():
-            for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
-                self.scope.set(loop.name, item.with_text(never_empty(item.text)))
-                outputs.append(self.walk(loop.body, frame))
-        return join(outputs)
-
     def _command(self, command: tree.Command, frame: Frame) -> Value:
         if not self.scope.has_choices:
             return self._bound_command(command, frame)
@@ -193,12 +128,10 @@ class Walker:
             each.target if isinstance(each.target, Word) else each.target.body for each in command.redirects
         ]
         names = [*["PWD"] * self._may_name_files(command), *variables_in([*command.words, *targets])]
-        thorough = not self.repeats.is_frequent(frame.site.span)
-        run = partial(self._bound_command, command, frame)
-        return self.scope.for_each_binding(names, run, thorough=thorough)
+        return self.scope.for_each_binding(names, partial(self._bound_command, command, frame))
 
     def _may_name_files(self, command: tree.Command) -> bool:
-        """The commands in a function or a substitution answer for themselves."""
+        """The commands in a function answer for themselves."""
         if command.redirects:
             return True
         if all(map(as_assignment, command.words)):
@@ -238,17 +171,6 @@ class Walker:
         lasting = [argument.text for argument in arguments] == ["exec"]
         arrows = [] if frame.offset is None else _arrows(command)  # only the paste's own text is misread so
         return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=arrows)
-
-
-def _without_repeated_unknowns(items: list[Value]) -> list[Value]:
-    """An unknown item already stands for any number of rounds."""
-    kept = {index if item.known is not None else item[:2]: item for index, item in enumerate(items)}
-    return list(kept.values())
-
-
-def _succeeds(node: Node) -> bool:
-    """So that `mkdir -p build && cd build` is known to end up there."""
-    return isinstance(node, tree.Command) and [word.bare for word in node.words[:2]] == ["mkdir", "-p"]
 
 
 def _arrows(command: tree.Command) -> list[Redirect]:

@@ -70,11 +70,16 @@ class FishParser:
         return tree.AndOr(tree.Sequence(), ((conditional, job),)) if conditional else job
 
     def _pipeline(self) -> Node:
+        negated = False
+        while (keyword := self._keyword()) in _PREFIXES:
+            self._source.budget.step()
+            self._source.take(keyword)
+            negated ^= keyword in ("not", "!")
         stages = [self._stage()]
         while self._source.scan(_PIPE):
             self._source.scan(_BLANK_LINES)
             stages.append(self._stage())
-        return tree.pipeline(stages)
+        return tree.Sequence((tree.pipeline(stages),), negated=True) if negated else tree.pipeline(stages)
 
     def _stage(self) -> Node:
         self._source.budget.step()

@@ -68,7 +68,9 @@ def _list(values: _Values) -> Node:
 def _pipeline_command(values: _Values) -> Node:
     if len(values) == 1:
         return tree.pipeline(_nodes(list(values[0])))
-    return tree.sequence(_nodes(values))  # after `!` or `time`
+    if values[0] == "BANG":
+        return tree.Sequence(tuple(_nodes(values)), negated=True)
+    return tree.sequence(_nodes(values))  # after `time`
 
 
 def _command(values: _Values) -> Node:

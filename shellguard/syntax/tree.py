@@ -1,5 +1,7 @@
 """The typed tree. It keeps what decides which commands run, and with what; the rest is left out."""
 
+from itertools import groupby
+
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 from shellguard.verdict import Span
 
@@ -90,6 +92,7 @@ class Pipeline(_Record):
 
 class Sequence(_Record):
     steps: tuple["Node", ...] = ()
+    negated: bool = False  # after `!`
 
 
 class AndOr(_Record):
@@ -158,3 +161,21 @@ def command(elements: list[Word | Redirect]) -> Command:
         tuple([element for element in elements if isinstance(element, Redirect)]),
         Span(elements[0].span.start, elements[-1].span.end),
     )
+
+
+def joined(parts: list[Part]) -> tuple[Part, ...]:
+    """Make one part of neighbouring texts that are quoted alike."""
+    if len(parts) == 1:
+        return tuple(parts)
+    whole: list[Part] = []
+    for quoted, run in groupby(parts, lambda part: part.quoted if isinstance(part, Text) else None):
+        if quoted is None:
+            whole += run
+        else:
+            texts = [part for part in run if isinstance(part, Text)]
+            whole.append(texts[0] if len(texts) == 1 else _as_one(texts))
+    return tuple(whole)
+
+
+def _as_one(texts: list[Text]) -> Text:
+    return Text("".join([each.text for each in texts]), texts[0].quoted, any(each.encoded for each in texts))

@@ -5,36 +5,26 @@ It never fails. What is still open at the end of the text is taken as closed the
 
 import re
 from collections.abc import Callable
-from itertools import groupby
 
-from shellguard.lazy import Literal, NamedTuple, regex
+from shellguard.lazy import regex
+from shellguard.syntax.contexts import (
+    ARITHMETIC,
+    BARE,
+    DOCUMENT,
+    DOUBLE_QUOTES,
+    OPERAND,
+    PATTERN_GROUP,
+    QUOTED_OPERAND,
+    SUBSCRIPT,
+    Context,
+)
 from shellguard.syntax.escapes import unescape
 from shellguard.syntax.source import Source
-from shellguard.syntax.tree import Arithmetic, Array, Node, Parameter, Part, Substitution, Text, Word
+from shellguard.syntax.tree import Arithmetic, Array, Node, Parameter, Part, Substitution, Text, Word, joined
 
 # Reads the commands in a source up to the `)` or `}` given, or to its end.
 ReadCommands = Callable[[Source, str | None], Node]
 
-
-class _Context(NamedTuple):
-    """How characters are read in one kind of place."""
-
-    closers: str
-    opener: str = ""  # nests, and so cancels one closer
-    quoted: bool = False
-    escapable: str | None = None  # None: a backslash escapes anything
-    # Inert quotes hide a closer, but what is between them is still expanded.
-    single_quotes: Literal["active", "inert", "plain"] = "active"
-
-
-_BARE = _Context(" \t\n;&|<>()")
-_DOUBLE_QUOTES = _Context('"', quoted=True, escapable='$`"\\', single_quotes="plain")
-_DOCUMENT = _Context("", quoted=True, escapable="$`\\", single_quotes="plain")
-_OPERAND = _Context("}")
-_QUOTED_OPERAND = _Context("}", quoted=True, escapable='$`"\\}', single_quotes="inert")
-_ARITHMETIC = _Context(")", "(", quoted=True, single_quotes="inert")
-_SUBSCRIPT = _Context("]", "[", quoted=True, single_quotes="inert")
-_PATTERN_GROUP = _Context(")", "(")
 
 _ORDINARY = regex(r"""[^ \t\n;&|<>()\[\]}\\'"`$]+""")
 _ORDINARY_IN_QUOTES = regex(r'[^\\"`$]+')
@@ -66,7 +56,7 @@ class WordScanner:
         source, start = self._source, self._source.position
         parts: list[Part] = []
         if assignable and (element := source.scan(_ELEMENT_NAME)):
-            parts += [Text(element[0]), Arithmetic(self._enclosed(_SUBSCRIPT)), Text("]")]
+            parts += [Text(element[0]), Arithmetic(self._enclosed(SUBSCRIPT)), Text("]")]
         elif self._is_zsh and source.take("=("):
             parts.append(Substitution("<", self._read_commands(source, ")")))
         elif simple := source.scan(_SIMPLE_WORD):
@@ -74,16 +64,16 @@ class WordScanner:
         elif array := source.scan(_ARRAY_NAME):
             parts += [Text(array[0]), self._array()]
         while True:
-            parts += self._parts(_BARE)
+            parts += self._parts(BARE)
             bracketed = self._bracketed(start)
             if bracketed is None:
-                return Word(_joined(parts), source.span(start))
+                return Word(joined(parts), source.span(start))
             parts += bracketed
 
     def expansions(self) -> Word:
         """All that is left, as the body of a here-document is read."""
         start = self._source.position
-        return Word(_joined(self._parts(_DOCUMENT)), self._source.span(start))
+        return Word(joined(self._parts(DOCUMENT)), self._source.span(start))
 
     def arithmetic(self) -> Arithmetic | None:
         """`((...))`, unless it turns out to be two opening parentheses."""
@@ -91,7 +81,7 @@ class WordScanner:
         if start in self._not_arithmetic or self._never_closed or not source.take("(("):
             return None
         unclosed_before = source.unclosed_at
-        expression = self._enclosed(_ARITHMETIC)
+        expression = self._enclosed(ARITHMETIC)
         if source.take(")"):
             return Arithmetic(expression)
         self._not_arithmetic.add(start)
@@ -112,8 +102,8 @@ class WordScanner:
         if not (self._is_zsh or before.endswith(tuple("?*+@!"))):
             return None
         source.position += 1
-        group = self._enclosed(_PATTERN_GROUP)
-        if self._is_zsh and before and source.peek() in ("", *_BARE.closers):
+        group = self._enclosed(PATTERN_GROUP)
+        if self._is_zsh and before and source.peek() in ("", *BARE.closers):
             return self._glob_qualifiers(group)
         return [Text("("), *group.parts, Text(")")]
 
@@ -140,14 +130,14 @@ class WordScanner:
         source.close(")", start)
         return Array(tuple(items))
 
-    def _enclosed(self, context: _Context) -> Word:
+    def _enclosed(self, context: Context) -> Word:
         source, start = self._source, self._source.position
         with source.budget:
-            word = Word(_joined(self._parts(context)), source.span(start))
+            word = Word(joined(self._parts(context)), source.span(start))
         source.close(context.closers, start)
         return word
 
-    def _parts(self, context: _Context) -> list[Part]:
+    def _parts(self, context: Context) -> list[Part]:
         source, depth = self._source, 0
         parts: list[Part] = []
         ordinary_text = _ORDINARY_IN_QUOTES if context.single_quotes == "plain" else _ORDINARY
@@ -165,18 +155,18 @@ class WordScanner:
                 parts += self._dollar(context)
             elif char == "`":
                 parts.append(self._backquoted(context))
-            elif char == '"' and context is not _DOCUMENT:
-                parts += self._enclosed(_DOUBLE_QUOTES).parts or [Text("", quoted=True)]
+            elif char == '"' and context is not DOCUMENT:
+                parts += self._enclosed(DOUBLE_QUOTES).parts or [Text("", quoted=True)]
             elif char == "'" and context.single_quotes != "plain":
                 parts += self._single_quoted(context)
-            elif char in "<>" and context is _OPERAND and source.take("("):
+            elif char in "<>" and context is OPERAND and source.take("("):
                 parts.append(Substitution("<", self._read_commands(source, ")")))
             else:
                 depth += (char == context.opener) - (char in context.closers)
                 parts.append(Text(char, context.quoted))
         return parts
 
-    def _escaped(self, context: _Context) -> list[Part]:
+    def _escaped(self, context: Context) -> list[Part]:
         char = self._source.peek()
         if not char or (context.escapable and char not in context.escapable + "\n"):
             return [Text("\\", quoted=True)]
@@ -190,7 +180,7 @@ class WordScanner:
         self._source.close(closer, start)
         return text
 
-    def _single_quoted(self, context: _Context) -> list[Part]:
+    def _single_quoted(self, context: Context) -> list[Part]:
         if context.single_quotes == "active":
             return [Text(self._until(_SINGLE_QUOTED, "'"), quoted=True)]
         quote, start = Text("'", quoted=True), self._source.position
@@ -199,13 +189,13 @@ class WordScanner:
         inner = self._source.excerpt(self._until(_SINGLE_QUOTED, "'"), start)
         return [quote, *WordScanner(inner, self._read_commands).expansions().parts, quote]
 
-    def _backquoted(self, context: _Context) -> Substitution:
+    def _backquoted(self, context: Context) -> Substitution:
         start = self._source.position
-        escaped = r'\\([$`\\"])' if context is _DOUBLE_QUOTES else r"\\([$`\\])"
+        escaped = r'\\([$`\\"])' if context is DOUBLE_QUOTES else r"\\([$`\\])"
         code = re.sub(escaped, r"\1", self._until(_BACKQUOTED, "`"))
         return Substitution("$", self._read_commands(self._source.excerpt(code, start), None), context.quoted)
 
-    def _dollar(self, context: _Context) -> list[Part]:
+    def _dollar(self, context: Context) -> list[Part]:
         source = self._source
         source.scan(_CONTINUATIONS)
         if arithmetic := self.arithmetic():
@@ -213,7 +203,7 @@ class WordScanner:
         if source.take("("):
             return [Substitution("$", self._read_commands(source, ")"), context.quoted)]
         if source.take("["):
-            return [Arithmetic(self._enclosed(_SUBSCRIPT))]
+            return [Arithmetic(self._enclosed(SUBSCRIPT))]
         if source.take("{|") or source.take("{ ") or source.take("{\n"):  # bash 5.3
             return [Substitution("$", self._read_commands(source, "}"), context.quoted)]
         if source.take("{"):
@@ -232,25 +222,7 @@ class WordScanner:
         source = self._source
         head = source.scan(_BRACED_NAME)
         prefix, name = (head[1], (head[2] or "").replace("\\\n", "")) if head else ("", "")
-        subscript = self._enclosed(_SUBSCRIPT) if source.take("[") else None
+        subscript = self._enclosed(SUBSCRIPT) if source.take("[") else None
         operator = source.scan(_OPERATOR)
-        operand = self._enclosed(_QUOTED_OPERAND if quoted else _OPERAND)
+        operand = self._enclosed(QUOTED_OPERAND if quoted else OPERAND)
         return Parameter(name, quoted, prefix, subscript, operator[0] if operator else "", operand)
-
-
-def _joined(parts: list[Part]) -> tuple[Part, ...]:
-    """Make one part of neighbouring texts that are quoted alike."""
-    if len(parts) == 1:
-        return tuple(parts)
-    joined: list[Part] = []
-    for quoted, run in groupby(parts, lambda part: part.quoted if isinstance(part, Text) else None):
-        if quoted is None:
-            joined += run
-        else:
-            texts = [part for part in run if isinstance(part, Text)]
-            joined.append(texts[0] if len(texts) == 1 else _as_one(texts))
-    return tuple(joined)
-
-
-def _as_one(texts: list[Text]) -> Text:
-    return Text("".join([each.text for each in texts]), texts[0].quoted, any(each.encoded for each in texts))

@@ -27,6 +27,10 @@ def no_hurry(monkeypatch):
         '[ -z "$d" ] && d=dist\nrm -rf "$d"/*',
         '[ -d "$d" ] || exit 1\nrm -rf "$d"/*',
         'die() { exit 1; }\nif [ -z "$d" ]; then die; fi\nrm -rf "$d"/*',
+        'if ! [ -z "$d" ]; then rm -rf "$d"/*; fi',
+        '[ -z "$d" ] && echo empty >&2 && exit 1\nrm -rf "$d"/*',
+        'f() { [ -n "$d" ] || { echo empty; return 1; }; rm -rf "$d"/*; }; f',
+        'if [ -z "$d" ]; then exit; elif [ -f b ]; then rm -rf "$d"/*; fi',
     ],
 )
 def test_a_variable_is_not_empty_where_a_test_has_said_so(rest):
@@ -45,10 +49,76 @@ def test_a_variable_is_not_empty_where_a_test_has_said_so(rest):
         '[ -n "${d:-x}" ] && rm -rf "$d"/*',
         '[ -z "$d" ] && echo empty\nrm -rf "$d"/*',
         '[ -n "$d" ] && exit\nrm -rf "$d"/*',
+        'if ! [ -n "$d" ]; then rm -rf "$d"/*; fi',
+        '! [[ -z $d ]] || rm -rf "$d"/*',
+        'if [ -z "$d" ]; then :; elif d=""; then rm -rf "$d"/*; fi',
+        'case -n in $d) rm -rf "$d"/*;; esac',
+        'test() { :; }; test -n "$d" && rm -rf "$d"/*',
+        'f() { [ -n "$d" ] || return; }; f; rm -rf "$d"/*',
     ],
 )
 def test_elsewhere_it_still_may_be(rest):
     assert WIPES in rules(MAYBE_SET + rest)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "(exit 1)",
+        "{ exit & }",
+        "exit | cat",
+        "sh -c exit",
+        "trap exit INT",
+        "ls x && exit",
+        "{ [ -f x ] && exit; }",
+        "if [ -f x ]; then exit; fi",
+        "return",
+        "warn",
+        "perhaps_die",
+    ],
+)
+def test_an_exit_counts_only_if_it_is_sure_to_end_this_shell(step):
+    functions = "warn() { return 0; }; perhaps_die() { [ -f x ] && return; exit; }\n"
+    assert WIPES in rules(f'{MAYBE_SET}{functions}[ -z "$d" ] && {step}\nrm -rf "$d"/*')
+
+
+@pytest.mark.parametrize(("test", "stops"), [("not test -n", True), ("not test -z", False)])
+def test_fish_negates_a_test(test, stops):
+    text = f'set d ""; test -f a && set d out\nif {test} "$d"; rm -rf "$d"/*; end'
+    assert check(text, "fish").stop is stops
+
+
+def test_a_frequent_command_is_still_tried_with_every_mix():
+    calls = "".join(f"b={n}; f\n" for n in range(12))
+    mix = "b=etc; [ -f p ] && a=/; [ -f q ] && b=tmp/y; f"
+    assert WIPES in rules("f() { rm -rf $a$b; }; a=x; [ -f z ] && z=1\n" + calls + mix)
+
+
+@pytest.mark.parametrize("start", ["cd /tmp/b; [ -f a ] && cd ~", "cd ~; [ -f a ] && cd /tmp/b"])
+@pytest.mark.parametrize(
+    "rest", ['d=$(pwd); rm -rf "$d"', 'd=~+; rm -rf "$d"', 'f() { rm -rf "$1"; }; f "$(pwd)"']
+)
+def test_each_folder_that_it_may_be_in_is_kept_apart(start, rest):
+    assert WIPES in rules(f"{start}; {rest}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for x in $a ~ $a; do rm -rf $p; p=$x; done",
+        "d=b; for i in $a $a; do rm -rf $d; d=~; done",
+        "cd /tmp; for l in 'cd ~' 'cd /tmp/b' 'cd ~' 'rm -rf ./*'; do echo $l >> /tmp/s; done; sh /tmp/s",
+        "printf 'd=~\\nd=x\\n' > s; [ -f a ] && echo 'd=~' > s; . ./s; rm -rf $d",
+    ],
+)
+def test_what_comes_a_second_time_still_counts(text):
+    assert WIPES in rules(text)
+
+
+def test_a_file_whose_repeated_lines_were_dropped_is_not_run_unremarked():
+    writing = "for i in {a..z}; do echo 'cd ..' >> s; done"
+    assert rules(writing) == []
+    assert "runs-computed-code" in rules(writing + "; sh s")
 
 
 @pytest.mark.parametrize(

@@ -10,21 +10,14 @@ from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, emptied, h
 from shellguard.effects.vocabulary import Change, Sets
 
 
-@program(": true false sleep mkdir touch wait break continue shopt setopt umask")
+@program(": true false sleep mkdir touch wait exit return break continue shopt setopt umask")
 def silent(call: Call) -> Value:
-    return EMPTY
-
-
-@program("exit return")
-def leave(call: Call) -> Value:
-    """What follows is read all the same."""
-    call.walker.exits += 1
     return EMPTY
 
 
 @program("test [")
 def test(call: Call) -> Value:
-    call.walker.expander.note_tested(call.arguments)
+    call.walker.parameters.note_tested(call.arguments)
     return EMPTY
 
 

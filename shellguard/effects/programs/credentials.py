@@ -49,7 +49,7 @@ def printenv(call: Call) -> Value:
     names = call.options().words
     if not names:
         return call.produces(From.SECRET, "your environment variables")
-    return join([item for name in names for item in call.walker.expander.variable(name, call.frame)], "\n")
+    return join([item for name in names for item in call.walker.parameters.variable(name, call.frame)], "\n")
 
 
 @program("gpg age")

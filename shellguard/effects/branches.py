@@ -1,0 +1,121 @@
+"""Conditions and loops: which steps may run, and what each then knows."""
+
+from functools import partial
+from itertools import groupby, islice
+
+from shellguard.effects.expansion import variables_in
+from shellguard.effects.frame import Frame
+from shellguard.effects.guards import Guard, Guards, Leaving
+from shellguard.effects.scope import CD_DOUBT, Branch
+from shellguard.effects.values import EMPTY, HOLE, Value, has_hole, join, never_empty
+from shellguard.lazy import TYPE_CHECKING
+from shellguard.syntax import tree
+from shellguard.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from shellguard.effects.walker import Walker
+
+
+class Branches:
+    def __init__(self, walker: "Walker") -> None:
+        self._walker = walker
+        self._scope = walker.scope
+        self._walk = walker.walk
+        self._guards = Guards(walker.scope, walker.budget)
+
+    def choice(self, tests: tuple[Node, ...], branches: tuple[Node, ...], frame: Frame) -> Value:
+        guard = self._guards.as_guard(tests[0]) if tests else None
+        if guard is None:
+            outputs = [self._walk(test, frame) for test in tests]
+            return join(outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches]))
+        output = self._walk(tests[0], frame)
+        if_so = partial(self._walk, branches[0], frame)
+        if_not = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set the variable
+        when_empty = branches[:1] if guard.holds_if_empty else branches[1:]
+        leaving = self._guards.leaving(when_empty[0]) if len(when_empty) == 1 else None
+        return join([output, *self._guarded(guard, if_so, if_not, leaving)])
+
+    def and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+        output, chain = self._checked(first, frame), partial(self._chain, rest, frame)
+        if _succeeds(first):
+            return join([output, chain()])
+        joiners = {joiner for joiner, _ in rest}
+        guard = self._guards.as_guard(first) if len(joiners) == 1 else None
+        if guard is None:
+            return join([output, self._scope.maybe(chain)])
+        guard = guard.negated() if joiners == {"||"} else guard
+        leaving = self._guards.leaving_of_chain(rest[0][1], rest[1:]) if guard.holds_if_empty else None
+        return join([output, *self._guarded(guard, chain, lambda: EMPTY, leaving)])
+
+    def while_loop(self, test: Node, body: Node, frame: Frame) -> Value:
+        """The second round sees what the first has set. Only the outermost loop gets one."""
+        output = EMPTY
+        for _ in range(1 if frame.in_loop else 2):
+            self._walk(test, frame)
+            output = self._scope.maybe(partial(self._walk, body, frame._replace(in_loop=True)))
+        return output
+
+    def for_loop(self, loop: tree.For, frame: Frame) -> Value:
+        return self._scope.for_each_binding(
+            variables_in(loop.items or ()), partial(self._rounds, loop, frame)
+        )
+
+    def _rounds(self, loop: tree.For, frame: Frame) -> Value:
+        if loop.items is None:
+            items = list(self._walker.parameters.variable("@", frame))
+        else:
+            where = frame.at(loop.items[0].span) if loop.items else frame
+            items = self._walker.expander.fields(loop.items, where)
+        outputs = []
+        with self._scope.conditionally():
+            for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
+                self._scope.set(loop.name, item.with_text(never_empty(item.text)))
+                outputs.append(self._walk(loop.body, frame))
+        return join(outputs)
+
+    def _guarded(self, guard: Guard, if_so: Branch, if_not: Branch, leaving: Leaving | None) -> list[Value]:
+        """On one side the variable is not empty. Nor is it afterwards, if the other side is `leaving`."""
+        scope, definitions, name = self._scope, self._walker.definitions, guard.variable
+
+        def filled(branch: Branch) -> Value:
+            scope.rule_out_empty(name)
+            return branch()
+
+        def perhaps_empty(branch: Branch) -> Value:
+            output = branch()
+            # Outside a function, `return` is an error after which a paste goes on.
+            if leaving and len(scope.bindings(name)) > 1 and (leaving == "exit" or definitions.in_a_function):
+                if leaving == "return":
+                    definitions.keep_for_the_caller(name)
+                scope.rule_out_empty(name)
+            return output
+
+        so, otherwise = (perhaps_empty, filled) if guard.holds_if_empty else (filled, perhaps_empty)
+        return scope.one_of([partial(so, if_so), partial(otherwise, if_not)])
+
+    def _checked(self, step: Node, frame: Frame) -> Value:
+        """A step whose status is looked at. If it is a `cd` and fails, what follows is told."""
+        output = self._walk(step, frame)
+        if (doubt := self._scope.items(CD_DOUBT)) and doubt[0].text.endswith("fails"):
+            self._scope.bind(CD_DOUBT, None)
+        return output
+
+    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+        """A step after `&&` runs only if those before it did; one after `||` may not."""
+        outputs = []
+        for index, (joiner, step) in enumerate(steps):
+            run = partial(self._checked, step, frame)
+            may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
+            outputs.append(self._scope.maybe(run) if may_be_skipped else run())
+        return join(outputs)
+
+
+def _without_repeated_unknowns(items: list[Value]) -> list[Value]:
+    """Two rounds with an unknown item stand for any number in a row, as they do in a `while`."""
+    runs = groupby(items, lambda item: item[:2])
+    return [item for (text, _), run in runs for item in (islice(run, 2) if has_hole(text) else run)]
+
+
+def _succeeds(node: Node) -> bool:
+    """So that `mkdir -p build && cd build` is known to end up there."""
+    return isinstance(node, tree.Command) and [word.bare for word in node.words[:2]] == ["mkdir", "-p"]
