@@ -1,17 +1,18 @@
 """Text in, verdict out. Nothing here runs the text or opens a connection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from shellguard.effects import predict
-from shellguard.effects.vocabulary import Effect, Site, Unread
+from shellguard.effects.vocabulary import Conceals, Effect, Site, Unread
 from shellguard.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.paste.repairs import repair
-from shellguard.rules import gravest_first, judge
+from shellguard.rules import gathered, gravest_first, judge
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Level, Shell, Span, Verdict
 
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
+_JUDGED_AT_ONCE = 1000  # effects, between looks at the clock
 
 Judge = Callable[[list[Effect]], tuple[Finding, ...]]
 
@@ -47,8 +48,26 @@ def _findings(text: str, dialect: Dialect, budget: Budget, judge: Judge) -> list
     """A here-document that is cut off gains a line end, which a mark must not take in."""
     return [
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
-        for finding in judge(predict(text, dialect, budget))
+        for finding in _judged_in_time(predict(text, dialect, budget), budget, judge, Span(0, len(text)))
     ]
+
+
+def _judged_in_time(
+    effects: list[Effect], budget: Budget, judge: Judge, everything: Span
+) -> Sequence[Finding]:
+    if len(effects) <= _JUDGED_AT_ONCE:
+        return judge(effects)
+    findings: list[Finding] = []
+    for start in range(0, len(effects), _JUDGED_AT_ONCE):
+        findings += judge(effects[start : start + _JUDGED_AT_ONCE])
+        try:
+            budget.check_judging_clock()
+        except LimitReached as limit:
+            # Hidden characters are listed last, and are quick to judge.
+            hidden = [each for each in effects[start + _JUDGED_AT_ONCE :] if isinstance(each, Conceals)]
+            findings += judge([*hidden[-_JUDGED_AT_ONCE:], Unread(Site(everything), str(limit))])
+            break
+    return gathered(findings)
 
 
 def _verdict(*groups: list[Finding]) -> Verdict:

@@ -9,6 +9,8 @@ MAX_WORDS = 20_000  # that one word may expand to
 MAX_VALUE_LENGTH = 2 << 20
 # Processor time, so that a busy machine gets the same verdict as an idle one.
 DEADLINE_SECONDS = 2.0
+SCRIPT_SECONDS = 20.0
+_JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is still judged
 
 _STEPS_BETWEEN_CLOCK_READS = 64
 
@@ -21,11 +23,24 @@ class OutOfTime(LimitReached):
     """The one limit after which nothing more is read."""
 
 
+class ScriptTime:
+    """Inside its `with` block every reading gets a whole script's time, since no prompt is waiting for it."""
+
+    depth = 0
+
+    def __enter__(self) -> None:
+        ScriptTime.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        ScriptTime.depth -= 1
+
+
 class Budget:
     """The time and depth left for one check. Enter it with `with` to go one level down."""
 
     def __init__(self) -> None:
-        self._deadline = time.thread_time() + DEADLINE_SECONDS
+        self._seconds = SCRIPT_SECONDS if ScriptTime.depth else DEADLINE_SECONDS
+        self._deadline = time.thread_time() + self._seconds
         self._steps = 0
         self._depth = 0
 
@@ -36,7 +51,11 @@ class Budget:
 
     def check_clock(self) -> None:
         if time.thread_time() > self._deadline:
-            raise OutOfTime(f"reading it takes more than {DEADLINE_SECONDS:g} seconds")
+            raise OutOfTime(f"reading it takes more than {self._seconds:g} seconds")
+
+    def check_judging_clock(self) -> None:
+        if time.thread_time() > self._deadline + self._seconds * _JUDGING_SHARE:
+            self.check_clock()
 
     def __enter__(self) -> None:
         self.step()

@@ -11,7 +11,7 @@ from shellguard.effects.programs import knows
 from shellguard.effects.programs.shells import SHELLS
 from shellguard.effects.values import shown
 from shellguard.effects.vocabulary import Conceals, Connects, Effect, Holds, Installs, Runs, Site
-from shellguard.limits import MAX_BYTES, Budget
+from shellguard.limits import MAX_BYTES, Budget, ScriptTime
 from shellguard.paste.hidden import find_hidden
 from shellguard.pins.plan import Download, Plan
 from shellguard.pins.rewrite import quoted, rewrite
@@ -52,7 +52,9 @@ def read_script(data: bytes, plan: Plan, downloads: Sequence[Download]) -> Readi
     """`downloads` are those of the plan that it stands in for."""
     text, judge = text_of(data), load_policies().judge
     language = _language(text or "", downloads[0].interpreter, plan.dialect.shell)
-    effects = _on_its_own(text or "", shell_of(language))
+    with ScriptTime():
+        effects = _on_its_own(text or "", shell_of(language))
+        in_place = _in_its_place(data, plan, downloads)
     everything = (Span(0, len(text or "")),)  # carets under every line would point at nothing
     findings = [
         each._replace(marks=NOWHERE) if each.marks == everything and each.rule == UNREAD else each
@@ -61,7 +63,6 @@ def read_script(data: bytes, plan: Plan, downloads: Sequence[Download]) -> Readi
     if text is None or len(data) > MAX_BYTES:
         why = "it is not text" if text is None else f"it is larger than {MAX_BYTES >> 20} MiB"
         findings += unread(why, NOWHERE[0])
-    in_place = _in_its_place(data, plan, downloads)
     known = [*findings, *judge(predict(plan.text, plan.dialect, Budget()))]
     findings += [
         finding._replace(marks=NOWHERE)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.effects import programs
+from shellguard.limits import ScriptTime
 from shellguard.paste.kinds import kind_of_text
 from shellguard.paste.repairs import without_prompts
 from shellguard.paste.repairs.common import starts_like_a_command
@@ -50,7 +52,10 @@ class Remark(NamedTuple):
 def remarks_on(snippet: Snippet, path: Path, assess: Assess) -> list[Remark]:
     """By line. A line that can do one thing in several ways is told of once."""
     distinct: dict[tuple[int, str], Remark] = {}
-    for remark in _remarks(snippet, path, assess):
+    # A guide's block is pasted, so it gets the time that the hook would give it.
+    with ScriptTime() if snippet.form == "script" else nullcontext():
+        remarks = list(_remarks(snippet, path, assess))
+    for remark in remarks:
         known = distinct.setdefault((remark.line, remark.finding.rule), remark)
         if remark.stops and not known.stops:
             distinct[remark.line, remark.finding.rule] = remark

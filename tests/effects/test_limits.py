@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import example, given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from shellguard import limits
 from shellguard.analysis import check
+from shellguard.rules import judge
 from shellguard.verdict import SHELLS, Level
 from tests.support.analysis import rules
 
@@ -32,6 +34,7 @@ def no_hurry(monkeypatch):
         ("sudo " * 500 + "ls", "nests more than"),
         ('x=\'eval "$x"\'; eval "$x"', "nests more than"),
         ("echo " + "{a,b}" * 40, "words"),
+        (("x+=(" + "{a,b}" * 13 + ");") * 3, "words"),
         ("x=a;" + "x=$x$x;" * 60, "expands to more than 2 MiB"),
         (f"echo {BOMB} | base64 -d | gunzip", "expands to more than 2 MiB"),
         ("echo \udcff", "not UTF-8"),
@@ -51,6 +54,34 @@ def test_reading_goes_on_after_a_statement_that_expands_too_far():
 def test_the_deadline_ends_the_reading(monkeypatch):
     monkeypatch.setattr(limits, "DEADLINE_SECONDS", -1)
     assert rules("ls\n" * 1000) == ["not-fully-read"]
+
+
+def test_the_deadline_ends_the_judging(monkeypatch):
+    now, batches = [0.0], []
+    monkeypatch.setattr(limits, "time", SimpleNamespace(thread_time=lambda: now[0]))
+
+    def slow_judge(effects):
+        now[0] += 100
+        batches.append(effects)
+        return judge(effects)
+
+    verdict = check("git reset --hard\n" + "rm -f a.o\n" * 4000 + "ls\0", judge=slow_judge)
+    assert {"discards-work", "not-fully-read"} <= {finding.rule for finding in verdict.findings}
+    assert verdict.level is Level.DANGER
+    assert sum(map(len, batches)) < 2000
+
+
+def test_a_finding_keeps_its_marks_from_all_over_a_long_text():
+    (finding,) = check("git reset --hard\n" + "ls\n" * 3000 + "git reset --hard").findings
+    assert len(finding.marks) == 2
+
+
+def test_a_whole_script_gets_its_own_time(monkeypatch):
+    monkeypatch.setattr(limits, "DEADLINE_SECONDS", -1)
+    text = "ls\n" * 100
+    with limits.ScriptTime():
+        assert rules(text) == []
+    assert rules(text) == ["not-fully-read"]
 
 
 def test_a_nul_byte_is_stopped():

@@ -5,6 +5,7 @@ import gzip
 
 import pytest
 
+from shellguard import limits
 from shellguard.limits import MAX_BYTES
 from shellguard.pins.plan import plan_pins
 from shellguard.pins.reading import further_downloads, read_script
@@ -84,3 +85,10 @@ def test_further_downloads_are_named():
         "packages through pip",
         "an address that it works out",
     }
+
+
+def test_a_script_gets_more_time_than_a_paste(monkeypatch):
+    plan = plan_pins(f"{CURL} | sh", Dialect("bash"))
+    monkeypatch.setattr(limits, "DEADLINE_SECONDS", -1)
+    findings = read_script(("ls\n" * 100 + THEFT).encode(), plan, plan.downloads).findings
+    assert [finding.level for finding in findings] == [Level.DANGER]

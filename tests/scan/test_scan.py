@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from shellguard import limits
 from shellguard.policy import trust
 from shellguard.scan import Scan
 
@@ -290,3 +291,10 @@ def test_a_broken_policy_is_named_with_its_line(monkeypatch):
         assert done.returncode == 2
         assert re.search(r"policy\.toml\D+3\b.*approved", done.stderr)
     assert "1 piece" in of_the_system.stdout
+
+
+def test_a_script_gets_more_time_than_a_block_that_is_pasted(monkeypatch):
+    monkeypatch.setattr(limits, "DEADLINE_SECONDS", -1)
+    code = "ls\n" * 100
+    assert stops(code, "long.sh") == []
+    assert stops(f"```sh\n{code}```") == [(2, "not-fully-read")]
