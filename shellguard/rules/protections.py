@@ -3,7 +3,7 @@
 import re
 
 from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks, own_file
-from shellguard.effects.paths import Places, canonical, resolve
+from shellguard.effects.paths import Places, canonical, is_pattern, resolve
 from shellguard.effects.places import STARTUP_FILES, secret_in
 from shellguard.effects.values import shown
 from shellguard.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Runs, Sets, Writes
@@ -36,6 +36,7 @@ _SETTINGS_OFF = (
 )
 _OPEN_TO_ALL = regex(r"[0-7]*[2367]|(?:.*,)?[ug]*[oa][ugoa]*[+=][rxX]*w.*")
 _READABLE_BY_ALL = regex(r"[0-7]*[4-7]|(?:.*,)?(?:[ug]*[oa][ugoa]*)?[+=][wxX]*r.*")
+_HARMLESS_MODE = regex(r"0?7[0145][0145]|[ugoa]*\+[rxX]+|u\+[rwxX]+|[go]+-w")
 _GUARDED = Places({"/etc /var/run/docker.sock /run/docker.sock /usr/bin /usr/local/bin": "the system's"})
 _RECORDS = Places({"~/.*_history ~/.local/share/fish/fish_history": "your shell history"})
 _LOGS = Places(
@@ -135,8 +136,20 @@ def changes_shellguard(effect: Changes | Writes | Deletes | ChangesAccess | Sets
         return _edits_the_block(effect) if effect.program in ("sed", "gsed", "perl") else None
     if isinstance(effect, Changes):
         return changed(effect, Change.GUARD)
+    if isinstance(effect, ChangesAccess) and _leaves_it_working(effect):
+        return None
     what = own_file(effect.path)
     return what and f"{'deletes' if isinstance(effect, Deletes) else 'changes'} ShellGuard's {what}"
+
+
+def _leaves_it_working(effect: ChangesAccess) -> bool:
+    """And no more open than it was, as `chmod +x ~/.local/bin/*` does."""
+    if effect.mode is None:
+        return is_pattern(effect.path) and effect.path.startswith("~/")  # taking back one's own files
+    is_data = effect.path.endswith((".toml", ".json"))
+    return bool(
+        _HARMLESS_MODE.fullmatch(effect.mode) or (is_data and effect.mode.lstrip("0") in ("600", "644"))
+    )
 
 
 def _edits_the_block(effect: Runs) -> str | None:
