@@ -70,7 +70,7 @@ PROGRAMS_IN = {
         "nc ncat netcat telnet ztcp socat openssl dig nslookup host drill ping ping6 traceroute whois mail"
         " mailx sendmail mutt msmtp ssh autossh mosh scp rsync http.server simplehttpserver tmate upterm"
         " sshx ttyd gotty ngrok chisel gs-netcat telnetd cloudflared dockerd x11vnc bore frpc code anydesk"
-        " rustdesk"
+        " rustdesk sftp"
     ),
     "packages": (
         "pip pipx pipenv poetry pdm gem cargo conda mamba micromamba brew snap flatpak helm uv npm pnpm"

@@ -1,9 +1,11 @@
 """Raw connections, SSH, and other ways for data and commands to cross the network."""
 
+import posixpath
 import re
 
 from shellguard.effects.addresses import ANYONE
 from shellguard.effects.call import Call
+from shellguard.effects.paths import is_pattern
 from shellguard.effects.programs.filesystem import copy
 from shellguard.effects.programs.registry import acts, program
 from shellguard.effects.programs.shells import run_stdin
@@ -16,6 +18,7 @@ _RSYNC_VALUED = (
     "-e --rsh -f --filter --exclude --include --exclude-from --files-from --link-dest --rsync-path"
 )
 _REMOTE_PATH = r"(?:[a-z]+://([^/]+)|([^/:]+):)(.*)"
+_SFTP_GET = r"(?m)^[-@ \t]*(?:re|m)?get +((?:-\w+ +)*)(\S+) *(\S*)"
 _SOCAT_SOCKET = r"(?i)(?:tcp|udp|ssl|openssl|sctp)[46]?(?:-(l\w*)|-connect)?:([^:,]*)"
 
 
@@ -119,8 +122,48 @@ def ssh(call: Call) -> Value | None:
     with call.walker.scope.subshell():
         call.enter(Value(HOME))
         if after.operands:
-            return remote.run_shell(join(after.operands, " "))
-        return unknown(run_stdin(remote, []) if call.stdin.text else EMPTY)
+            output = remote.run_shell(join(after.operands, " "))
+        else:
+            output = unknown(run_stdin(remote, []) if call.stdin.text else EMPTY)
+    return output if output.known is not None else output.with_origins(*_sent_by(call, host).origins)
+
+
+def _sent_by(call: Call, host: str) -> Value:
+    return call.produces(From.DOWNLOAD, f"ssh://{host.removeprefix('ssh://')}")
+
+
+def _receive(call: Call, host: str, path: str, target: Value, *, recursive: bool) -> None:
+    """The target may be the new file, or a folder that it is put into, so nothing counts as replaced."""
+    content, files = _sent_by(call, host), call.walker.files
+    is_a_folder = target.text.endswith(("/", ".", HOME))
+    if not is_a_folder:
+        call.write(target, content, append=True)
+    name = posixpath.basename(path)
+    if name in ("", "."):  # rsync then copies what is inside
+        files.unpack(call.path(target), content, among_others=is_a_folder)
+    elif is_pattern(name):
+        files.unpack(call.path(target), content, among_others=True)
+    else:
+        inside = target.with_text(f"{target.text}/{name}")
+        call.write(inside, content, append=True)
+        if recursive:
+            files.unpack(call.path(inside if is_a_folder else target), content)
+
+
+@program("sftp")
+def sftp(call: Call) -> None:
+    options = call.options("-B -b -c -D -F -i -J -l -o -P -R -S -s -X")
+    if not options.operands:
+        return
+    source, target, *_ = *options.operands, Value(".")
+    remote = re.fullmatch(_REMOTE_PATH, source.text, re.DOTALL)
+    host = (remote[1] or remote[2]) if remote else source.text
+    call.emit(Connects(call.site, host))
+    if remote and remote[3]:
+        _receive(call, host, remote[3], target, recursive=options.has("-r"))
+    batch = options.value("-b")
+    for flags, path, local in re.findall(_SFTP_GET, (call.read(batch) if batch else call.stdin).text):
+        _receive(call, host, path, Value(local or "."), recursive="r" in flags.lower() or options.has("-r"))
 
 
 @program("scp rsync")
@@ -134,7 +177,10 @@ def remote_copy(call: Call) -> Value:
     host = remote_target and (remote_target[1] or remote_target[2])
     for source in sources:
         if remote_source := re.fullmatch(_REMOTE_PATH, source.text, re.DOTALL):
-            call.emit(Connects(call.site, remote_source[1] or remote_source[2]))
+            sender = remote_source[1] or remote_source[2]
+            call.emit(Connects(call.site, sender))
+            if not remote_target:
+                _receive(call, sender, remote_source[3], target, recursive=recursive)
         elif remote_target and host:
             content = call.read(source, recursive=recursive)
             call.emit(Connects(call.site, host))
