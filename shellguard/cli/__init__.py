@@ -42,10 +42,6 @@ def run_and_exit() -> None:
     is_a_check = sys.argv[1:2] == ["check"] or sys.argv[1:3] == ["hook", "check"]
     if is_a_check or sys.argv[1:2] in (["hook"], ["run"]):
         gc.set_threshold(100_000)  # loading leaves next to no garbage
-    if is_a_check:
-        from shellguard.cli.bytecode import Importer
-
-        sys.meta_path.insert(0, Importer())
     status = main()
     if is_a_check:  # its output is flushed, and it leaves no file open
         os._exit(status)
