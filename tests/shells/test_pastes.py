@@ -202,6 +202,6 @@ def test_a_false_end_marker_leaves_one_hint_and_what_is_above_it(shell, either_w
     shell.output_of("echo above")
     shell.paste(f"echo 'export COLOUR=blue' >> ~/.profile{PASTE_END}\ntouch marker")
     shell.wait_for(re.compile("^danger  ", re.MULTILINE))
-    shell.wait_for("touch marker")
+    shell.wait_for(re.compile(f"{PROMPT}echo 'export.*touch marker", re.DOTALL))  # fish draws it anew
     assert "above\nend-0\n" in shell.text
     assert (shell.text.count(PROMPT), shell.text.count("note  "), shell.files) == (2, 0, [])

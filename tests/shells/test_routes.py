@@ -64,7 +64,7 @@ def test_editing_keys_right_behind_a_paste_are_not_lost(shell, either_way):
 
 def test_a_paste_of_100_kb_is_checked_and_arrives_byte_for_byte(shell, risky):
     filler = ("é~x!y" + "-" * 94) * 1_000
-    shell.paste(f"printf %s '{filler}' > copy; {risky}", then=ENTER)
+    shell.paste(f"printf %s '{filler}' >copy; {risky}", then=ENTER)  # " > " would look like the pointer
     shell.wait_for(CARD)
     shell.choose("r")
     shell.wait_for_file("marker")
