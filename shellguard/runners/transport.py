@@ -92,8 +92,10 @@ class Direct:
         return Answer(response.status, response.getheader, _chunks(response))
 
     def close(self) -> None:
-        for part in filter(None, (self._response, self._connection)):
-            part.close()
+        if self._response:
+            self._response.close()
+        if self._connection:
+            self._connection.close()
         self._response = self._connection = None
 
     def _can_be_reused(self) -> bool:
