@@ -123,14 +123,21 @@ class FishParser:
         )
 
     def _if(self) -> Node:
-        tests, branches = [self._job()], [self._block("else", "end")]
+        tests, branches = [self._condition()], [self._block("else", "end")]
         while self._take_keyword("else"):
             if self._take_keyword("if"):
-                tests.append(self._job())
+                tests.append(self._condition())
             branches.append(self._block("else", "end"))
         if len(branches) == len(tests):
             branches.append(tree.Sequence())
         return tree.Choice(tuple(tests), tuple(branches))
+
+    def _condition(self) -> Node:
+        """It goes on through the jobs that start with `and` or `or`."""
+        jobs = [self._job()]
+        while self._source.scan(_SEPARATORS) and self._keyword() in ("and", "or"):
+            jobs.append(self._job())
+        return tree.sequence(jobs)
 
     def _switch(self, subject: tuple[Word, ...]) -> Node:
         tests, branches = [tree.Test(subject)], [self._block("case", "end")]

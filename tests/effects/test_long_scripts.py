@@ -82,9 +82,12 @@ def test_an_exit_counts_only_if_it_is_sure_to_end_this_shell(step):
     assert WIPES in rules(f'{MAYBE_SET}{functions}[ -z "$d" ] && {step}\nrm -rf "$d"/*')
 
 
-@pytest.mark.parametrize(("test", "stops"), [("not test -n", True), ("not test -z", False)])
-def test_fish_negates_a_test(test, stops):
-    text = f'set d ""; test -f a && set d out\nif {test} "$d"; rm -rf "$d"/*; end'
+@pytest.mark.parametrize(
+    ("test", "stops"),
+    [('not test -n "$d"', True), ('not test -z "$d"', False), ('test -n "$d"; or true', True)],
+)
+def test_a_condition_in_fish_is_read_whole(test, stops):
+    text = f'set d ""; test -f a && set d out\nif {test}; rm -rf "$d"/*; end'
     assert check(text, "fish").stop is stops
 
 
