@@ -7,12 +7,14 @@ MAX_BYTES = 1 << 20
 MAX_NESTING = 40
 MAX_WORDS = 20_000  # that one word may expand to
 MAX_VALUE_LENGTH = 2 << 20
+MAX_TOTAL_LENGTH = 128 << 20  # of all long values together, any of which may stay in memory
 # Processor time, so that a busy machine gets the same verdict as an idle one.
 DEADLINE_SECONDS = 2.0
 SCRIPT_SECONDS = 20.0
 _JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is still judged
 
 _STEPS_BETWEEN_CLOCK_READS = 64
+_LONG_VALUE = 4096  # the clock bounds the sum of shorter ones
 
 
 class LimitReached(Exception):
@@ -36,18 +38,25 @@ class ScriptTime:
 
 
 class Budget:
-    """The time and depth left for one check. Enter it with `with` to go one level down."""
+    """The time, memory and depth left for one check. Enter it with `with` to go one level down."""
 
     def __init__(self) -> None:
         self._seconds = SCRIPT_SECONDS if ScriptTime.depth else DEADLINE_SECONDS
         self._deadline = time.thread_time() + self._seconds
         self._steps = 0
         self._depth = 0
+        self._total_length = 0
 
     def step(self) -> None:
         self._steps += 1
         if self._steps % _STEPS_BETWEEN_CLOCK_READS == 0:
             self.check_clock()
+
+    def count_value(self, length: int) -> None:
+        if length > _LONG_VALUE:
+            self._total_length += length
+            if self._total_length > MAX_TOTAL_LENGTH:
+                raise LimitReached(f"it expands to more than {MAX_TOTAL_LENGTH >> 20} MiB in all")
 
     def check_clock(self) -> None:
         if time.thread_time() > self._deadline:

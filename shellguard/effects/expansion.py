@@ -41,6 +41,7 @@ class Expander:
             else:
                 for parts in expand_braces(word.parts, self._walker.budget):
                     for field in self._split(parts, frame):
+                        self._walker.budget.count_value(len(field.text))
                         fields.append(Value(field.text, field.origins, span))
             check_word_count(len(fields))
         return fields
@@ -50,6 +51,7 @@ class Expander:
         if word is None:
             return EMPTY
         value = join([join(self._items(part, frame), " ") for part in self._with_home(list(word.parts))])
+        self._walker.budget.count_value(len(value.text))
         return Value(value.text, value.origins, frame.locate(word.span))
 
     def evaluate(self, text: Value, frame: Frame) -> Value:

@@ -80,7 +80,9 @@ class Walker:
     def walk(self, node: Node, frame: Frame) -> Value:
         self.budget.step()
         if isinstance(node, tree.Command):
-            return self._command(node, frame.at(node.span))
+            output = self._command(node, frame.at(node.span))
+            self.budget.count_value(len(output.text))
+            return output
         with self.budget:
             return self._compound(node, frame)
 

@@ -14,6 +14,7 @@ from shellguard.rules import judge
 from shellguard.verdict import SHELLS, Level
 from tests.support.analysis import rules
 
+A_MIB = "a=xxxxxxxx;" + "a=$a$a;" * 17
 BOMB = base64.b64encode(gzip.compress(b"a" * (20 << 20), mtime=0)).decode()
 
 
@@ -37,6 +38,8 @@ def no_hurry(monkeypatch):
         (("x+=(" + "{a,b}" * 13 + ");") * 3, "words"),
         ("x=a;" + "x=$x$x;" * 60, "expands to more than 2 MiB"),
         (f"echo {BOMB} | base64 -d | gunzip", "expands to more than 2 MiB"),
+        (A_MIB + "".join(f"b{n}=${{a}}{n};" for n in range(200)), "128 MiB in all"),
+        (A_MIB + "".join(f"tool $a{{{n}}};" for n in range(200)), "128 MiB in all"),
         ("echo \udcff", "not UTF-8"),
     ],
     ids=lambda value: ascii(value[:24]),
@@ -49,6 +52,11 @@ def test_a_limit_is_named(text, reason):
 
 def test_reading_goes_on_after_a_statement_that_expands_too_far():
     assert rules("echo " + "{a,b}" * 40 + "\nrm -rf ~") == ["wipes-home-or-system", "not-fully-read"]
+
+
+def test_short_commands_are_still_read_once_the_long_values_are_too_many():
+    text = A_MIB + "\n" + "".join(f"b{n}=${{a}}{n}\n" for n in range(200)) + "rm -rf ~"
+    assert set(rules(text)) == {"wipes-home-or-system", "not-fully-read"}
 
 
 def test_the_deadline_ends_the_reading(monkeypatch):
