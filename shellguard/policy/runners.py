@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shellguard.policy.tables import Invalid, check_keys, named, one_of, texts
+from shellguard.policy.tables import Invalid, check_keys, one_of, texts
 
 LOCAL = "local"
 
