@@ -5,7 +5,6 @@ import socket
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes, urlsplit
 
 from . import machine
 from .access import Access, Target
@@ -31,6 +30,8 @@ class Upstream(NamedTuple):
 
     @classmethod
     def at(cls, address: str, authorities: str | None) -> "Upstream":
+        from urllib.parse import unquote_to_bytes, urlsplit  # every box would wait for it
+
         url = urlsplit(address)
         host = url.hostname or ""
         secret = base64.b64encode(unquote_to_bytes(f"{url.username}:{url.password or ''}")).decode()

@@ -37,8 +37,7 @@ class Processes:
     ) -> None:
         """`shell` is the command that reads the paste. A `fenced` box has no route past the proxy."""
         self._send, self._shell, self._home, self._reads, self._fenced = send, shell, home, reads, fenced
-        names = {os.path.basename(path) for path in reads.paths}
-        self._decoy_names = re.compile("|".join(re.escape(spell(name)) for name in names) or "$^")
+        self._decoy_names = {spell(os.path.basename(path)) for path in reads.paths}
         self._paste: _Task | None = None
         self.over = False  # from then on, a process that is killed was killed with the box
         self._tasks: dict[int, _Task] = {}
@@ -56,7 +55,8 @@ class Processes:
             self._await_shell(entry)
             return
         if isinstance(entry, Call) and entry.name in OPENS:
-            if entry.result is None or not self._decoy_names.search(entry.arguments + entry.result):
+            opened = "" if entry.result is None else entry.arguments + entry.result
+            if not any(name in opened for name in self._decoy_names):
                 return
         elif isinstance(entry, Call) and entry.name == "set_robust_list":
             return
