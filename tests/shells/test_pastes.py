@@ -164,8 +164,9 @@ def test_key_bindings_are_as_before_once_the_paste_has_run(shell, name):
     before, after = (set((shell.folder / file).read_bytes().splitlines()) for file in "ab")
     assert before
     assert before <= after
+    made_up = {rb'"\e[99h": history-expand-line', rb'"\e[99P": vi-put'}  # no key sends these
     # An old bash lists these two only once they have been bound by name.
-    assert after - before <= {rb'"\C-o": operate-and-get-next', b'"v": edit-and-execute-command'}
+    assert after - before - made_up <= {rb'"\C-o": operate-and-get-next', b'"v": edit-and-execute-command'}
 
 
 def test_loading_twice_checks_once(start, name, risky, cold):
