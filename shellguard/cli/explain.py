@@ -4,11 +4,10 @@ import argparse
 import os
 import shutil
 import sys
-from pathlib import Path
 
 from shellguard.cli.check import read_text
 from shellguard.errors import ShellGuardError
-from shellguard.explain.steps import explain
+from shellguard.explain.steps import current_folder, explain
 from shellguard.guard import assess
 from shellguard.limits import MAX_BYTES
 from shellguard.ui.explanation_text import Row, explanation_rows, prose_rows
@@ -29,7 +28,7 @@ def main(args: argparse.Namespace) -> int:
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise ShellGuardError(f"the text is longer than {MAX_BYTES >> 20} MiB")
     verdict = assess(text, args.shell)
-    explanation = explain(text, args.shell, verdict, _current_folder())
+    explanation = explain(text, args.shell, verdict, current_folder())
     styled = sys.stdout.isatty() and not is_dumb_terminal() and not os.environ.get("NO_COLOR")
     columns = min(shutil.get_terminal_size().columns - 1, _WIDEST)
     rows = list(explanation_rows(explanation, verdict, columns))
@@ -46,13 +45,6 @@ def _when_pasted(verdict: Verdict) -> str | None:
     if verdict.stop:
         return "Pasted, it opens the card."
     return verdict.excuse and f"Pasted, it runs without the card: {verdict.excuse}."
-
-
-def _current_folder() -> Path:
-    try:
-        return Path.cwd()
-    except OSError:  # it has been deleted
-        return Path()
 
 
 def _line(row: Row, styled: bool) -> str:

@@ -36,6 +36,13 @@ class Explanation(NamedTuple):
     other_findings: tuple[Finding, ...]  # about the text, or about no step that is told
 
 
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been deleted
+        return Path()
+
+
 def explain(text: str, shell: Shell, verdict: Verdict, folder: Path, *, comments: bool = True) -> Explanation:
     """`verdict` is that of `text`, and `folder` is where it would start."""
     meant, dialect = verdict.repaired or text, Dialect(shell, comments)

@@ -1,9 +1,8 @@
 """The card's `?`: the text as numbered steps."""
 
 from functools import cache
-from pathlib import Path
 
-from shellguard.explain.steps import Explanation, explain
+from shellguard.explain.steps import Explanation, current_folder, explain
 from shellguard.syntax.source import Dialect
 from shellguard.ui.asking import ask
 from shellguard.ui.explanation_text import explanation_rows
@@ -35,12 +34,5 @@ class ExplanationView(Scroller):
 
 
 def explain_steps(text: str, dialect: Dialect, verdict: Verdict, keyboard: Keyboard) -> None:
-    explanation = explain(text, dialect.shell, verdict, _current_folder(), comments=dialect.comments)
+    explanation = explain(text, dialect.shell, verdict, current_folder(), comments=dialect.comments)
     ask(ExplanationView(explanation, verdict), ONLY_BACK, keyboard)
-
-
-def _current_folder() -> Path:
-    try:
-        return Path.cwd()
-    except OSError:  # it has been deleted
-        return Path()
