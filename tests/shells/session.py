@@ -19,6 +19,7 @@ LOAD_AGAIN = "source ~/hook"
 SETTINGS = ".config/shellguard/config.toml"
 COULD_NOT_CHECK = "could not check this line"
 
+_SECONDS_BETWEEN_KEYS = 0.008
 _HINT_BELOW = re.compile(r"\n(repair|note|caution|danger)  .*\Z")
 _SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
 _RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
@@ -185,8 +186,33 @@ class Session(Terminal):
     def type(self, text):
         """Type `text` at an empty prompt, and wait until it stands there."""
         self.wait_for_line()
-        self.send(text)
+        self.type_keys(text)
         self.wait_for_line(text)
+
+    def type_keys(self, keys):
+        """One at a time, or they would be a paste. Each character is waited for, so none can pile up."""
+        for key in keys:
+            place = self._cursor
+            self.send(key)
+            if key.isprintable():
+                self.wait_until(lambda place=place: self._cursor != place, f"the echo of {key!r}")
+            time.sleep(_SECONDS_BETWEEN_KEYS)
+            self.read(0)
+
+    @property
+    def _cursor(self):
+        return len(self.screen.scrollback), self.screen.cursor.y, self.screen.cursor.x
+
+    def start_waiting(self):
+        """Run a command that reads no input, and goes on until `end_waiting`."""
+        os.mkfifo(self.home / "gate")
+        self.type("echo waiting | tr a-z A-Z; cat ~/gate")
+        self.send(ENTER)
+        self.wait_for("WAITING")
+
+    def end_waiting(self):
+        (self.home / "gate").write_text("")
+        (self.home / "gate").unlink()
 
     def enter(self):
         """Press Enter, and wait for the next prompt or, if the command is unfinished, the next row."""
@@ -223,7 +249,7 @@ class Session(Terminal):
         """Type `command` at an empty prompt. Once it has answered, all that came before is over too."""
         self.wait_for_line()
         number = next(self._numbers)
-        self.send(f"{command}; echo end-{number}{ENTER}")
+        self.type_keys(f"{command}; echo end-{number}{ENTER}")
         output = self.wait_for(re.compile(rf"; echo end-{number}\n(.*?)^end-{number}$", re.M | re.S))[1]
         self.wait_for_line()
         return output.rstrip("\n")
