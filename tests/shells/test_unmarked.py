@@ -88,6 +88,15 @@ def test_short_type_ahead_is_not_noticed(shell, cold):
     assert shell.processes_started == 0
 
 
+@pytest.mark.parametrize("line", ["ls /*", "whoami"])
+def test_only_five_letters_digits_blanks_dots_and_hyphens_pass_for_type_ahead(shell, line):
+    """`rm *` and `reboot` are short too."""
+    shell.replace_checker("cat >> ~/seen; echo pass")
+    (shell.home / "seen").touch()
+    shell.send(line + ENTER)
+    shell.wait_until(lambda: line in (shell.home / "seen").read_text(), "the check")
+
+
 def test_input_typed_ahead_for_a_command_still_reaches_it_for_bash_and_zsh(shell):
     shell.replace_checker("cat >> ~/seen; echo pass")
     shell.start_waiting()
