@@ -160,6 +160,15 @@ class Exposes(NamedTuple):
     host: str | None = None  # where it was sent, or what was contacted after the read
 
 
+class Harms(NamedTuple):
+    """What became of the made-up documents in a box's home. It is observed, never predicted."""
+
+    site: Site
+    how: Literal["deletes", "overwrites", "encrypts", "locks", "moves", "edits"]
+    paths: tuple[str, ...]
+    as_asked: bool = False  # the paste's own text names them
+
+
 class Unseen(NamedTuple):
     """Why a run in a box does not show all that the paste would do."""
 
@@ -184,5 +193,6 @@ Effect = (
     | Holds
     | Unread
     | Exposes
+    | Harms
     | Unseen
 )
