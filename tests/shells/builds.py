@@ -12,6 +12,7 @@ FETCHED = Path(__file__).resolve().parents[2] / ".venv/shells"
 BUILDS = {
     "bash": "bash",
     "bash-4.4": str(FETCHED / "bash-4.4/bin/bash"),
+    "bash-5.3": str(FETCHED / "bash-5.3/bin/bash"),
     "zsh": "zsh",
     "fish": "fish",
     "fish-4": str(FETCHED / "fish-4/bin/fish"),
