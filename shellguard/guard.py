@@ -144,7 +144,7 @@ class Guard(NamedTuple):
 
     def _notices_for(self, verdict: Verdict, *, typed: bool) -> tuple[str, ...]:
         """A protection that has lapsed is worth a word on every paste. A clone's file that was never
-        approved is worth one only where there is something to say anyway.
+        approved is worth one only where there is something to say anyway, and once in a hint.
         """
         is_routine = not (verdict.findings or verdict.stop)
         notices = [

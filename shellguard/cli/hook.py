@@ -59,7 +59,7 @@ def _check(args: argparse.Namespace) -> str:
         from shellguard.resident.answer import answer_for
 
         _, verdict = _read_and_judge(args)
-    return answer_for(verdict, args.shell, terminal_columns())
+    return answer_for(verdict, args.shell, terminal_columns(), is_shown=not args.typed)
 
 
 def _overflow(cursor: int | None) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.guard import Guard
+from shellguard.policy.in_force import NotInForce
 from shellguard.scan import Scan
 from shellguard.scan.formats import as_json, as_sarif
 from shellguard.scan.remarks import Assess, Remark
@@ -67,13 +68,29 @@ class _Policies:
     @property
     def faults(self) -> list[str]:
         unused = (each for guard in self._guards for each in guard.not_in_force)
-        return list(dict.fromkeys(f"scanned without a policy: {each.fault}" for each in unused if each.fault))
+        return list(
+            dict.fromkeys(f"{_scanned(each, 'a policy')}: {each.fault}" for each in unused if each.fault)
+        )
 
     @property
     def waiting(self) -> list[str]:
-        paths = (each.path for guard in self._guards for each in guard.not_in_force if not each.fault)
-        way = "Approve it with `shellguard trust approve`, or name it with --policy."
-        return [f"scanned without {path}, which is not approved. {way}" for path in dict.fromkeys(paths)]
+        unused = (each for guard in self._guards for each in guard.not_in_force if not each.fault)
+        return [f"{_scanned(each, each.path)}, which {_remedy(each)}" for each in dict.fromkeys(unused)]
+
+
+def _scanned(file: NotInForce, name: str) -> str:
+    return (
+        f"scanned with only the last approved restrictions of {name}"
+        if file.is_kept
+        else f"scanned without {name}"
+    )
+
+
+def _remedy(file: NotInForce) -> str:
+    if file.why == "gone":
+        return f"is gone. Forget it with `shellguard trust revoke {file.approval}`."
+    state = "has changed" if file.why == "changed" else "is not approved"
+    return f"{state}. Approve it with `shellguard trust approve`, or name it with --policy."
 
 
 def _summary(scan: Scan, policies: list[str]) -> str:

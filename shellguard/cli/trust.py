@@ -82,6 +82,7 @@ def _to_json(entry: Entry) -> dict[str, object]:
         "since": stamp(entry.since),
         "until": stamp(entry.until),
         "in_force": trust_text.lapse(entry) is None,
+        "restrictions_kept": trust_text.keeps_restrictions(entry),
     }
 
 
@@ -118,7 +119,11 @@ def _approve(args: argparse.Namespace) -> int:
         _say("You have approved this content already.")
         return 0
     if not args.yes and not _is_agreed(policy):
-        _say("Not approved: the file does nothing.")
+        earlier = trust.approved_policy(policy.path)
+        is_kept = earlier and trust_text.keeps_restrictions(earlier)
+        _say(
+            f"Not approved: {'the restrictions that you last approved stay' if is_kept else 'the file does nothing'}."
+        )
         return NOT_APPROVED
     entry = trust.approve_policy(policy.path, policy.content)
     if why_not := trust_text.lapse(entry):

@@ -27,6 +27,8 @@ def check_policies(policies: Policies) -> Iterator[Result]:
             yield Result("FAIL", "policy", file.fault, fix)
         else:
             yield _not_in_force(file)
+    for policy in policies.kept:
+        yield Result("note", "policy", f"{_shown(policy.path)} only tightens{_contents(policy)}")
     if policies.repository:
         yield Result("ok", "policy", _summary(policies.repository))
         try:
@@ -36,10 +38,12 @@ def check_policies(policies: Policies) -> Iterator[Result]:
 
 
 def _not_in_force(file: NotInForce) -> Result:
+    effect = "keeps only the restrictions that you approved" if file.is_kept else "does nothing"
     if file.why == "broken":
-        return Result(
-            "FAIL", "policy", file.fault, f"Mend that. Until then {_shown(file.path)} does nothing."
-        )
+        return Result("FAIL", "policy", file.fault, f"Mend that. Until then {_shown(file.path)} {effect}.")
+    if file.why == "gone":
+        fix = f"Bring it back, or forget it: shellguard trust revoke {file.approval}"
+        return Result("FAIL", "policy", f"{_shown(file.path)} is gone, so it {effect}", fix)
     # The user relied on one that they once approved. Any clone may have one that they did not.
     lapsed = file.why == "changed"
     try:
@@ -47,11 +51,17 @@ def _not_in_force(file: NotInForce) -> Result:
     except SettingsError as error:
         return Result("FAIL" if lapsed else "note", "policy", str(error), f"Mend that. {_APPROVE}")
     state = "has changed since you approved it" if lapsed else "is not approved"
-    finding = f"{_shown(file.path)} {state}, so it does nothing"
+    finding = f"{_shown(file.path)} {state}, so it {effect}"
     return Result("FAIL" if lapsed else "note", "policy", finding, _APPROVE)
 
 
 def _summary(policy: Policy) -> str:
+    locks = sorted(policy.locked & {*SECTIONS} if "levels" in policy.locked else policy.locked)
+    locking = f", and locks {listed(locks)}" if locks else ""
+    return f"{_shown(policy.path)} is in force{_contents(policy)}{locking}"
+
+
+def _contents(policy: Policy) -> str:
     amounts = {
         "rule": policy.rules,
         "changed level": policy.levels,
@@ -60,9 +70,7 @@ def _summary(policy: Policy) -> str:
     }
     parts = [count(len(items), noun) for noun, items in amounts.items() if items]
     parts += [f"the runner {policy.runner}"] * bool(policy.runner)
-    locks = sorted(policy.locked & {*SECTIONS} if "levels" in policy.locked else policy.locked)
-    contents = f", with {listed(parts)}" if parts else ""
-    return f"{_shown(policy.path)} is in force{contents}" + (f", and locks {listed(locks)}" if locks else "")
+    return f", with {listed(parts)}" if parts else ""
 
 
 def _shown(path: str) -> str:

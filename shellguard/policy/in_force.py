@@ -1,12 +1,18 @@
 """The policies that apply in a folder, taken together. With no files, nothing more is imported."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from shellguard.effects.vocabulary import Effect
 from shellguard.errors import ShellGuardError
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
-from shellguard.policy.locations import POLICY_VARIABLE, has_trust, repository_files, system_file
+from shellguard.policy.locations import (
+    POLICY_VARIABLE,
+    has_approved_policies,
+    has_trust,
+    repository_paths,
+    system_file,
+)
 from shellguard.policy.threat_models import STANDARD, THREAT_MODELS
 from shellguard.rules import RULES, Rule, gravest_first, judge
 from shellguard.verdict import Finding, Level
@@ -22,16 +28,25 @@ _APPROVE = "`shellguard trust approve`"
 
 
 class NotInForce(NamedTuple):
-    why: Literal["unapproved", "changed", "broken"]
+    why: Literal["unapproved", "changed", "gone", "broken"]
     path: str
     fault: str = ""  # of a broken one, with its path
+    approval: str = ""  # the id of the one that has lapsed
+    is_kept: bool = False  # whether what its approved version tightens still applies
 
     @property
     def notice(self) -> str:
         if self.why == "unapproved":
             return f"A team policy waits for {_APPROVE}: {self.path}"
+        # The command comes early, since a hint is cut to one row.
+        until_then = "only its old restrictions apply" if self.is_kept else "it is off"
         if self.why == "changed":
-            return f"A team policy has changed, and is off until {_APPROVE}: {self.path}"
+            return f"A team policy has changed; see {_APPROVE}. Until then {until_then}: {self.path}"
+        if self.why == "gone":
+            revoke = f"`shellguard trust revoke {self.approval}`"
+            return f"A team policy is gone; {revoke} forgets it. Until then {until_then}: {self.path}"
+        if self.is_kept:
+            return f"Only a team policy's old restrictions apply, since {self.fault}"
         return f"Guarding on the defaults, since {self.fault}"
 
 
@@ -40,10 +55,12 @@ class Policies(NamedTuple):
     repository: "Policy | None" = None  # less what the system's locks cancel
     locked: frozenset[str] = frozenset()
     not_in_force: tuple[NotInForce, ...] = ()
+    # In place of `repository` once an approval has lapsed: what the approved versions tighten, nearest last.
+    kept: tuple["Policy", ...] = ()
 
     @property
     def files(self) -> tuple["Policy", ...]:
-        return tuple(filter(None, (self.system, self.repository)))
+        return tuple(filter(None, (self.system, *self.kept, self.repository)))
 
     @property
     def broken_system_file(self) -> NotInForce | None:
@@ -53,6 +70,11 @@ class Policies(NamedTuple):
         from shellguard.policy.locks import within_locks
 
         return self._replace(repository=within_locks(policy, self)[0])
+
+    def keeping(self, policy: "Policy") -> "Policies":
+        from shellguard.policy.locks import tightening_part
+
+        return self._replace(kept=(*self.kept, tightening_part(policy, self)))
 
     def threat_model(self, users: str | None) -> str:
         systems = (self.system and self.system.threat_model) or STANDARD
@@ -105,14 +127,20 @@ class Policies(NamedTuple):
 
 def load_policies(folder: Folder = ".") -> Policies:
     """The system's, and the nearest approved one in or above `folder`. One that is not approved is not
-    opened, and hides none above it.
+    opened, and hides none above it. From one whose approval has lapsed upwards, nothing loosens.
     """
     policies = load_system_policy()
-    for path in repository_files(folder):
-        found = _approved(path)
-        if not isinstance(found, NotInForce):
-            return policies.with_repository(found)
-        policies = policies._replace(not_in_force=(*policies.not_in_force, found))
+    tightening: list[Policy] = []
+    for path in _present_or_approved(folder):
+        policy, lapse = _approved(path)
+        if policy and not lapse and not any(each.approval for each in policies.not_in_force):
+            return policies.with_repository(policy)
+        tightening += [policy] if policy else []
+        if not lapse:
+            break
+        policies = policies._replace(not_in_force=(*policies.not_in_force, lapse))
+    for policy in reversed(tightening):
+        policies = policies.keeping(policy)
     return policies
 
 
@@ -132,20 +160,35 @@ def load_system_policy() -> Policies:
     return Policies(policy, locked=policy.locked)
 
 
-def _approved(path: str) -> "Policy | NotInForce":
+def _present_or_approved(folder: Folder) -> Iterator[str]:
+    """Another branch may have no such file, and deleting it must not do what editing it cannot."""
+    approved: set[str] = set()
+    if has_approved_policies():
+        from shellguard.policy import trust
+
+        approved = trust.approved_paths()
+    return (path for path in repository_paths(folder) if path in approved or os.path.lexists(path))
+
+
+def _approved(path: str) -> tuple["Policy | None", NotInForce | None]:
+    """The version that was approved, and why that is not the one on disk."""
     if not has_trust():
-        return NotInForce("unapproved", path)
+        return None, NotInForce("unapproved", path)
     from shellguard.policy import trust
 
-    if trust.approved_policy(path) is None:
+    if (approval := trust.approved_policy(path)) is None:
         fault = trust.fault()
-        return NotInForce("broken", path, fault) if fault else NotInForce("unapproved", path)
+        return None, NotInForce("broken", path, fault) if fault else NotInForce("unapproved", path)
+    from shellguard.policy.last_approved import last_approved, save_if_missing
     from shellguard.policy.team import parse_policy, read_policy
 
     try:
         content = read_policy(path)
-        if trust.policy_approval(path, content) != "approved":
-            return NotInForce("changed", path)
-        return parse_policy(content, path)
+        if trust.policy_approval(path, content) == "approved":
+            save_if_missing(approval, content)
+            return parse_policy(content, path), None
+        lapse = NotInForce("changed", path)
     except ShellGuardError as error:
-        return NotInForce("broken", path, str(error))
+        lapse = NotInForce("broken", path, str(error)) if os.path.lexists(path) else NotInForce("gone", path)
+    policy = last_approved(approval)
+    return policy, lapse._replace(approval=approval.id, is_kept=policy is not None)

@@ -30,6 +30,11 @@ def has_trust() -> bool:
     return os.path.lexists(os.path.join(xdg_home("STATE"), "shellguard", "trust"))
 
 
+def has_approved_policies() -> bool:
+    """Whether a repository's policy was ever approved. Those who only remember commands read no file."""
+    return os.path.lexists(os.path.join(xdg_home("STATE"), "shellguard", "trust", "policies"))
+
+
 def system_file() -> str | None:
     """The variable counts only on a machine with no file of its own, so it can shed no lock."""
     try:
@@ -47,11 +52,15 @@ def is_variable_overruled() -> bool:
 
 def repository_files(folder: str | os.PathLike[str] = ".") -> Iterator[str]:
     """In `folder` and above it, the nearest first, whether approved or not."""
+    return filter(os.path.lexists, repository_paths(folder))
+
+
+def repository_paths(folder: str | os.PathLike[str] = ".") -> Iterator[str]:
+    """Where those files would be."""
     try:
         here, below = os.path.realpath(folder), ""
     except OSError:  # the current folder has been deleted
         return
     while here != below:
-        if os.path.lexists(path := os.path.join(here, REPOSITORY_POLICY)):
-            yield path
+        yield os.path.join(here, REPOSITORY_POLICY)
         here, below = os.path.dirname(here), here

@@ -1,4 +1,4 @@
-"""What the system's policy keeps a repository's from loosening."""
+"""How much of a repository's policy counts: under the system's locks, and once its approval has lapsed."""
 
 from shellguard.policy.in_force import Policies
 from shellguard.policy.team import Policy
@@ -30,3 +30,9 @@ def within_locks(policy: Policy, above: Policies) -> tuple[Policy, list[str]]:
         ignored.append(f"Its runner, {policy.runner}, is not used: the system's policy locks the runner.")
         policy = policy._replace(runner=None)
     return policy, ignored
+
+
+def tightening_part(policy: Policy, above: Policies) -> Policy:
+    """Its runner stays too, or a paste that was to go to another machine would run on this one."""
+    raised = {id: level for id, level in policy.levels.items() if level > above.level_of(RULES[id])}
+    return within_locks(policy._replace(levels=raised, approved=()), above)[0]

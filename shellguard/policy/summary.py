@@ -7,8 +7,10 @@ from typing import NamedTuple
 from shellguard.analysis import check
 from shellguard.effects import predict
 from shellguard.limits import Budget
+from shellguard.policy import trust
 from shellguard.policy.in_force import Policies, load_policies, load_system_policy
-from shellguard.policy.locks import within_locks
+from shellguard.policy.last_approved import last_approved
+from shellguard.policy.locks import tightening_part, within_locks
 from shellguard.policy.meaning import is_about_a_relative_path, what_varies
 from shellguard.policy.team import Policy, parse_policy, read_policy
 from shellguard.rules import RULES
@@ -44,11 +46,13 @@ def review(file: str | os.PathLike[str]) -> Review:
     loosens = list(_changed_levels(policy, above, lowered=True))
     for is_let_through, sentence in _approved_commands(policy, above):
         (loosens if is_let_through else ignored).append(sentence)
-    outer = load_policies(os.path.dirname(os.path.dirname(path))).repository
-    if outer and outer.path != path:
-        loosens.append(
-            f"Takes the place of {outer.path} here, with all its rules, levels and production names."
-        )
+    around = load_policies(os.path.dirname(os.path.dirname(path)))
+    loosens += [
+        f"Takes the place of {outer.path} here, with all its rules, levels and production names."
+        for outer in around.files
+        if outer is not around.system and outer.path != path
+    ]
+    loosens += _dropped_restrictions(policy, above)
     if policy.runner:
         loosens.append(
             f"Proposes the runner {policy.runner}. Nothing is sent there until you add it yourself."
@@ -60,6 +64,23 @@ def review(file: str | os.PathLike[str]) -> Review:
     if policy.production:
         tightens.append(f"Marks as production: {', '.join(policy.production)}")
     return Review(path, content, tuple(loosens), tuple(tightens), tuple(ignored))
+
+
+def _dropped_restrictions(policy: Policy, above: Policies) -> Iterator[str]:
+    """Those of the last approved version hold until this one is approved."""
+    approval = trust.approved_policy(policy.path)
+    if not (earlier := approval and last_approved(approval)):
+        return
+    rules = {rule.id: rule for rule in policy.rules}
+    for rule in earlier.rules:
+        now = rules.get(rule.id)
+        if not now or now.level < rule.level or now.condition != rule.condition:
+            yield f"{'Replaces' if now else 'Drops'} {rule.id}, a {rule.level} on {rule.condition}."
+    for id, level in tightening_part(earlier, above).levels.items():
+        if policy.levels.get(id, above.level_of(RULES[id])) < level:
+            yield f"No longer raises {id} to {level}."
+    if unmarked := [each for each in earlier.production if each not in policy.production]:
+        yield f"No longer marks as production: {', '.join(unmarked)}"
 
 
 def _changed_levels(policy: Policy, above: Policies, *, lowered: bool) -> Iterator[str]:

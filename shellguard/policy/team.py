@@ -76,6 +76,12 @@ def parse_policy(content: bytes, path: str, *, is_system: bool = False) -> Polic
     return read_table(text_of(content, path), path, VERSION, _KEYS, lambda top: _policy(top, path, is_system))
 
 
+def policy_from_table(table: dict[str, Any], path: str) -> Policy:
+    """A repository's, from its parsed keys. Raises `Invalid`."""
+    check_keys(table, _KEYS)
+    return _policy(table, path, is_system=False)
+
+
 def _policy(table: dict[str, Any], path: str, is_system: bool) -> Policy:
     for key in _SYSTEM_KEYS:
         if key in table and not is_system:

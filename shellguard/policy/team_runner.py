@@ -1,10 +1,9 @@
 """The runner that a policy names, among the user's own."""
 
-import re
 from itertools import chain, count
 
 from shellguard.lazy import TYPE_CHECKING
-from shellguard.policy.locations import repository_files, system_file
+from shellguard.policy.locations import has_approved_policies, repository_files, system_file
 from shellguard.policy.runners import RunnerSettings, kind_of_url
 from shellguard.policy.settings import Settings
 
@@ -18,7 +17,7 @@ def with_team_runner(settings: Settings) -> Settings:
     A repository must not choose who gets a token or a paste, so its runner is only proposed until the
     user has added one at the same address.
     """
-    if system_file() is None and not any(repository_files()):
+    if system_file() is None and not any(repository_files()) and not has_approved_policies():
         return settings
     from shellguard.policy.in_force import load_policies  # which loads every rule
 
@@ -28,7 +27,10 @@ def with_team_runner(settings: Settings) -> Settings:
         if url := policy.runner:
             default = _name_at(url, runners) or _free_name(runners)
             entry = RunnerSettings(url, kind=kind_of_url(url))
-            if policy is policies.repository:
+            if lapse := next((each for each in policies.not_in_force if each.path == policy.path), None):
+                # The team may have given that address up, so the user is not told to add it.
+                entry = entry._replace(obstacle=f"your team's runner is not known. {lapse.notice}")
+            elif policy is not policies.system:
                 entry = entry._replace(
                     obstacle=f"add your team's runner first: shellguard runners add {default} {url} "
                     f"({policy.path} proposes it, and nothing is sent there until you do)"
@@ -43,14 +45,11 @@ def with_team_runner(settings: Settings) -> Settings:
 
 
 def _why_unknown(policies: "Policies") -> str | None:
-    from shellguard.policy import trust
-
     if broken := policies.broken_system_file:
         return broken.fault
     for lapsed in policies.not_in_force:
-        approval = trust.approved_policy(lapsed.path)
-        if approval and re.search(r"""(?m)^\s*["']?runner["']?\s*=""", trust.approved_text(approval) or ""):
-            return lapsed.fault or f"{lapsed.path} has changed. See `shellguard trust approve`."
+        if lapsed.approval and not lapsed.is_kept:
+            return f"the approved version of {lapsed.path} is lost. See `shellguard trust`."
     return None
 
 

@@ -66,14 +66,15 @@ def remembered_scripts() -> dict[str, Entry]:
 
 
 def approve_policy(path: _AnyPath, content: bytes) -> Entry:
-    """Until it changes or is revoked."""
+    """What it loosens holds until it changes, and what it tightens until it is revoked or approved anew."""
     from shellguard.policy.concealing import Concealer
     from shellguard.policy.files import decode_saved
+    from shellguard.policy.last_approved import encoded_settings
     from shellguard.policy.trust_changes import add
 
     place, text = _place(path), decode_saved(content, errors="replace")
-    entry = Entry("policy", _digest(place), place, int(time.time()), None, sha256=_digest(content))
-    return add(entry, copy=Concealer([text]).whole(text))
+    entry = Entry("policy", policy_key(path), place, int(time.time()), None, sha256=_digest(content))
+    return add(entry, copy=Concealer([text]).whole(text), settings=encoded_settings(content))
 
 
 def policy_approval(path: _AnyPath, content: bytes) -> Literal["approved", "changed", "unknown"]:
@@ -84,11 +85,19 @@ def policy_approval(path: _AnyPath, content: bytes) -> Literal["approved", "chan
 
 def approved_policy(path: _AnyPath) -> Entry | None:
     policies = _in_force("policy")
-    return policies.get(_digest(_place(path))) if policies else None
+    return policies.get(policy_key(path)) if policies else None
+
+
+def approved_paths() -> set[str]:
+    return {entry.what for entry in _in_force("policy").values()}
+
+
+def policy_key(path: _AnyPath) -> str:
+    return _digest(_place(path))
 
 
 def approved_text(policy: Entry) -> str | None:
-    """With its secrets redacted, so it is for a diff and nothing else. None if the copy is gone."""
+    """With its secrets redacted, so it may no longer be a valid policy. None if the copy is gone."""
     with suppress(OSError, UnicodeDecodeError), open(trust_file.copy_path(policy), "rb") as file:
         return file.read().decode()
     return None

@@ -14,7 +14,7 @@ from shellguard.policy.trust_file import Entry, Kind, TrustError
 MOST_ENTRIES: dict[Kind, int] = {"command": 500, "script": 50, "policy": 200}
 
 
-def add(entry: Entry, copy: str | None = None) -> Entry:
+def add(entry: Entry, copy: str | None = None, settings: bytes | None = None) -> Entry:
     with _changing() as entries:
         _drop([entry], entries)
         alike = [each for each in entries if each.kind == entry.kind]
@@ -23,6 +23,8 @@ def add(entry: Entry, copy: str | None = None) -> Entry:
         entries.append(entry)
         if copy is not None:
             write_private(Path(trust_file.copy_path(entry)), copy.encode())
+        if settings is not None:
+            write_private(Path(trust_file.settings_path(entry)), settings)
     return entry
 
 
@@ -51,9 +53,9 @@ def _least_missed(alike: list[Entry]) -> Entry:
     """To forget a command costs one more question. To forget a policy would turn its rules off."""
     if alike[0].kind != "policy":
         return min(alike, key=lambda each: each.until or 0)
-    for policy in alike:
-        if not os.path.lexists(policy.what):
-            return policy
+    if gone := [policy for policy in alike if not os.path.lexists(policy.what)]:
+        # Where only the file is gone, its restrictions still apply.
+        return min(gone, key=lambda policy: os.path.lexists(os.path.dirname(policy.what)))
     raise TrustError(
         f"{len(alike)} policies are approved, and no more fit. Revoke one: see `shellguard trust`."
     )
@@ -62,9 +64,10 @@ def _least_missed(alike: list[Entry]) -> Entry:
 def _clear_up(folder: Path, entries: list[Entry]) -> None:
     """Copies that no approval needs, and drafts that a killed writer has left."""
     needed = {entry.sha256 for entry in entries if entry.kind == "policy"}
-    for path in [*Path(trust_file.copies_folder()).glob("*"), *folder.glob(".new-*")]:
+    copies = [*Path(trust_file.copies_folder()).glob("*"), *Path(trust_file.settings_folder()).glob("*")]
+    for path in [*copies, *folder.glob(".new-*")]:
         with suppress(OSError):
             if path.name.startswith(".new-"):
                 shutil.rmtree(path)
-            elif path.name not in needed:
+            elif path.stem not in needed:
                 path.unlink()

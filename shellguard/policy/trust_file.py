@@ -1,7 +1,8 @@
 """How trust is kept, in the state folder.
 
-    trust/trust.json       {"version": 1, "entries": [ENTRY, ...]}, with the fields of `Entry`
-    trust/policies/SHA256  the text of an approved policy, redacted
+    trust/trust.json            {"version": 1, "entries": [ENTRY, ...]}, with the fields of `Entry`
+    trust/policies/SHA256       the text of an approved policy, redacted
+    trust/settings/SHA256.json  its keys but `approved`, as JSON; an older approval may have none
 
 Every later release must open this. The file is replaced whole under a lock, so readers need none.
 """
@@ -77,6 +78,14 @@ def copies_folder() -> str:
 
 def copy_path(policy: Entry) -> str:
     return os.path.join(copies_folder(), str(policy.sha256))
+
+
+def settings_folder() -> str:
+    return os.path.join(os.path.dirname(trust_path()), "settings")
+
+
+def settings_path(policy: Entry) -> str:
+    return os.path.join(settings_folder(), f"{policy.sha256}.json")
 
 
 def load() -> list[Entry]:

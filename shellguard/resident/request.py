@@ -47,7 +47,7 @@ def reply(request: Request) -> str:
                 return COLD
             comments, typed = "--no-comments" not in flags, "--typed" in flags
             verdict = guard.assess(request.text, shell, comments=comments, typed=typed, has_environment=False)
-            answer = answer_for(verdict, shell, columns)
+            answer = answer_for(verdict, shell, columns, is_shown=not typed)
             return COLD if "\t" in answer else answer.replace("\n", "\t")
         case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):
             return "quiet"

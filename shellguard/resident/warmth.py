@@ -14,7 +14,9 @@ _MODULES = (
     "tomllib",
     "shellguard.policy.settings",
     "shellguard.policy.approved",
+    "shellguard.policy.last_approved",
     "shellguard.policy.meaning",
+    "shellguard.policy.mentions",
     "shellguard.policy.team",
     "shellguard.policy.trust",
 )
@@ -42,4 +44,5 @@ def rehearsal() -> Iterator[None]:
     for sample in _SAMPLES:
         yield
         with suppress(Exception):  # the user's policies apply, and may ask for more than we have
-            reply(Request(["check", "bash"], os.getpid(), os.getcwd(), "80", dict(os.environ), sample))
+            words = ["check", "bash", "--typed"]  # nobody sees this hint
+            reply(Request(words, os.getpid(), os.getcwd(), "80", dict(os.environ), sample))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from shellguard.errors import ShellGuardError
 from shellguard.paste.secrets import REDACTED
+from shellguard.policy.last_approved import last_approved
 from shellguard.policy.team import read_policy
 from shellguard.policy.trust import Entry, policy_approval
 from shellguard.ui.attribution import with_tildes
@@ -36,7 +37,7 @@ def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
 
 
 def lapse(entry: Entry) -> str | None:
-    """Why an entry that is kept has no effect now."""
+    """Why an entry that is kept has lost its effect, or some of it."""
     if not entry.is_in_force:
         return "the clock is now earlier than when it was remembered"
     if entry.kind != "policy":
@@ -48,6 +49,11 @@ def lapse(entry: Entry) -> str | None:
     except ShellGuardError as error:
         return str(error)
     return None if policy_approval(entry.what, content) == "approved" else "changed since it was approved"
+
+
+def keeps_restrictions(entry: Entry) -> bool:
+    """Whether it is a policy that has lapsed, and still tightens what it did."""
+    return entry.kind == "policy" and lapse(entry) is not None and last_approved(entry) is not None
 
 
 def policy_text(text: str, columns: int) -> Iterator[Line]:
@@ -84,6 +90,8 @@ def _terms(entry: Entry) -> str:
         "policy": "in its folder and below",
     }[entry.kind]
     why_not = lapse(entry)
+    if keeps_restrictions(entry):
+        return f"not in force: {why_not}. Its restrictions still apply."
     return f"not in force: {why_not}" if why_not else f"{where}, until {entry.until_in_words}"
 
 

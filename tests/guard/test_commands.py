@@ -69,9 +69,11 @@ def test_the_doctor_follows_a_file_through_its_states():
     approved(POLICY)
     assert doctor() == [("ok", f"{path} is in force, with 1 rule and 1 changed level")]
     cloned("")
-    assert doctor() == [("FAIL", f"{path} has changed since you approved it, so it does nothing")]
+    changed = f"{path} has changed since you approved it, so it keeps only the restrictions that you approved"
+    kept = ("note", f"{path} only tightens, with 1 rule and 1 changed level")
+    assert doctor() == [("FAIL", changed), kept]
     cloned("levls = {}")
-    assert doctor() == [("FAIL", f"{path}: line 2: unknown key levls. Did you mean levels?")]
+    assert doctor() == [("FAIL", f"{path}: line 2: unknown key levls. Did you mean levels?"), kept]
 
 
 def test_the_doctor_says_what_the_system_overrules(monkeypatch):
