@@ -3,10 +3,11 @@
 from functools import partial
 from itertools import groupby, islice
 
+from shellguard.effects.directories import Check
 from shellguard.effects.expansion import variables_in
 from shellguard.effects.frame import Frame
 from shellguard.effects.guards import Guard, Guards, Leaving
-from shellguard.effects.scope import CD_DOUBT, Branch
+from shellguard.effects.scope import Branch
 from shellguard.effects.values import EMPTY, HOLE, Value, has_hole, join, never_empty
 from shellguard.lazy import TYPE_CHECKING
 from shellguard.syntax import tree
@@ -21,37 +22,52 @@ class Branches:
         self._walker = walker
         self._scope = walker.scope
         self._walk = walker.walk
+        self._directories = walker.directories
         self._guards = Guards(walker.scope, walker.budget)
 
     def choice(self, tests: tuple[Node, ...], branches: tuple[Node, ...], frame: Frame) -> Value:
         guard = self._guards.as_guard(tests[0]) if tests else None
-        if guard is None:
-            outputs = [self._walk(test, frame) for test in tests]
+        checks: list[Check] = []
+        output = self._checked(tests[0], frame._replace(is_tested=True), checks) if tests else EMPTY
+        if guard is None and not checks:
+            outputs = [output, *(self._walk(test, frame._replace(is_tested=True)) for test in tests[1:])]
             return join(outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches]))
-        output = self._walk(tests[0], frame)
-        if_so = partial(self._walk, branches[0], frame)
-        if_not = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set the variable
+        if_so: Branch = partial(self._walk, branches[0], frame)
+        if_not: Branch = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set it
+        if checks and checks[0].negated:
+            if_so = partial(self._on_failure, checks, if_so, self._leaves(branches[0]))
+        elif checks:
+            leaves = len(branches) == 2 and self._leaves(branches[1])
+            if_not = partial(self._on_failure, checks, if_not, leaves)
+        if guard is None:
+            return join([output, *self._scope.one_of([if_so, if_not])])
         when_empty = branches[:1] if guard.holds_if_empty else branches[1:]
         leaving = self._guards.leaving(when_empty[0]) if len(when_empty) == 1 else None
         return join([output, *self._guarded(guard, if_so, if_not, leaving)])
 
     def and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
-        output, chain = self._checked(first, frame), partial(self._chain, rest, frame)
+        checks: list[Check] = []
+        output = self._checked(first, frame._replace(is_tested=True), checks)
+        outputs = self._after(first, rest, partial(self._chain, rest, frame, checks))
+        self._directories.end_list(checks)
+        return join([output, *outputs])
+
+    def _after(self, first: Node, rest: tuple[tuple[str, Node], ...], chain: Branch) -> list[Value]:
         if _succeeds(first):
-            return join([output, chain()])
+            return [chain()]
         joiners = {joiner for joiner, _ in rest}
         guard = self._guards.as_guard(first) if len(joiners) == 1 else None
         if guard is None:
-            return join([output, self._scope.maybe(chain)])
+            return [self._scope.maybe(chain)]
         guard = guard.negated() if joiners == {"||"} else guard
         leaving = self._guards.leaving_of_chain(rest[0][1], rest[1:]) if guard.holds_if_empty else None
-        return join([output, *self._guarded(guard, chain, lambda: EMPTY, leaving)])
+        return self._guarded(guard, chain, lambda: EMPTY, leaving)
 
     def while_loop(self, test: Node, body: Node, frame: Frame) -> Value:
         """The second round sees what the first has set. Only the outermost loop gets one."""
         output = EMPTY
         for _ in range(1 if frame.in_loop else 2):
-            self._walk(test, frame)
+            self._walk(test, frame._replace(is_tested=True))
             output = self._scope.maybe(partial(self._walk, body, frame._replace(in_loop=True)))
         return output
 
@@ -93,18 +109,36 @@ class Branches:
         so, otherwise = (perhaps_empty, filled) if guard.holds_if_empty else (filled, perhaps_empty)
         return scope.one_of([partial(so, if_so), partial(otherwise, if_not)])
 
-    def _checked(self, step: Node, frame: Frame) -> Value:
-        """A step whose status is looked at. If it is a `cd` and fails, what follows is told."""
+    def _checked(self, step: Node, frame: Frame, checks: list[Check]) -> Value:
+        """A step whose status is looked at. If that tells of a `cd`, it is added to `checks`."""
+        previous = self._walker.previous
         output = self._walk(step, frame)
-        if (doubt := self._scope.items(CD_DOUBT)) and doubt[0].text.endswith("fails"):
-            self._scope.bind(CD_DOUBT, None)
+        if check := self._directories.assume_success(step, previous):
+            checks.append(check)
         return output
 
-    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+    def _on_failure(self, checks: list[Check], branch: Branch, leaves: bool) -> Value:
+        """The branch that runs if a `cd` has failed, or would."""
+        self._directories.allow_failure(checks)
+        output = branch()
+        if leaves:
+            self._directories.rule_out_failure(checks)
+        return output
+
+    def _leaves(self, step: Node, rest: tuple[tuple[str, Node], ...] = ()) -> bool:
+        way = self._guards.leaving_of_chain(step, rest)
+        if way == "return":
+            return self._walker.definitions.in_a_function
+        return way == "exit" or self._guards.skips_the_round(step)
+
+    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame, checks: list[Check]) -> Value:
         """A step after `&&` runs only if those before it did; one after `||` may not."""
-        outputs = []
+        outputs, tested = [], frame._replace(is_tested=True)
         for index, (joiner, step) in enumerate(steps):
-            run = partial(self._checked, step, frame)
+            run: Branch = partial(self._checked, step, tested if index + 1 < len(steps) else frame, checks)
+            if failed := [check for check in checks if check.negated == (joiner == "&&")]:
+                checks[:] = [check for check in checks if check not in failed]
+                run = partial(self._on_failure, failed, run, self._leaves(step, steps[index + 1 :]))
             may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
             outputs.append(self._scope.maybe(run) if may_be_skipped else run())
         return join(outputs)

@@ -6,7 +6,6 @@ from shellguard.effects.assignments import set_variable
 from shellguard.effects.frame import Frame
 from shellguard.effects.options import Options
 from shellguard.effects.paths import EVERYTHING_BELOW, as_text
-from shellguard.effects.scope import CD_DOUBT
 from shellguard.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.effects.vocabulary import Change, Changes, Deletes, Effect, Site
 from shellguard.lazy import TYPE_CHECKING
@@ -15,6 +14,8 @@ from shellguard.verdict import Shell
 
 if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
+
+_ALL_HERE = ("*", "./*", ".", "./", f"./{EVERYTHING_BELOW}")
 
 
 class Call:
@@ -111,12 +112,17 @@ class Call:
             return
         if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
             name = name.with_text(name.text + "*")  # `$DIR/` is `/` when empty, and `$DIR` is nothing
-        if name.text in ("*", "./*", ".") and (doubt := self.walker.scope.items(CD_DOUBT)):
-            self.changes(Change.FILES, f"deletes everything in {doubt[0].text}")
+        directories = self.walker.directories
+        if name.text in _ALL_HERE and (variable := directories.empty_variable()):
+            self.changes(
+                Change.FILES, f"deletes everything in this folder, or your home, if ${variable} is empty"
+            )
         path = self.path(name)
+        directories.remove(path)
         written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
         if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
-            self.emit(Deletes(self.site, path, recursive or path.endswith(EVERYTHING_BELOW), selective))
+            recursive = recursive or path.endswith(EVERYTHING_BELOW)
+            self.emit(Deletes(self.site, path, recursive, selective, directories.fallback(name, self.frame)))
 
     def run(
         self, words: Sequence[Value], *, folder: Value | None = None, settings: Sequence[Value] = ()
@@ -135,7 +141,7 @@ class Call:
 
     def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
         """Run code in a new shell."""
-        frame = self.frame._replace(dialect=Dialect(shell))
+        frame = self.frame._replace(dialect=Dialect(shell), is_tested=False)
 
         def walk() -> Value:
             with self.walker.scope.process(inherits=self._passes_environment):

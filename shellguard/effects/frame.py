@@ -17,6 +17,7 @@ class Frame(NamedTuple):
     hole_origins: tuple[Origin, ...] = ()  # of the holes in code that was itself put together
     forked: bool = False
     in_loop: bool = False
+    is_tested: bool = False  # in a condition, where `set -e` does nothing
 
     def locate(self, span: Span) -> Span:
         if self.offset is None:

@@ -69,6 +69,11 @@ class Guards:
             step = following
         return self.leaving(step, calls)
 
+    def skips_the_round(self, node: Node) -> bool:
+        """`continue` or `break`, perhaps after a message."""
+        last = node.steps[-1] if isinstance(node, tree.Sequence) and node.steps else node
+        return self._builtin(last) in ("continue", "break")
+
     def _by_command(self, command: Command, calls: int) -> Leaving | None:
         if (name := self._builtin(command)) is not None:
             return "exit" if name == "exit" else "return" if name == "return" else None

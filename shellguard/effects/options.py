@@ -82,3 +82,16 @@ class Options:
                 self.given.append((f"-{letter}", value))
                 return
             self.given.append((f"-{letter}", None))
+
+
+def errexit_in(words: Sequence[str]) -> bool | None:
+    """Whether these options of a shell, or of `set`, turn `-e` on or off. None if they do neither."""
+    is_on, waiting = None, iter(words)
+    for word in waiting:
+        if word == "--" or not word.startswith(("-", "+")):
+            break
+        if word[1:].isalpha():
+            named = next(waiting, "") if word.endswith("o") else ""
+            if "e" in word or named == "errexit":
+                is_on = word.startswith("-")
+    return is_on

@@ -38,9 +38,10 @@ class Repeats:
         if self._counts[code] <= _ALWAYS_WALKED:
             return walk()
         site = frame.site
-        conditions = site.root, site.remote, bool(site.later), site.on_request, frame.dialect, frame.in_loop
+        conditions = site.root, site.remote, bool(site.later), site.on_request, frame.dialect
+        position = frame.in_loop, frame.is_tested
         given = gist((frame.stdin, *arguments)), self._walker.files.programs
-        earlier = self._walks.setdefault((code, given, conditions), [])
+        earlier = self._walks.setdefault((code, given, conditions, position), [])
         done = next(filter(self._still_holds, reversed(earlier)), None)
         if not done:
             changes = self._walker.files.changes

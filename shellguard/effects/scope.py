@@ -15,8 +15,8 @@ Layer = dict[str, tuple[Binding, ...]]
 Names = set[str]
 Branch = Callable[[], Value]
 
-# Names that no variable can have. This one holds where the shell is if its last `cd` went wrong.
-CD_DOUBT = "cd doubt"
+# Names that no variable can have.
+ERREXIT = "set -e"
 NO_UNSET = "set -u"
 
 _UNSET: tuple[Binding, ...] = (None,)
@@ -73,7 +73,7 @@ class Scope:
         self.set(f"export {name}")
 
     def _is_inherited(self, name: str, depth: int) -> bool:
-        if name in ("PWD", "0") or name.startswith("&"):  # with the open files
+        if name in ("PWD", "0") or name.startswith(("&", "cd ")):  # open files, and what a `cd` left
             return True
         marks = [f"export {name}", *["export *"] * name.isidentifier()]
         if self._watches:

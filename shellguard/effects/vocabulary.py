@@ -48,11 +48,19 @@ class Writes(NamedTuple):
     by_arrow: bool = False  # through the `>` of a `->` or `=>`
 
 
+class Fallback(NamedTuple):
+    """What a relative path means if a `cd` before it has failed."""
+
+    name: str  # as it was written
+    folders: tuple[str, ...]  # where the shell may then be
+
+
 class Deletes(NamedTuple):
     site: Site
     path: str
     recursive: bool
     selective: bool = False  # only those that pass some test
+    fallback: Fallback | None = None
 
 
 class ChangesAccess(NamedTuple):
@@ -61,6 +69,7 @@ class ChangesAccess(NamedTuple):
     recursive: bool
     mode: str | None = None  # as `chmod` takes it
     owner: str | None = None
+    fallback: Fallback | None = None
 
 
 class Connects(NamedTuple):

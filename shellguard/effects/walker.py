@@ -10,6 +10,7 @@ from itertools import takewhile
 from shellguard.effects.assignments import as_assignment, assign
 from shellguard.effects.branches import Branches
 from shellguard.effects.definitions import Definitions
+from shellguard.effects.directories import Directories
 from shellguard.effects.dispatch import run_command, run_program
 from shellguard.effects.expansion import Expander, variables_in
 from shellguard.effects.files import Files
@@ -24,6 +25,7 @@ from shellguard.limits import Budget, LimitReached, OutOfTime
 from shellguard.syntax import parse, tree
 from shellguard.syntax.source import Source
 from shellguard.syntax.tree import Node, Redirect, Word
+from shellguard.verdict import Span
 
 # Their arguments are read as assignments.
 _LOCAL_DECLARATIONS = ("local", "declare", "typeset")
@@ -37,16 +39,21 @@ class Walker:
         self.budget = budget
         self.scope = Scope()
         self.files = Files(self, len(text))
+        self.directories = Directories(self)
         self.expander = Expander(self)
         self.parameters = Parameters(self)
         self.definitions = Definitions(self)
         self.repeats = Repeats(self)
         self.effects: list[Effect] = []
+        self.previous: Node | None = None  # the step whose status `$?` holds
         self._branches = Branches(self)
         self._text = text
 
     def emit(self, effect: Effect) -> None:
         self.effects.append(effect)
+
+    def text_at(self, span: Span) -> str:
+        return self._text[span.start : span.end]
 
     def walk_text(self, text: str, frame: Frame) -> list[Value]:
         source = Source(text, frame.dialect, self.budget)
@@ -82,9 +89,11 @@ class Walker:
         if isinstance(node, tree.Command):
             output = self._command(node, frame.at(node.span))
             self.budget.count_value(len(output.text))
-            return output
-        with self.budget:
-            return self._compound(node, frame)
+        else:
+            with self.budget:
+                output = self._compound(node, frame)
+        self.previous = node
+        return output
 
     def _compound(self, node: Node, frame: Frame) -> Value:
         match node:
@@ -110,6 +119,7 @@ class Walker:
             case tree.Test(words):
                 values = [self.expander.value(word, frame.at(word.span)) for word in words]
                 self.parameters.note_tested(values)
+                self.directories.note_tested(values)
         return EMPTY
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:

@@ -37,9 +37,15 @@ def is_about_a_relative_path(findings: Sequence[Finding], effects: Sequence[Effe
     stops = [each for each in findings if each.level >= Level.CAUTION and each.rule in RULES]
     return any(
         isinstance(effect, Deletes | Writes)
-        and not (effect.site.remote or effect.path.startswith(("/", "~")) or starts_with_hole(effect.path))
+        and not effect.site.remote
+        and not all(path.startswith(("/", "~")) or starts_with_hole(path) for path in _places(effect))
         for effect in _behind([each for each in stops if RULES[each.rule].family == wipes.__name__], effects)
     )
+
+
+def _places(effect: Deletes | Writes) -> tuple[str, ...]:
+    fallback = effect.fallback if isinstance(effect, Deletes) else None
+    return effect.path, *(fallback.folders if fallback else ())
 
 
 def _behind(findings: Sequence[Finding], effects: Sequence[Effect]) -> Iterator[Effect]:

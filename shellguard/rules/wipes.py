@@ -95,6 +95,41 @@ def deletes_files(effect: Deletes | Changes) -> str | None:
 
 
 @rule(
+    "unchecked-cd",
+    Level.CAUTION,
+    consequence="If the folder is not there, the shell goes on where it was. There is no undo.",
+    advice="Join the commands with `&&`, as in `cd build && rm -rf *`.",
+    fires=["cd /tmp/build\nrm -rf *", "pushd out; find . -delete", "cd /; cd app; chmod -R 777 ."],
+    quiet=["cd build && rm -rf *", "mkdir -p /tmp/build; cd /tmp/build; rm -rf *", "cd ios; rm -rf build"],
+)
+def unchecked_cd(effect: Deletes | ChangesAccess) -> str | None:
+    """A delete, or a change of permissions, would do harm elsewhere if the `cd` before it failed, and
+    nothing such as `&&`, `|| exit` or `set -e` rules that out.
+    """
+    if not effect.fallback:
+        return None
+    name, folders = effect.fallback
+    for path in (resolve(name, folder) for folder in folders):
+        if isinstance(effect, Deletes):
+            strayed = effect._replace(path=path)
+            is_graver = _stake(strayed) > max(_stake(effect), Stake.UNKNOWN)
+            harm = _describe(strayed) if is_graver and _is_work_anywhere(name, effect) else None
+        else:
+            harm = None if _broken_access(effect) else _broken_access(effect._replace(path=path))
+        if harm:
+            return f"{harm} if the cd before it fails"
+    return None
+
+
+def _is_work_anywhere(name: str, effect: Deletes) -> bool:
+    """As `*` and `src` are. A name like `old-checkout` is unlikely to be in the wrong folder too."""
+    path = resolve(name, ".")
+    if whole_folder(path).strip("./"):
+        path = path.replace("../", "")
+    return stake_in(path, recursive=effect.recursive) >= Stake.WORK
+
+
+@rule(
     "deletes-folder",
     Level.NOTE,
     consequence=_NO_UNDO,
@@ -160,6 +195,10 @@ def erases_disk(effect: Writes | Changes) -> str | None:
 )
 def breaks_permissions(effect: ChangesAccess) -> str | None:
     """The permissions or owner of everything in the root, a system folder or home are changed."""
+    return _broken_access(effect)
+
+
+def _broken_access(effect: ChangesAccess) -> str | None:
     locks_out = re.fullmatch(r"0+|a?-\w*x\w*", effect.mode or "")
     name = vital_name(effect.path) if effect.recursive or locks_out else None
     if effect.mode:

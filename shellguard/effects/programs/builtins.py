@@ -2,22 +2,38 @@
 
 from shellguard.effects.assignments import set_variable
 from shellguard.effects.call import Call
+from shellguard.effects.options import errexit_in
 from shellguard.effects.own import CHANGES_THE_HOOK, is_the_hooks
 from shellguard.effects.paths import as_text
 from shellguard.effects.programs.registry import program
-from shellguard.effects.scope import CD_DOUBT, NO_UNSET
-from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, emptied, hole, join, never_empty
+from shellguard.effects.scope import ERREXIT, NO_UNSET
+from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, hole, join, never_empty
 from shellguard.effects.vocabulary import Change, Sets
 
 
-@program(": true false sleep mkdir touch wait exit return break continue shopt setopt umask")
+@program(": true false sleep touch wait exit return break continue shopt umask")
 def silent(call: Call) -> Value:
+    return EMPTY
+
+
+@program("mkdir")
+def mkdir(call: Call) -> Value:
+    for name in call.options("-m --mode").operands:
+        call.walker.directories.make(call.path(name))
+    return EMPTY
+
+
+@program("setopt")
+def setopt(call: Call) -> Value:
+    if any(word.lower().replace("_", "") == "errexit" for word in call.words):
+        call.walker.scope.set(ERREXIT)
     return EMPTY
 
 
 @program("test [")
 def test(call: Call) -> Value:
     call.walker.parameters.note_tested(call.arguments)
+    call.walker.directories.note_tested(call.arguments)
     return EMPTY
 
 
@@ -31,14 +47,10 @@ def cd(call: Call) -> Value:
     scope.set("OLDPWD", here)
     if call.name == "pushd":
         scope.set("DIRSTACK", *(scope.items("DIRSTACK") or ()), here)
-    rest, variables = emptied(folder.text)
-    if variables and not rest:
-        scope.set(CD_DOUBT, Value(f"this folder, or your home, if ${variables[0]} is empty"))
-    elif here.text in (HOME, "/"):
-        scope.set(CD_DOUBT, Value(f"{here.shown} if the cd before it fails"))
-    else:
-        scope.bind(CD_DOUBT, None)
-    _go_to(call, folder, is_settled=bool(operands) and operands[0].text == "-")
+    goes_back = bool(operands) and operands[0].text == "-"
+    if not goes_back:
+        call.walker.directories.change(folder, call.frame)
+    _go_to(call, folder, is_settled=goes_back)
     return EMPTY
 
 
@@ -83,6 +95,8 @@ def trap(call: Call) -> Value:
     if len(operands) > 1:
         with call.walker.scope.subshell(), call.walker.scope.conditionally():
             call.walker.run_code(operands[0], call.frame)
+        if "ERR" in call.words[1:] and "exit" in operands[0].text.replace(";", " ").split():
+            call.walker.scope.set(ERREXIT)
     return EMPTY
 
 
@@ -157,6 +171,8 @@ def set_(call: Call) -> Value:
     named = [value.text for value in options.values("-o")]
     if options.has("-u") or "nounset" in named:
         call.walker.scope.set(NO_UNSET)
+    if (is_on := errexit_in(call.words)) is not None:
+        call.walker.scope.bind(ERREXIT, () if is_on else None)
     if options.has("-a") or "allexport" in named:
         call.walker.scope.export("*")
     if call.words[:2] == ["+o", "history"]:

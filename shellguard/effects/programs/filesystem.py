@@ -50,7 +50,11 @@ def copy_or_move(call: Call) -> Value:
     options = call.options("-t -m -o -g -S --target-directory --mode --owner --group --suffix")
     folder = options.value("-t --target-directory")
     operands = [*options.operands, folder] if folder else options.operands
-    if len(operands) < 2 or (call.name == "install" and options.has("-d")):
+    if call.name == "install" and options.has("-d"):
+        for name in operands:
+            call.walker.directories.make(call.path(name))
+        return EMPTY
+    if len(operands) < 2:
         return EMPTY
     *sources, target = operands
     if folder or len(sources) > 1:
@@ -117,7 +121,8 @@ def change_access(call: Call) -> Value:
     mode = setting.text if call.name == "chmod" else None
     for name in names:
         recursive = options.has("-R --recursive") or name.text.endswith(EVERYTHING_BELOW)
-        call.emit(ChangesAccess(call.site, call.path(name), recursive, mode, None if mode else setting.text))
+        owner, fallback = None if mode else setting.text, call.walker.directories.fallback(name, call.frame)
+        call.emit(ChangesAccess(call.site, call.path(name), recursive, mode, owner, fallback))
     return EMPTY
 
 

@@ -68,6 +68,8 @@ def git(call: Call) -> Value | None:
             _configure(call, operands[0].text, operands[1], lasting=options.has("--global --system"))
     elif subcommand == "clone" and options.operands:
         _clone(call, options.operands)
+    elif subcommand == "init" and options.operands:
+        call.walker.directories.make(call.path(options.operands[0]))
     elif subcommand == "ls-files" and not options.operands and not options.has("-i --ignored -d --deleted"):
         return Value(EVERYTHING_BELOW + "\n")
     _run_nested(call, overall.operands, options)
@@ -91,6 +93,7 @@ def _checks_out_files(options: Options) -> bool:
 def _clone(call: Call, operands: list[Value]) -> None:
     name = re.split("[/:]", operands[0].text.rstrip("/"))[-1].removesuffix(".git")
     folder = call.path(operands[1] if len(operands) > 1 else Value(name))
+    call.walker.directories.make(folder)
     call.walker.files.unpack(folder, call.produces(From.CLONE, operands[0].text))
 
 

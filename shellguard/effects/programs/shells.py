@@ -3,7 +3,9 @@
 import posixpath
 
 from shellguard.effects.call import Call
+from shellguard.effects.options import errexit_in
 from shellguard.effects.programs.registry import knows, program
+from shellguard.effects.scope import ERREXIT
 from shellguard.effects.values import EMPTY, From, Origin, Value, hole, unknown
 from shellguard.effects.vocabulary import RunsCode
 from shellguard.verdict import Shell
@@ -14,6 +16,15 @@ _VALUED = "-o -O --rcfile --init-file --command"
 
 @program(SHELLS)
 def shell(call: Call) -> Value:
+    if not errexit_in(call.words):
+        return _shell(call)
+    with call.walker.scope.subshell():
+        call.walker.scope.set(ERREXIT)
+        call.walker.scope.export(ERREXIT)
+        return _shell(call)
+
+
+def _shell(call: Call) -> Value:
     dialect: Shell = "fish" if call.name == "fish" else "zsh" if call.name == "zsh" else "bash"
     # `+e` and the like are options too, and a lone `-` ends them.
     call = call.with_arguments([_as_option(argument) for argument in call.arguments])
@@ -49,7 +60,8 @@ def run_file(call: Call, content: Value) -> Value:
     name = interpreter[-1]
     if not knows(name):
         call.emit(RunsCode(call.site, content))
-    return call.run([Value(name), Value(call.walker.files.pipe(content)), *call.arguments])
+    options = [Value("-e")] if name in SHELLS.split() and errexit_in(first_line[2:200].split()[1:]) else []
+    return call.run([Value(name), *options, Value(call.walker.files.pipe(content)), *call.arguments])
 
 
 def _run_string(call: Call, operands: list[Value], dialect: Shell) -> Value:

@@ -183,7 +183,9 @@ def path_part(call: Call) -> Value | None:
 
 @program("mktemp")
 def mktemp(call: Call) -> Value:
-    return Value(f"/tmp/tmp.{call.site.span.start}\n")
+    path = f"/tmp/tmp.{call.site.span.start}"
+    call.walker.directories.make(path)
+    return Value(f"{path}\n")
 
 
 @program("pbpaste xclip xsel wl-paste")
