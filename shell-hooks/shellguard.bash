@@ -21,6 +21,7 @@ __shellguard_resident_patience=1
 __shellguard_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __shellguard_keymaps=(emacs vi-insert vi-command)
 __shellguard_then='\e[9900~'
+__shellguard_watched=(' ' '$' ',' '<' '>' a e i o u)
 # Readline's functions that can run the line, and those that can bring back text that has left it.
 __shellguard_runs='accept-line operate-and-get-next edit-and-execute-command vi-edit-and-execute-command'
 __shellguard_runs+=' vi-eof-maybe insert-comment shell-expand-line'
@@ -33,9 +34,12 @@ __shellguard_prompt_entry='{ ${__shellguard_loaded+__shellguard_on_prompt} && :;
 source bash/checker.bash
 source bash/resident.bash
 source bash/paste.bash
+source bash/bursts.bash
 source bash/keys.bash
 source bash/bindings.bash
 source bash/prompt.bash
+source bash/plugins.bash
+source bash/blesh.bash
 source completion.bash
 
 # Errs towards checking: settings that cannot be read, or any value but "pastes", mean every line.
@@ -62,19 +66,29 @@ __shellguard_load() {
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
     builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
+    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
     __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''
     if [[ ! ${__shellguard_loaded-} ]]; then
         __shellguard_loaded=1 __shellguard_on_loan='' __shellguard_unsettled=''
-        __shellguard_commands='' __shellguard_last_line=0
+        __shellguard_commands=-1 __shellguard_last_line=0
         __shellguard_forget_line
     fi
-    __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
+    : "${__shellguard_watching=}" "${__shellguard_caller=}"
+    __shellguard_starting='' && ((BASH_LINENO[-1])) || __shellguard_starting=1
+    __shellguard_hidden='' __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
     __shellguard_watch_prompt
+    ! __shellguard_blesh_is_in_charge || return 0
+    __shellguard_enter_readline
+}
+
+__shellguard_enter_readline() {
+    local was_off listing
     __shellguard_traced=unknown && __shellguard_bind_calls
-    local was_off
+    __shellguard_unwatch
     __shellguard_read_settings
+    __shellguard_watch_keys
     __shellguard_take_paste_key
     __shellguard_offer_card_key
     [[ ! $__shellguard_all ]] || __shellguard_borrow "$__shellguard_runs"

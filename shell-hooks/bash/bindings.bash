@@ -28,6 +28,8 @@ __shellguard_bind_calls() {
     [[ $__shellguard_traced != "${-//[!x]/}" ]] || return 0
     __shellguard_traced=${-//[!x]/}
     __shellguard_bind_call '\e[99p' __shellguard_on_paste
+    __shellguard_bind_call '\e[99b' __shellguard_on_burst
+    __shellguard_bind_call '\e[99v' __shellguard_on_put
     __shellguard_bind_call '\e[99c' __shellguard_on_card_key
     [[ ${__shellguard_letters[yank]-} ]] || return 0
     __shellguard_letters[yank]=''
@@ -84,7 +86,10 @@ __shellguard_changes() {
     builtin set -f +e
     builtin shopt -u nocasematch
     rows=`__shellguard_bindings "$1"` || return 1
-    for row in $rows; do
+    # shellcheck disable=SC2086
+    builtin set -- $rows
+    # shellcheck disable=SC2068
+    for row in ${@/*'[99='*}; do # without the many pairs
         case $row in
             emacs | vi-insert | vi-command) keymap=$row ;;
             \"*) __shellguard_change "$row" ;;
@@ -130,6 +135,26 @@ __shellguard_bindings() {
         esac
     done
     return 0
+}
+
+# For a line editor that takes readline's place, and its bindings with it.
+__shellguard_leave_readline() {
+    __shellguard_unwatch
+    __shellguard_borrow ''
+    __shellguard_bind '"\e[200~": bracketed-paste-begin'
+}
+
+# Sets `listing` to what a command prints, which must be less than $1 bytes. Linux lets us add to a
+# here-string, which saves a subshell. bash makes that a pipe only if the pipe can hold all of it.
+__shellguard_capture() {
+    local LC_ALL=C padding
+    listing=''
+    if [[ $OSTYPE == linux* ]]; then
+        builtin printf -v padding "%$1s" ''
+        { builtin read -r -N "$(($1 + 1))" -u 7 padding && "${@:2}" >>/proc/self/fd/7 &&
+            builtin read -r -N "$1" -u 7 listing; } 7<<<"$padding" || :
+    fi
+    [[ $listing ]] || listing=`"${@:2}"`
 }
 
 # Whether the key $1 is in `listing`.

@@ -8,6 +8,8 @@ __shellguard_on_key() {
         if [[ " $__shellguard_runs " != *" $1 "* ]]; then
             __shellguard_mark
             __shellguard_lose_track
+        elif [[ $__shellguard_marked$__shellguard_all == ahead ]] && __shellguard_is_short; then
+            :
         elif [[ $__shellguard_marked$__shellguard_all ]]; then
             __shellguard_history_is_settled "$1" && __shellguard_may_run || return 0
             [[ $1 == shell-expand-line ]] || __shellguard_let_go

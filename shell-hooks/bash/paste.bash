@@ -15,24 +15,32 @@ __shellguard_on_paste() {
     __shellguard_borrow_all
     __shellguard_read_behind
     __shellguard_insert "$rest"
+    pasted+=$rest
+    __shellguard_after_paste
+    __shellguard_type "$typed"
+}
+
+__shellguard_after_paste() {
     __shellguard_hint
     # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
     case $__shellguard_answer in pass*caution* | pass*danger*) __shellguard_checked='' ;; esac
     if [[ $__shellguard_answer != pass* ]]; then
         __shellguard_lose_track
-        pasted+=$rest
         __shellguard_unsettled=${__shellguard_unsettled:-${pasted:0:200}}
         # Keys that wait in a macro cannot be discarded later, so they stop at the Enter that will be held.
         typed=${typed/[$'\r\n']*/$'\r'}
     fi
-    typed=${typed//\\/\\\\}
-    __shellguard_next "\"${typed//\"/\\\"}\""
+}
+
+__shellguard_type() {
+    local keys=${1//\\/\\\\}
+    __shellguard_next "\"${keys//\"/\\\"}\""
 }
 
 # bash lets no function have a variable of its own by a name that is read-only outside it.
 __shellguard_has_its_names() {
     local before call chars choice chunk count end entry flags folder hinted key keymap keys letters line \
-        lines listing name names next pasted question rest room row rows shown slot slots start text typed \
+        lines listing name names next others padding pasted question rest room row rows shown slot slots start text typed \
         wanted && return
     __shellguard_say 'this paste is not checked: the hook needs a name that is read-only. See: readonly -p'
     return 1
@@ -63,19 +71,27 @@ __shellguard_read_to_marker() {
 # A paste can hold an end marker of its own to pass the rest off as typing, so it reaches to the last
 # marker that comes without a pause. Sets `rest` to that part, and `typed` to the keys behind it.
 __shellguard_read_behind() {
-    local LC_ALL=C start=$'\e[200~' end=$'\e[201~' chunk
+    local LC_ALL=C start=$'\e[200~' end=$'\e[201~' chunk pasted
     typed=$end
-    while __shellguard_read_byte; do typed+=$chunk; done
-    rest=${typed%"$end"*}
-    typed=${typed:${#rest}+${#end}}
-    rest=${rest//"$end$start"/}
+    rest=''
+    while __shellguard_read_byte 0.02; do
+        typed+=$chunk
+        [[ $chunk == '~' ]] || continue
+        if [[ $typed == *"$start" ]]; then # a second paste, so what came between is part of the line too
+            __shellguard_read_to_marker
+            rest+=${typed:${#end}:-${#start}}$pasted typed=$end
+        elif [[ $typed == *"$end" ]]; then
+            rest+=${typed%"$end"} typed=$end
+        fi
+    done
+    typed=${typed:${#end}}
     rest=${rest//$'\r'/$'\n'}
 }
 
 # On a busy machine a short time limit can run out in the middle of a read, so it is only used to wait.
 __shellguard_read_byte() {
     chunk=''
-    builtin read -t 0 || IFS= builtin read -rs -N 1 -t 0.02 chunk || :
+    builtin read -t 0 || IFS= builtin read -rs -N 1 -t "$1" chunk || :
     [[ $chunk ]] || { builtin read -t 0 && IFS= builtin read -rs -N 1 -t 5 chunk; }
 }
 

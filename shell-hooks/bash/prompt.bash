@@ -3,8 +3,9 @@
 
 # Fails inside `read -e`, which has the same keys: a command has started, and no line was read since.
 __shellguard_at_command_line() {
-    local count='\#' line=${BASH_LINENO[-1]}
-    if [[ ${count@P} != "$__shellguard_commands" ]]; then
+    local count line=${BASH_LINENO[-1]}
+    __shellguard_count_commands
+    if ((count > __shellguard_commands)); then
         ((line > __shellguard_last_line)) || return 1
         __shellguard_watches_prompt || __shellguard_start_line "$line" # we missed this prompt
     elif [[ $__shellguard_earlier && $__shellguard_prompted ]] && ((line <= __shellguard_last_line)); then
@@ -15,8 +16,17 @@ __shellguard_at_command_line() {
     __shellguard_watch_prompt
 }
 
+# Sets `count` to the number of commands that have started. bash 5.3 gives one more if PS0 or PS2 was
+# unset when it last drew a prompt, so we keep them set.
+__shellguard_count_commands() {
+    count='\#' && count=${count@P}
+    [[ $__shellguard_version -lt 503 || ${PS0+1}${PS1+1}${PS2+1} == 111 ]] || count=$((count - 1))
+}
+
+# VS Code and starship move PROMPT_COMMAND aside, and run it from a function of theirs.
 __shellguard_watches_prompt() {
     [[ ${PROMPT_COMMAND[*]-} == *"$__shellguard_prompt_entry"* ]] ||
+        [[ $__shellguard_caller && ${PROMPT_COMMAND[*]-} == *"$__shellguard_caller"* ]] ||
         [[ ${precmd_functions[*]-} == *__shellguard_as_precmd* ]]
 }
 
@@ -37,27 +47,34 @@ __shellguard_as_precmd() {
 }
 
 __shellguard_on_prompt() {
-    local status=$? count='\#' ahead=''
+    local status=$? count ahead=''
+    ! __shellguard_blesh_is_in_charge || return "$status"
+    [[ ${#FUNCNAME[@]} == 1 || ${FUNCNAME[1]} == __shellguard_* ]] || __shellguard_caller=${FUNCNAME[-1]}
+    ((__shellguard_version < 503)) || : "${PS0=}" "${PS1=}" "${PS2=}"
+    __shellguard_count_commands
+    [[ $__shellguard_version -lt 503 || ! $__shellguard_starting ]] || count=0 # it has drawn no prompt yet
     # The lines of PROMPT_COMMAND that come before ours are counted in.
     if [[ ${#FUNCNAME[@]} == 1 && ${PROMPT_COMMAND-} == *"$__shellguard_prompt_entry"* ]]; then
         ahead=${PROMPT_COMMAND%%"$__shellguard_prompt_entry"*}
     fi
-    ahead=${ahead//[!$'\n']/} __shellguard_commands=${count@P} __shellguard_prompted=1
+    ahead=${ahead//[!$'\n']/} __shellguard_commands=$count __shellguard_prompted=1
     local line=$((BASH_LINENO[-1] - ${#ahead} + 1))
     # An old bash also comes here between the lines of one paste.
     if [[ ! $__shellguard_earlier ]] || ((line > __shellguard_last_line || __shellguard_version >= 502)); then
         __shellguard_start_line "$line"
         __shellguard_keep_paste_key
         # A whole line that is already waiting may be a paste that came without its markers.
-        if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then __shellguard_mark; fi
+        if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then
+            __shellguard_mark
+            __shellguard_marked=ahead
+        fi
     fi
     return "$status"
 }
 
-# $1 is the number that bash gives the line.
+# $1 is the number that bash gives the line, and `count` is set.
 __shellguard_start_line() {
-    local count='\#'
-    __shellguard_commands=${count@P} __shellguard_last_line=$1
+    __shellguard_commands=$count __shellguard_last_line=$1 __shellguard_starting=''
     if [[ $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
         builtin unset SHELLGUARD
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
@@ -84,16 +101,21 @@ __shellguard_forget_line() {
 # Reading a setting may take a subshell, so that is done only after the rc files. Setting one is free.
 __shellguard_keep_paste_key() {
     if [[ ! -o emacs && ! -o vi ]]; then
-        [[ ${TERM:-dumb} == dumb ]] || __shellguard_say_once 'pastes are not checked: line editing is off.'
+        __shellguard_say_once 'pastes are not checked: line editing is off.'
         return 0
     fi
-    local was_off=''
+    local was_off='' listing
     __shellguard_bind_calls
     __shellguard_next '""'
     if [[ ! $__shellguard_has_prompted ]]; then
         __shellguard_has_prompted=1
         __shellguard_read_settings
+        __shellguard_watch_clipboard_keys
+        # Elsewhere the first watched key would cost a subshell, or a new row.
+        [[ $OSTYPE == linux* && ${TERM:-dumb} != dumb ]] || __shellguard_watch_pairs
     fi
+    __shellguard_shorten_wait
+    __shellguard_hide_from_debug_trap
     if builtin bind -q bracketed-paste-begin >/dev/null; then
         __shellguard_say_once 'something else had taken the paste key. It has been taken back.'
     elif [[ $was_off && ${TERM:-dumb} != dumb ]]; then
@@ -102,18 +124,18 @@ __shellguard_keep_paste_key() {
     __shellguard_take_paste_key
 }
 
-# Two subshells would take most of what the hook may cost at start-up. Since 5.1 a here-string is a pipe,
-# which Linux lets us open for writing, and the settings take less than the smallest pipe holds.
+# Leaves them in `listing`, with the macros and commands that are bound to keys.
 __shellguard_read_settings() {
-    local settings=''
-    if [[ $OSTYPE == linux* && $__shellguard_version -ge 501 ]]; then
-        { [[ -p /proc/self/fd/7 ]] && builtin bind -v >/proc/self/fd/7 &&
-            builtin read -r -N 4096 -u 7 settings; } 7<<<'' || :
-    fi
-    [[ $settings ]] || settings=$(builtin bind -v)
+    local LC_ALL=C
+    __shellguard_capture 16000 __shellguard_list_settings
     was_off='' __shellguard_plain_region=''
-    [[ $settings != *'enable-bracketed-paste off'* ]] || was_off=1
-    [[ $settings != *'enable-active-region off'* ]] || __shellguard_plain_region=1
+    [[ $listing != *'enable-bracketed-paste off'* ]] || was_off=1
+    [[ $listing != *'enable-active-region off'* ]] || __shellguard_plain_region=1
+}
+
+__shellguard_list_settings() {
+    builtin bind -v
+    __shellguard_bind -sX
 }
 
 __shellguard_take_paste_key() {
