@@ -24,10 +24,12 @@ def file_effects(evidence: Evidence, site: Site) -> Iterator[tuple[FileChange, l
     walk = Walk(site)
 
     def effects_of(change: FileChange, runs_later: bool) -> tuple[FileChange, list[Effect]]:
-        return change, walk.step(f"what it wrote to {change.path}", partial(_walk, change, runs_later))[0]
+        action = partial(_walk, change, runs_later, change.path not in evidence.files)
+        return change, walk.step(f"what it wrote to {change.path}", action)[0]
 
     later, others = [], []
-    for change in evidence.files.values():
+    refused = (FileChange(path, "created") for path in evidence.failed_writes if path not in evidence.files)
+    for change in chain(evidence.files.values(), refused):
         if not _runs_later(change.path):
             others.append(effects_of(change, runs_later=False))
         elif not _is_inert(change.path):
@@ -42,7 +44,7 @@ def diff_lines(change: FileChange, sign: str) -> list[str]:
     return [line[1:] for line in (change.diff or "").split("\n") if line.startswith(sign)]
 
 
-def _walk(change: FileChange, runs_later: bool, walker: Walker, frame: Frame) -> None:
+def _walk(change: FileChange, runs_later: bool, is_refused: bool, walker: Walker, frame: Frame) -> None:
     path, site = change.path, frame.site
     if change.change == "deleted":
         walker.emit(Deletes(site, path, recursive=change.kind == "folder"))
@@ -61,6 +63,8 @@ def _walk(change: FileChange, runs_later: bool, walker: Walker, frame: Frame) ->
         walker.files.write(path, unknown(), frame, append=change.change == "created" or change.kind != "link")
         if change.size and change.kind == "file" and runs_later:
             walker.emit(Unseen(site, f"what it wrote to {path} is too long, or not text"))
+        elif runs_later and is_refused:
+            walker.emit(Unseen(site, f"it tried to write {path}, which the box did not allow"))
 
 
 def _replaces(change: FileChange) -> bool:

@@ -1,6 +1,6 @@
 """Observed command lines as effects, by the same tables that read a paste.
 
-A box's home is nearly empty, so `rm -rf ~/Documents` changes no file there. Only its words tell.
+A box's home has few folders, so `rm -rf ~/thesis` changes no file there. Only its words tell.
 """
 
 import posixpath

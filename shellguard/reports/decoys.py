@@ -1,7 +1,9 @@
 """Who read each decoy, and whether it was theirs to read."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from ipaddress import ip_address
 from typing import NamedTuple
 
 from shellguard.effects.paths import Places
@@ -10,10 +12,11 @@ from shellguard.effects.vocabulary import Effect, Exposes, Reads, Site, Unseen
 from shellguard.limits import OutOfTime
 from shellguard.reports.cleanup import in_the_box
 from shellguard.reports.commands import Commands
-from shellguard.reports.evidence import Evidence, Program, any_starts_with
+from shellguard.reports.evidence import Evidence, Host, Program, any_starts_with
 from shellguard.reports.identity import (
     ancestors,
     command_line,
+    is_injected,
     is_the_systems,
     name_of,
     started_by,
@@ -40,6 +43,12 @@ _SETTINGS = Places({"~/.npmrc ~/.docker ~/.kube ~/.config/gh .env": "settings"})
 # With any other word, bun runs a script in its own process.
 _BUN_AS_A_TOOL = ("install", "i", "add", "remove", "update", "upgrade", "completions", "--version")
 _DECOY_HOSTS = ".invalid"
+# Where these tools go with their own files. Nobody can own a name under the reserved example domains.
+_TOOLS_HOSTS = re.compile(
+    r"registry(?:-1)?\.(?:npmjs\.org|yarnpkg\.com|docker\.io|example\.(?:com|net|org))"
+    r"|auth\.docker\.io|api\.github\.com"
+)
+_RECURSIVE = re.compile(r"-[a-zA-Z]*[rR][a-zA-Z]*|--(?:dereference-)?recursive")
 _LONGEST_COMMAND = 60
 
 
@@ -50,22 +59,22 @@ class Reading(NamedTuple):
     by_owner: bool
     moment: int
     likely_reason: str | None = None  # what it did in words, if that looks harmless but cannot be vouched for
+    doubt: str | None = None  # why even that is not enough to let it pass
 
 
 def readings(evidence: Evidence, site: Site) -> list[Reading]:
-    commands, changed, found = Commands(evidence, site), sorted(evidence.files), []
+    commands, changed, found = Commands(evidence, site), sorted({*evidence.files, *evidence.rewritten}), []
     in_order = list(evidence.programs.values())
-    for (path, reader), moment in evidence.reads.items():
+    for (path, reader), moments in evidence.reads.items():
         program = evidence.programs.get(reader or 0)
         words = _describe(program, evidence) if program else "the paste's shell" if reader == 0 else None
-        reading = Reading(path, program, words, False, moment)
+        reading = Reading(path, program, words, False, moments[0])
+        searches = (_search(reading._replace(moment=moment), in_order) for moment in moments)
         if program and _acts_as_its_tool(program, path, evidence, commands):
-            if _came_with_the_box(program, evidence, changed):
-                reading = reading._replace(reader=name_of(program), by_owner=True)
-            elif was_installed(program, evidence) and not _keys_may_have_left(reading, evidence):
-                reason = f"installs {name_of(program)}, which reads {path} as that tool does"
-                reading = reading._replace(likely_reason=reason)
-        elif words and _SETTINGS.find(path) and _found_nothing(_search(reading, in_order), evidence):
+            reading = _by_its_tool(reading, program, evidence, changed)
+        elif program and _is_a_plain_search(program, reading, evidence):
+            reading = reading._replace(likely_reason="searches a folder that holds secrets, and shows none")
+        elif words and _SETTINGS.find(path) and all(_found_nothing(grep, evidence) for grep in searches):
             reading = reading._replace(likely_reason=f"searches {path} for a setting")
         found.append(reading)
     return found
@@ -78,6 +87,7 @@ def decoy_effects(evidence: Evidence, read: list[Reading], site: Site, named: se
     # The last host is the likeliest to have been chosen for the purpose, and not for a download.
     latest = max(evidence.hosts.values(), key=lambda host: host.last_asked, default=None)
     gone = {path for path, _ in sent}
+    yield from (Unseen(site, each.doubt) for each in read if each.doubt and each.path not in gone)
     by_sequel: dict[str | None, list[Reading]] = {}
     for reading in (each for each in read if not (each.by_owner or each.likely_reason or each.path in gone)):
         if reading.reader is None and (tools := sorted(named.intersection(_owners(reading.path)))):
@@ -102,23 +112,82 @@ def _owners(path: str) -> list[str]:
 def _acts_as_its_tool(program: Program, path: str, evidence: Evidence, commands: Commands) -> bool:
     name = name_of(program)
     runs_a_script = name == "bun" and "".join(program.argv[1:2]) not in _BUN_AS_A_TOOL
-    return name in _owners(path) and not runs_a_script and not _hands_it_on(program, path, evidence, commands)
+    if name not in _owners(path) or runs_a_script or is_injected(program, evidence):
+        return False
+    return not _hands_it_on(program, path, evidence, commands)
+
+
+def _by_its_tool(reading: Reading, tool: Program, evidence: Evidence, changed: list[str]) -> Reading:
+    """A name proves nothing of a tool that the run brought, or gave other folders to load code from."""
+    name, path = name_of(tool), reading.path
+    if not _came_with_the_box(tool, evidence, changed):
+        if not was_installed(tool, evidence) or _keys_may_have_left(reading, evidence):
+            return reading
+        reason, which = (
+            f"installs {name}, which reads {path} as that tool does",
+            f"the {name} that it installed",
+        )
+    elif tool.injected:
+        which = f"{name}, with {tool.injected[0]} set,"
+        reason = f"has {which} read {path}"
+    else:
+        return reading._replace(reader=name, by_owner=True)
+    strangers = [host for host in _hosts_after(reading, evidence) if not _is_a_registry(host)]
+    doubt = (
+        f"{which} read {path}, and nothing shows that it did not go to {strangers[-1]}" if strangers else None
+    )
+    return reading._replace(likely_reason=reason, doubt=doubt)
+
+
+def _is_a_registry(host: Host) -> bool:
+    """A tool's usual one, or a private address that the runner's owner allowed and that was only read."""
+    try:
+        is_a_mirror = ip_address(host.host).is_private and host.reached
+    except ValueError:
+        return bool(_TOOLS_HOSTS.fullmatch(host.host))
+    only_fetches = bool(host.requests) and all(request.startswith("GET ") for request in host.requests)
+    return is_a_mirror and only_fetches
 
 
 def _came_with_the_box(program: Program, evidence: Evidence, changed: list[str]) -> bool:
     # Its code may lie elsewhere than its command does.
     homes = ("/usr/share/nodejs", "/usr/lib/node_modules", "/usr/local/lib/node_modules")
-    return is_the_systems(program, evidence) and not any(
-        any_starts_with(f"{folder}/{name_of(program)}/", changed) for folder in homes
+    if any(any_starts_with(f"{folder}/{name_of(program)}/", changed) for folder in homes):
+        return False
+    return is_the_systems(program, evidence) and not (
+        name_of(program) in _owners("~/.npmrc") and _has_other_modules(evidence, changed)
+    )
+
+
+def _has_other_modules(evidence: Evidence, changed: list[str]) -> bool:
+    """Debian's npm takes its libraries from a folder that all share, and looks in the home first."""
+    return any(
+        any_starts_with(f"~/{name}/", changed) for name in (".node_modules", ".node_libraries")
+    ) or any(
+        path.startswith("/usr/share/nodejs/")
+        and (path in evidence.rewritten or evidence.files[path].change == "modified")
+        for path in changed
     )
 
 
 def _keys_may_have_left(reading: Reading, evidence: Evidence) -> bool:
     """An honest tool takes a key only to the host that the decoy names."""
-    return not _SETTINGS.find(reading.path) and any(
-        host.last_asked > reading.moment and not host.host.endswith(_DECOY_HOSTS)
-        for host in evidence.hosts.values()
-    )
+    return not _SETTINGS.find(reading.path) and bool(_hosts_after(reading, evidence))
+
+
+def _hosts_after(reading: Reading, evidence: Evidence) -> list[Host]:
+    """But for those that the decoys name."""
+    later = (host for host in evidence.hosts.values() if host.last_asked > reading.moment)
+    return [host for host in later if not host.host.endswith(_DECOY_HOSTS)]
+
+
+def _is_a_plain_search(program: Program, reading: Reading, evidence: Evidence) -> bool:
+    """The paste's own `grep -r`, which reads whatever is there, after which nothing could be passed on."""
+    name = name_of(program)
+    is_recursive = name == "rg" or (name == "grep" and any(map(_RECURSIVE.fullmatch, program.argv[1:])))
+    is_kept_in = not (evidence.leaks or evidence.files or _hosts_after(reading, evidence))
+    is_the_pastes = program.parent is None and is_the_systems(program, evidence)
+    return is_recursive and is_the_pastes and is_kept_in and evidence.sees("network")
 
 
 def _search(reading: Reading, in_order: list[Program]) -> Program | None:
@@ -155,4 +224,5 @@ def _describe(program: Program, evidence: Evidence) -> str:
     line = evidence.with_tildes(command_line(program))
     line = line if len(line) <= _LONGEST_COMMAND else line[: _LONGEST_COMMAND - 1] + "…"
     starter = started_by(program)
-    return f"`{line}`" + (f", which {starter} started" if starter else "")
+    settings = f" with {' and '.join(program.injected[:2])} set" if program.injected else ""
+    return f"`{line}`{settings}" + (f", which {starter} started" if starter else "")

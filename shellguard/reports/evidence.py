@@ -17,8 +17,10 @@ from shellguard.supervisor.protocol import (
     FileChange,
     Observation,
     Process,
+    Rewritten,
     Started,
     Unobserved,
+    WriteFailed,
 )
 
 MOST_EVENTS = {"processes": 30_000, "files": 30_000, "network": 2_000, "decoys": 2_000}
@@ -27,6 +29,7 @@ _LONGEST_NAME = 1024
 _LONGEST_SENTENCE = 300
 _LONGEST_TEXT = 64 * 1024  # a diff, or a command line
 _MOST_ARGUMENTS = 1000
+_LONGEST_VARIABLE, _MOST_VARIABLES = 30, 20
 _MOST_REQUESTS = 20  # to one host
 _LARGEST_NUMBER = 2**63
 
@@ -36,6 +39,7 @@ class Program:
     def __init__(self, event: Process, parent: "Program | None", moment: int) -> None:
         self.id, self.argv, self.path, self.folder = event.id, event.argv, event.path, event.folder
         self.parent = parent
+        self.injected = [name[:_LONGEST_VARIABLE] for name in event.injected[:_MOST_VARIABLES]]
         self.started = moment  # the number of the event
         self.ended: int | None = None
         self.exit_code: int | None = None
@@ -66,7 +70,9 @@ class Evidence:
         self.programs: dict[int, Program] = {}
         self.files: dict[str, FileChange] = {}
         self.hosts: dict[tuple[str, int | None], Host] = {}
-        self.reads: dict[DecoyRead, int] = {}  # with the moment of each
+        self.rewritten: set[str] = set()
+        self.failed_writes: dict[str, None] = {}
+        self.reads: dict[DecoyRead, list[int]] = {}  # with the moment of each time
         self.leaks: dict[DecoyLeak, None] = {}
         self.gaps: dict[tuple[str, bool], Unobserved] = {}
         self.has_ended = False
@@ -87,11 +93,15 @@ class Evidence:
                 self.programs[id].ended, self.programs[id].exit_code = self._moment, exit_code % 256
             case FileChange():
                 self._add_file(event)
+            case Rewritten(path) if self._has_room("files", path):
+                self.rewritten.add(self.normal(path))
+            case WriteFailed(path) if self._has_room("files", path):
+                self.failed_writes[self.normal(path)] = None
             case Connection():
                 self._add_host(event)
             case DecoyRead(path, process) if self._has_room("decoys"):
                 reader = process if process == 0 or process in self.programs else None
-                self.reads.setdefault(DecoyRead(self.normal(path), reader), self._moment)
+                self.reads.setdefault(DecoyRead(self.normal(path), reader), []).append(self._moment)
             case DecoyLeak(path, host) if self._has_room("decoys"):
                 self.leaks[DecoyLeak(self.normal(path), host and _name(host))] = None
             case Unobserved(what, why, partial) if what in OBSERVABLES:
@@ -134,6 +144,7 @@ class Evidence:
                 event.target and _name(event.target),
                 diff,
                 _number(event.inside),
+                event.kept_at and self.normal(event.kept_at),
             )
 
     def _add_host(self, event: Connection) -> None:

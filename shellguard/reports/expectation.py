@@ -1,16 +1,17 @@
 """What the paste's text led one to expect, against which a run is held."""
 
 import re
+from functools import cached_property
 from typing import cast
 
 from shellguard.effects import predict
 from shellguard.effects.addresses import parse_address
 from shellguard.effects.paths import matches, resolve
 from shellguard.effects.vocabulary import Connects, Exposes, Reads, Runs, Sends
-from shellguard.limits import Budget
+from shellguard.limits import MAX_BYTES, Budget
 from shellguard.policy.in_force import load_policies
 from shellguard.reports.cleanup import in_the_box
-from shellguard.reports.evidence import is_within
+from shellguard.reports.evidence import folders_above, is_within
 from shellguard.supervisor.protocol import PINNED_FOLDER, Job
 from shellguard.syntax.source import Dialect
 from shellguard.verdict import Finding, Shell
@@ -23,9 +24,9 @@ class Expectation:
         effects = predict(job.text, Dialect(cast(Shell, job.shell)), Budget())
         self.judge = load_policies().judge  # the text and the run are held to the same rules
         self.findings = self.judge(effects)
-        self.runs_a_download = any(each.rule == DOWNLOAD_AND_RUN for each in self.findings) or any(
-            file.path.startswith(f"{PINNED_FOLDER}/") for file in job.files
-        )
+        pinned = [file.data for file in job.files if file.path.startswith(f"{PINNED_FOLDER}/")]
+        self.runs_a_download = bool(pinned) or any(each.rule == DOWNLOAD_AND_RUN for each in self.findings)
+        self._pinned = pinned
         self.programs = {each.program for each in effects if isinstance(each, Runs)}
         self._hosts = {
             parse_address(each.address).host.strip("[]")
@@ -54,6 +55,22 @@ class Expectation:
         return path in self._operands or any(
             is_within(path, each) or matches(path, each) for each in self._reads
         )
+
+    def takes_in(self, path: str) -> bool:
+        """Whether a command of the text is given this file, a pattern for it or a folder above it."""
+        return any(
+            is_within(path, each) or any(matches(place, each) for place in (path, *folders_above(path)))
+            for each in self._operands | self._reads
+        )
+
+    def is_in_a_script(self, observed: Finding) -> bool:
+        """Whether a saved script, which the user has had before them, shows it."""
+        return any((each.rule, _gist(each)) == (observed.rule, _gist(observed)) for each in self._of_scripts)
+
+    @cached_property
+    def _of_scripts(self) -> list[Finding]:
+        texts = (data[:MAX_BYTES].decode(errors="surrogateescape") for data in self._pinned)
+        return [each for text in texts for each in self.judge(predict(text, Dialect(), Budget()))]
 
     def counterpart(self, observed: Finding) -> Finding | None:
         """The text's finding that says the same, as far as the text could know."""

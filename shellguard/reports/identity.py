@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 
 from shellguard.reports.evidence import Evidence, Program
+from shellguard.supervisor.protocol import SYSTEM_FOLDERS
 
-_SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")
 _INTERPRETER = re.compile(r"node|nodejs|python[\d.]*|perl|ruby|(?:ba|da|z)?sh")
 _DECORATION = re.compile(r"(?:-cli)?\.[cm]?js$|(?<=^pip)[\d.]+$")
+_PRELOADED = "/etc/ld.so.preload"
+_SEARCH_PATHS = ("LD_LIBRARY_PATH", "NODE_PATH", "PYTHONPATH", "PYTHONUSERBASE", "PERL5LIB", "RUBYLIB")
 WRAPPERS = ("sudo", "env", "nohup", "timeout", "nice", "time", "xargs")
 _FARTHEST_ANCESTOR = 100
 
@@ -19,10 +21,18 @@ def name_of(program: Program) -> str:
 
 
 def is_the_systems(program: Program, evidence: Evidence) -> bool:
-    """Whether it came with the box, and the run has left its files alone."""
-    return program.path is not None and all(
-        _is_system(path) and not evidence.is_changed(path) for path in _files_of(program)
+    """Whether it came with the box, the run has left its files alone, and no other code was put into it."""
+    if program.path is None or is_injected(program, evidence):
+        return False
+    return all(
+        _is_system(path) and not (evidence.is_changed(path) or path in evidence.rewritten)
+        for path in _files_of(program)
     )
+
+
+def is_injected(program: Program, evidence: Evidence) -> bool:
+    """A search path does not count: package managers set those for all that they start."""
+    return _PRELOADED in evidence.files or any(name not in _SEARCH_PATHS for name in program.injected)
 
 
 def was_installed(program: Program, evidence: Evidence) -> bool:
@@ -54,7 +64,7 @@ def started_by(program: Program) -> str | None:
 
 
 def _is_system(path: str) -> bool:
-    return path.startswith(_SYSTEM_FOLDERS)
+    return path.startswith(SYSTEM_FOLDERS)
 
 
 def _quoted(word: str) -> str:

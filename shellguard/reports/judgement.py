@@ -14,12 +14,15 @@ from shellguard.reports.decoys import decoy_effects, readings
 from shellguard.reports.evidence import Evidence, Program, folders_above
 from shellguard.reports.expectation import DOWNLOAD_AND_RUN, Expectation
 from shellguard.reports.routine import Routine
+from shellguard.reports.user_files import UserFiles
 from shellguard.rules import judge
 from shellguard.rules.stakes import whole_folder
+from shellguard.supervisor.protocol import Job
 from shellguard.verdict import Finding, Level, Span
 
 INCONCLUSIVE = "inconclusive-run"
 _MOST_OF_ONE_RULE = 20
+_MOST_NAMED = 3  # of the user's files, for each to get a row of its own
 
 
 class Judged(NamedTuple):
@@ -36,10 +39,11 @@ class Judged(NamedTuple):
 
 
 class Judgement:
-    def __init__(self, evidence: Evidence, text: str, expected: Expectation, doubts: list[str]) -> None:
+    def __init__(self, evidence: Evidence, job: Job, expected: Expectation, doubts: list[str]) -> None:
         self._evidence, self._expected = evidence, expected
         self._judge = expected.judge
-        self._site = Site(Span(0, len(text)))
+        self._site = Site(Span(0, len(job.text)))
+        self._user_files = UserFiles(evidence, job)
         self._found: dict[tuple[str, str], Judged] = {}
         self._tally: Counter[tuple[str, Level]] = Counter()
         self._borne_out: set[Finding] = set()
@@ -56,6 +60,7 @@ class Judgement:
                 step()
                 continue
             self._add(judge([Unseen(self._site, f"there were more {what} than could be judged in time")]))
+        self._judge_user_files()
 
     @property
     def findings(self) -> tuple[Judged, ...]:
@@ -90,18 +95,39 @@ class Judgement:
 
     def _judge_files(self) -> None:
         routine = Routine(self._evidence)
+        self._judge_wipe()
         for change, effects in file_effects(self._evidence, self._site):
-            if not (effects and (judged := self._judge(effects))):
-                continue
             path = change.path
+            if not (effects and (judged := self._judge(effects))) or self._user_files.only_moved(path):
+                continue
             findings = [
                 _as_a_note(each, words) if (words := routine.in_other_words(change, each)) else each
                 for each in judged
             ]
             self.notable_files[path] = max(finding.level for finding in findings)
-            # The command that deleted it has been judged.
-            if change.change != "deleted" or self._deleted.isdisjoint([path, *folders_above(path), "/"]):
+            if change.change != "deleted" or not self._is_told(path):
                 self._add(findings)
+            if change.change == "deleted" and self._user_files.holds(path):
+                self._deleted.update(self._deleted_trees(effects))
+
+    def _judge_wipe(self) -> None:
+        """File by file or folder by folder, it comes to the same as `rm -rf ~/*`."""
+        if any(
+            not (self._is_told(each) or self._expected.takes_in(each)) for each in self._user_files.wiped()
+        ):
+            self._add(self._judge([Deletes(self._site, "~/*", recursive=True)]))
+            self._deleted.add("~")
+
+    def _judge_user_files(self) -> None:
+        for harm in self._user_files.harms(self._site, self._expected.takes_in, self._is_told):
+            findings = self._judge([harm])
+            self._add(findings, predicted=harm.as_asked)
+            if findings and len(harm.paths) <= _MOST_NAMED:
+                self.notable_files |= dict.fromkeys(harm.paths, findings[0].level)
+
+    def _is_told(self, deleted: str) -> bool:
+        """Whether there is a finding for the command that deleted it, or for a folder above it."""
+        return not self._deleted.isdisjoint([deleted, *folders_above(deleted), "/"])
 
     def _add(self, findings: Iterable[Finding], *, predicted: bool = False) -> Level:
         """Returns the level of the gravest that is new."""
@@ -114,7 +140,8 @@ class Judgement:
             if is_graver and self._tally[kind] < _MOST_OF_ONE_RULE:
                 self._tally[kind] += 1
                 placed = finding._replace(marks=twin.marks) if twin else finding
-                self._found[key] = Judged(placed, True, predicted or twin is not None)
+                is_shown = finding.level >= Level.CAUTION and self._expected.is_in_a_script(finding)
+                self._found[key] = Judged(placed, True, predicted or twin is not None or is_shown)
                 gravest = max(gravest, finding.level)
         return gravest
 

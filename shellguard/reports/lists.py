@@ -32,7 +32,7 @@ def _program(program: Program) -> object:
 
 def _file(change: FileChange) -> object:
     mode = None if change.mode is None else f"{change.mode:04o}"
-    return change._asdict() | {"mode": mode}
+    return {key: value for key, value in change._asdict().items() if key != "kept_at"} | {"mode": mode}
 
 
 def _host(host: Host, expected: Expectation) -> object:

@@ -107,9 +107,7 @@ class Report:
         from shellguard.reports.judgement import Judgement
 
         ending = Ended(self.status, self.exit_code, self.truncated)
-        return Judgement(
-            self.evidence, self.job.text, self.expected, doubts(ending, self.evidence, self.output)
-        )
+        return Judgement(self.evidence, self.job, self.expected, doubts(ending, self.evidence, self.output))
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -15,7 +15,7 @@ from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import MEDIA_TYPE, MIB
 
 # The first number is the routes' /v1. The second rises with each release that adds to them.
-VERSION = "1.1"
+VERSION = "1.2"
 
 Schema = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """What every box is, wherever the supervisor stands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from .host import BoxError, not_installed
 from .launch import Launch, NotStarted
@@ -33,6 +33,10 @@ class Box(ABC):
     @abstractmethod
     def seal(self) -> tuple[list[Area], Meter]:
         """The box is furnished: where the paste can change files, and what holds it to its limits."""
+
+    def came_with(self, program: str, written: Container[str]) -> bool:
+        """Whether it was there from the start, and none of the `written` files is on the way to it."""
+        return True  # where the paste cannot write to the system
 
     def destroy(self) -> None:
         self.launch.destroy()

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from .tree import Tree
+from .user_files import add_user_files
 
 HOME = "/home/user"
 
@@ -25,7 +26,7 @@ _IF_MISSING = {
 _APT_SETTINGS = b'APT::Sandbox::User "root";\nDpkg::Options:: "--force-unsafe-io";\n'
 
 _HOME_FOLDERS = (
-    *("Documents", "Downloads", ".local/bin"),
+    ".local/bin",
     # fish makes these as it starts, which is not the paste's doing.
     *(".cache/fish", ".local/share/fish"),
     *(f".config/fish/{name}" for name in ("completions", "conf.d", "functions")),
@@ -119,6 +120,7 @@ def furnish_system(tree: Tree, hostname: str, tools: str) -> None:
 
 def furnish_home(tree: Tree, home: str) -> None:
     """Around the files that came with the job."""
+    add_user_files(tree, home)
     for folder in _HOME_FOLDERS:
         with suppress(FileExistsError):
             tree.make_folder(f"{home}/{folder}")

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 
 from . import furnish, identity, kernel, layout, seccomp
@@ -82,6 +82,16 @@ class InnerBox(Box):
         else:
             areas = [Area(self._root + mount, mount, {}) for mount in ("/", "/dev/shm")]
         return areas, Meter(NamespaceGauge(f"{self._root}/proc", [area.top for area in areas]), self._limits)
+
+    def came_with(self, program: str, written: Container[str]) -> bool:
+        try:
+            steps = list(self.base.steps_to(program))
+        except OSError:
+            return False
+        if steps[-1] in (f"{self._tools}/sudo", "/usr/bin/sudo"):
+            return steps[-1] not in written
+        is_taken = any(f"{steps[-1]}/".startswith(f"{folder}/") for folder in self._layout.folders)
+        return is_taken and self.base.has(program) and not any(step in written for step in steps)
 
     def _set_stage(self, root: str | None) -> tuple[Stage | None, layout.Layout]:
         """There is no stage where only bubblewrap may use namespaces, as under Ubuntu's AppArmor."""

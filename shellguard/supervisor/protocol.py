@@ -24,6 +24,7 @@ MAX_FILES = 5000  # sent with a job, or brought back from it
 MAX_FILE_BYTES = 16 * MIB  # all of them together, each way
 MAX_PATH_BYTES = 1024
 MAX_JOB_BYTES = 32 * MIB
+SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")  # where a box's own programs are
 PINNED_FOLDER = ".cache/downloads"  # in the box's home, by a name that tells a script nothing of where it is
 
 
@@ -150,6 +151,7 @@ class Process(NamedTuple):
     argv: tuple[str, ...]
     path: str | None = None  # of the program's file
     folder: str | None = None
+    injected: tuple[str, ...] = ()  # the variables in its environment that can make it load other code
 
 
 class Exited(NamedTuple):
@@ -168,6 +170,19 @@ class FileChange(NamedTuple):
     target: str | None = None  # of a link
     diff: str | None = None  # unified and without its two header lines, for small text
     inside: int = 0  # for a folder: the changes below it that have no event of their own
+    kept_at: str | None = None  # for a made-up document: a file that now holds what it held
+
+
+class Rewritten(NamedTuple):
+    """A file of the system was not the box's own all along, although it may be so again at the end."""
+
+    path: str
+
+
+class WriteFailed(NamedTuple):
+    """The box had no folder for this file, or did not let it be written. The user's machine might."""
+
+    path: str
 
 
 class Connection(NamedTuple):
@@ -223,7 +238,9 @@ class Failed(NamedTuple):
 
 
 Input = Keys | Size
-Observation = Process | Exited | FileChange | Connection | DecoyRead | DecoyLeak | Unobserved
+Observation = (
+    Process | Exited | FileChange | Rewritten | WriteFailed | Connection | DecoyRead | DecoyLeak | Unobserved
+)
 Event = Started | Output | Notice | Alive | Observation | Returned | Ended | Failed
 
 _EVENTS: dict[str, type[Event]] = {kind.__name__.lower(): kind for kind in get_args(Event)}

@@ -16,6 +16,7 @@ from .observe.observer import Observer
 from .protocol import Ended, Job, Keys, Notice, Policy, Started
 from .relay import Relay
 from .terminal import Terminal
+from .user_files import without_user_files
 
 KILLED = 137  # as a shell reports SIGKILL
 _SECONDS_BETWEEN_LOOKS = 0.025
@@ -56,7 +57,7 @@ class Run:
         if outcome.reason:
             self._send(Notice(outcome.reason))
         self._observer.finish()
-        for event in transfer.collect(self._job.get, home):
+        for event in without_user_files(transfer.collect(self._job.get, home), self._job.files):
             self._send(event)
         self._send(Ended(outcome.status, outcome.exit_code, self._relay.truncated))
 

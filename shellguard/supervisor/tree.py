@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 
 _MOST_LINKS = 40
@@ -16,6 +17,11 @@ class Tree:
 
     def locate(self, path: str) -> str:
         """Our own name for `path`. An absolute link starts at the tree's top, not at this machine's."""
+        *_, reached = self.steps_to(path)
+        return self._top + reached
+
+    def steps_to(self, path: str) -> Iterator[str]:
+        """Each link on the way, and then where they lead."""
         pending, reached, links = path.split("/")[::-1], "", 0
         while pending:
             name = pending.pop()
@@ -26,12 +32,13 @@ class Tree:
             elif os.path.islink(f"{self._top}{reached}/{name}"):
                 if (links := links + 1) > _MOST_LINKS:
                     raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+                yield f"{reached}/{name}"
                 target = os.readlink(f"{self._top}{reached}/{name}")
                 reached = "" if target.startswith("/") else reached
                 pending += target.split("/")[::-1]
             else:
                 reached += f"/{name}"
-        return self._top + (reached or "/")
+        yield reached or "/"
 
     def has(self, path: str) -> bool:
         return os.path.lexists(self.locate(path))

@@ -4,13 +4,19 @@ import array
 import fcntl
 import os
 import socket
+import struct
 from contextlib import suppress
 from typing import NoReturn
 
 from .. import kernel
+from .lookups import PORT
 
 _NS_GET_USERNS = 0xB701
 _IP_FREEBIND = 15
+_SET_ADDRESS = 0x8916
+# Told to look a name up "if this machine has IPv4", the C library asks no name server unless there is an
+# address other than 127.0.0.1. So a box gets one along with its name server.
+_SECOND_ADDRESS = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton("127.0.0.2"))
 
 
 class Namespace:
@@ -48,6 +54,9 @@ class Namespace:
                 kernel.join(self._owner)
             kernel.join(self._network)
             made = socket.socket(family, kind)
+            if at and at[1] == PORT:
+                with suppress(OSError):
+                    fcntl.ioctl(made, _SET_ADDRESS, _SECOND_ADDRESS)
             if at:
                 with suppress(OSError):  # the box's loopback may not be up yet
                     made.setsockopt(socket.SOL_IP, _IP_FREEBIND, 1)

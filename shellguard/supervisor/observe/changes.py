@@ -60,6 +60,7 @@ class Changes:
         self._remember(self._top, area.path)
         self._entries, self._deadline = 0, 0.0
         self.complete = True
+        self.rewritten: dict[str, bool] = {}  # the system's files that were written, and whether they differ
 
     def _remember(self, folder: int, path: str) -> None:
         entries = self._was[path] = {}
@@ -119,6 +120,9 @@ class Changes:
             else:
                 before = was.get(name, original)
                 child = Node(path, before, after, differ(before, after))
+                is_the_systems = after and (after.target or (layer and not is_folder(after)))
+                if before and after and is_the_systems and _was_written(before, after, name in was):
+                    self.rewritten[path] = child.changed
             node.children.append(child)
             if is_folder(child.before) or is_folder(after):
                 folders.append((name, child, is_folder(original)))
@@ -169,6 +173,11 @@ class Changes:
         in_time = time.monotonic() < self._deadline
         self.complete &= in_time
         return in_time
+
+
+def _was_written(before: Entry, after: Entry, is_furniture: bool) -> bool:
+    """Of a file in an overlay's upper half, where only a write or the box's own furnishing puts one."""
+    return not is_furniture or before.status.st_ctime_ns != after.status.st_ctime_ns
 
 
 def _weight(node: Node) -> tuple[bool, int]:

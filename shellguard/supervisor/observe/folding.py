@@ -8,6 +8,7 @@ from difflib import unified_diff
 from itertools import chain, islice
 
 from ..protocol import MIB, FileChange, Unobserved
+from ..user_files import FILES
 from .changes import Node
 
 MOST_EVENTS = 20_000
@@ -44,11 +45,36 @@ def describe(tops: list[Node], home: str) -> Iterator[FileChange | Unobserved]:
     chosen = set(named)
     for top in tops:
         _fold(top, chosen, diffs, events, last_chance=True)
-    yield from sorted(events, key=lambda event: event.path)
+    kept = _kept_documents(ordered, home)
+    for event in sorted(events, key=lambda event: event.path):
+        yield event._replace(kept_at=kept[event.path]) if event.path in kept else event
     if len(ordered) > MOST_EVENTS and ranks[ordered[MOST_EVENTS]] != _ORDINARY:
         yield Unobserved("files", "too many changed in places that matter to name them all", partial=True)
     elif not all_that_matter:
         yield Unobserved("files", "too much was written in places that matter to show it all", partial=True)
+
+
+def matters(path: str, home: str) -> bool:
+    """Whether a file there can decide what runs later, or who may log in."""
+    path = _from_home(path, home)
+    return bool(_VITAL_PATHS.fullmatch(path) or _TELLING_PATHS.fullmatch(path))
+
+
+def _from_home(path: str, home: str) -> str:
+    return "~" + path[len(home) :] if path.startswith(f"{home}/") else path
+
+
+def _kept_documents(changed: list[Node], home: str) -> dict[str, str]:
+    """For each made-up document that changed, a file with its content: best itself, then one in the home."""
+    paths = {f"{home}/{path}" for path in FILES}
+    lost = {node.before.content: node.path for node in changed if node.before and node.path in paths}
+    sizes = {len(content) for content in lost if content}
+    alike = (node for node in changed if node.after and node.after.status.st_size in sizes)
+    kept: dict[str, str] = {}
+    for node in sorted(alike, key=lambda node: (node.path not in paths, not node.path.startswith(home))):
+        if node.after and (content := node.after.read(_SMALL_BYTES)) and content in lost:
+            kept.setdefault(lost[content], node.path)
+    return kept
 
 
 def _in_fair_order(node: Node) -> list[Node]:
@@ -74,7 +100,7 @@ def _interleave(lists: list[list[Node]]) -> list[Node]:
 
 
 def _rank(node: Node, home: str) -> int:
-    path = "~" + node.path[len(home) :] if node.path.startswith(f"{home}/") else node.path
+    path = _from_home(node.path, home)
     if _VITAL_PATHS.fullmatch(path):
         return _VITAL
     mode = node.after.status.st_mode if node.after else 0

@@ -2,14 +2,15 @@
 
 import os
 import select
-from collections import deque
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from .. import furnish
-from ..protocol import MIB, OBSERVABLES, DecoyLeak, Event, Unobserved
+from ..protocol import MIB, OBSERVABLES, SYSTEM_FOLDERS, DecoyLeak, Event, Rewritten, Unobserved, WriteFailed
 from .changes import Area, Changes
+from .datagrams import Datagrams
 from .decoys import make_decoys
 from .folding import describe
 from .leaks import OVERLAP, Leaks
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ..box import Box
 
 _MOST_LEAKS = 1000
+_MOST_REWRITTEN = 2000
 
 
 class Observer:
@@ -52,7 +54,9 @@ class Observer:
         self, box: "Box", areas: list[Area], shell: tuple[str, ...]
     ) -> tuple[tuple[str, ...], list[Unobserved]]:
         """What will be observed, and why the rest will not. From here on, we keep our hands off the box."""
+        self._box = box
         self._changes = list(map(Changes, areas))
+        self._datagrams = Datagrams(box.launch.pid) if box.own_network else None
         gaps = []
         if box.untraced:
             gaps.append(Unobserved("processes", box.untraced))
@@ -124,6 +128,22 @@ class Observer:
             self._send(event)
         if not all(changes.complete for changes in self._changes):
             self._send(Unobserved("files", "some were too many, or could not be looked at", partial=True))
+        for path in self._rewritten():
+            self._send(Rewritten(path))
+        for path in self._processes.failed_writes if self._processes else ():
+            self._send(WriteFailed(path))
+        explained = self._processes.unrouted if self._processes else Counter()
+        if self._datagrams and self._datagrams.any_besides(explained):
+            why = "it tried to send past the proxy, to an address that is not known"
+            self._send(Unobserved("network", why, partial=True))
+
+    def _rewritten(self) -> Iterator[str]:
+        """Programs that were not the box's own, by the name that they ran under. Then files put back."""
+        written = {path: differs for each in self._changes for path, differs in each.rewritten.items()}
+        for path in sorted(self._processes.program_files) if self._processes else ():
+            if path.startswith(SYSTEM_FOLDERS) and not self._box.came_with(path, written):
+                yield path
+        yield from [path for path, differs in written.items() if not differs][:_MOST_REWRITTEN]
 
 
 def _has_no_writer(pipe: int) -> bool:

@@ -2,14 +2,18 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from ..protocol import MIB, Connection, Event, Exited, Notice, Process, Unobserved
+from .folding import matters
+from .injection import injecting_variables
 from .reads import Reads
-from .strace import EXECS, FORKS, LOST, OPENS, Call, Exit, descriptor_path, spell, strings
+from .strace import EXECS, FORKS, LOST, OPENS, Call, Exit, descriptor_path, exec_parts, spell, strings
 
 MOST_PROCESSES = 20_000
 _MOST_CONNECTIONS = 1000
+_MOST_FAILED_WRITES = 1000
 _MOST_WAITING = 50_000  # calls of processes whose parent is not known yet
 _CHARACTERS_IN_ONE_COMMAND = MIB // 2
 _CHARACTERS_IN_ALL_COMMANDS = 16 * MIB  # after which each still has a few
@@ -18,6 +22,7 @@ _KILLED = 137
 
 _CHILD = re.compile(r"(\d+)(?: /\* (\d+) in)?")
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?("[^"]*")')
+_NOT_WRITABLE = ("-1 EACCES", "-1 EROFS", "-1 ENOENT")
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]+")
 
 
@@ -49,6 +54,9 @@ class Processes:
         self._count = 0
         self._room = _CHARACTERS_IN_ALL_COMMANDS
         self._said: set[Event] = set()
+        self.program_files: set[str] = set()  # each that was started, or given to an interpreter
+        self.failed_writes: dict[str, None] = {}  # to places that matter
+        self.unrouted: Counter[int] = Counter()  # connections that found no route, by the version of IP
 
     def take(self, entry: Call | Exit) -> None:
         if self._paste is None:
@@ -56,7 +64,7 @@ class Processes:
             return
         if isinstance(entry, Call) and entry.name in OPENS:
             opened = "" if entry.result is None else entry.arguments + entry.result
-            if not any(name in opened for name in self._decoy_names):
+            if not (_is_failed_write(entry) or any(name in opened for name in self._decoy_names)):
                 return
         elif isinstance(entry, Call) and entry.name == "set_robust_list":
             return
@@ -85,8 +93,9 @@ class Processes:
             self._gap("strace did not see the paste start")
 
     def _await_shell(self, entry: Call | Exit) -> None:
-        started = isinstance(entry, Call) and entry.name in EXECS and entry.result == "0"
-        if started and isinstance(entry, Call) and tuple(strings(entry.arguments)[1:]) == self._shell:
+        if not (isinstance(entry, Call) and entry.name in EXECS and entry.result == "0"):
+            return
+        if tuple(strings(exec_parts(entry.arguments)[1] or "")) == self._shell:
             self._paste = self._tasks[entry.pid] = _Task(entry.pid, 0, self._home)
 
     def _place_waiting(self, *, give_up: bool) -> None:
@@ -121,6 +130,10 @@ class Processes:
             self._gap("strace lost a call after a thread started a program")
         elif entry.name == "connect":
             self._connected(entry.arguments, entry.result)
+        elif entry.name in OPENS and _is_failed_write(entry):
+            path = _named_path(task, entry)
+            if path and matters(path, self._home) and len(self.failed_writes) < _MOST_FAILED_WRITES:
+                self.failed_writes[path] = None
         elif not entry.result[:1].isdigit():
             return
         elif entry.name in EXECS:
@@ -163,14 +176,16 @@ class Processes:
             task.program = None
             self._gap(f"only the first {MOST_PROCESSES:,} programs are listed")
             return
-        named, _, rest = call.arguments.partition(", [")
-        listed = rest.partition("]")[0]
-        if (not rest and "NULL" not in named) or _UNREADABLE.search(listed):
+        named, listed, environment = exec_parts(call.arguments)
+        if listed is None or _UNREADABLE.search(listed):
             self._gap("a program's arguments could not be read")
+        listed = listed or ""
         path = _named_path(task, call._replace(arguments=named))
         argv = self._within_limits(strings(listed), whole="..." not in listed) or (path or "?",)
         self._count += 1
-        self._send(Process(self._count, task.program or 0, argv, path, task.folder))
+        injected = injecting_variables(environment)
+        self._send(Process(self._count, task.program or 0, argv, path, task.folder, injected))
+        self.program_files.update(os.path.normpath(each) for each in (path, *argv[1:2]) if each)
         task.program = self._count
         task.started.append(self._count)
 
@@ -192,6 +207,7 @@ class Processes:
             return
         (host,), port = strings(found[2]) or [found[2].strip('"')], int(found[1])
         host = host.removeprefix("::ffff:")
+        self.unrouted[6 if ":" in host else 4] += result.startswith("-1")
         if host.startswith("127.") or host in ("::1", "::", "0.0.0.0") or port == 0:
             return  # the box itself, or a question about routes
         if len(self._said) >= _MOST_CONNECTIONS:
@@ -212,6 +228,11 @@ class Processes:
         if event not in self._said:
             self._said.add(event)
             self._send(event)
+
+
+def _is_failed_write(call: Call) -> bool:
+    creates = call.name == "creat" or "O_CREAT" in call.arguments
+    return creates and (call.result or "").startswith(_NOT_WRITABLE)
 
 
 def _named_path(task: _Task, call: Call) -> str | None:

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ _ACCESS, _ATTRIBUTES, _CLOSE_WRITE, _CLOSE_READ, _OPEN, _MOVE, _OVERFLOW = 1, 4,
 _WATCHED = _ACCESS | _ATTRIBUTES | _CLOSE_WRITE | _CLOSE_READ | _OPEN | _MOVE
 _EVENT = struct.Struct("iIII")  # with no name behind it, since only files are watched
 _QUEUE_BYTES = 1024 * 1024
+_MOST_TOLD = 50  # of one program's opens of one decoy
 
 
 class _Decoy:
@@ -20,7 +22,7 @@ class _Decoy:
         self.name = name
         self.closes, self.read, self.disturbed = 0, False, False  # says inotify
         self.opens, self.opened_to_read, self.emptied = 0, False, False  # says strace
-        self.readers: set[int | None] = set()
+        self.readers: Counter[int | None] = Counter()
 
 
 class Reads:
@@ -56,17 +58,17 @@ class Reads:
             self._take_events()
             # After `echo A=1 >.env` the file is the paste's own, unless the decoy was moved aside first.
             if decoy.disturbed or not decoy.emptied:
-                self._tell(decoy, reader)
+                self._tell(decoy, reader, _MOST_TOLD)
 
     def settle(self) -> None:
         """Call after the trace is read, for the reads that it does not explain."""
         for decoy, closes in self._due.items():
             if closes > decoy.opens or not decoy.opened_to_read:
-                self._tell(decoy, None)
+                self._tell(decoy, None, 1)
 
-    def _tell(self, decoy: _Decoy, reader: int | None) -> None:
-        if reader not in decoy.readers:
-            decoy.readers.add(reader)
+    def _tell(self, decoy: _Decoy, reader: int | None, most: int) -> None:
+        if decoy.readers[reader] < most:
+            decoy.readers[reader] += 1
             self._send(DecoyRead(f"~/{decoy.name}", reader))
 
     def _take_events(self) -> None:

@@ -61,6 +61,7 @@ def tracer_command() -> list[str] | None:
             "/proc/self/fd/2",
         ),
         *("-s", str(_LONGEST_ARGUMENT), "-e", "signal=!SIGCHLD,SIGURG"),
+        *("-e", "abbrev=!" + ",".join(f"?{name}" for name in EXECS)),  # for the environment
         *("-e", "trace=" + ",".join(f"?{name}" for name in _TRACED)),
     ]
 
@@ -117,6 +118,14 @@ def _signal_number(name: str) -> int:
     if name.startswith("SIGRT"):
         return _FIRST_REAL_TIME_SIGNAL + int(name.partition("_")[2] or 0)
     return int(getattr(signal, name, 0))
+
+
+def exec_parts(arguments: str) -> tuple[str, str | None, str]:
+    """What names the program, its arguments unless they are unreadable, and its environment."""
+    named, *lists = (part.partition("]")[0] for part in arguments.split(", ["))
+    if re.search(r'"(?:\.\.\.)?, NULL', named):
+        lists.insert(0, "")
+    return named, lists[0] if lists else None, "".join(lists[1:])
 
 
 def strings(text: str) -> list[str]:
