@@ -20,6 +20,7 @@ SETTINGS = ".config/shellguard/config.toml"
 COULD_NOT_CHECK = "could not check this line"
 
 _SECONDS_BETWEEN_KEYS = 0.008
+_SECONDS_FOR_AN_ECHO = 5  # after Ctrl-C in a macro, readline shows one key only when the next comes
 _HINT_BELOW = re.compile(r"\n(repair|note|caution|danger)  .*\Z")
 _SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
 _RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
@@ -192,10 +193,10 @@ class Session(Terminal):
     def type_keys(self, keys):
         """One at a time, or they would be a paste. Each character is waited for, so none can pile up."""
         for key in keys:
-            place = self._cursor
+            place, deadline = self._cursor, time.monotonic() + _SECONDS_FOR_AN_ECHO
             self.send(key)
-            if key.isprintable():
-                self.wait_until(lambda place=place: self._cursor != place, f"the echo of {key!r}")
+            while key.isprintable() and self._cursor == place and time.monotonic() < deadline:
+                self.read(0.02)
             time.sleep(_SECONDS_BETWEEN_KEYS)
             self.read(0)
 

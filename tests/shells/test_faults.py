@@ -164,7 +164,7 @@ def test_an_open_card_outlives_the_hooks_time_limit_in_one_shell(shell, risky):
 def test_ctrl_c_gets_out_of_a_check_that_hangs_and_runs_nothing(shell, cold):
     shell.paste("touch marker")
     shell.wait_until(lambda: shell.processes_started, "the first check")
-    shell.send("-one")
+    shell.type_keys("-one")
     shell.wait_for_line("touch marker-one")
     shell.replace_checker("touch ../hanging; exec sleep 100")
     shell.send(ENTER)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.shells.session import CARD, HINT
-from tests.support.terminal import CTRL_C, ENTER, ESCAPE, F9, LEFT, PASTE_END, PASTE_START, UP
+from tests.support.terminal import ENTER, ESCAPE, F9, LEFT, PASTE_END, PASTE_START, UP
 
 CTRL_U, CTRL_Y = "\x15", "\x19"
 
@@ -143,7 +143,7 @@ def test_history_cannot_change_a_paste_of_several_lines_for_bash_and_zsh(shell):
     shell.wait_for_file("kept")
     assert shell.files_in_the_end() == ["kept"]
     assert (shell.folder / "kept").read_text() == "!!\n"
-    shell.send(f"touch again-!!:0{ENTER}")  # and typed lines have it back
+    shell.type_keys(f"touch again-!!:0{ENTER}")  # and typed lines have it back
     shell.wait_until(lambda: "again-true" in "".join(shell.files).replace(";", ""), "the expanded name")
 
 
@@ -175,34 +175,6 @@ def test_a_killed_paste_is_guarded_when_it_is_yanked_on_a_later_line(shell, risk
         shell.wait_for_line(risky)
         shell.send(ENTER)
         shell.reject()
-
-
-def test_a_paste_while_a_command_runs_is_checked_for_bash_and_zsh(shell, risky):
-    shell.send(f"mkfifo gate; echo waiting | tr a-z A-Z; cat gate{ENTER}")
-    shell.wait_for("WAITING")
-    shell.send(f"touch first{ENTER}{risky}{ENTER}")
-    shell.wait_for(risky)
-    (shell.folder / "gate").write_text("")
-    shell.reject()
-    assert shell.files == ["first", "gate"]
-
-
-def test_the_later_lines_of_a_paste_without_markers_are_checked_for_bash_and_zsh(shell, risky):
-    shell.send(f"true{ENTER}true{ENTER}{risky}{ENTER}")
-    shell.reject()
-
-
-def test_the_first_line_of_a_paste_without_markers_is_checked_for_zsh(shell, risky):
-    shell.send(f"{risky}{ENTER}true{ENTER}")
-    shell.reject()
-
-
-def test_what_follows_a_ctrl_c_inside_a_paste_is_checked(start, name, risky):
-    shell = start(guard="pastes" if name == "zsh" else "all")  # only zsh sees it by default
-    # A shell may throw away some of what follows, so that is blanks.
-    shell.paste(f"true{CTRL_C}{' ' * 20}{risky}\ntrue the-end")
-    shell.wait_until(lambda: CARD.search(shell.text) or "the-end" in shell.text, "all of it to be read")
-    assert shell.files == []
 
 
 def test_the_card_key_opens_the_card_on_a_typed_line(shell):

@@ -56,7 +56,7 @@ def transcript(shell):
     shell.send("\x14")
     for number, line in enumerate(LINES[shell.name], 2):
         for row in line.split("\r"):
-            shell.send(row)
+            shell.type_keys(row)
             shell.wait_until(lambda row=row: shell.text.endswith(row), row)
             shell.enter()
         shell.wait_until(lambda n=number: len(prompts.read_text().splitlines()) == n, "the next prompt")
