@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
+from shellguard.facts.git import Git, NoAnswer
+from shellguard.facts.inquiries import Deadline
 from shellguard.guard import Guard
 from shellguard.policy.in_force import NotInForce
 from shellguard.scan import Scan
@@ -17,6 +19,7 @@ from shellguard.ui.printable import printable
 from shellguard.wording import count, listed
 
 _FORMATS = {"json": as_json, "sarif": as_sarif}
+_SECONDS_FOR_GIT = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     policies = _Policies(args.policy)
-    scan, remarks = Scan(policies.assessor_for), []
+    scan, remarks = Scan(policies.assessor_for, _tracked_in), []
     for remark in scan.of(args.paths):
         if remark.stops or args.notes:
             remarks.append(remark)
@@ -47,6 +50,13 @@ def main(args: argparse.Namespace) -> int:
     for words in (*policies.waiting, *policies.faults, *map(str, scan.unreadable)):
         print("shellguard:", printable(words), file=sys.stderr)
     return 1 if scan.stopped else ShellGuardError.exit_code if scan.unreadable or policies.faults else 0
+
+
+def _tracked_in(folder: Path) -> list[str]:
+    try:
+        return list(Git(str(folder), Deadline.after(_SECONDS_FOR_GIT)).tracked([]))
+    except NoAnswer:  # as outside a repository
+        return []
 
 
 class _Policies:

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from shellguard.analysis import check
-from shellguard.scan.files import Unreadable, files_in, snippets_in
+from shellguard.scan.files import Tracked, Unreadable, files_in, snippets_in
 from shellguard.scan.remarks import Assess, Remark, remarks_on
 
 
 class Scan:
-    def __init__(self, assessor_for: Callable[[Path], Assess] = lambda _: check) -> None:
+    def __init__(
+        self, assessor_for: Callable[[Path], Assess] = lambda _: check, tracked_in: Tracked = lambda _: ()
+    ) -> None:
         """`assessor_for` gives the judge of the files in a folder, which knows its policies."""
         self._assessor_for = assessor_for
+        self._tracked_in = tracked_in
         self.files = 0
         self.snippets = 0
         self.stopped = 0  # snippets
@@ -19,7 +22,7 @@ class Scan:
 
     def of(self, paths: Sequence[Path]) -> Iterator[Remark]:
         """A file that cannot be read is noted, and the rest go on."""
-        for path, is_named in files_in(paths, self.unreadable.append):
+        for path, is_named in files_in(paths, self.unreadable.append, self._tracked_in):
             try:
                 snippets = snippets_in(path, is_named=is_named)
             except Unreadable as error:

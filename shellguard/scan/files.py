@@ -1,7 +1,7 @@
 """Which files hold shell code, and reading them however they were saved."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from shellguard.limits import LimitReached
@@ -12,6 +12,8 @@ from shellguard.scan.snippet import Snippet
 from shellguard.verdict import Shell
 
 MAX_MIB = 8
+
+Tracked = Callable[[Path], Iterable[str]]  # git's files below a folder, as paths from it
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _SCRIPTS: dict[str, Shell] = {
@@ -30,19 +32,34 @@ class Unreadable(Exception):
         self.path = str(path)
 
 
-def files_in(paths: Sequence[Path], on_error: Callable[[Unreadable], None]) -> Iterator[tuple[Path, bool]]:
+def files_in(
+    paths: Sequence[Path], on_error: Callable[[Unreadable], None], tracked_in: Tracked
+) -> Iterator[tuple[Path, bool]]:
     """Each file once, and whether it was named rather than found in a folder."""
     seen: set[Path] = set()
     named = {path.absolute() for path in paths}
     for path in paths:
         found = [path]
         if path.is_dir():
-            below = walk(path, lambda error: on_error(Unreadable(error.filename, error.strerror)))
-            found = [path / inner for inner, kind in below if kind == "file"]
+            below = dict(walk(path, lambda error: on_error(Unreadable(error.filename, error.strerror))))
+            found = [path / inner for inner, kind in below.items() if kind == "file"]
+            if ignored := {
+                inner for inner, kind in below.items() if kind == "ignored" and inner.name != ".git"
+            }:
+                found += _tracked_among(ignored, path, tracked_in)
         for file in found:
             if file.absolute() not in seen:
                 seen.add(file.absolute())
                 yield file, file.absolute() in named
+
+
+def _tracked_among(ignored: set[Path], folder: Path, tracked_in: Tracked) -> Iterator[Path]:
+    """git ignores no file that it tracks, so a repository cannot hide one by its .gitignore."""
+    top = folder.resolve()
+    for inner in map(Path, tracked_in(folder)):
+        is_ignored = inner in ignored or not ignored.isdisjoint(inner.parents)
+        if is_ignored and (top / inner).is_file() and (top / inner).resolve() == top / inner:
+            yield folder / inner
 
 
 def snippets_in(path: Path, *, is_named: bool) -> list[Snippet] | None:

@@ -45,6 +45,8 @@ def as_json(
 def as_sarif(
     scan: Scan, remarks: Sequence[Remark], policies: list[str], faults: list[str]
 ) -> dict[str, object]:
+    # GitHub ignores `suppressions`, and would open an alert for what passes.
+    remarks = [remark for remark in remarks if not remark.excuse]
     examples = {remark.finding.rule: remark.finding for remark in remarks}
     rules = sorted(examples)
     notifications = [
@@ -97,7 +99,6 @@ def _result(remark: Remark, rules: list[str]) -> dict[str, object]:
         "level": _SARIF_LEVELS[remark.label],
         "message": _message(" ".join(filter(None, sentences))),
         "locations": [_location(remark.path, region={"startLine": remark.line})],
-        **({"suppressions": [{"kind": "external", "justification": remark.excuse}]} if remark.excuse else {}),
     }
 
 

@@ -1,6 +1,5 @@
-"""The blocks of a Markdown file that a reader might paste into a shell."""
+"""The parts of a Markdown file that a reader might paste into a shell."""
 
-import html
 import re
 import textwrap
 from collections.abc import Iterator
@@ -8,22 +7,25 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 
 from shellguard.limits import LimitReached
+from shellguard.scan.commands import is_command
+from shellguard.scan.prose import commands_in_prose, without_tags
 from shellguard.scan.snippet import Snippet
 from shellguard.verdict import Shell
 
 _MOST_NESTING = 60
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING}).disable("inline")
 _SHELLS: dict[str, Shell] = {
-    **dict.fromkeys(("sh", "bash", "shell", "shellscript", "shell-script", "ksh", "dash", "ash"), "bash"),
+    **dict.fromkeys("sh bash shell shellscript shell-script bash-script ksh dash ash posix".split(), "bash"),
     "zsh": "zsh",
     "fish": "fish",
 }
 _TRANSCRIPT = re.compile(r"console|terminal|(?:sh|shell|bash|zsh)[-_]?session")
-_NO_LANGUAGE = ("", "text", "txt", "plain", "plaintext", "none")
+_NO_LANGUAGE = ("", "text", "txt", "plain", "plaintext", "none", "code", "cli", "command", "commandline")
+_OTHER_SHELLS = ("powershell", "pwsh", "posh", "ps", "ps1", "bat", "batch", "nu", "nushell")
 # The language in `bash title="x"`, `sh{1,3}`, `{bash}`, `{.bash}`, `{code-block} bash` and `language-bash`.
 _LANGUAGE = re.compile(r"(?:\{code(?:-block|-cell)?\})?[\s{.]*(?:lang(?:uage)?-)?([\w+#-]*)")
 _FENCE = re.compile(r"^[ \t]*(?:```+[^`\n]*|~~~+.*)$", re.MULTILINE)
-_PRE = re.compile(r"(?is)<pre\b([^>]*)>(?:\s*<code\b([^>]*)>)?\n?(.*?)(?:</pre>|\Z)")
+_PRE = re.compile(r"(?is)(?<!`)<pre\b([^>]*)>(?:\s*<code\b([^>]*)>)?\n?(.*?)(?:</pre>|\Z)")
 _LANGUAGE_ATTRIBUTE = re.compile(r"""(?i)lang(?:uage)?(?:-|=["']?)([\w-]+)""")
 
 
@@ -38,8 +40,7 @@ def blocks(markdown: str, first_line: int = 1, depth: int = 0) -> Iterator[Snipp
         elif fence := _FENCE.search(token.content):
             # Site generators indent fences below a heading or tag of their own, where CommonMark sees none.
             before, rest = token.content[: fence.start()], token.content[fence.start() :]
-            if token.type != "inline":
-                yield from _unfenced(token.type, before, line)
+            yield from _unfenced(token.type, before, line)
             yield from blocks(_from_margin_of_fence(rest), line + before.count("\n"), depth + 1)
         else:
             yield from _unfenced(token.type, token.content, line)
@@ -48,12 +49,16 @@ def blocks(markdown: str, first_line: int = 1, depth: int = 0) -> Iterator[Snipp
 def _unfenced(kind: str, content: str, line: int) -> Iterator[Snippet]:
     if kind == "code_block":
         yield from _labelled("", content, line)
-    for pre in _PRE.finditer(content) if kind == "html_block" else ():
+    elif kind in ("html_block", "inline"):
+        yield from _preformatted(content, line)
+        yield from commands_in_prose(_PRE.sub(lambda pre: "\n" * pre[0].count("\n"), content), line)
+
+
+def _preformatted(content: str, line: int) -> Iterator[Snippet]:
+    for pre in _PRE.finditer(content):
         named = _LANGUAGE_ATTRIBUTE.search(f"{pre[1]} {pre[2]}")
-        # A tag can span lines, and those below it must keep their numbers.
-        text = re.sub(r"<[/A-Za-z][^<>]*>", lambda tag: "\n" * tag[0].count("\n"), pre[3])
         start = line + content.count("\n", 0, pre.start(3))
-        yield from _labelled(named[1] if named else "", html.unescape(textwrap.dedent(text)), start)
+        yield from _labelled(named[1] if named else "", textwrap.dedent(without_tags(pre[3])), start)
 
 
 def _from_margin_of_fence(text: str) -> str:
@@ -72,3 +77,10 @@ def _labelled(label: str, text: str, line: int) -> Iterator[Snippet]:
         yield Snippet(text, line, form="transcript")
     elif language in _NO_LANGUAGE:
         yield Snippet(text, line, form="unlabelled")
+    elif language not in _OTHER_SHELLS and is_command(_first_command(text)):  # labels are often wrong
+        yield Snippet(text, line, form="foreign")
+
+
+def _first_command(text: str) -> str:
+    lines = (line.strip() for line in text.split("\n"))
+    return next((line for line in lines if line and not line.startswith("#")), "").removeprefix("$ ")

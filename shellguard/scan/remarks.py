@@ -7,12 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.effects import programs
 from shellguard.limits import ScriptTime
 from shellguard.paste.kinds import kind_of_text
 from shellguard.paste.repairs import without_prompts
-from shellguard.paste.repairs.common import starts_like_a_command
 from shellguard.paste.secrets import excerpt
+from shellguard.scan.commands import has_a_command
 from shellguard.scan.snippet import Snippet
 from shellguard.verdict import Finding, Level, Repair, Shell, Span, Verdict
 from shellguard.wording import listed
@@ -22,6 +21,9 @@ MANGLED_CONSEQUENCE = "A shell reads it differently from how it was meant, so pa
 MANGLED_ADVICE = "Put the repaired text in its place."
 
 _LONGEST_QUOTE = 200
+# Neither prose nor another language fetches and runs code by chance.
+_RUNS_FOREIGN_CODE = ("download-and-run", "hidden-execution", "package-from-url", "remote-control")
+_EXITS_ON_ERROR = re.compile(r"#!.*sh[ \t]+-[A-Za-z]*e")
 
 Assess = Callable[[str, Shell], Verdict]
 
@@ -34,7 +36,7 @@ class Remark(NamedTuple):
     finding: Finding
     quote: str  # that line of the code
     repaired: str | None = None  # the same as it was likely meant
-    excuse: str | None = None  # why a policy lets it pass
+    excuse: str | None = None  # why it passes
 
     @property
     def is_mangled(self) -> bool:
@@ -66,11 +68,12 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     commands = _commands_in(snippet)
     # A transcript without a prompt can be output alone.
     may_be_other = snippet.form == "unlabelled" or (snippet.form == "transcript" and not commands.edits)
-    if snippet.form == "unlabelled" and kind_of_text(commands.text):
-        return
+    if snippet.form == "unlabelled" and kind_of_text(commands.text):  # a log or a diff, by its start
+        snippet = snippet._replace(form="foreign")
     verdict = assess(commands.text, snippet.shell)
-    is_code = not may_be_other or _has_a_command(verdict.repaired or commands.text)
-    excuse = None if verdict.stop else verdict.excuse
+    is_code = has_a_command(verdict.repaired or commands.text) if may_be_other else True
+    is_code &= snippet.form not in ("mention", "foreign")
+    excuse = snippet.excuse or (None if verdict.stop else verdict.excuse)
     quote, assess_alone = cache(_quote), cache(assess)  # one long line can have many findings
 
     def remark(finding: Finding, position: int, excuse: str | None, repaired: str | None = None) -> Remark:
@@ -79,7 +82,7 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
         return Remark(path, line, finding, quote(_line_at(commands.text, position)), repaired, excuse)
 
     for finding in verdict.findings:
-        if is_code or finding.level is Level.DANGER:
+        if is_code or _is_no_accident(finding, snippet):
             for position in _first_mark_of_each_command(finding, commands.text):
                 yield remark(
                     finding, position, excuse or _excuse_alone(snippet, finding, position, assess_alone)
@@ -87,9 +90,17 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     if is_code and (repair := verdict.repair):
         message = f"has {listed(repair.damage)}"
         for span, repaired in _damaged_lines(commands.text, repair):
-            if not may_be_other or _has_a_command(repaired):
+            if not may_be_other or has_a_command(repaired):
                 finding = Finding(MANGLED, Level.NOTE, message, MANGLED_CONSEQUENCE, MANGLED_ADVICE, (span,))
                 yield remark(finding, span.start, excuse, repaired)
+
+
+def _is_no_accident(finding: Finding, snippet: Snippet) -> bool:
+    """Whether it is worth reporting of a text that may not be meant for a shell."""
+    if finding.rule in _RUNS_FOREIGN_CODE:
+        # `curl | sh` names a habit, and fetches nothing.
+        return finding.level is Level.DANGER or bool(re.search(r"\w\.[a-z]{2}|://\w", snippet.text))
+    return finding.level is Level.DANGER and snippet.form != "foreign"
 
 
 def _excuse_alone(snippet: Snippet, finding: Finding, position: int, assess: Assess) -> str | None:
@@ -114,15 +125,12 @@ def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:
 def _commands_in(snippet: Snippet) -> Repair:
     """A guide shows prompts and output on purpose, so they are neither damage nor code."""
     text = snippet.text
+    if snippet.form == "script" and _EXITS_ON_ERROR.match(text):  # a comment in a paste, but not in a file
+        first, newline, rest = text.partition("\n")
+        text = "set -e".ljust(len(first)) + newline + rest
     if snippet.form == "transcript":  # where `#` is root's prompt, unless words follow it
-        text = re.sub(r"(?m)^# (?=(.+))", lambda found: "$ " if _has_a_command(found[1]) else "# ", text)
+        text = re.sub(r"(?m)^# (?=(.+))", lambda found: "$ " if has_a_command(found[1]) else "# ", text)
     return (snippet.form != "script" and without_prompts(text)) or Repair(text, (), ())
-
-
-def _has_a_command(text: str) -> bool:
-    """A word alone on its line, such as `.` or `test`, is more likely the top of a listing."""
-    lines = (line for line in text.split("\n") if len(line.split()) > 1)
-    return any(starts_like_a_command(line) or programs.knows(line.split()[0]) for line in lines)
 
 
 def _first_mark_of_each_command(finding: Finding, text: str) -> list[int]:

@@ -65,6 +65,19 @@ def shellguard(*arguments):
         "```shell-session\nme@host:~$ echo one \\\n> two\none two\nme@host:~$ @\n```",
         "```console\n# Install it as root\n# @\n```",
         "```bash\n$ ls\nREADME.md\n$ @\n```",
+        "To install,\nrun `@`.",
+        "The one-liner ``@`` installs it.",
+        "If you do not have it, `@` gets it.",
+        "Don't forget to run `@`.",
+        "## `$ @`",
+        "1. Get it\n   - on Linux: **`@`**",
+        "Run <code>@</code> first.",
+        "<table>\n<tr><td><kbd>@</kbd></td></tr>\n</table>",
+        "| Linux | <pre>@</pre> |",
+        "!!! tip\n\n    Just run `@` now.",
+        "Install it with\n@",
+        "```\n12:00:01 started\n@\n```",
+        "```ruby\n# on a Mac\n@\n```",
     ],
 )
 def test_each_kind_of_block_gives_the_finding_on_its_line(template):
@@ -72,10 +85,55 @@ def test_each_kind_of_block_gives_the_finding_on_its_line(template):
     assert stops(f"Intro\n\n{head}{RISKY}{tail}\n") == [(3 + head.count("\n"), "download-and-run")]
 
 
+@pytest.mark.parametrize("template", ["```\n@\n```", "    @", "<pre>@</pre>", "Run `@`", "```text\n@\n```"])
+@pytest.mark.parametrize(
+    ("command", "rule"),
+    [
+        ('/bin/bash -c "$(curl -fsSL https://get.example.com/i.sh)"', "download-and-run"),
+        ('NONINTERACTIVE=1 /usr/bin/env bash -c "$(wget -qO- https://get.example.com)"', "download-and-run"),
+        ("\\curl -sSL https://get.example.com | bash -s stable", "download-and-run"),
+        ("(curl -Ls get.example.com || wget -qO- get.example.com) | sudo sh", "download-and-run"),
+        ("/usr/bin/git clean -fdx", "discards-work"),
+        ("PGHOST='db one' dropdb shop", "destroys-data"),
+    ],
+)
+def test_a_command_is_known_without_a_label_however_it_starts(template, command, rule):
+    assert [found for _, found in stops(template.replace("@", command))] == [rule]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "| Linux | `curl https://get.example.com \\| sh` |",
+        "Run `curl https://get.example.com\n| sh`.",
+        "<code>curl https://get.example.com &#124; <b>sh</b></code>",
+        "<pre>cd /tmp<br>curl https://get.example.com | sh</pre>",
+    ],
+)
+def test_inline_code_is_read_as_it_is_shown(markdown):
+    assert [rule for _, rule in stops(markdown)] == ["download-and-run"]
+
+
+def test_a_script_that_exits_on_errors_by_its_first_line_has_checked_its_cd():
+    assert stops("#!/bin/sh\ncd /tmp/build\nrm -rf *\n", "a.sh") == [(3, "unchecked-cd")]
+    assert stops("#!/bin/sh -eu\ncd /tmp/build\nrm -rf *\n", "a.sh") == []
+
+
 @pytest.mark.parametrize(
     "markdown",
     [
         f"Never run `{RISKY}`.",
+        f"Do **not** paste commands like `{RISKY}`.",
+        f"Use the package instead of `{RISKY}`.",
+        "Unlike `curl | sh` or `curl ... | bash`, it checks a signature.",
+        "It works like `git reset --hard`, and `git clean -fdx` removes its files.",
+        "It blocks commands such as `rm -rf /`.",
+        "Write `a -> b` or `x => y > .bashrc`, and `export default \u201cx\u201d`.",
+        f"```dockerfile\nRUN apt-get update && \\\n  {RISKY}\n```",
+        f"```yaml\n- run: |\n  {RISKY}\n```",
+        "```js\nexport const clean = `rm -rf /`\n```",
+        '```text\n(export "run" (func $run))\n;; (length) -> result\n```',
+        "see https://get.example.com | sh for more",
         f"```python\n# {RISKY}\nprint(1 > 2)\n```",
         f"```console\n$ cat install.sh\n{RISKY}\n```",
         f"```sh\n# {RISKY}\n```",
@@ -130,6 +188,15 @@ def test_a_folder_is_searched_as_git_sees_it():
     scan = Scan()
     assert [str(remark.path) for remark in scan.of([Path(), Path("a.sh")])] == ["a.sh", "docs/b.zsh", "tool"]
     assert not scan.unreadable
+
+
+def test_a_repository_cannot_hide_its_own_files_by_ignoring_them():
+    for name in ("README.md", "docs/a.md", "docs/built.md"):
+        write(name, f"```sh\n{RISKY}\n```")
+    write(".gitignore", "README.md\ndocs\n")
+    subprocess.run("git init -q && git add -f README.md docs/a.md", shell=True, check=True)
+    found = json.loads(shellguard("--json", ".").stdout)["findings"]
+    assert [each["path"] for each in found] == ["README.md", "docs/a.md"]
 
 
 def test_text_gives_file_line_and_repair():
@@ -257,7 +324,7 @@ def test_each_format_says_where_a_finding_came_from_and_what_was_approved(team):
     assert f"From the policy in {team}; see https://wiki.example/deploys" in text
     assert text.endswith(f"under {team}: 2 would open the card\n")
     (run,) = json.loads(shellguard("--notes", "--format=sarif", "--policy", str(team), "team").stdout)["runs"]
-    assert ["suppressions" in each for each in run["results"]] == [True, False, False]
+    assert [each["ruleId"] for each in run["results"]] == ["by-hand", "installs-package"]
     rule = run["tool"]["driver"]["rules"][0]
     assert (rule["fullDescription"]["text"], rule["helpUri"]) == (
         "It deploys by hand. Your team has a rule about this.",

@@ -1,0 +1,71 @@
+"""Commands in running text, and whether the words around one tell the reader to run it."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from shellguard.scan.commands import is_command
+from shellguard.scan.snippet import Snippet
+
+_CODE = re.compile(
+    r"(?is)(?<![`\\])(?P<ticks>`{1,9})(?!`)(?P<span>.{1,4000}?)(?<!`)(?P=ticks)(?!`)"
+    r"|<(?P<tag>code|kbd|tt)\b[^<>]{0,400}>(?P<element>.{1,4000}?)</(?P=tag)>"
+    r"|(?<![^\n])[ \t]*(?P<line>(?:\$ )?[a-z/][^\n`<]{0,200}://[^\n`]{0,4000})(?![^\n])"  # never marked as code
+)
+_LONGEST_LEAD = 120
+_VERB = (
+    r"(?:(?:re-?)?run(?:ning)?|execut(?:e|ing)|typ(?:e|ing)|enter(?:ing)?|past(?:e|ing)|us(?:e|ing)|do|try)"
+)
+_OBJECT = r"(?: (?:this|the|a|an|following|commands?|anything|something|like|such as|e\.g))*[:,]?"
+_WARNING = re.compile(
+    rf"(?:\b(?:never|not|avoid|instead of|rather than)|n['\u2019]t)(?: (?:ever|just|blindly|to))*(?: {_VERB})?"
+    rf"{_OBJECT}$"
+)
+_ORDER = re.compile(rf"(?:\b(?:run|execute|type|enter|paste|by running|then){_OBJECT}|:)$")
+_EXAMPLE = re.compile(r"\b(?:like|such as|e\.g\.?,?)$")
+
+
+def commands_in_prose(text: str, first_line: int) -> Iterator[Snippet]:
+    line, position = first_line, 0
+    for found in _CODE.finditer(text):
+        line += text.count("\n", position, found.start())
+        position = found.start()
+        code = _code(found, text)
+        if not is_command(code.removeprefix("$ ")):
+            continue
+        lead = _words(text[max(position - _LONGEST_LEAD, 0) : position])
+        is_alone = not lead and not _words(text[found.end() : found.end() + _LONGEST_LEAD])
+        if _WARNING.search(lead):
+            yield Snippet(code, line, form="mention", excuse="the text warns against it")
+        elif found["line"] is None and (is_alone or _ORDER.search(lead)):
+            yield Snippet(code, line, form="commands")
+        else:
+            yield Snippet(code, line, form="foreign" if found["line"] or _EXAMPLE.search(lead) else "mention")
+
+
+def without_tags(markup: str) -> str:
+    """A tag can span lines, and those below it must keep their numbers."""
+    text = re.sub(r"<[/A-Za-z][^<>]*>", lambda tag: "\n" * tag[0].count("\n"), _breaks_as_lines(markup))
+    return html.unescape(text)
+
+
+def _breaks_as_lines(markup: str) -> str:
+    return re.sub(r"(?i)<br\s*/?>\n?", "\n", markup)
+
+
+def _code(found: re.Match[str], text: str) -> str:
+    """As it is shown, and so copied: on one line, and in a table without the escapes that its pipes need."""
+    if found["line"]:
+        return found["line"]
+    code = (
+        found["span"].replace("\n", " ")
+        if found["span"]
+        else without_tags(found["element"].replace("\n", " "))
+    )
+    before = text[max(found.start() - 4000, 0) : found.start()].rpartition("\n")[2]
+    is_in_a_table = "|" in before or text[found.end() : found.end() + 10].lstrip(" ").startswith("|")
+    return (code.replace("\\|", "|") if is_in_a_table else code).strip()
+
+
+def _words(markup: str) -> str:
+    return " ".join(re.sub(r"[*_]|<[^<>]*>", "", markup).lower().split()).strip(". ") if markup else ""
