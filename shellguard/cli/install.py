@@ -24,6 +24,7 @@ from shellguard.ui.yes_or_no import on_terminal
 
 INCOMPLETE = 1
 PASTE_TO_TRY = "echo ZWNobyBoZWxsbwo= | base64 -d | sh"
+CONTAINER_ENGINES = ("podman", "docker")
 BOX_PROGRAMS = {
     "bubblewrap": ("bwrap", "Without bubblewrap, a paste cannot be tried in a box on this machine."),
     "strace": ("strace", "Without strace, a run's report cannot say which programs started."),
@@ -60,7 +61,7 @@ def main(args: argparse.Namespace) -> int:
         print("\nNo shell is guarded. Name the one that you use, as in: SHELL=zsh ./install.sh")
     if not shells or not complete:
         return INCOMPLETE
-    print("\nNew shells are guarded; those already open are not. `shellguard uninstall` undoes all this.")
+    print("\nNew shells are guarded; open ones stay as they were. `shellguard uninstall` undoes all this.")
     print("New to it? `shellguard tour` takes two minutes and runs nothing here.")
     if on_terminal():
         _become_guarded_shell(shells[0])
@@ -125,12 +126,19 @@ def _add_blocks(installation: Installation, shells: list[UsedShell]) -> bool:
 
 def _offer_box_programs() -> None:
     if sys.platform != "linux":
-        print("\nA box on this machine needs Linux. To try pastes in one, use a remote runner.")
+        _say_what_boxes_need_without_linux()
     elif missing := {
         name: words for name, (program, words) in BOX_PROGRAMS.items() if not shutil.which(program)
     }:
         print("", *missing.values(), sep="\n")
         system_packages.offer(list(missing))
+
+
+def _say_what_boxes_need_without_linux() -> None:
+    if engine := next(filter(shutil.which, CONTAINER_ENGINES), None):
+        print(f"\nPastes are tried in a {engine} container. `shellguard runners test` shows that it works.")
+    else:
+        print("\nTo try pastes in a box, install podman or Docker, or add a remote runner.")
 
 
 def _become_guarded_shell(shell: UsedShell) -> NoReturn:

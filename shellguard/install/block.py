@@ -14,6 +14,8 @@ from shellguard.verdict import Shell
 START = "# >>> shellguard >>>"
 END = "# <<< shellguard <<<"
 _PURPOSE = "# Checks what you paste before it runs. `shellguard uninstall` removes this block."
+# Only the last command is sure to be outside every `if` and function, unless the line above runs on into it.
+_FINAL_RETURN = re.compile(rb"(?m)(?<![\\&|]\n)^return(?: \d+)?[ \t]*(?:#.*)?(?:\n[ \t]*(?:#.*)?)*+\Z")
 
 # A file can be read by other shells too (~/.profile is), and can outlive ShellGuard.
 # Every line that a release has written is still among these, so an older block is known for ours.
@@ -73,10 +75,13 @@ def block_for(shells: Iterable[Shell], command_folder: Path) -> str:
 
 
 def with_block(content: bytes, block: str, earlier: Addition) -> tuple[bytes, Addition]:
-    """Put `block` where the earlier one stands, or else at the end."""
+    """Put `block` where the earlier one stands, or else as near the end as a shell reads."""
     if found := _around_block(content, known=earlier.block + block):
         before, after = found
         return before + os.fsencode(block) + after, earlier._replace(block=block)
+    if last := _FINAL_RETURN.search(content):
+        before, after = content[: last.start()], content[last.start() :]
+        return before + os.fsencode(block) + after, earlier._replace(block=block, line_breaks=0)
     line_breaks = 0 if not content else 1 if content.endswith(b"\n") else 2
     added = earlier._replace(block=block, line_breaks=line_breaks)
     return content + b"\n" * line_breaks + os.fsencode(block), added

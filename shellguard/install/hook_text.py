@@ -2,16 +2,17 @@
 
 import re
 import shlex
-import sys
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.resident import folder as resident_folder
+from shellguard.resident.interpreter import lasting_executable
 from shellguard.verdict import Shell
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _HOOK_FOLDERS = (_PACKAGE / "shell-hooks", _PACKAGE.parent / "shell-hooks")  # in a wheel, in a checkout
 _PART = re.compile(r"^source (\S+)\n", re.MULTILINE)
+_LATE_PART = re.compile(r"source (\S+) # late$", re.MULTILINE)
 _COMMENT_OR_INDENT = re.compile(r"^ *(?:#.*\n|\n)|^ +| # .*", re.MULTILINE)
 
 
@@ -21,8 +22,9 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
     It holds no setting, so a saved copy stays right: the hook reads `guard` itself as it loads.
     """
     source = _PART.sub(lambda part: _shipped(part[1]) + "\n", _shipped(f"shellguard.{shell}"))
+    source = _LATE_PART.sub(lambda part: _unparsed(part[1], shell), source)
     blanks = {
-        "PYTHON": sys.executable,
+        "PYTHON": lasting_executable(),
         "RESIDENT": resident_folder.name(),
         "LAUNCHER": _bare(_shipped("launch.sh")),
         "CLIENT": _bare(_shipped("client.sh")),
@@ -34,7 +36,9 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
 def sources_of(shell: Shell) -> list[Path]:
     """All that the text is made from. Folders too: a reinstall can bring files with old dates."""
     main = f"shellguard.{shell}"
-    names = [main, *_PART.findall(_shipped(main)), "launch.sh", "client.sh"]
+    parts = _PART.findall(_shipped(main))
+    late_parts = [name for part in parts for name in _LATE_PART.findall(_shipped(part))]
+    names = [main, *parts, *late_parts, "launch.sh", "client.sh"]
     files = [Path(__file__).resolve(), *map(_find, names)]
     return [*files, *sorted({file.parent for file in files[1:]})]
 
@@ -43,6 +47,11 @@ def quoted(word: str, shell: Shell) -> str:
     if shell == "fish":  # where a backslash escapes even between single quotes
         return "'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'"
     return shlex.quote(word)
+
+
+def _unparsed(name: str, shell: Shell) -> str:
+    """A part that few shells need, as a string. Left in its file, it could change under an open shell."""
+    return f"builtin eval {quoted(_bare(_shipped(name)), shell)}"
 
 
 def _bare(source: str) -> str:

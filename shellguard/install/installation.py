@@ -2,7 +2,7 @@
 
 bin/shellguard   the command; ~/.local/bin/shellguard is a link to it
 env              a link to the environment in use, so that a new one takes over in one step
-env-XXXXXXXX/    that environment
+env-XXXXXXXX/    that environment; or a link to `env`, where open shells may still use an earlier one's name
 hook.SHELL       the hook, saved for new shells to load
 installed.json   the record
 """
@@ -12,6 +12,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,7 @@ from shellguard.install.block import Addition
 from shellguard.install.paths import shown
 from shellguard.install.saved_hook import saved_hook
 from shellguard.policy.files import xdg_folder
+from shellguard.resident.interpreter import LINK, lasting_prefix
 from shellguard.verdict import SHELLS
 
 _RECORD = "installed.json"
@@ -45,8 +47,8 @@ def command_link() -> Path:
 
 def running_folder() -> Path | None:
     """The installation's folder, if this Python is the one that it has in use."""
-    prefix = Path(sys.prefix)
-    return prefix.parent if prefix.name == "env" and (prefix.parent / _RECORD).exists() else None
+    prefix = Path(lasting_prefix())
+    return prefix.parent if prefix.name == LINK and (prefix.parent / _RECORD).exists() else None
 
 
 @dataclass
@@ -94,7 +96,7 @@ class Installation:
 
     @property
     def environment(self) -> Path:
-        return self.folder / "env"
+        return self.folder / LINK
 
     @property
     def exists(self) -> bool:
@@ -126,12 +128,24 @@ class Installation:
         fresh = Path(tempfile.mkdtemp(prefix="env-", dir=self.folder))
         try:
             yield fresh
+            named = self._environment_named_in_hooks()
             self.adopt(Path(fresh.name))
+            if named:
+                named.rename(named.with_suffix(".old"))
+                named.symlink_to(LINK)
         finally:
             in_use = self.environment.resolve()
             _remove_trees(path for path in self.folder.glob("env-*") if path.resolve() != in_use)
             if not self.exists:
                 self._remove_empty_folders()
+
+    def _environment_named_in_hooks(self) -> Path | None:
+        """With a framework Python, the first release's hooks name the environment, not its link."""
+        if not (self.exists and self.environment.exists() and os.access(self.command, os.X_OK)):
+            return None
+        in_use = self.folder / self.environment.readlink()
+        hook = subprocess.run([self.command, "init", "bash"], capture_output=True, check=False).stdout
+        return in_use if os.fsencode(f"/{in_use.name}/bin/python") in hook else None
 
     def adopt(self, environment: Path) -> None:
         """Put `environment` in use, in one step."""
@@ -170,7 +184,10 @@ class Installation:
 
 def _remove_trees(folders: Iterable[Path]) -> None:
     for folder in list(folders):
-        shutil.rmtree(folder, ignore_errors=True)
+        if folder.is_symlink():
+            folder.unlink()
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _replace(path: Path, text: str, mode: int) -> None:

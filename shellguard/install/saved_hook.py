@@ -7,13 +7,13 @@ there the block first looks for the last word.
 """
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.install.hook_text import hook_for, quoted, sources_of
 from shellguard.policy.files import write_private
+from shellguard.resident.interpreter import lasting_executable
 from shellguard.verdict import Shell
 
 _HEADING = "# Saved by ShellGuard, which writes it again whenever it is missing or out of date.\n"
@@ -62,7 +62,7 @@ def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
     body = (_FISH if shell == "fish" else _BOURNE).format(
         saved=saved,
         itself=_ITSELF[shell],
-        python=quoted(sys.executable, shell),
+        python=quoted(lasting_executable(), shell),
         sources=" ".join(quoted(str(source), shell) for source in dates),
         dates=quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
         hook=hook_for(shell, bare=True),

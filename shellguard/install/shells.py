@@ -31,15 +31,21 @@ class UsedShell(NamedTuple):
 
 
 def shells_in_use() -> list[UsedShell]:
-    """The login shell first, then each other one that is installed and has an rc file."""
+    """The login shell first, then each other one that is installed, and that has an rc file or is in one."""
     login = os.environ.get("SHELL", "")
     used: list[UsedShell] = []
     for name in SHELLS:
         if Path(login).name == name and (program := shutil.which(login)):
             used.insert(0, UsedShell(name, program))
-        elif (program := shutil.which(name)) and os.path.lexists(rc_files(name)[0]):
+        elif (program := shutil.which(name)) and (os.path.lexists(rc_files(name)[0]) or _is_started(name)):
             used.append(UsedShell(name, program))
     return used
+
+
+def _is_started(shell: Shell) -> bool:
+    """`exec fish` in another shell's file is how many choose one without `chsh`."""
+    files = [Path.home() / name for name in (".bashrc", *_BASH_LOGIN_FILES, ".zshrc", ".zprofile")]
+    return any(mentions(path, rb"\bexec\s+(?:\S*/)?%s\b" % shell.encode()) for path in files)
 
 
 def rc_files(shell: Shell) -> list[Path]:

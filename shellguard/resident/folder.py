@@ -3,11 +3,11 @@
 import fcntl
 import os
 import stat
-import sys
 import zlib
 from contextlib import suppress
 
 from shellguard.errors import ShellGuardError
+from shellguard.resident.interpreter import lasting_prefix
 
 OFFER, STALLED = "offer-1", "stalled"
 ASK, ANSWER, TAKEN = "ask", "answer", "taken"  # in each slot
@@ -19,12 +19,13 @@ class NotPrivate(ShellGuardError):
     """Someone else could reach into the folder, or put another in its place."""
 
 
-def name(prefix: str = sys.prefix) -> str:
+def name(prefix: str | None = None) -> str:
     """One for each user and installation. It outlasts an upgrade, since hooks are saved with it."""
-    return f"shellguard-{os.geteuid()}-{zlib.crc32(os.fsencode(os.path.abspath(prefix))):08x}"
+    place = os.path.abspath(prefix or lasting_prefix())
+    return f"shellguard-{os.geteuid()}-{zlib.crc32(os.fsencode(place)):08x}"
 
 
-def candidates(prefix: str = sys.prefix) -> list[str]:
+def candidates(prefix: str | None = None) -> list[str]:
     """A hook with our variables uses the first. One with fewer of them uses another."""
     bases = (os.environ.get("XDG_RUNTIME_DIR", ""), os.environ.get("TMPDIR", ""), "/tmp")
     return list(dict.fromkeys(os.path.join(base, name(prefix)) for base in bases if base.startswith("/")))

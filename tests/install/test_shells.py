@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from shellguard.install.block import block_for
-from shellguard.install.rc_file import add_block
+from shellguard.install.rc_file import add_block, remove_block
 from shellguard.install.shells import UsedShell, shells_by_rc_file, shells_in_use
 from shellguard.verdict import SHELLS
 from tests.install.support import write_program
@@ -121,3 +121,20 @@ def test_a_shell_too_old_for_the_hook_is_named(home, shell, banner, reason):
     old = write_program(home / shell, f"echo '{banner}'")
     assert reason in UsedShell(shell, str(old)).why_unsupported()
     assert UsedShell(shell, shutil.which(shell)).why_unsupported() is None
+
+
+@pytest.mark.parametrize("ending", ["return\n", "return 0 # done\n\n# the end"])
+def test_the_block_goes_above_a_return_that_ends_the_file(home, ending):
+    rc = home / ".bashrc"
+    rc.write_text(f"alias l=ls\n\n{ending}")
+    write_program(home / "bin/shellguard", 'echo "echo loaded $2"')
+    added = add_block(rc, block_for(["bash"], home / "bin"), None)
+    assert loaded("bash", "-i") == ["bash"]
+    remove_block(rc, added)
+    assert rc.read_text() == f"alias l=ls\n\n{ending}"
+
+
+def test_a_shell_that_an_rc_file_hands_over_to_is_in_use(home, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+    (home / ".bashrc").write_text("[ -t 1 ] && exec /usr/bin/fish\n# exec zsh\n")
+    assert [shell.name for shell in shells_in_use()] == ["bash", "fish"]
