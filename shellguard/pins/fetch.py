@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import threading
 import warnings
 from concurrent.futures import Future, wait
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import truststore
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, InsecureRequestWarning
 
@@ -108,14 +110,16 @@ def _get(url: str, request: Request, *, public_only: bool) -> tuple[urllib3.Base
     host, proxy = (parts.host or "").strip("[]"), _proxy_for(parts)
     addresses = _addresses(host, is_proxied=proxy is not None)
     check_addresses(host, addresses, public_only=public_only)
-    tls: dict[str, Any] = {
-        "cert_reqs": "CERT_REQUIRED" if request.verifies else "CERT_NONE",
-        "ca_certs": os.environ.get("CURL_CA_BUNDLE") or None,  # otherwise the system's
-    }
+    tls = _tls_options(request)
     if proxy:
         login = proxy.auth and unquote(proxy.auth)
         headers = urllib3.make_headers(proxy_basic_auth=login)
-        through = urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=headers, **tls)
+        through = urllib3.ProxyManager(
+            proxy._replace(auth=None).url,
+            proxy_headers=headers,
+            proxy_ssl_context=tls.get("ssl_context"),
+            **tls,
+        )
         return _ask(through, url, parts.netloc, request), not addresses or any(map(is_public, addresses))
     for address in addresses:
         direct = parts._replace(host=f"[{address}]" if ":" in address else address).url
@@ -125,6 +129,15 @@ def _get(url: str, request: Request, *, public_only: bool) -> tuple[urllib3.Base
         except ConnectTimeoutError as error:  # a refusal is one too
             failure = error
     raise FetchError(f"cannot connect to {host}: {_cause(failure)}")
+
+
+def _tls_options(request: Request) -> dict[str, Any]:
+    if not request.verifies:
+        return {"cert_reqs": "CERT_NONE"}
+    if any(map(os.environ.get, ("CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"))):
+        return {"ca_certs": os.environ.get("CURL_CA_BUNDLE") or None}  # OpenSSL reads the other two itself
+    # OpenSSL's own store is empty in python.org's build, and never has what a company puts in the Keychain.
+    return {"ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 
 def _ask(pool: urllib3.PoolManager, url: str, host: str | None, request: Request) -> urllib3.BaseHTTPResponse:

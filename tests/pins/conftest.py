@@ -9,7 +9,7 @@ from tests.support.sites import Site
 def nothing_of_this_machines_network(monkeypatch):
     """A proxy of this machine's would take requests off loopback."""
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name in ("CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+        if name.lower().endswith("_proxy") or name in ("CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"):
             monkeypatch.delenv(name)
 
 

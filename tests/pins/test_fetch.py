@@ -1,10 +1,12 @@
 import base64
 import gzip
 import socket
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 
 import pytest
+import truststore
 
 from shellguard.pins import fetch as fetching
 from shellguard.pins.fetch import FetchError, check_addresses, fetch, is_public
@@ -210,3 +212,10 @@ def test_a_site_that_drips_runs_out_of_time(monkeypatch, start):
     monkeypatch.setattr(fetching, "SECONDS", 0.5)
     with raw_site(drip) as url, pytest.raises(FetchError, match=r"more than 0\.5 seconds"):
         get(url)
+
+
+def test_an_authority_that_only_the_system_knows_is_trusted(authority, monkeypatch):
+    """As one in macOS's Keychain, which OpenSSL does not read and truststore does."""
+    monkeypatch.setattr(truststore, "SSLContext", lambda _: ssl.create_default_context(cafile=authority.file))
+    with Site({"/i": SCRIPT}, authority=authority) as site:
+        assert get(f"{site.url}/i").data == SCRIPT
