@@ -1,18 +1,15 @@
 """A program's one-line summary, read from the file of its manual page. Not even `man` is run."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 _USUAL_FOLDERS = ("/usr/local/share/man", "/usr/share/man")
 _SECTIONS = ("1", "8", "6")
-_OPENERS = {"": open, ".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}  # a Python can be built without any of them
 _MOST_BYTES = 32 * 1024
 _LONGEST = 200
 _PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -48,9 +45,9 @@ def _pages(program: str) -> Iterator[Path]:
 
 def _start_of(page: Path) -> str:
     try:
-        with _OPENERS.get(page.suffix, open)(page, "rb") as file:  # type: ignore[operator]
+        with import_module(_MODULES.get(page.suffix, "io")).open(page, "rb") as file:
             return str(file.read(_MOST_BYTES), errors="replace")
-    except (OSError, EOFError, zlib.error, lzma.LZMAError):
+    except Exception:  # a module that is missing, or its own error for a damaged page
         return ""
 
 

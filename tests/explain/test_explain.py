@@ -286,3 +286,15 @@ def test_no_labelled_case_loses_a_finding_or_overruns_its_width():
                 line = "".join(text for _, text in row)
                 assert line.isprintable() or not line.isascii()
                 assert len(line) <= 50 or "^" in line, line
+
+
+def test_a_python_without_lzma_or_bz2_still_explains(manual):
+    (manual / "frob.1.xz").write_bytes(b"\xfd7zXZ\0")
+    (manual / "frob.1x").write_text(".SH NAME\nfrob \\- twiddle the bits\n")
+    program = (
+        "import sys; sys.modules.update(_lzma=None, _bz2=None); sys.argv[1:] = ['explain', 'frob']\n"
+        "from shellguard.cli import main; main()"
+    )
+    assert "twiddle the bits" in " ".join(
+        subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    )
