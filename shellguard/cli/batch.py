@@ -32,8 +32,9 @@ def _lines() -> Iterator[bytes | None]:
 def _answer(line: bytes | None, guard: Guard, shell: Shell) -> dict[str, object]:
     if line is None:
         return _refusal(f"the line is longer than {_LONGEST_LINE >> 20} MiB")
+    text = line.decode("utf-8-sig", errors="surrogateescape")
     try:
-        request = json.loads(line.decode("utf-8-sig", errors="surrogateescape"))
+        request = json.loads(text) if text.strip() else {"text": ""}  # a blank line asks to run nothing
     except (ValueError, RecursionError) as error:
         return _refusal(f"the line is not JSON ({error})")
     if not isinstance(request, dict) or not isinstance(request.get("text"), str):

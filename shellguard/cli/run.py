@@ -72,6 +72,7 @@ def _job(args: argparse.Namespace) -> Job:
     text = _read(args.file) if args.text is None else args.text
     if not text.strip():
         raise ShellGuardError("there is nothing to run: the text is empty")
+    _name_line_ends(text, args.file or "the text")
     reach = NONE if args.network is None else args.network
     job = Job(text, args.shell, args.timeout, reach, get=wanted(args.get))
     if args.interactive:
@@ -83,6 +84,15 @@ def _job(args: argparse.Namespace) -> Job:
     except ProtocolError as error:
         raise ShellGuardError(str(error)) from None
     return job
+
+
+def _name_line_ends(text: str, name: Path | str) -> None:
+    """The box gets the text unchanged, since it is to show what a shell here would make of it."""
+    if "\r\n" in text or text.endswith("\r"):
+        from shellguard.ui.run_view import say
+
+        kind = "Windows line ends (CRLF)" if "\n" in text else "carriage returns for line ends"
+        say(f"{name} has {kind}, which a shell reads as part of each command. Save it with LF line ends.")
 
 
 def _host_and_port(entry: str) -> str:

@@ -1,5 +1,6 @@
 """Holding a table of a settings file to the keys and values that it may have."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -42,7 +43,7 @@ def read_table(
     try:
         table = tomllib.loads(text)
     except ValueError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        raise SettingsError(f"{path}: {error}{_odd_character(text, str(error))}") from None
     except RecursionError:
         raise SettingsError(f"{path}: its brackets nest too deeply") from None
     try:
@@ -56,6 +57,17 @@ def read_table(
         if isinstance(error, UnknownKey) and error.place[-1] in top_keys:
             message = f"unknown key {named(error.place)}. It belongs above the first [table]."
         raise SettingsError(f"{path}: line {line_of(error.place, text)}: {message}") from None
+
+
+def _odd_character(text: str, error: str) -> str:
+    """A no-break space or a curly quote, as a wiki leaves them, is hard to see in an editor."""
+    import unicodedata
+
+    place = re.search(r"line (\d+), column (\d+)", error)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found.isascii():
+        return ""
+    return f". That character is U+{ord(found):04X}, {unicodedata.name(found, 'unnamed').lower()}; retype it."
 
 
 def _check_version(table: dict[str, Any], version: int) -> None:

@@ -52,13 +52,21 @@ def test_odd_input_is_stopped_and_printed_as_text(text):
 
 
 def test_a_bad_line_in_a_batch_gets_its_own_answer():
-    bad = [b"not json", b"", b"[1]", b'{"text": 1}', b"[" * 100_000, b'{"text": "' + b"a" * (9 << 20) + b'"}']
+    bad = [b"not json", b"[1]", b'{"text": 1}', b"[" * 100_000, b'{"text": "' + b"a" * (9 << 20) + b'"}']
     lines = [b'\xef\xbb\xbf{"text": "ls"}\r', *bad, b'{"text": "\\ud800"}', b'{"text": "rm -rf ~"}']
     done = shellguard("check", "--batch", stdin=b"\n".join(lines))
     first, *refused, surrogate, last = map(json.loads, done.stdout.splitlines())
     assert (done.returncode, first["level"], last["level"]) == (0, "clear", "danger")
     assert [(answer["level"], "error" in answer) for answer in refused] == [("caution", True)] * len(bad)
     assert "error" not in surrogate
+
+
+def test_a_blank_line_in_a_batch_gets_an_answer_and_is_no_stop():
+    done = shellguard("check", "--batch", stdin=b'\n \t\r\n{"text": "rm -rf ~"}\n\n')
+    answers = [
+        (each["level"], each["stop"], "error" in each) for each in map(json.loads, done.stdout.splitlines())
+    ]
+    assert answers == [("clear", False, False)] * 2 + [("danger", True, False), ("clear", False, False)]
 
 
 @pytest.mark.parametrize("arguments", [["--batch", "ls"], ["--shell", "tcsh", "ls"], ["one", "two"]])

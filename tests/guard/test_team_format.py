@@ -147,3 +147,12 @@ def test_the_users_settings_are_held_to_the_same(text, fault):
     configure(text)
     with pytest.raises(SettingsError, match=f"config.toml: {fault}"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [("link =\u00a0'x'", "no-break space"), ("link = \u201cx\u201d", "left double quotation mark")],
+)
+def test_a_character_from_a_web_page_is_named(line, name):
+    with pytest.raises(SettingsError, match=f"line 2.*{name}"):
+        parse_policy(f"version = 1\n{line}\n".encode(), "policy.toml")

@@ -19,6 +19,16 @@ def test_text_from_a_file(shellguard, tmp_path, encoding):
     assert shellguard.output("--file", tmp_path / "script") == "café\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_windows_line_ends_are_named(shellguard, tmp_path, encoding):
+    script = tmp_path / "script"
+    script.write_text("true\n", encoding, newline="\r\n")
+    result = shellguard.run("--file", script)
+    assert (result.returncode, "has Windows line ends" in " ".join(result.stderr.split())) == (127, True)
+    script.write_text("true\n", encoding)
+    assert "line ends" not in shellguard.run("--file", script).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
