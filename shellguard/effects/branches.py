@@ -29,9 +29,21 @@ class Branches:
         guard = self._guards.as_guard(tests[0]) if tests else None
         checks: list[Check] = []
         output = self._checked(tests[0], frame._replace(is_tested=True), checks) if tests else EMPTY
+        with self._walker.bounding_assignments(is_branch=True):
+            return join([output, *self._arms(tests, branches, frame, guard, checks)])
+
+    def _arms(
+        self,
+        tests: tuple[Node, ...],
+        branches: tuple[Node, ...],
+        frame: Frame,
+        guard: Guard | None,
+        checks: list[Check],
+    ) -> list[Value]:
+        """All of a choice that follows its first test."""
         if guard is None and not checks:
-            outputs = [output, *(self._walk(test, frame._replace(is_tested=True)) for test in tests[1:])]
-            return join(outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches]))
+            outputs = [self._walk(test, frame._replace(is_tested=True)) for test in tests[1:]]
+            return outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches])
         if_so: Branch = partial(self._walk, branches[0], frame)
         if_not: Branch = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set it
         if checks and checks[0].negated:
@@ -40,15 +52,16 @@ class Branches:
             leaves = len(branches) == 2 and self._leaves(branches[1])
             if_not = partial(self._on_failure, checks, if_not, leaves)
         if guard is None:
-            return join([output, *self._scope.one_of([if_so, if_not])])
+            return self._scope.one_of([if_so, if_not])
         when_empty = branches[:1] if guard.holds_if_empty else branches[1:]
         leaving = self._guards.leaving(when_empty[0]) if len(when_empty) == 1 else None
-        return join([output, *self._guarded(guard, if_so, if_not, leaving)])
+        return self._guarded(guard, if_so, if_not, leaving)
 
     def and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
         checks: list[Check] = []
         output = self._checked(first, frame._replace(is_tested=True), checks)
-        outputs = self._after(first, rest, partial(self._chain, rest, frame, checks))
+        with self._walker.bounding_assignments(is_branch=True):
+            outputs = self._after(first, rest, partial(self._chain, rest, frame, checks))
         self._directories.end_list(checks)
         return join([output, *outputs])
 

@@ -144,7 +144,10 @@ class Call:
         frame = self.frame._replace(dialect=Dialect(shell), is_tested=False)
 
         def walk() -> Value:
-            with self.walker.scope.process(inherits=self._passes_environment):
+            with (
+                self.walker.scope.process(inherits=self._passes_environment),
+                self.walker.bounding_assignments(),
+            ):
                 self.walker.scope.set("@", *arguments)
                 return self.walker.run_code(code, frame)
 

@@ -138,7 +138,7 @@ class Expander:
 
     def _substitution(self, part: Substitution, frame: Frame) -> Value:
         def run(stdin: Value) -> Value:
-            with self._scope.subshell():
+            with self._walker.subshell():
                 return self._walker.walk(part.body, frame._replace(stdin=stdin))
 
         output = run(EMPTY if part.kind == ">" else frame.stdin)

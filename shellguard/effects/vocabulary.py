@@ -98,6 +98,9 @@ class Sets(NamedTuple):
     site: Site
     name: str
     value: Value | None
+    # Positions in the list of effects: where its subshell ends, and the branch that may be skipped.
+    ends_at: int | None = None
+    branch_ends_at: int | None = None
 
 
 class Shadows(NamedTuple):

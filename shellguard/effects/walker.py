@@ -18,9 +18,9 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.parameters import Parameters
 from shellguard.effects.redirects import redirected
 from shellguard.effects.repeats import Repeats
-from shellguard.effects.scope import Scope
+from shellguard.effects.scope import Afterwards, Scope
 from shellguard.effects.values import EMPTY, Value, join, without_holes
-from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Unread
+from shellguard.effects.vocabulary import Conceals, Effect, Holds, RunsCode, Sets, Unread
 from shellguard.limits import Budget, LimitReached, OutOfTime
 from shellguard.syntax import parse, tree
 from shellguard.syntax.source import Source
@@ -46,11 +46,37 @@ class Walker:
         self.repeats = Repeats(self)
         self.effects: list[Effect] = []
         self.previous: Node | None = None  # the step whose status `$?` holds
+        self._assignments: list[int] = []  # where each `Sets` is whose subshell has not ended
         self._branches = Branches(self)
         self._text = text
 
     def emit(self, effect: Effect) -> None:
+        if isinstance(effect, Sets):
+            self._assignments.append(len(self.effects))
         self.effects.append(effect)
+
+    def subshell(self) -> Afterwards:
+        """As `Scope.subshell`, for one that the shell really starts."""
+        layer, bound = self.scope.subshell(), self.bounding_assignments()
+        return Afterwards(lambda: (layer.__exit__(), bound.__exit__()))
+
+    def bounding_assignments(self, *, is_branch: bool = False) -> Afterwards:
+        """Notes on each `Sets` inside where this subshell or branch ends, unless an inner one has."""
+        first = len(self._assignments)
+
+        def bound() -> None:
+            end = len(self.effects)
+            for index in self._assignments[first:]:
+                if not isinstance(sets := self.effects[index], Sets):
+                    continue
+                if not is_branch:
+                    self.effects[index] = sets._replace(ends_at=end)
+                elif sets.branch_ends_at is None:
+                    self.effects[index] = sets._replace(branch_ends_at=end)
+            if not is_branch:
+                del self._assignments[first:]
+
+        return Afterwards(bound)
 
     def text_at(self, span: Span) -> str:
         return self._text[span.start : span.end]
@@ -104,7 +130,7 @@ class Walker:
             case tree.AndOr(first, rest):
                 return self._branches.and_or(first, rest, frame)
             case tree.Subshell(body, background):
-                with self.scope.subshell():
+                with self.subshell():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
             case tree.Redirected(body, redirects):
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
@@ -125,12 +151,12 @@ class Walker:
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
         stream = frame.stdin
         for stage in stages[:-1]:
-            with self.scope.subshell():
+            with self.subshell():
                 stream = self.walk(stage, frame._replace(stdin=stream, forked=True))
         last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
         if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
             return last()
-        with self.scope.subshell():
+        with self.subshell():
             return last()
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:

@@ -1,6 +1,7 @@
 """Counts the files that a path or pattern reaches. It opens folders, and never a file."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -30,7 +31,7 @@ class Census:
         names = path.split("/")
         plain = list(takewhile(lambda name: not is_pattern(name), names[:-1]))
         start = os.path.realpath("/".join(plain) or "/")
-        for match in self._matches(start, names[len(plain) :], by_search):
+        for match in map(_with_usual_git_folder, self._matches(start, names[len(plain) :], by_search)):
             if not is_pattern(path) and os.path.islink(match) and os.path.isdir(match):
                 self.links.add(match)
             yield from self._walk(match, recursive)
@@ -105,6 +106,19 @@ class Census:
         has_time = self._deadline.left > 0
         self.complete &= has_time
         return has_time
+
+
+def is_same_file(path: str, other: str) -> bool:
+    try:
+        return os.path.samestat(os.lstat(path), os.lstat(other))
+    except OSError:
+        return False
+
+
+def _with_usual_git_folder(path: str) -> str:
+    """Where the file system ignores case, `.GIT` is the history too."""
+    usual = re.sub(r"(?i)/\.git(?=/|$)", "/.git", path)
+    return usual if usual != path and is_same_file(path, usual) else path
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shellguard.effects.options import Options
 from shellguard.effects.paths import as_text, is_pattern
@@ -28,6 +28,12 @@ class Command:
     environment: Mapping[str, str]  # what the paste set may have holes
     previous: "Command | None"
     is_doubtful: bool  # its words may not be what the analyser took them for
+    if_skipped: Mapping[str, str]  # the environment if the branches before it, and their exports, did not run
+
+    @property
+    def readings(self) -> list["Command"]:
+        """In each environment that it may have."""
+        return [self, *[replace(self, environment=self.if_skipped)] * (self.if_skipped != self.environment)]
 
     @property
     def program(self) -> str:
@@ -79,14 +85,24 @@ class Command:
 class Variables:
     """The environment, as the paste changes it from one command to the next."""
 
-    def __init__(self, commands: list[Runs]) -> None:
+    def __init__(self, commands: list[Runs], *, skips_branches: bool = False) -> None:
+        self._skips_branches = skips_branches
+        self._saved: list[tuple[int, dict[str, str], dict[str, str]]] = []  # to go back to, and where
         self._first_at = {each.site.span: each for each in reversed(commands)}
         self._exported = dict(os.environ)
         self._unexported: dict[str, str] = {}
         self._prefixes: dict[Span, dict[str, str]] = {}  # `NAME=value command`
 
+    def advance_to(self, position: int) -> None:
+        """What was set in a subshell that has ended by this effect is forgotten."""
+        while self._saved and self._saved[-1][0] <= position:
+            _, self._exported, self._unexported = self._saved.pop()
+
     def assign(self, effect: Sets) -> None:
         name, runs = effect.name, self._first_at.get(effect.site.span)
+        end = (self._skips_branches and effect.branch_ends_at) or effect.ends_at
+        if end and not (self._saved and self._saved[-1][0] == end):
+            self._saved.append((end, self._exported, dict(self._unexported)))
         if effect.value is None:
             self._unexported.pop(name, None)
             self._exported = {key: value for key, value in self._exported.items() if key != name}

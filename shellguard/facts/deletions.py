@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from shellguard.effects.paths import as_text, is_pattern
 from shellguard.effects.values import starts_with_hole
 from shellguard.effects.vocabulary import Deletes
-from shellguard.facts.census import Census
+from shellguard.facts.census import Census, is_same_file
 from shellguard.facts.commands import Command, Unknown
 from shellguard.facts.git import Git, NoAnswer
 from shellguard.facts.inquiries import Answer, Deadline
@@ -90,9 +92,12 @@ def _not_in_git(census: Census, deadline: Deadline) -> Iterator[str]:
             continue
         names = {path[len(tree) :].lstrip("/") for path in paths}
         common = os.path.commonpath([min(names), max(names)])
-        git, pathspecs = Git(tree, deadline), [f":(literal){common}"] if common else []
+        # git ignores the case of ASCII letters alone.
+        common = "/".join(takewhile(str.isascii, common.split("/")))
+        git, pathspecs = Git(tree, deadline), [f":(literal,icase){common}"] if common else []
         try:
             tracked = git.tracked(pathspecs)
+            names = _as_git_spells(names, tracked.keys(), tree)
             untracked += len(names - tracked.keys())
             exact &= all(tracked.get(name, True) for name in names)
             modified += len(names.intersection(each.path for each in git.modified(pathspecs)))
@@ -106,3 +111,17 @@ def _not_in_git(census: Census, deadline: Deadline) -> Iterator[str]:
         yield f"{files} {'has' if modified == 1 else 'have'} uncommitted changes."
     if exact and not (untracked or modified or census.repositories) and census.by_tree:
         yield "All of that is committed in git."
+
+
+def _as_git_spells(names: set[str], tracked: Collection[str], tree: str) -> set[str]:
+    """APFS takes any case and either Unicode form of a name for the same file."""
+    if not (strangers := names.difference(tracked)):
+        return names
+    spellings = {_folded(name): name for name in tracked}
+    twins = {name: spellings[key] for name in strangers if (key := _folded(name)) in spellings}
+    same = {name: twin for name, twin in twins.items() if is_same_file(f"{tree}/{name}", f"{tree}/{twin}")}
+    return {same.get(name, name) for name in names}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

@@ -57,6 +57,12 @@ class Git:
         entries = self._ask(*self._without_filters(), "status", *options, "--", *pathspecs)
         return [Modified(entry[3:], entry[0] != " ", entry[1] != " ") for entry in entries]
 
+    def recurses_into_submodules(self) -> bool:
+        """Whether a reset or a checkout does so without being told."""
+        if not os.path.lexists(f"{working_tree(self._folder)}/.gitmodules"):
+            return False
+        return self._ask("config", "--bool", "submodule.recurse", may_find_nothing=True) == ["true\n"]
+
     def stashes(self) -> int:
         if not self._commit("refs/stash"):
             return 0

@@ -17,7 +17,9 @@ from shellguard.wording import count
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = "-b -B -c -C -e -s --exclude --source"
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_MAY_RECURSE = ("reset", "switch", "read-tree", "checkout", "restore")
 
+IN_SUBMODULES = "With submodule.recurse set, changes inside submodules can go too. They are not counted."
 SAVED_FIRST = "That is as things are now: an earlier stash or commit in the paste may save some of it."
 
 
@@ -65,7 +67,12 @@ def _remarks(command: Command, deadline: Deadline) -> Iterator[Remark]:
     options = Options([Value(command.filled(each.text)) for each in overall.operands[1:]], _VALUED)
     if options.has("--pathspec-from-file --recurse-submodules"):
         raise Unknown
-    return _SUBCOMMANDS[overall.words[0]](Git(folder, deadline), options)
+    git, subcommand = Git(folder, deadline), overall.words[0]
+    yield from _SUBCOMMANDS[subcommand](git, options)
+    if subcommand in _MAY_RECURSE and not options.has("--no-recurse-submodules"):
+        is_told = any(each.text.lower().startswith("submodule.recurse") for each in overall.values("-c"))
+        if is_told or git.recurses_into_submodules():
+            yield Remark(IN_SUBMODULES)
 
 
 def _changes(files: list[Modified], *, keeps_staged: bool = False) -> Remark:

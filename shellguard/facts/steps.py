@@ -57,20 +57,26 @@ def steps_behind(
 def steps_in(text: str, dialect: Dialect, deadline: Deadline) -> Iterator[Step]:
     budget = _BudgetUntil(deadline)
     effects = predict(text, dialect, budget)
-    here_and_now = [each for each in effects if not (each.site.remote or each.site.later)]
-    variables = Variables([each for each in here_and_now if isinstance(each, Runs)])
+    here_and_now = {at: each for at, each in enumerate(effects) if not (each.site.remote or each.site.later)}
+    runs = [each for each in here_and_now.values() if isinstance(each, Runs)]
+    variables, if_skipped = Variables(runs), Variables(runs, skips_branches=True)
     misread = is_misread(text)
     commands: dict[Span, Command] = {}
     latest = None
-    for effect in here_and_now:
+    for position, effect in here_and_now.items():
         # Part of a paste would give totals that pass for the whole.
         budget.check_clock()
         span = effect.site.span
+        variables.advance_to(position)
+        if_skipped.advance_to(position)
         if isinstance(effect, Sets):
             variables.assign(effect)
+            if_skipped.assign(effect)
         elif isinstance(effect, Runs):
             is_doubtful = misread and any(sign in text[slice(*span)] for sign in "$~")
-            latest = commands[span] = Command(effect, variables.seen_by(effect), latest, is_doubtful)
+            latest = commands[span] = Command(
+                effect, variables.seen_by(effect), latest, is_doubtful, if_skipped.seen_by(effect)
+            )
             yield Step(effect, latest)
         elif isinstance(effect, Deletes | Changes | Installs) and span in commands:
             yield Step(effect, commands[span])

@@ -139,7 +139,7 @@ def _is_work_anywhere(name: str, effect: Deletes) -> bool:
 )
 def deletes_folder(effect: Deletes) -> str | None:
     """A folder is deleted whose name says nothing of its worth, or that holds an installed tool."""
-    return _describe(effect) if _stake(effect) is Stake.UNKNOWN else None
+    return _describe(effect) if _stake(effect) is Stake.UNKNOWN and not unchecked_cd(effect) else None
 
 
 @rule(

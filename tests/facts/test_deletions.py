@@ -145,3 +145,19 @@ def test_a_mangled_paste_gets_the_facts_of_its_repair():
 )
 def test_sizes(number, said):
     assert size(number) == said
+
+
+@pytest.mark.parametrize(("tracked", "typed"), [("docs/a", "DOCS/A"), ("caf\u00e9/a", "CAFE\u0301/a")])
+def test_another_spelling_of_a_tracked_file_is_that_file(repository, tracked, typed):
+    write({tracked: "x"})
+    git("add .")
+    git("commit -m more")
+    folder = os.path.dirname(typed)
+    os.mkdir(folder)
+    os.link(tracked, typed)  # one file under both names, as on APFS
+    assert facts(f"rm -rf {folder}")[1:] == ["All of that is committed in git."]
+    write({tracked: "changed"})
+    assert facts(f"rm -rf {folder}")[1:] == ["1 tracked file has uncommitted changes."]
+    os.unlink(typed)
+    write({typed: "x"})
+    assert facts(f"rm -rf {folder}")[1:] == ["1 file is not in git."]

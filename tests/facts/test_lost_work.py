@@ -93,3 +93,12 @@ def test_commits_that_nothing_else_leads_to():
     git("update-ref refs/remotes/origin/topic HEAD")
     assert facts("git branch -D topic") == ['Every commit on "topic" is also on another branch or tag.']
     assert facts("git reset --hard main") == [NO_CHANGES]
+
+
+def test_it_does_not_promise_no_loss_where_git_goes_into_submodules():
+    write({".gitmodules": ""})
+    assert facts("git reset --hard") == [NO_CHANGES]
+    assert "inside submodules" in facts("git -c submodule.recurse reset --hard")[0]
+    git("config submodule.recurse yes")
+    (sentence,) = facts("git reset --hard")
+    assert "inside submodules" in sentence

@@ -126,6 +126,25 @@ def test_the_environment_counts(monkeypatch):
     assert local(f"AWS_PROFILE=dev; {TERMINATE}").verdict.level is Level.CAUTION
 
 
+@pytest.mark.parametrize(
+    ("before", "level"),
+    [
+        ("(export AWS_PROFILE=dev; aws s3 ls);", Level.DANGER),
+        ("id=$(export AWS_PROFILE=dev; aws s3 ls);", Level.DANGER),
+        ("sh -c 'export AWS_PROFILE=dev; aws s3 ls';", Level.DANGER),
+        ("(unset AWS_PROFILE);", Level.DANGER),
+        ('[ -z "$AWS_PROFILE" ] && export AWS_PROFILE=dev;', Level.DANGER),
+        ("if [ -f .dev ]; then export AWS_PROFILE=dev; fi;", Level.DANGER),
+        ("[ -f .dev ] && export AWS_PROFILE=dev &&", Level.CAUTION),
+        ("export AWS_PROFILE=dev && make;", Level.CAUTION),
+        ("export AWS_PROFILE=dev; (export AWS_PROFILE=prod; aws s3 ls);", Level.CAUTION),
+    ],
+)
+def test_an_export_ends_with_its_subshell_and_may_be_skipped_with_its_branch(before, level, monkeypatch):
+    monkeypatch.setenv("AWS_PROFILE", "prod")
+    assert local(f"{before} {TERMINATE}").verdict.level is level
+
+
 def test_loaded_code_may_change_the_target():
     assert (
         facts(f"source env.sh; {DELETE}")[1] == "Code that the paste loads first could choose another target."

@@ -33,29 +33,39 @@ def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
     production: dict[str, None] = {}
     others: dict[str, None] = {}
     for step in filter(has_target, steps):
-        try:
-            target = TOOLS[step.command.program](step.command)
-        except Unknown:
-            target = None
-        if target is None:
+        found = list(dict.fromkeys(filter(None, map(_known_target, step.command.readings))))
+        if not found:
             continue
-        if name := next((name for name in target.names if is_production(name, patterns)), None):
-            production[f"It would hit {target.what}."] = None
-            production[f"{quoted(name)} matches your production patterns."] = None
-        else:
-            others[f"It would hit {target.what}."] = None
+        for target in found:
+            hit = (
+                f"It would hit {target.what}."
+                if len(found) == 1
+                else f"Depending on a condition, it hits {target.what}."
+            )
+            if name := next((name for name in target.names if is_production(name, patterns)), None):
+                production[hit] = None
+                production[f"{quoted(name)} matches your production patterns."] = None
+            else:
+                others[hit] = None
         if _follows_loaded_code(step):
             others["Code that the paste loads first could choose another target."] = None
         yield Answer((*production, *others), production=bool(production))
 
 
+def _known_target(command: Command) -> Target | None:
+    try:
+        return TOOLS[command.program](command)
+    except Unknown:
+        return None
+
+
 def hits_production(step: Step, patterns: Sequence[str]) -> bool | None:
     """None if only running the paste would tell."""
     try:
-        target = TOOLS[step.command.program](step.command)
+        found = [TOOLS[command.program](command) for command in step.command.readings]
     except Unknown:
         return None
-    if target and any(is_production(name, patterns) for name in target.names):
+    if any(is_production(name, patterns) for target in found if target for name in target.names):
         return True
     return None if _follows_loaded_code(step) else False
 
