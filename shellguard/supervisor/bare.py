@@ -13,6 +13,8 @@ from . import furnish, kernel, seccomp
 from .box import Box
 from .host import BoxError
 from .launch import Launch, gate_command
+from .memory.estimate import Estimate, Memory
+from .memory.kernel_objects import open_system_v
 from .meter import Meter, Usage
 from .observe.changes import Area
 from .observe.strace import tracer_command
@@ -129,7 +131,7 @@ class BareBox(Box):
         deadline = time.monotonic() + _SECONDS_TO_DIE
         while True:
             self._kill_all()
-            alive = [status for status in _statuses(self._user) if b"\nState:\tZ" not in status]
+            alive = [status for status in _statuses(self._user).values() if b"\nState:\tZ" not in status]
             if not alive or time.monotonic() > deadline:
                 break
         super().destroy()
@@ -184,12 +186,12 @@ def _open_to_all(folder: str, depth: int) -> Iterator[str]:
                     yield from _open_to_all(entry.path, depth - 1)
 
 
-def _statuses(user: int) -> list[bytes]:
-    found = []
+def _statuses(user: int) -> dict[str, bytes]:
+    found = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError), open(f"/proc/{pid}/status", "rb") as file:
             if b"\nUid:\t%d\t" % user in (status := file.read()):
-                found.append(status)
+                found[pid] = status
     return found
 
 
@@ -200,6 +202,9 @@ class _UserGauge:
         self._user, self._folders = user, folders
         self._total = self._so_far = max(self._count())
         self._counting = self._count()
+        self._pids: list[str] = []
+        self._deleted = 0
+        self._estimate = Estimate(os.open("/proc", os.O_RDONLY), "/dev/shm", open_system_v)
 
     def read(self) -> Usage:
         deadline = time.monotonic() + _SECONDS_OF_COUNTING
@@ -209,8 +214,17 @@ class _UserGauge:
                 break
         else:
             self._total, self._counting = self._so_far, self._count()
-        statuses = _statuses(self._user)
-        return Usage(len(statuses), sum(map(_memory, statuses)), max(self._total, self._so_far), files=0)
+        self._pids = list(_statuses(self._user))
+        return Usage(len(self._pids), max(self._total, self._so_far) + self._deleted, files=0)
+
+    def memory(self, stored: int) -> Memory:
+        kernel.make_files_as(self._user)  # root without CAP_SYS_PTRACE may not see another's descriptors
+        try:
+            memory = self._estimate.read(self._pids, stored - self._deleted)
+        finally:
+            kernel.make_files_as(0)
+        self._deleted = self._estimate.in_deleted_files
+        return memory
 
     def _count(self) -> Iterator[int]:
         """Yields the sum so far."""
@@ -224,9 +238,3 @@ class _UserGauge:
                         pending.append(entry.path)
                     total += 512 * status.st_blocks * (status.st_uid == self._user)
                     yield total
-
-
-def _memory(status: bytes) -> int:
-    """gVisor gives only the rougher figure."""
-    own = re.findall(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", status)
-    return 1024 * sum(map(int, own or re.findall(rb"\nVmRSS:\s+(\d+)", status)))

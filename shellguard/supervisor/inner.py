@@ -3,12 +3,14 @@
 import os
 import stat
 from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
 from functools import partial
 
 from . import furnish, identity, kernel, layout, seccomp
 from .box import Box
 from .host import NOBODY, BoxError, find_bubblewrap, give_up_root
 from .launch import Launch, gate_command
+from .memory.cgroup import Cgroup
 from .meter import Meter, NamespaceGauge
 from .observe.changes import Area
 from .observe.strace import tracer_command
@@ -31,9 +33,14 @@ class InnerBox(Box):
     home = furnish.HOME
     own_network = True
 
-    def __init__(self, policy: Policy, environment: dict[str, str]) -> None:
+    def __init__(self, policy: Policy, environment: dict[str, str], cgroups: str | None = None) -> None:
+        """`cgroups` is where it may make one for the paste."""
         self.remarks = []
         self._limits = policy.limits
+        self._cgroup: Cgroup | None = None
+        if cgroups:
+            with suppress(OSError):  # the meter still holds it to its limits
+                self._cgroup = Cgroup(cgroups, policy.limits)
         # A container may forbid naming a host, and its own name gives nothing away.
         self._hostname = os.uname().nodename if policy.disposable else "box"
         # These are looked for while we can still search all of PATH.
@@ -81,7 +88,14 @@ class InnerBox(Box):
             areas = [Area(self._stage.changes, "/", self._stage.layers)]
         else:
             areas = [Area(self._root + mount, mount, {}) for mount in ("/", "/dev/shm")]
-        return areas, Meter(NamespaceGauge(f"{self._root}/proc", [area.top for area in areas]), self._limits)
+        gauge = NamespaceGauge(self.launch.pid, [area.top for area in areas])
+        is_inside = self._cgroup and self._cgroup.take(self.launch.pid)
+        return areas, Meter(gauge, self._limits, self._cgroup if is_inside else None)
+
+    def destroy(self) -> None:
+        super().destroy()
+        if self._cgroup:
+            self._cgroup.remove()
 
     def came_with(self, program: str, written: Container[str]) -> bool:
         try:

@@ -45,7 +45,7 @@ class Run:
             try:
                 home, meter = self._begin(box)
                 outcome = self._watch(box, meter)
-                meter.exceeded()
+                meter.last_look()
             finally:
                 box.destroy()
         self._observer.last_look()
@@ -111,13 +111,14 @@ class Run:
             for source in {*ready} & {*sources}:
                 self._relay.pass_on(source)
             if box.launch.status in ready and (exit_code := box.launch.exit_code()) is not None:
-                return _Outcome("finished", exit_code)
+                limit = meter.enforced()
+                return _past(limit) if limit else _Outcome("finished", exit_code)
             now = time.monotonic()
             if now - started >= seconds:
                 return _Outcome("timed-out", None, f"still running at the time limit of {seconds:g} s")
             if now >= next_measurement:
                 if limit := meter.exceeded():
-                    return _Outcome("incomplete", KILLED, f"the box went past its limit of {limit}")
+                    return _past(limit)
                 next_measurement = time.monotonic() + _SECONDS_BETWEEN_MEASUREMENTS
         raise Abandoned
 
@@ -135,6 +136,10 @@ class Run:
 
     def _sources(self, box: Box) -> list[int]:
         return [box.launch.output, *([self._terminal.screen] if self._terminal else [])]
+
+
+def _past(limit: str) -> _Outcome:
+    return _Outcome("incomplete", KILLED, f"the box went past its limit of {limit}")
 
 
 def _find_shell(box: Box, name: str) -> str | None:

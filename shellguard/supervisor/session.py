@@ -12,6 +12,7 @@ from contextlib import suppress
 from .channel import INPUT, Abandoned, Inbox, Outbox
 from .host import BoxError
 from .inner import InnerBox
+from .memory.cgroup import find_parent
 from .protocol import MAX_JOB_BYTES, MAX_LINE_BYTES, Failed, Policy, ProtocolError, decode_job, decode_policy
 from .run import Run
 
@@ -45,7 +46,7 @@ def _supervise(outbox: Outbox) -> None:
         _supervise_as_root(policy, lambda: Run(policy, job, inbox, outbox))
     else:
         run = Run(policy, job, inbox, outbox)
-        run.carry_out(InnerBox(policy, run.environment))
+        run.carry_out(InnerBox(policy, run.environment, None if policy.disposable else find_parent()))
 
 
 def _supervise_as_root(policy: Policy, new_run: Callable[[], Run]) -> None:

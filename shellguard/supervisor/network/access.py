@@ -77,13 +77,16 @@ class Access:
 
     def check_unresolved(self, target: Target) -> None:
         """For a name that only an upstream proxy can look up, so that its form is all there is to judge."""
-        internal = "." not in target.host or target.host.endswith(_INTERNAL_ENDINGS)
-        if internal and not self.is_allowed(target):
+        if looks_internal(target.host) and not self.is_allowed(target):
             raise Refused("it is a name on a private network, which the runner does not allow")
 
     def is_allowed(self, target: Target) -> bool:
         """Whether the owner listed it."""
         return _matched(self._allowed, target)
+
+
+def looks_internal(name: str) -> bool:
+    return "." not in name or name.endswith(_INTERNAL_ENDINGS)
 
 
 def _matched(patterns: Iterable[HostPattern], target: Target) -> bool:

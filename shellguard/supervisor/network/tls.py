@@ -24,6 +24,7 @@ class _Socket(ssl.SSLSocket):
 def encrypt(host: str, authorities: str | None, connection: socket.socket) -> socket.socket:
     """A second socket on the same connection, so that shutting down the first ends the handshake."""
     context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default refuses many companies' own
     context.sslsocket_class = _Socket
     if authorities:
         context.load_verify_locations(cadata=authorities)
