@@ -6,6 +6,7 @@ from shellguard.lazy import compile_patterns
 from shellguard.rules import RULES
 
 _SAMPLES = (
+    "P=a1B2c3D4e5F6g7H8i9J0k1; tool --token $P https://me@example.com",  # loads every search for secrets
     "$ git commit \u2014amend -m \u201cfix\u201d &amp;&amp; ls\n$ ls",
     'if [ -d a ]; then for f in a/*; do echo "${f%.*}" >> b; done; fi',
 )

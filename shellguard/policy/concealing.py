@@ -1,59 +1,23 @@
 """Redaction for what we keep on disk.
 
-`paste.secrets` raises alarms and edits text that will run, so it has to be sure. Here a word too many costs
-next to nothing, so whatever stands where a password would is hidden too, however short or plain.
+`paste.secrets` finds the secrets. This hides them too where they come back with nothing to give them away, as
+in a run's output, and cuts text to size without leaving a piece of one.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+from urllib.parse import quote, unquote
 
-from shellguard.paste.secrets import REDACTED, find_secrets
+from shellguard.paste.secrets import REDACTED, each_secret, find_secrets, redact
 from shellguard.verdict import Span
 
-_NAME = (
-    r"(?:token|secret|pass(?:word|wd|phrase)|[_-]pwd?|credentials?|(?<![a-z])(?:pass|auth|sig|signature)"
-    r"|(?:api|access|secret|private|account|license|auth)[_-]?key|[a-z]_key|[?&]key)"
-)
-_VALUE = (
-    r"""(?:\\?'([^'\n]{1,4000}?)\\?'|\\?"((?:[^"\\\n]|\\[^"\n]|\\"(?=\w)){1,4000}+)\\?"|“([^”\n]{1,4000})”"""
-    r"""|['"]?((?:[^\s'"&;|<>)\\]|\\[^\n"'])++))"""
-)
-_GAP = r"(?:[ \t]|\\\n){1,80}+"
-_WORD = r"""(?:[^\s|;'"\\]++|\\\S|'[^'\n]{0,2000}+'|"[^"\n]{0,2000}+"|['"])++"""
-_ARGUMENTS = rf"{_GAP}(?:{_WORD}{_GAP}){{0,40}}?"
-# In each, the secret is the last group that matched.
-_PLACES = (
-    rf"(?i){_NAME}(?:\\?[\"'])?(?:=|[ \t]=[ \t]|:[ \t]+|(?<=[\"']):){_VALUE}",
-    rf"(?i)(?<![\w-])--?+(?!no-|ask-)[\w-]{{0,40}}?{_NAME}{_GAP}(?!-){_VALUE}",
-    rf"(?i)\bset{_GAP}(?:-\w+ ){{0,3}}\S{{0,80}}?{_NAME}{_GAP}{_VALUE}",
-    r"(?i)\b(?:authorization:(?: *+(?:bearer|basic|token)\b)?+|cookie:) *+([^\n'\"]+)",
-    r"://[^\s/:@]{0,200}:([^\s/]{1,400})@",
-    r"://([^\s/:@]{16,400})@",
-    rf"(?i)\b(?:identified by|password) +(?=['\"]){_VALUE}",
-    rf"\bcurl{_ARGUMENTS}(?:-[a-zA-Z]{{0,8}}[uU] *|--(?:proxy-)?user[ =])['\"]?[^\s:]{{0,200}}:{_VALUE}",
-    rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_ARGUMENTS}-p{_VALUE}",
-    rf"\b(?:sshpass|login|mongo\w{{0,8}}){_ARGUMENTS}-p *{_VALUE}",
-    rf"\bredis-cli{_ARGUMENTS}-a +{_VALUE}",
-    rf"\b(?:zip|unzip|sqlcmd){_ARGUMENTS}-P *{_VALUE}",
-    rf"\bldap\w{{3,8}}{_ARGUMENTS}-w *{_VALUE}",
-    rf"\bopenssl{_ARGUMENTS}-[kK] +{_VALUE}",
-    rf"\bsmbclient{_ARGUMENTS}-U *[^\s%]{{1,200}}%{_VALUE}",
-    rf"\bhtpasswd +-\w{{0,4}}b\w{{0,4}}{_GAP}{_WORD}{_GAP}{_WORD}{_GAP}{_VALUE}",
-    rf"\bvault login{_GAP}(?!-){_VALUE}",
-    rf"\bgh secret set{_ARGUMENTS}(?:-b|--body)[ =]*{_VALUE}",
-    rf"\bcurl{_ARGUMENTS}(?:-b|--cookie) +['\"]?[\w.-]{{1,200}}=([^\s'\"]++(?:; [^\s'\"]++)*+)",
-    rf"(?i)(?:-H|--header)[ =]?['\"]?[\w-]{{0,40}}?{_NAME}:{_VALUE}",
-    rf"--from-literal[ =]['\"]?[\w.-]{{1,200}}={_VALUE}",
-    rf"\b(?:sudo -S|chpasswd|-password-stdin|-with-token)\b[^\n|;<]{{0,200}}<<< *{_VALUE}",
-    r"/webhooks?/(?:[\w-]{1,40}/){0,3}([\w-]{24,400})",
-    r"[?&]\w{1,40}=(?=[\w%-]{0,400}\d)([\w%-]{24,4000})",
-    rf"\b(?:echo|printf) +(?:-n +|['\"]?%s\S{{0,3}} +)?{_VALUE} *\|[^\n|;]{{0,200}}?"
-    r"(?:sudo -S|chpasswd|--password-stdin|--with-token)",
-)
-_NO_SECRET = r"""(?i)true|false|yes|no|none|null|redacted|\$\w+|\$\{\w+\}|\$\(.*|`.*|~?\.{0,2}/[a-z_./-]*"""
 _SHORTEST_KNOWN = 6  # anything shorter turns up by chance
-_MOST_KNOWN = 500
+_SHORTEST_AS_A_WORD = 4
+_MOST_KNOWN = 1000
+_LARGEST_FILE, _MOST_FILES = 64 << 10, 50  # files of credentials are small
 _MARGIN = 16_384  # read beyond a cut, so that a secret that it goes through is still known for one
 
 
@@ -63,10 +27,22 @@ class Concealer:
     def __init__(self, sources: Iterable[str]) -> None:
         secrets = (text[start:end] for text in sources for start, end in _secrets_in(text))
         lines = (line.strip() for secret in secrets for line in secret.splitlines())
-        self._known = list(islice(dict.fromkeys(filter(_is_telling, lines)), _MOST_KNOWN))
+        spellings = (spelling for line in lines for spelling in _spellings(line))
+        known = list(islice(dict.fromkeys(filter(_is_telling, spellings)), _MOST_KNOWN))
+        self._known = [secret for secret in known if len(secret) >= _SHORTEST_KNOWN]
+        short = "|".join(re.escape(secret) for secret in known if len(secret) < _SHORTEST_KNOWN)
+        self._short = re.compile(rf"(?<![\w.-])(?:{short})(?![\w-])") if short else None
 
     def whole(self, text: str) -> str:
         return self._part(text, 0, len(text))
+
+    def arguments(self, argv: Sequence[str]) -> list[str]:
+        """It can take one argument to know the next for a secret."""
+        hidden = redact(shlex.join(argv))
+        with suppress(ValueError):  # the redaction took a quote with it
+            if len(words := shlex.split(hidden) if REDACTED in hidden else argv) == len(argv):
+                argv = words
+        return [self.whole(word) for word in argv]
 
     def start_of(self, text: str, longest: int) -> str:
         return self._part(text, 0, longest) + "…" * (len(text) > longest)
@@ -90,6 +66,8 @@ class Concealer:
         return "".join(pieces) + text[position:end]
 
     def _known_in(self, text: str) -> Iterator[Span]:
+        if self._short:
+            yield from (Span(*match.span()) for match in self._short.finditer(text))
         for secret in self._known:
             start = text.find(secret[:_SHORTEST_KNOWN])
             while start >= 0:
@@ -99,21 +77,32 @@ class Concealer:
                 start = text.find(secret[:_SHORTEST_KNOWN], start + _SHORTEST_KNOWN)
 
 
+def texts_of(files: Iterable[bytes]) -> list[str]:
+    """Of the files that went to a box, those to take known secrets from."""
+    small = sorted((data for data in files if len(data) <= _LARGEST_FILE), key=len)
+    texts = (data.decode(errors="replace") for data in small)
+    return list(islice((text for text in texts if any(each_secret(text))), _MOST_FILES))
+
+
 def without_tokens(url: str) -> str:
     """A signed or private address is a secret with no name: only its plain parts are kept."""
     url = re.sub(r"(?<=://)[^/]*@", f"{REDACTED}@", re.sub(r"(?s)([?#]).+", rf"\1{REDACTED}", url))
     return re.sub(r"(?<=[^/]/)(?=[\w-]*\d)[\w-]{20,}", REDACTED, url)
 
 
-def _secrets_in(text: str) -> Iterator[Span]:
-    yield from (secret.span for secret in find_secrets(text))
-    for place in _PLACES:
-        for match in re.finditer(place, text):
-            span = Span(*match.span(match.lastindex or 0))
-            is_literal = text[span.start - 1 : span.start + 1] == "'$"
-            if is_literal or not re.fullmatch(_NO_SECRET, text[span.start : span.end]):
-                yield span
+def _secrets_in(text: str) -> list[Span]:
+    return [secret.span for secret in find_secrets(text)]
 
 
 def _is_telling(secret: str) -> bool:
-    return len(secret) >= _SHORTEST_KNOWN
+    is_mixed = not secret.isalpha() and not secret.isdigit()
+    return len(secret) >= (_SHORTEST_AS_A_WORD if is_mixed else _SHORTEST_KNOWN)
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    """As it is written, as a shell or a URL gives it to a program, and as a program puts it in a URL."""
+    yield secret
+    yield re.sub(r"\\(.)|['\"]", r"\1", secret)
+    yield secret.lower()  # in a host's name
+    yield unquote(secret)
+    yield quote(secret, safe="", errors="replace")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
-from shellguard.policy.concealing import Concealer
+from shellguard.policy.concealing import Concealer, texts_of
 from shellguard.policy.log_file import MAX_ENTRY_BYTES, VERSION, Entry, LoggedFinding, LoggedReport
 from shellguard.verdict import Level, Verdict
 
@@ -18,7 +18,14 @@ _SHRINKINGS = (1, 2, 4, 8, 16, 64)  # by which every limit is divided, until the
 _COLOUR_OR_MOVEMENT = r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]"
 
 
+class _File(Protocol):
+    @property
+    def data(self) -> bytes: ...
+
+
 class _Job(Protocol):
+    @property
+    def files(self) -> Sequence[_File]: ...
     @property
     def text(self) -> str: ...
     @property
@@ -50,7 +57,9 @@ def entry_line(subject: Subject) -> bytes:
     gravest = sorted(range(len(reports)), key=lambda index: _level_of(reports[index]))[-_MOST_REPORTS:]
     reports = [reports[index] for index in sorted(gravest)]
     revealed = [finding.revealed or "" for finding in subject.verdict.findings]
-    concealer = Concealer([subject.text, subject.verdict.repaired or "", *revealed])
+    sent = texts_of({file.data for report in subject.reports for file in report.job.files})
+    run = (_command(program["argv"]) for report in reports for program in report["processes"] or ())
+    concealer = Concealer([subject.text, subject.verdict.repaired or "", *revealed, *sent, *set(run)])
     for shrinking in _SHRINKINGS:
         line = json.dumps(_Writer(concealer, shrinking).entry(subject, reports)).encode() + b"\n"
         if len(line) <= MAX_ENTRY_BYTES:

@@ -2,20 +2,23 @@
 
 import json
 import os
+import shlex
 import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.policy.concealing import Concealer
+from shellguard.policy.concealing import Concealer, texts_of
 from shellguard.policy.files import xdg_folder
 from shellguard.reports.report import Report
 
 
 def save_report(report: Report, path: Path | None = None) -> Path:
     """Write a new file for the user alone, and return its path. Raises `ShellGuardError`."""
-    document = _redacted(report.to_json(), Concealer([report.job.text]))
+    sent = texts_of(file.data for file in report.job.files)
+    run = {shlex.join(program.argv) for program in report.evidence.programs.values()}
+    document = _redacted(report.to_json(), Concealer([report.job.text, *sent, *run]))
     data = json.dumps(document, indent=2).encode() + b"\n"
     try:
         for candidate in [path] if path else _fresh_paths():
@@ -52,7 +55,10 @@ def _create(path: Path, data: bytes) -> bool:
 
 def _redacted(value: object, concealer: Concealer) -> object:
     if isinstance(value, dict):
-        return {key: _redacted(item, concealer) for key, item in value.items()}
+        return {
+            key: concealer.arguments(item) if key == "argv" else _redacted(item, concealer)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_redacted(item, concealer) for item in value]
     return concealer.whole(value) if isinstance(value, str) else value

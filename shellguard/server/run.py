@@ -11,6 +11,7 @@ from enum import Enum
 from http import HTTPStatus
 from typing import Any
 
+from shellguard.policy.concealing import Concealer
 from shellguard.policy.runners import LOCAL
 from shellguard.runners.base import BoxFailed, Inputs, Runner, RunnerError
 from shellguard.runners.server_api import MAX_INPUT_BYTES, Queued, Refused, encode_queue_event
@@ -118,7 +119,8 @@ class Run:
             last = self._forward_all_but_last(runner)
         except RunnerError as error:
             last = Failed(error.cause if isinstance(error, BoxFailed) else str(error))
-            say(f"run {self.id} failed: {last.message[:2000]}")
+            cause = Concealer([self._job.text]).start_of(last.message, 2000)  # a back end can quote the job
+            say(f"run {self.id} failed: {cause}")
         except Exception as error:  # without its message, which could quote the job
             place = traceback.extract_tb(error.__traceback__)[-1]
             say(f"run {self.id} broke the server: {type(error).__name__} at {place.filename}:{place.lineno}")

@@ -18,7 +18,7 @@ from shellguard.ui.keyboard import Keyboard
 from shellguard.ui.prose import some_of
 from shellguard.ui.question import Choice, Question, what_of_network, what_of_secrets
 from shellguard.ui.topics import Topic
-from shellguard.verdict import Finding, Level, Shell, Verdict
+from shellguard.verdict import Finding, Level, Shell, Span, Verdict
 
 Code = tuple[str, Shell]  # the paste, or a saved script that it runs
 
@@ -26,14 +26,22 @@ Code = tuple[str, Shell]  # the paste, or a saved script that it runs
 def consent_to_secrets(job: Job, shell: Shell, keyboard: Keyboard) -> Choice:
     """One of send, send-secrets and back. A saved script goes as it is or not at all."""
     for file in job.files:
-        text = file.data[:MAX_BYTES].decode(errors="surrogateescape")
+        text = file.data.decode(errors="surrogateescape")
         if secrets := find_secrets(text):
+            text, secrets = _near_the_first(text, secrets)
             view = secrets_view(text, shell, secrets)
             if ask(view, what_of_secrets(can_redact=False), keyboard).choice == "back":
                 return "back"
     if secrets := find_secrets(job.text):
         return ask(secrets_view(job.text, shell, secrets), what_of_secrets(), keyboard).choice
     return "send"
+
+
+def _near_the_first(text: str, secrets: list[Secret]) -> tuple[str, list[Secret]]:
+    """A saved script can be larger than a card shows."""
+    start = 0 if secrets[0].span.end <= MAX_BYTES else secrets[0].span.start
+    moved = (Secret(kind, Span(span.start - start, span.end - start)) for kind, span in secrets)
+    return text[start : start + MAX_BYTES], [each for each in moved if each.span.end <= MAX_BYTES]
 
 
 def secrets_view(text: str, shell: Shell, secrets: list[Secret]) -> CardView:

@@ -1,41 +1,135 @@
+import random
+import sys
+
 import pytest
 
+from shellguard.analysis import check
 from shellguard.paste.secrets import find_secrets, redact
+from shellguard.verdict import Level
+from tests.paste.secret_shapes import CERTAIN, FORMATS, LIKELY, NOT_SECRETS, VAGUE, hex_digits, noise
 
-# Put together here, so that no scanner takes this file for a leak.
-GITHUB = "ghp_" + "a1B2c3" * 6
-KEY = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----"
+KEY = "-----BEGIN OPENSSH PRIVATE" + " KEY-----{0}§{0}-----END OPENSSH PRIVATE KEY-----"
+
+
+def assert_only_it_is_redacted(shape, *secrets):
+    expected = shape.replace("§", "REDACTED")
+    assert [redact(shape.replace("§", secret)) for secret in secrets] == [expected] * len(secrets)
+    assert find_secrets(expected) == []  # or a redacted text would still be denied a network
+
+
+@pytest.mark.parametrize("shape", CERTAIN)
+def test_whatever_stands_where_a_password_does_is_one(shape):
+    assert_only_it_is_redacted(
+        shape, "letmein", "hunter2", "Tr0ub4dor#3x", "blue-horse-42", "48151623", noise(30)
+    )
+
+
+@pytest.mark.parametrize("shape", LIKELY)
+def test_in_a_less_certain_place_it_must_look_like_one(shape):
+    assert_only_it_is_redacted(shape, "hunter22", "Tr0ub4dor#3x", noise(30))
+    assert find_secrets(shape.replace("§", "shop")) == []
+
+
+@pytest.mark.parametrize("shape", VAGUE)
+def test_in_a_vague_place_it_must_look_generated(shape):
+    assert_only_it_is_redacted(shape, noise(32), hex_digits(32))
+    assert find_secrets(shape.replace("§", "shop2")) == []
+
+
+@pytest.mark.parametrize("secret", FORMATS, ids=lambda secret: secret[:8])
+def test_a_known_format_needs_no_name(secret):
+    assert_only_it_is_redacted("tool '§' && ls", secret)
+    assert_only_it_is_redacted("\x1b[1m§\x1b[0m", secret)
 
 
 @pytest.mark.parametrize(
-    ("template", "secret"),
+    ("shape", "secret"),
     [
-        ("export GH={}; ls", GITHUB),
-        ("echo {} > token", "shellguard_" + "a1B-" * 10 + "xyz"),
-        ("e2b auth {}", "e2b_" + "0a1b" * 10),
-        ("aws configure set aws_access_key_id {}", "AKIA" + "Q7" * 8),
-        ("curl -H 'Authorization: Bearer {}' https://a.example", "f3a9" * 8),
-        ("psql postgres://app:{}@db.example/app", "s3cr3t-pw"),
-        ("""curl -d '{{"api_key": "{}"}}' https://a.example""", "9f8e7d6c" * 3),
-        (f"cat > key <<E\n{KEY}\nE", "b3BlbnNzaC1r\nZXktdjEAAAA="),
+        (f"cat > key <<E\n{KEY.format(chr(10))}\nE", "b3BlbnNzaC1r\nZXktdjEAAAA="),
+        ('{"private_key": "' + KEY.format("\\n") + '\\n"}', "b3BlbnNzaC1r\\nZXktdjEAAAA="),
+        ("curl -d hi https://hooks.slack.com/services/§", "T0123ABCD/B0123ABCD/" + noise(24)),
+        ("curl https://api.telegram.org/bot§/getMe", "123456789:" + noise(35)),
+        ("curl https://shop.webhook.office.com/webhookb2/§", f"{hex_digits(36)}@a/IncomingWebhook/b"),
+        ("psql 'postgres://app:§@db.example.com/shop'", "p@ss/w#rd?9"),
+        ("psql 'postgres://app:§@db/shop?application_name=me@work'", "12/a@b.c"),
+        ("curl https://me:§@example.com/@scope/name", "a/b@c#1"),
+        ("psql postgres://app:'§'@db/shop", "$tarts&ends"),
+        ("PASSWORD='§' run", "two words"),
+        ("PASSWORD='§' run", "it'\\''s $5"),
+        ("PASSWORD=§ run", "two\\ words"),
+        ("PASSWORD=§ run", "\"half\"'!'done"),
+        ("PASSWORD=§ run", "pa$$w0rd"),
+        ("PASSWORD=§;make", "hunter2"),
+        ("(PASSWORD=§)", "hunter2"),
+        ("PASSWORD=“§” run", "hunter2"),
+        ("DB_PASSWORD=§\nDEBUG=1", "k9&Lm(2;Zq"),
+        ("docker run -e 'DB_PASSWORD=§' image", "two words&more"),
+        ("password: §\nuser: me", "correct horse battery"),
+        ("curl -u 'me:§' example.com", "$tarts"),
+        ("mysql -p'§' shop", "a;b|c d"),
+        ("printf '§\\n§\\n' | passwd me", "hunter2"),
+        ("curl -H 'X-Api-Key: §' example.com", "3f2b8c1e-7a4d-4e9b-b6c2-5d8e1f0a9c37"),
+        ("export AWS_SECRET_ACCESS_KEY=§", "/" + noise(20) + "/" + noise(18, seed=2)),
     ],
 )
-def test_the_secret_alone_is_redacted(template, secret):
-    redacted = redact(template.format(secret))
-    assert redacted == template.format("REDACTED")
-    assert redact(redacted) == redacted
+def test_all_of_an_awkward_secret_is_redacted(shape, secret):
+    assert_only_it_is_redacted(shape, secret)
+
+
+@pytest.mark.parametrize("text", NOT_SECRETS)
+def test_what_is_no_secret_is_left_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("symbols", ["", "-_", "+/"])
+def test_nearly_every_random_key_is_found_with_no_name(symbols):
+    alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789" + symbols
+    keys = [noise(40, alphabet, seed) for seed in range(300)]
+    assert sum(redact(f"./deploy {key}") == "./deploy REDACTED" for key in keys) >= 285
+
+
+def test_the_kind_is_the_most_exact_one():
+    assert [secret.kind for secret in find_secrets(f"TOKEN={FORMATS[0]} mysql -phunter2")] == [
+        "a GitHub token",
+        "a password",
+    ]
+
+
+@pytest.mark.parametrize("shape", CERTAIN[::7])
+def test_a_secret_never_changes_what_else_is_found(shape):
+    text = shape.replace("§", "hunter2") + "\nrm -rf ~"
+    assert check(text).level is check(redact(text)).level is Level.DANGER
+
+
+def test_spans_are_in_order_and_within_any_text():
+    chance = random.Random(3)
+    pieces = [word for shape in CERTAIN for word in shape.replace("§", "x9!").split(" ")]
+    pieces += [*"'\"\\\n|;<>()`$=:@ ", "<<", "\udc80"] * 30
+    for _ in range(1500):
+        text = chance.choice(["", " "]).join(chance.choices(pieces, k=12))
+        edges = [edge for secret in find_secrets(text) for edge in secret.span]
+        assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges), text
+
+
+def calls_made(text):
+    count = 0
+
+    def note(*_):
+        nonlocal count
+        count += 1
+
+    sys.setprofile(note)
+    try:
+        find_secrets(text)
+    finally:
+        sys.setprofile(None)
+    return count
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "export API_TOKEN=$TOKEN_FROM_THE_VAULT_1",
-        "export API_TOKEN=your-api-token-here-123",
-        "export GH=ghp_" + "x" * 36,
-        "psql postgres://user:password@db.example/app",
-        "tool --token=/run/secrets/token-file-1",
-        "git checkout 4f9c2a7be1d04c58a3b64f9c2a7be1d04c58a3b6",
-    ],
+    "piece",
+    ["mysql -px ", "token=a ", "--token ", "echo a | sudo -S ", "a://b:c@", "cat <<key\n", "password: 'a"],
 )
-def test_stand_ins_and_other_long_words_are_not_secrets(text):
-    assert find_secrets(text) == []
+def test_twice_the_text_takes_twice_the_work(piece):
+    calls_made(piece * 10)  # compiles the patterns
+    assert calls_made(piece * 2000) < 2.2 * calls_made(piece * 1000)

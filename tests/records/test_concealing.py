@@ -138,3 +138,17 @@ def test_an_address_keeps_its_plain_parts(url, expected):
 @pytest.mark.parametrize("address", ["https://host/api/webhooks/1234/@", "https://host/i.sh?t=@&v=1"])
 def test_a_long_nameless_key_in_an_address_is_hidden(address):
     assert concealed(address.replace("@", "aB3x" * 8)) == address.replace("@", "REDACTED")
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("PASSWORD=two\\ words run", "two words"),
+        ("psql postgres://me:p%40ss%2Fword@db/shop", "p@ss/word"),
+        ("PASSWORD='p@ss/word' run", "p%40ss%2Fword"),
+        ("TOKEN=MixedCase9 run", "mixedcase9"),
+        ("PASSWORD=pw12 run", "pw12"),
+    ],
+)
+def test_a_secret_that_comes_back_in_another_spelling_is_hidden(text, printed):
+    assert Concealer([text]).whole(f"got {printed}.") == "got REDACTED."

@@ -4,7 +4,7 @@ import pytest
 
 from shellguard.errors import ShellGuardError
 from shellguard.reports import save_report
-from shellguard.supervisor.protocol import Output
+from shellguard.supervisor.protocol import File, Output
 from tests.reports.events import Run, thief
 
 
@@ -48,3 +48,11 @@ def test_a_plain_password_is_redacted_as_in_the_log():
         Run("mysql -u root -phunter22 shop").ran("mysql -u root -phunter22 shop").tell(Output("bad hunter22"))
     )
     assert "hunter22" not in save_report(run.end()).read_text()
+
+
+def test_a_secret_that_only_a_script_or_a_sent_file_held_is_redacted():
+    run = Run("./setup", files=(File(".env", b"DB_PASSWORD=from-the-file\n", False),))
+    run.ran("tool --token abc", "curl -u me:from-a-script host").tell(Output("from-the-file from-a-script"))
+    saved = json.loads(save_report(run.end()).read_text())
+    assert saved["output"] == "REDACTED REDACTED"
+    assert [each["argv"][2] for each in saved["processes"]] == ["REDACTED", "me:REDACTED"]

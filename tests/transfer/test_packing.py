@@ -110,3 +110,42 @@ def test_too_much_is_refused(project):
     make({f"many/{number}": "" for number in range(MAX_FILES + 1)})
     with pytest.raises(ShellGuardError, match=f"more than {MAX_FILES} files"):
         names("many")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ".pgpass db/.my.cnf .netrc .git-credentials .pypirc .vault-token .s3cfg kubeconfig prod.env a.jks".split(),
+)
+def test_a_file_of_credentials_is_known_by_its_name_in_any_folder(project, name):
+    make({name: "plain"})
+    assert pack([Path(name)]).secrets == [name]
+
+
+def test_a_link_counts_by_its_own_name_too(project):
+    make({"../passwords": "plain"})
+    os.symlink("../passwords", ".pgpass")
+    assert pack([Path(".pgpass")]).secrets == [".pgpass"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_held"),
+    [
+        (".npmrc", "registry=https://registry.example.com/\nalways-auth=true\n", False),
+        (
+            ".npmrc",
+            "@a:registry=https://r.example.com/\n//r.example.com/:_authToken=${NPM_TOKEN}\n",
+            False,
+        ),
+        (".npmrc", "//r.example.com/:_authToken=letmein\n", True),
+        (".npmrc", "//r.example.com/:_password=aHVudGVyMg==\n", True),
+        (".npmrc", "registry=https://me:letmein@r.example.com/\n", True),
+        ("database.yml", "production:\n  password: letmein\n", True),
+        ("app.py", 'password = "letmein"\n', True),
+        ("app.py", "token = next_token\npassword: Secret\n", False),
+        ("package.json", '{"dependencies": {"js-tokens": "^4.0.0"}}', False),
+        ("tool", b"\x7fELF\0password=%s\0token: unknown\0", False),
+    ],
+)
+def test_other_files_count_by_what_they_hold(project, name, content, is_held):
+    make({name: content})
+    assert pack([Path(name)]).secrets == [name] * is_held

@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from shellguard.limits import MAX_BYTES
+from shellguard.supervisor.protocol import File, Job
 from shellguard.ui import consent
 from shellguard.ui.question import Answer
 
@@ -31,3 +33,11 @@ def test_it_asks_only_where_the_answer_matters(monkeypatch, here, texts, refused
     runner = SimpleNamespace(on_this_machine=here)
     reach = consent.consent_to_network(runner, [(text, "bash") for text in texts], refused, None)
     assert (reach or "asks") == outcome
+
+
+def test_it_asks_about_a_secret_at_the_end_of_a_large_script(monkeypatch):
+    shown = []
+    monkeypatch.setattr(consent, "ask", lambda view, *_: shown.append(view) or Answer("back"))
+    script = File("copy", b" " * (MAX_BYTES + 10) + b"\nPGPASSWORD=letmein psql\n", False)
+    assert consent.consent_to_secrets(Job("sh copy", files=(script,)), "bash", None) == "back"
+    assert len(shown) == 1

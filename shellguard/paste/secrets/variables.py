@@ -1,0 +1,39 @@
+"""Secrets that reach their place through a variable, as in `P=hunter2; mysql -p"$P"`."""
+
+from collections.abc import Callable, Iterator
+from re import Match
+
+from shellguard.lazy import regex
+from shellguard.paste.secrets.secret import Secret
+from shellguard.paste.secrets.values import is_secret
+from shellguard.paste.secrets.words import Word, unquoted
+from shellguard.verdict import Span
+
+_ASSIGNMENT = regex(
+    r"""(?:(?<![^\s;&(])(\w{1,80}+)=|\bset (?:-\w{1,9} ){0,3}(\w{1,80}+) )"""
+    r"""('[^'\n]{1,400}'|"[^"\n]{1,400}"|[^\s'";&|<>()]{1,400}+)(?![^\s;&|)])"""
+)
+_USE = regex(r"\$(?:(\w+)|\{(\w+)\})")
+
+
+def find(text: str, search: Callable[[str], Iterator[Secret]]) -> Iterator[Secret]:
+    """Each use becomes a plain word of the same length, and `search` says which of those are secrets."""
+    values: dict[str, list[Span]] = {}
+    for match in _ASSIGNMENT.finditer(text):
+        value = unquoted(Word(match[3], match.start(3)))
+        if is_secret(value.text, literal=match[3].startswith("'")):
+            values.setdefault(match[1] or match[2], []).append(
+                Span(value.start, value.start + len(value.text))
+            )
+    uses: dict[tuple[int, int], str] = {}
+
+    def filled_in(use: Match[str]) -> str:
+        if (name := use[1] or use[2]) not in values:
+            return use[0]
+        uses[use.span()] = name
+        return "q" * len(use[0])
+
+    probe = _USE.sub(filled_in, text)
+    for kind, span in search(probe) if uses else ():
+        for assigned in values.pop(uses.get(span, ""), ()):
+            yield Secret(kind, assigned)
