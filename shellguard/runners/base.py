@@ -19,6 +19,8 @@ from shellguard.supervisor.protocol import (
 
 # For a job with a terminal, fed by another thread. None follows once the run is over.
 Inputs = SimpleQueue[Input | None]
+# Ends the boundary of a runner that is known to allow no inner box, the only thing that enforces the proxy.
+BARE = "the box is bare: no sudo or apt, and given a network, it can reach private ones too"
 
 
 class RunnerError(ShellGuardError):

@@ -1,7 +1,6 @@
 """A box in a container that serves one run, from podman or docker."""
 
 import hashlib
-import os
 import re
 import secrets
 import sys
@@ -12,8 +11,8 @@ from pathlib import Path
 
 from shellguard.policy.runners import RunnerSettings
 from shellguard.runners import launch
-from shellguard.runners.base import Inputs, OwnNotice, Runner, RunnerError
-from shellguard.runners.engines import Engine, EngineError, find_engine, isolation
+from shellguard.runners.base import BARE, Inputs, OwnNotice, Runner, RunnerError
+from shellguard.runners.engines import Engine, EngineError, environment, find_engine, isolation
 from shellguard.runners.pipe import (
     KEPT_BYTES,
     SECONDS_BETWEEN_NOTICES,
@@ -24,7 +23,7 @@ from shellguard.runners.pipe import (
     lifetime,
 )
 from shellguard.runners.program import Program
-from shellguard.supervisor.protocol import Job, Policy
+from shellguard.supervisor.protocol import Event, Job, Policy, Started
 from shellguard.supervisor.reach import NONE
 
 LABEL = "shellguard=box"
@@ -61,6 +60,9 @@ class ContainerRunner(PipeRunner):
         self.name = name
         self._entry = entry
         self._policy = policy._replace(root=None, disposable=True)
+        # As the last box showed them. An engine's word for its runtimes is not to be relied on.
+        self._own_kernel: str | None = None
+        self._was_bare: bool | None = None
 
     @cached_property
     def _engine(self) -> Engine:
@@ -82,14 +84,25 @@ class ContainerRunner(PipeRunner):
         except EngineError:
             return True
 
-    @cached_property
+    @property
     def boundary(self) -> str:  # type: ignore[override]
         try:
-            return _boundary(self._engine)
+            return _what_it_shares(self._engine, self._own_kernel, self._was_bare is None) + self._if_bare()
         except EngineError as error:
             return (
                 f"a throwaway box in a container, which cannot start now: {str(error).splitlines()[0][:160]}"
             )
+
+    def _if_bare(self) -> str:
+        if self._was_bare is not None:
+            return f"; {BARE}" if self._was_bare else ""
+        return f"; {why}, {BARE}" if (why := self._engine.why_bare) else ""
+
+    def _decode(self, line: bytes) -> Event:
+        event = super()._decode(line)
+        if isinstance(event, Started):
+            self._was_bare = "network" not in event.observes
+        return event
 
     def reap(self) -> None:
         """A running container ends by itself, but an engine that was killed can leave a stopped one."""
@@ -106,10 +119,11 @@ class ContainerRunner(PipeRunner):
 
     def _in_container(self, image: str, job: Job, inputs: Inputs) -> Lines:
         container = f"shellguard-{secrets.token_hex(8)}"
-        pipe = Program(self._run_command(container, image, job), os.environ)
+        pipe = Program(self._run_command(container, image, job), environment())
         try:
             with pipe:
-                yield from self._await_greeting(pipe, f"waiting for {self._engine.kind}")
+                kernel = yield from self._await_greeting(pipe, f"waiting for {self._engine.kind}")
+                self._check_kernel(kernel)
                 self._check_unshared(container)
                 yield from self._converse(pipe, launch.opening(self._policy, job), job, inputs)
         finally:
@@ -129,8 +143,16 @@ class ContainerRunner(PipeRunner):
             *("--security-opt=no-new-privileges", "--user=0:0", f"--env=PATH={_PATH}"),
             *(f"--memory={memory}m", f"--memory-swap={memory}m"),
             f"--pids-limit={limits.processes + _SUPERVISOR_THREADS}",
-            *("--entrypoint=sh", image, "-c", launch.script(self._policy, job)),
+            *("--entrypoint=sh", image, "-c", launch.script(self._policy, job, names_kernel=True)),
         ]
+
+    def _check_kernel(self, shown: str) -> None:
+        self._own_kernel = shown if shown in ("gVisor", "Kata") else None
+        if (wanted := isolation(self._entry.runtime)) and wanted != self._own_kernel:
+            raise EngineError(
+                f'the runtime "{self._entry.runtime}" was chosen, but the container is not under {wanted}. '
+                "If this is docker on podman's socket, choose the runtime in podman's containers.conf."
+            )
 
     def _check_unshared(self, container: str) -> None:
         """No option takes back a folder that the engine's own settings put in every container."""
@@ -143,16 +165,22 @@ class ContainerRunner(PipeRunner):
                 )
 
     def _build_if_missing(self, image: str) -> Lines:
-        if self._engine.ask("images", "--quiet", f"--filter=reference={image}"):
+        if self._engine.ask("images", "--quiet", f"--filter=reference={image}") and self._is_native(image):
             return
         yield OwnNotice(f"building the box's image with {self._engine.kind}, once; this takes a few minutes")
         with tempfile.TemporaryDirectory(prefix="shellguard-") as nothing:  # no file of the user's goes in
             recipe = ("--force-rm", f"--tag={image}", f"--file={containerfile()}", nothing)
-            with Program([*self._engine.command, "build", *recipe], os.environ) as build:
+            # Or a base that was once pulled for another processor would be used again.
+            native = [f"--platform=linux/{name}" for name in filter(None, [self._engine.architecture])]
+            with Program([*self._engine.command, "build", *native, *recipe], environment()) as build:
                 yield from _progress(build)
                 said = build.last_words()
                 if build.status != 0:
                     raise EngineError(f"the image could not be built:\n{said}")
+
+    def _is_native(self, image: str) -> bool:
+        built_for = self._engine.ask("image", "inspect", "--format={{.Architecture}}", image)
+        return self._engine.architecture in (None, built_for)
 
     def _fix(self, cause: str) -> str | None:
         if re.search("image not known|No such image", cause) and (image := self._entry.image):
@@ -177,20 +205,14 @@ def _progress(build: Program) -> Lines:
             yield OwnNotice("still building: " + as_text(build.complaints).rpartition("\n")[2][:100])
 
 
-def _boundary(engine: Engine) -> str:
-    # gVisor allows no inner box, and only that holds a paste to the proxy.
-    unfenced = isolation(engine.runtime) == "gVisor"
-    return _what_it_shares(engine) + ("; given a network, it can reach private ones too" if unfenced else "")
-
-
-def _what_it_shares(engine: Engine) -> str:
-    own_kernel = isolation(engine.runtime)
+def _what_it_shares(engine: Engine, own_kernel: str | None, is_untried: bool) -> str:
+    shares = "may share" if is_untried and isolation(engine.runtime) and not own_kernel else "shares"
     box = f"a throwaway box in a {own_kernel or engine.kind} container"
     if host := engine.other_host:
         shared = "hardware" if own_kernel else "kernel"
         return (
             f"{box} on {host}: has none of your files or keys, "
-            f"but shares that host's {shared}, and its owner sees the text"
+            f"but {shares} that host's {shared}, and its owner sees the text"
         )
     if engine.in_vm:
         return (
@@ -199,4 +221,4 @@ def _what_it_shares(engine: Engine) -> str:
         )
     if own_kernel:
         return f"{box} on this machine: hides your files, keys and kernel, but shares your hardware"
-    return f"{box} on this machine, a weaker boundary: hides your files and keys, but shares your kernel"
+    return f"{box} on this machine, a weaker boundary: hides your files and keys, but {shares} your kernel"

@@ -12,7 +12,7 @@ from shellguard.runners import launch
 from shellguard.runners.base import Inputs, OwnNotice, Runner, RunnerError
 from shellguard.runners.pipe import SECONDS_BETWEEN_NOTICES, TICK_SECONDS, Lines, PipeRunner, lifetime
 from shellguard.supervisor.protocol import Alive, Job, NetworkPolicy, Policy, encode
-from shellguard.supervisor.reach import NONE, PUBLIC, listed_hosts
+from shellguard.supervisor.reach import NONE, PUBLIC, host_pattern, listed_hosts
 
 if TYPE_CHECKING:
     from e2b import SandboxNetworkOpts
@@ -27,6 +27,7 @@ _PRIVATE = [
     *("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"),
     *("fc00::/7", "fe80::/10"),
 ]
+_STOCK_TEMPLATE = "base"  # it has no bubblewrap
 _PORTS_FILTERED_BY_NAME = (None, 80, 443)
 _SECONDS_TO_GET_A_VM = 1800  # the first run waits for its template to be built
 
@@ -47,6 +48,8 @@ class E2bRunner(PipeRunner):
         self.name = name
         self._entry = entry
         self._policy = policy._replace(root=None, disposable=True)
+        if entry.template == _STOCK_TEMPLATE:
+            self.boundary += "; with this template the box is bare: no sudo or apt, and hosts can go unseen"
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:
         key = self._key()
@@ -54,12 +57,29 @@ class E2bRunner(PipeRunner):
             raise RunnerError("E2B's SDK is not installed. In ShellGuard's folder: ./install.sh --with e2b")
         from shellguard.runners.e2b_vm import Vm  # the SDK is slow to import
 
+        yield from self._check_private_hosts(job)
         rules = outbound_rules(job.network, self._policy.network)
         script, seconds = launch.script(self._policy, job), lifetime(self._policy, job)
         with Vm(key, self._entry.template, rules, script, seconds) as vm:
             yield from self._await_vm(vm)
             yield from self._await_greeting(vm, "waiting for E2B")
             yield from self._converse(vm, launch.opening(self._policy, job), job, inputs)
+
+    def _check_private_hosts(self, job: Job) -> Lines:
+        """E2B drops traffic for private addresses before it looks at any rule of ours."""
+        network = self._policy.network
+        if NONE in (job.network, network.reach):
+            return
+        fix = f"Give it other settings in [runners.{self.name}.network], or use a runner on that network."
+        proxy = urlsplit(network.upstream_proxy or "").hostname
+        if proxy and _is_private(proxy):
+            raise self._not_started(f"E2B's VMs cannot reach the private upstream_proxy {proxy}. {fix}")
+        allowed = dict.fromkeys(host_pattern(entry).host for entry in network.allow_hosts)
+        if hosts := list(filter(_is_private, allowed)):
+            cause = f"E2B's VMs cannot reach a private host, even one in allow_hosts: {', '.join(hosts)}."
+            if job.network != PUBLIC and all(host in hosts for host, _ in listed_hosts(job.network)):
+                raise self._not_started(f"{cause} {fix}")
+            yield OwnNotice(cause)
 
     def _await_vm(self, vm: "Vm") -> Lines:
         began = told = time.monotonic()
@@ -96,6 +116,16 @@ class E2bRunner(PipeRunner):
         }.get(cause.removeprefix("E2B says: ")[:3])
 
 
+def _is_private(host: str) -> bool:
+    """As far as its spelling tells. Loopback is not: it is the VM's own."""
+    from shellguard.supervisor.network.access import looks_internal  # slow to import
+    from shellguard.supervisor.network.addresses import canonical, literal, loopback_addresses, why_not_public
+
+    host = canonical(host) or host
+    address = literal(host)
+    return not loopback_addresses(host) and bool(why_not_public(address) if address else looks_internal(host))
+
+
 def outbound_rules(wanted: str, policy: NetworkPolicy) -> "SandboxNetworkOpts":
     """A second fence, outside the VM. The supervisor's proxy is the exact one."""
     from shellguard.supervisor.network.access import Access  # slow to import
@@ -105,17 +135,13 @@ def outbound_rules(wanted: str, policy: NetworkPolicy) -> "SandboxNetworkOpts":
     rules: SandboxNetworkOpts = {"allow_public_traffic": False, "deny_out": _EVERYWHERE}
     if access.reach == NONE:
         return rules
-    # An allowed entry beats every denied one, so only the runner's owner may put a private address there.
-    owners = [*(host for host, _ in access.allowed), urlsplit(policy.upstream_proxy or "").hostname or ""]
-    allowed = list(filter(literal, owners))
+    allowed = []
     listed = listed_hosts(access.reach)
     can_list = all(literal(host) or port in _PORTS_FILTERED_BY_NAME for host, port in listed)
     if access.reach == PUBLIC or policy.upstream_proxy or not can_list:
         rules["deny_out"] = _PRIVATE
     else:
-        allowed += [
-            host for host, _ in listed if not ((address := literal(host)) and why_not_public(address))
-        ]
+        allowed = [host for host, _ in listed if not ((address := literal(host)) and why_not_public(address))]
     if allowed:
         rules["allow_out"] = [f"{host}/128" if ":" in host else host for host in dict.fromkeys(allowed)]
     return rules

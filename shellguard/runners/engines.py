@@ -6,13 +6,23 @@ import shutil
 import subprocess
 import sys
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from shellguard.runners.whereabouts import is_this_machine
 
 _SECONDS_TO_ANSWER = 60
+_SECONDS_FOR_THE_CARD = 10  # which may be waiting for this answer
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+# Settings of the engine's kernel under which a container's user namespaces are of no use.
+_FORBIDDING = {
+    "/proc/sys/user/max_user_namespaces": "0",
+    "/proc/sys/kernel/unprivileged_userns_clone": "0",
+    "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1",
+}
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 
 
@@ -21,9 +31,14 @@ class EngineError(Exception):
 
 
 def isolation(runtime: str | None) -> str | None:
-    """Which of the runtimes with a kernel of their own this is, going by its name."""
+    """Which of the runtimes with a kernel of their own this is meant to be. Only a box shows if it is."""
     name = os.path.basename(runtime or "").lower()
     return "gVisor" if "runsc" in name or "gvisor" in name else "Kata" if "kata" in name else None
+
+
+def environment() -> dict[str, str]:
+    """For an engine. Another processor's image is emulated, and strace and seccomp do not work there."""
+    return {name: value for name, value in os.environ.items() if name != "DOCKER_DEFAULT_PLATFORM"}
 
 
 class Engine(ABC):
@@ -49,12 +64,34 @@ class Engine(ABC):
     def runtime(self) -> str | None:
         """The one wanted, or else the strongest that is present. None leaves it to the engine."""
 
+    @property
+    @abstractmethod
+    def architecture(self) -> str | None:
+        """Of the engine's machine, as images name it."""
+
+    @property
+    @abstractmethod
+    def confined_by(self) -> str | None:
+        """The security module whose profile for containers forbids the mounts of an inner box."""
+
     @abstractmethod
     def run_command(self, *, online: bool, seconds: int) -> list[str]:
         """`run`, with the options that only this engine has."""
 
     @abstractmethod
     def remove(self, container: str) -> None: ...
+
+    @property
+    def why_bare(self) -> str | None:
+        """What is known to rule out an inner box, as in "under SELinux"."""
+        if isolation(self.runtime) == "gVisor":
+            return "under the runtime that it asks for"
+        if isolation(self.runtime):
+            return None
+        if self.confined_by:
+            return f"under {self.confined_by}"
+        is_our_kernel = not (self.other_host or self.in_vm)
+        return "with user namespaces restricted" if is_our_kernel and _are_namespaces_restricted() else None
 
     @property
     def other_host(self) -> str | None:
@@ -70,6 +107,7 @@ class Engine(ABC):
             answer = subprocess.run(
                 [*self.command, *arguments],
                 stdin=subprocess.DEVNULL,
+                env=environment(),
                 capture_output=True,
                 errors="replace",
                 timeout=seconds,
@@ -127,6 +165,23 @@ class Podman(Engine):
         candidates = ("runsc", "kata-runtime") if os.geteuid() == 0 else ("runsc",)  # Kata needs root
         return next(filter(None, map(shutil.which, candidates)), None)
 
+    @cached_property
+    def _host(self) -> dict[str, Any]:
+        with suppress(EngineError):  # a run will say why
+            return dict(self.ask_json("info", "--format=json", seconds=_SECONDS_FOR_THE_CARD).get("host", {}))
+        return {}
+
+    @property
+    def architecture(self) -> str | None:
+        return self._host.get("arch")
+
+    @property
+    def confined_by(self) -> str | None:
+        security = self._host.get("security", {})
+        if security.get("selinuxEnabled"):
+            return "SELinux"
+        return "AppArmor" if security.get("apparmorEnabled") and not security.get("rootless") else None
+
     def run_command(self, *, online: bool, seconds: int) -> list[str]:
         before = [f"--runtime={self.runtime}"] if self.runtime else []
         options = [
@@ -165,7 +220,7 @@ class Docker(Engine):
 
     @cached_property
     def _info(self) -> dict[str, Any]:
-        info = self.ask_json("info", "--format={{json .}}", seconds=10)  # the card may be waiting for this
+        info = self.ask_json("info", "--format={{json .}}", seconds=_SECONDS_FOR_THE_CARD)
         if errors := info.get("ServerErrors"):  # some versions still exit with 0
             raise EngineError("\n".join(errors))
         return dict(info)
@@ -174,10 +229,26 @@ class Docker(Engine):
     def in_vm(self) -> bool:
         return sys.platform != "linux" or self._info.get("OperatingSystem") == "Docker Desktop"
 
+    @cached_property
+    def _is_podman(self) -> bool:
+        """podman's socket lists every runtime that it has heard of, and ignores a choice."""
+        with suppress(EngineError):
+            return "Podman Engine" in self.ask("version", "--format={{json .Server.Components}}")
+        return False
+
+    @property
+    def architecture(self) -> str | None:
+        name = self._info.get("Architecture")
+        return _ARCHITECTURES.get(name or "", name)
+
+    @property
+    def confined_by(self) -> str | None:
+        return "SELinux" if "name=selinux" in (self._info.get("SecurityOptions") or ()) else None
+
     @property
     def runtime(self) -> str | None:
         present = sorted(filter(isolation, self._info.get("Runtimes") or ()), key=len)
-        return self._wanted_runtime or next(iter(present), None)
+        return self._wanted_runtime or (present[0] if present and not self._is_podman else None)
 
     def run_command(self, *, online: bool, seconds: int) -> list[str]:
         return [
@@ -185,12 +256,23 @@ class Docker(Engine):
             *([f"--runtime={self.runtime}"] if self.runtime else []),
             # Each of these profiles forbids an inner box, which enforces the proxy and has its own filter.
             *(f"--security-opt={profile}=unconfined" for profile in ("seccomp", "apparmor", "systempaths")),
+            *(["--security-opt=unmask=ALL"] if self._is_podman else []),  # it passes over `systempaths`
             # Those that are left unset, the client fills in from ~/.docker/config.json, passwords and all.
             *(f"--env={spelling}=" for name in _PROXY_VARIABLES for spelling in (name, name.upper())),
         ]
 
     def remove(self, container: str) -> None:
         self.ask("rm", "--force", "--volumes", container)
+
+
+def _are_namespaces_restricted() -> bool:
+    return any(_setting(path) == value for path, value in _FORBIDDING.items())
+
+
+def _setting(path: str) -> str | None:
+    with suppress(OSError):
+        return Path(path).read_text().strip()
+    return None
 
 
 def find_engine(program: str | None, runtime: str | None) -> Engine:

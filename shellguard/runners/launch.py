@@ -10,6 +10,11 @@ from shellguard.supervisor.protocol import Job, Policy
 NO_PYTHON = "Python 3.10 or later is not installed there"
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
+# Every gVisor gives this made-up date for its kernel. Kata has a share, or an agent, that bears its name.
+_NAME_KERNEL = (
+    'grep -qs "Sun Jan 10 15:06:54 PST 2016" /proc/version && kernel=gVisor; '
+    'grep -qs -e "^kataShared " -e unit=kata-containers.target /proc/mounts /proc/cmdline && kernel=Kata; '
+)
 _PYTHONS = ("python3", *(f"python3.{minor}" for minor in range(15, 9, -1)))
 *_FLAGS, _LOADER = bundle.PYTHON_ARGUMENTS
 # The supervisor's parent. It outlasts no deadline, whatever blocks its child, and as a container's first
@@ -27,8 +32,8 @@ signal.signal(signal.SIGALRM, signal.SIG_DFL)
 """
 
 
-def script(policy: Policy, job: Job) -> str:
-    """For `sh -c`. It greets with its kernel's boot id, then reads `opening`.
+def script(policy: Policy, job: Job, *, names_kernel: bool = False) -> str:
+    """For `sh -c`. It greets with its kernel's boot id, or else its kind, and then reads `opening`.
 
     One line without ', ! or a backslash, so that every login shell reads it alike between single quotes.
     """
@@ -40,7 +45,8 @@ def script(policy: Policy, job: Job) -> str:
     return (
         f"cd /; for python in {' '.join(_PYTHONS)}; do "
         f'if $python {flags} "import sys;sys.exit(sys.version_info<(3,10))" </dev/null >/dev/null 2>&1; then '
-        f'read boot 2>/dev/null <{_BOOT_ID}; echo "{GREETING} $boot"; exec $python {flags} "{start}"; '
+        f"read kernel 2>/dev/null <{_BOOT_ID}; {_NAME_KERNEL * names_kernel}"
+        f'echo "{GREETING} $kernel"; exec $python {flags} "{start}"; '
         f"fi; done; echo {NO_PYTHON} >&2; exit 127"
     )
 

@@ -127,6 +127,7 @@ class Direct:
         context = ssl.create_default_context(
             cafile=None if is_folder else trusted, capath=trusted if is_folder else None
         )
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default refuses many private ones
         context.hostname_checks_common_name = False
         context.set_alpn_protocols(["http/1.1"])
         return context

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -109,6 +111,30 @@ def test_gvisor_is_used_where_it_is_present(shellguard, podman):
     assert report["output"].strip() not in ("", os.uname().release)
     assert report["files"] is None or any(file["path"].endswith("marker") for file in report["files"])
     assert not podman.leftovers()
+
+
+def test_a_runtime_is_not_taken_at_its_name(shellguard, podman, tmp_path):
+    impostor = put_program(tmp_path / "bin/kata-runtime", f'exec {shutil.which("runc")} "$@"')
+    said = failure(shellguard.use(podman.settings(runtime=impostor)).run("echo ran"))
+    assert "the container is not under Kata" in said
+    assert not podman.leftovers()
+
+
+@pytest.mark.skipif(not shutil.which("docker"), reason="docker's client is not installed")
+def test_docker_on_podmans_socket_claims_only_what_the_box_shows(shellguard, podman, tmp_path):
+    socket = tmp_path / "s"
+    with subprocess.Popen([podman.program, "system", "service", "--time=200", f"unix://{socket}"]) as service:
+        try:
+            eventually(socket.exists)
+            shellguard.env["DOCKER_HOST"] = f"unix://{socket}"
+            shellguard.use(f'kind = "container"\nengine = "docker"\nimage = "{podman.image}"')
+            result = shellguard.run("--json", "uname -r")
+        finally:
+            service.terminate()
+    report = json.loads(result.stdout)
+    assert report["output"] == f"{os.uname().release}\n", result.stderr
+    assert "shares your kernel" in report["boundary"]
+    assert not re.search("Kata|gVisor|bare", report["boundary"]), report["notices"]
 
 
 def test_a_runtime_that_fails_is_not_replaced_by_a_weaker_one(shellguard, podman, tmp_path):

@@ -150,8 +150,8 @@ ALL, PRIVATE = "0.0.0.0/0", "169.254.0.0/16"
         ("*.b.test,c.test", {"reach": "x.b.test,d.test"}, ALL, ["x.b.test"]),
         ("a.test,169.254.169.254,10.0.0.5,[fd00::1],2852039166", {}, ALL, ["a.test"]),
         ("a.test:8443", {}, PRIVATE, []),
-        ("public", {"allow_hosts": ("10.0.0.5:80", "a.test:80")}, PRIVATE, ["10.0.0.5"]),
-        ("a.test", {"upstream_proxy": "http://me:hunter2@10.0.0.6:3128"}, PRIVATE, ["10.0.0.6"]),
+        ("public", {"allow_hosts": ("10.0.0.5:80", "a.test:80")}, PRIVATE, []),
+        ("a.test", {"upstream_proxy": "http://me:hunter2@10.0.0.6:3128"}, PRIVATE, []),
     ],
 )
 def test_outbound_rules_follow_the_reach(wanted, policy, denied, allowed):
@@ -160,6 +160,37 @@ def test_outbound_rules_follow_the_reach(wanted, policy, denied, allowed):
     assert denied in rules["deny_out"]
     assert rules.get("allow_out", []) == allowed
     check_rules({"denyOut": rules["deny_out"], "allowOut": allowed})
+
+
+@pytest.mark.parametrize(
+    ("network", "setting", "cause"),
+    [
+        ("public", 'upstream_proxy = "http://10.0.0.6:3128"', "private upstream_proxy 10.0.0.6"),
+        ("a.test", 'upstream_proxy = "http://proxy.corp:3128"', "private upstream_proxy proxy.corp"),
+        ("10.0.0.5:80", 'allow_hosts = ["10.0.0.5:80"]', "even one in allow_hosts: 10.0.0.5"),
+    ],
+)
+def test_a_run_that_needs_a_private_host_is_refused_before_a_vm_is_paid_for(
+    client, e2b, network, setting, cause
+):
+    client.use(e2b.settings(), f"[network]\n{setting}")
+    assert cause in failure(client.run("--network", network, "true"))
+    assert not e2b.created
+    assert client.output("--network", "none", "echo ran") == "ran\n"
+
+
+def test_a_private_host_that_a_run_can_do_without_is_named(client, e2b):
+    client.use(e2b.settings(), '[network]\nallow_hosts = ["mirror.internal:443"]')
+    status, report = client.report("--network", "public", "true")
+    assert status == 0
+    assert any(
+        "cannot reach a private host" in each and "mirror.internal" in each for each in report["notices"]
+    )
+
+
+def test_the_stock_template_is_said_to_be_bare(shellguard, e2b):
+    assert "bare" in runner_from(shellguard, e2b.settings() + 'template = "base"').boundary
+    assert "bare" not in runner_from(shellguard, e2b.settings()).boundary
 
 
 def test_showing_the_boundary_does_not_import_the_sdk():

@@ -28,18 +28,23 @@ def programs(tmp_path, monkeypatch):
     return tmp_path
 
 
-def put_engine(folder, kind, endpoint="unix:///var/run/docker.sock", runtimes=(), **info):
+def put_engine(folder, kind, endpoint="unix:///var/run/docker.sock", runtimes=(), server="Engine", **info):
     info = json.dumps({"Runtimes": {name: {} for name in ("runc", *runtimes)}, **info})
     connections = json.dumps(
         [{"Name": "other", "URI": "ssh://other.test/s"}, {"URI": endpoint, "Default": True}]
     )
     script = f"""
+        [ "$1" != --remote=false ] || shift
         case $1 in
+        version) echo '[{{"Name": "{server}"}}]' ;;
+        images) echo "$STORED_FOR" ;;
+        image) echo "$STORED_FOR" ;;
         context) echo '{endpoint}' ;;
         system) echo '{connections}' ;;
         info) echo '{info}' ;;
         rm) echo "$@" >{folder}/removed ;;
-        *) printf '%s\\n' "$@" >{folder}/arguments; echo the engine is a script >&2; exit 125 ;;
+        *) printf '%s\\n' "$@" >{folder}/arguments; echo "$DOCKER_DEFAULT_PLATFORM" >{folder}/platform
+           echo the engine is a script >&2; exit 125 ;;
         esac
     """
     put_program(folder / kind, script)
@@ -88,11 +93,19 @@ def test_podman_on_macos_is_given_no_option_that_its_client_lacks(programs, monk
             "linux",
             {"runtimes": ["runsc"]},
             {},
-            "gVisor container on this.*your hardware",
+            "docker container on this.*may share your kernel.*bare",
             True,
             False,
         ),
-        ("docker", "linux", {"runtimes": ["kata-qemu"]}, {}, "Kata container", True, False),
+        (
+            "docker",
+            "linux",
+            {"runtimes": ["kata-qemu"]},
+            {},
+            "docker container.*may share your kernel$",
+            True,
+            False,
+        ),
         (
             "docker",
             "linux",
@@ -145,6 +158,48 @@ def test_a_runtime_that_is_named_wins_and_the_boundary_follows(programs):
     put_engine(programs, "docker", runtimes=["runsc"])
     assert create(runtime="runc").boundary.endswith("shares your kernel")
     assert create().boundary.endswith("given a network, it can reach private ones too")
+
+
+@pytest.mark.parametrize("server", ["Engine", "Podman Engine"])
+def test_no_kernel_is_claimed_on_the_engines_word(programs, server):
+    put_engine(programs, "docker", runtimes=["kata", "runsc"], server=server)
+    assert not re.search("(?i)kata|gvisor|hides.*kernel,", create().boundary)
+    assert ("--runtime=kata" in arguments_of_a_run(programs, create())) == (server == "Engine")
+
+
+@pytest.mark.parametrize(
+    ("kind", "info", "cause"),
+    [
+        ("podman", {"host": {"security": {"selinuxEnabled": True, "rootless": True}}}, "SELinux"),
+        ("podman", {"host": {"security": {"apparmorEnabled": True, "rootless": False}}}, "AppArmor"),
+        ("podman", {"host": {"security": {"apparmorEnabled": True, "rootless": True}}}, None),
+        ("docker", {"SecurityOptions": ["name=seccomp,profile=builtin", "name=selinux"]}, "SELinux"),
+        ("docker", {"SecurityOptions": ["name=apparmor"]}, None),
+    ],
+)
+def test_a_box_that_will_be_bare_is_said_to_be(programs, monkeypatch, kind, info, cause):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    put_engine(programs, kind, **info)
+    assert re.findall(r"under (\w+), the box is bare", create().boundary) == [cause] * bool(cause)
+
+
+def test_dockers_default_platform_is_not_inherited(programs, monkeypatch):
+    monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", "linux/amd64")
+    put_engine(programs, "docker")
+    arguments_of_a_run(programs, create())
+    assert (programs / "platform").read_text() == "\n"
+
+
+@pytest.mark.parametrize(("stored_for", "command"), [("", "build"), ("amd64", "build"), ("arm64", "run")])
+def test_the_image_is_built_for_the_engines_own_processor(programs, monkeypatch, stored_for, command):
+    monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", "linux/amd64")
+    monkeypatch.setenv("STORED_FOR", stored_for)
+    put_engine(programs, "docker", Architecture="aarch64")
+    with pytest.raises(RunnerError, match="the engine is a script"):
+        list(create(image=None).run(Job("true")))
+    arguments = (programs / "arguments").read_text().splitlines()
+    assert (arguments[0], "--platform=linux/arm64" in arguments) == (command, command == "build")
+    assert (programs / "platform").read_text() == "\n"
 
 
 def test_a_daemon_that_is_down_is_quoted(programs):

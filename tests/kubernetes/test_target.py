@@ -78,7 +78,7 @@ def test_the_boundary_owns_up_to_a_cluster_on_this_machine(home, context, server
     runner = create("k", RunnerSettings(kubeconfig=write(home / "config", context, server)), Policy())
     assert runner.remote
     assert runner.on_this_machine == ("perhaps yours" in runner.boundary) == here
-    for words in (f'"{context}"', "shares its node's kernel", "unless NetworkPolicy is enforced"):
+    for words in (f'"{context}"', "shares its node's kernel", "is bare", "unless NetworkPolicy is enforced"):
         assert words in runner.boundary
 
 

@@ -5,6 +5,7 @@ Its generic calls, on plain JSON: importing its typed ones takes four times as l
 
 import json
 import os
+import ssl
 import threading
 import time
 from concurrent.futures import Future
@@ -17,6 +18,7 @@ from kubernetes.client import ApiClient, ApiException, Configuration
 from kubernetes.config import load_incluster_config, load_kube_config
 from kubernetes.stream.ws_client import create_websocket, get_websocket_url
 from urllib3.exceptions import HTTPError
+from urllib3.util import create_urllib3_context
 from websocket import WebSocket, WebSocketBadStatusException, WebSocketException
 
 from shellguard.runners.kubernetes.spec import CONTAINER, Manifest
@@ -38,6 +40,9 @@ class Api:
         self._namespace = target.namespace
         self._configuration = _configuration(target)
         self._client = ApiClient(self._configuration)
+        if self._configuration.verify_ssl:
+            pool = self._client.rest_client.pool_manager.connection_pool_kw
+            pool["ssl_context"] = _verifying_as_kubectl_does(has_authority=bool(pool.get("ca_certs")))
         self.has_answered = False
         self.now: datetime | None = None  # by the cluster's clock, at its last answer
 
@@ -146,6 +151,18 @@ def _configuration(target: Target) -> Configuration:
         source = f'context "{target.context}"' if target.context else "this Pod's service account"
         raise ClusterError(f"cannot use {source}: {error}") from None
     return configuration
+
+
+def _verifying_as_kubectl_does(*, has_authority: bool) -> ssl.SSLContext:
+    """From Python 3.13 on, the default wants key identifiers that older clusters' certificates lack.
+
+    The chain and the host's name are still checked. The client adds the kubeconfig's certificates.
+    """
+    context = create_urllib3_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not has_authority:
+        context.load_default_certs()
+    return context
 
 
 def _refusal(status: int, answer: bytes) -> ClusterError:

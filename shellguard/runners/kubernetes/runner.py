@@ -113,8 +113,8 @@ def _boundary(target: Target, runtime_class: str | None) -> str:
         kernel = "shares its node's kernel" + (" (perhaps yours)" if target.on_this_machine else "")
     return (
         f"a throwaway box in a Pod of {cluster}: has none of your files or keys, but {kernel}, "
-        "shows the cluster the text and, given a network, can reach the cluster's unless NetworkPolicy "
-        "is enforced"
+        "and shows the cluster the text; the box is bare: no sudo or apt, and given a network, it can reach "
+        "the cluster's unless NetworkPolicy is enforced"
     )
 
 
