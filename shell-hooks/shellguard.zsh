@@ -1,7 +1,7 @@
 # ShellGuard for zsh. Load it with: eval "$(shellguard init zsh)"
 #
-# A paste marks the line. Every way of accepting a line ends in the line-finish hook,
-# which is where a marked one is checked.
+# A paste marks the line, whether the terminal brackets it, it comes in a burst, or a widget puts it.
+# Every way of accepting a line ends in the line-finish hook, which is where a marked one is checked.
 
 () {
     emulate -L zsh # or `setopt all_export` would hand pasted text to every command
@@ -9,14 +9,18 @@
     typeset -g __shellguard_launcher=@LAUNCHER@
     typeset -g __shellguard_resident=@RESIDENT@
     typeset -g __shellguard_patience=10 __shellguard_resident_patience=1
-    typeset -g __shellguard_{marked,waiting,behind,unchecked,checked,answer,expanded,card_flag,histchars}
-    typeset -g __shellguard_{all,removed,said,in_kill_ring,widgets_seen,paste_widget}
+    typeset -g __shellguard_{marked,held,behind,unchecked,checked,answer,expanded,card_flag,histchars}
+    typeset -g __shellguard_{all,blind,removed,said,widgets_seen,paste_widget,line,cut,typed,hint_due}
+    typeset -gi __shellguard_{queued,burst_bytes,burst_text,typed_ahead}
+    typeset -gF __shellguard_{haste,most_haste,last_key}
     typeset -gA __shellguard_layers
 }
 
 source zsh/checker.zsh
 source zsh/resident.zsh
 source zsh/paste.zsh
+source zsh/bursts.zsh
+source zsh/puts.zsh
 source zsh/accept.zsh
 source zsh/card.zsh
 source zsh/prompt.zsh
@@ -38,18 +42,32 @@ __shellguard_guards_all() {
 () {
     emulate -L zsh
     [[ -o interactive && $SHELLGUARD != off ]] || return 0
-    zmodload zsh/zle zsh/zleparameter zsh/zselect
+    if ! zmodload zsh/zle zsh/zleparameter zsh/parameter 2>/dev/null; then
+        __shellguard_say_once 'pastes are not checked: this zsh lacks the modules of its line editor.'
+        return 0
+    fi
+    __shellguard_blind=
+    zmodload zsh/datetime zsh/zselect 2>/dev/null ||
+        __shellguard_blind='zsh/datetime or zsh/zselect is missing'
+    [[ $ZSH_VERSION != ([0-4].*|5.[0-3](|[.-]*)) ]] || __shellguard_blind='zsh is older than 5.4'
     __shellguard_on_line_finish() { : } # an older hook, loaded before an upgrade, would open a second card
-    __shellguard_adopt_paste_widget || :
-    __shellguard_take_paste_key
+    if [[ -n $widgets[.bracketed-paste] ]]; then # since 5.1
+        __shellguard_adopt_paste_widget || :
+        __shellguard_take_paste_key
+    fi
     local REPLY keymap key=${SHELLGUARD_KEY:-'^[[20~'}
     zle -N __shellguard_on_card_key
     for keymap in emacs viins vicmd; do
         __shellguard_read_binding -M $keymap $key
         [[ $REPLY != *' undefined-key' ]] || bindkey -M $keymap $key __shellguard_on_card_key
     done
-    __shellguard_all= && __shellguard_guards_all && __shellguard_all=1
-    __shellguard_attach
-    # With every line to check, the wrapper stays, in case the rest of the rc file resets precmd_functions.
-    [[ -n $__shellguard_all ]] || __shellguard_unwrap line-finish
+    __shellguard_all=$__shellguard_blind
+    if __shellguard_guards_all; then __shellguard_all=1; fi
+    # The wrapping waits for the prompt if it can, so that the plugins in an rc file never meet it.
+    if ! zle && zmodload zsh/sched 2>/dev/null; then
+        __shellguard_attach --unwrapped
+        builtin sched +0 '__shellguard_on_first_prompt "$_" && : "$_"'
+    else
+        __shellguard_attach
+    fi
 }

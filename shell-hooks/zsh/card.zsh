@@ -23,9 +23,16 @@ __shellguard_open_card() {
         # zsh has already turned paste markers off for the command, and the card has turned them on again.
         [[ ${TERM:-dumb} == (dumb|unknown) ]] || builtin print -nu2 '\e[?2004l'
         if __shellguard_takes_prompts_place; then zle -R; fi
-    elif [[ -n $PREBUFFER ]]; then
-        zle .send-break
+    else
+        __shellguard_hold
     fi
+}
+
+# The hooks of others are still to run, and expect a line on the screen. They get a blank one.
+__shellguard_hold() {
+    local PS1= RPS1= RPROMPT=
+    __shellguard_held=1
+    if __shellguard_takes_prompts_place; then zle -R; fi
 }
 
 __shellguard_could_not_check() {

@@ -34,38 +34,58 @@ __shellguard_forget_paste() {
     __shellguard_behind= __shellguard_checked=
 }
 
+# A paste can hold an end marker of its own to pass the rest off as typing, so we take what comes without
+# a pause. But behind a line that was typed ahead may be the answer to its command, which stays unread.
 __shellguard_read_behind() {
     emulate -L zsh
-    local key
-    while builtin read -k 1 -t 0.02 key; do __shellguard_behind+=$key; done
+    local key text
+    while builtin read -k 1 -t 0.02 key; do
+        __shellguard_behind+=$key
+        [[ $key != [$'\r\n'] || $__shellguard_typed_ahead == 0 ]] || break
+        if [[ $key == '~' && $__shellguard_behind == *$'\e[200~' ]]; then
+            zle .bracketed-paste text
+            __shellguard_behind+=$text$'\e[201~'
+        fi
+    done
 }
 
-# A paste can hold an end marker of its own to pass the rest off as typing,
-# so it reaches to the last marker that comes without a pause. The hint does not wait for that.
+# The paste reaches to the last end marker. One that a start marker follows only parts two pastes.
+# Any other stays in the line, for the checker to find. The hint does not wait for all that.
 __shellguard_after_paste() {
     emulate -L zsh
-    local shown=
+    local shown= part
     if [[ -z $__shellguard_behind ]]; then
         ((PENDING)) || __shellguard_hint --only-resident
         __shellguard_read_behind
     fi
     local typed=$__shellguard_behind start=$'\e[200~' end=$'\e[201~'
     __shellguard_behind=
-    if [[ $typed == *$end* ]]; then
-        local pasted=$end${typed%$end*}
-        LBUFFER+=${${pasted//$end$start}//$'\r'/$'\n'}
-        typed=${typed##*$end}
-    fi
+    local -a parts=("${(@ps:\e[201~:)typed}")
+    typed=$parts[-1]
+    for part in "${(@)parts[1,-2]}"; do
+        [[ $part == *$start* ]] && part=${part/$start} || part=$end$part
+        LBUFFER+=${part//$'\r'/$'\n'}
+    done
     __shellguard_hint
-    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
-    [[ $__shellguard_answer != pass*(caution|danger)* ]] || __shellguard_checked=
-    if [[ $__shellguard_answer != pass* ]]; then
-        __shellguard_in_kill_ring=1 # where zsh keeps every paste
-        # Keys that wait in zsh cannot be discarded later, so they stop at the Enter that will be held.
-        typed=${typed/[$'\r\n']*/$'\r'}
-    fi
+    __shellguard_settle
+    # Keys that wait in zsh cannot be discarded later, so they stop at the Enter that will be held.
+    [[ $__shellguard_answer == pass* ]] || typed=${typed/[$'\r\n']*/$'\r'}
     zle -U -- "$typed"
     zle -f yank # keeps the pasted text highlighted
+}
+
+# The end of a paste that Ctrl-C or a long pause cut in two. zsh would take some of it for keys.
+__shellguard_on_late_end() {
+    emulate -L zsh
+    [[ -n $PREBUFFER$BUFFER ]] && __shellguard_at_command_line || return 0
+    __shellguard_mark
+    __shellguard_hint_due=1
+}
+
+__shellguard_settle() {
+    __shellguard_line=$BUFFER __shellguard_hint_due=
+    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
+    [[ $__shellguard_answer != pass*(caution|danger)* ]] || __shellguard_checked=
 }
 
 # The line is drawn before the hint, or a paste of several lines would be drawn over it.

@@ -1,31 +1,35 @@
 # Staying in place.
 #
-# We wrap a hook from the prompt until a command starts, so plugins hardly ever see us. One that does
-# may wrap us in turn, hence the layers. add-zle-hook-widget would then recurse without end.
+# Whichever of our hooks runs puts the others back. A plugin may wrap our wrapper, and we then wrap the
+# plugin's, hence the layers. add-zle-hook-widget makes a circle of them, which we go round only once.
 
-__shellguard_wrap() {
-    [[ ${widgets[zle-$1]-} != user:__shellguard_* ]] || return 0
-    local layer=__shellguard_${1//-/_}_$((++__shellguard_layers[$1]))
-    zle -A zle-$1 $layer 2>/dev/null || zle -D $layer 2>/dev/null || :
-    functions[$layer]="__shellguard_run_hook $1 $layer \"\$@\""
-    zle -N zle-$1 $layer
+__shellguard_wrap_hooks() {
+    local hook theirs layer
+    for hook in line-init line-pre-redraw line-finish; do
+        theirs=$hook:$widgets[zle-$hook]
+        [[ $theirs != *:user:__shellguard_* ]] || continue
+        # The same layer for the same widget, or a plugin that insists on its place would make them pile up.
+        layer=${__shellguard_layers[$theirs]:-__shellguard_${hook//-/_}_$((++__shellguard_layers[$hook]))}
+        __shellguard_layers[$theirs]=$layer
+        zle -A zle-$hook $layer 2>/dev/null || zle -D $layer 2>/dev/null || :
+        functions[$layer]="__shellguard_run_hook $hook $layer \"\$@\""
+        zle -N zle-$hook $layer
+    done
 }
 
-__shellguard_unwrap() {
-    [[ ${widgets[zle-$1]-} == user:__shellguard_* ]] || return 0
-    zle -A ${widgets[zle-$1]#user:} zle-$1 2>/dev/null || zle -D zle-$1
-    ((__shellguard_layers[$1]--))
-}
-
-# The others may change or redraw the line, so they go first, and under the user's own options.
+# The hooks of others run under the user's own options.
 __shellguard_run_hook() {
     local __shellguard_outer="${__shellguard_inside-}"
     [[ $__shellguard_outer != *"$2 "* ]] || return 0
     local __shellguard_inside="$__shellguard_outer$2 "
+    __shellguard_take_turn on "$1"
     { if zle -l "$2"; then zle "$2" -- "${@:3}" || :; fi } always { TRY_BLOCK_ERROR=0 }
+    [[ $1 == line-pre-redraw ]] || __shellguard_take_turn after "$1"
+}
+
+__shellguard_take_turn() {
     emulate -L zsh
-    [[ $__shellguard_outer == *${1//-/_}* ]] || __shellguard_on_$1
-    return 0
+    [[ $__shellguard_outer == *${2//-/_}* ]] || __shellguard_$1_$2 || :
 }
 
 __shellguard_attach() {
@@ -33,16 +37,12 @@ __shellguard_attach() {
     typeset -ga precmd_functions preexec_functions
     precmd_functions=(${precmd_functions:#__shellguard_on_prompt} __shellguard_on_prompt)
     preexec_functions=(__shellguard_on_command ${preexec_functions:#__shellguard_on_command})
-    __shellguard_wrap line-finish
-    [[ -z $__shellguard_marked ]] || __shellguard_wrap line-init
-    [[ -z $__shellguard_in_kill_ring ]] || __shellguard_wrap line-pre-redraw
+    [[ $1 == --unwrapped ]] || __shellguard_wrap_hooks
 }
 
 __shellguard_on_command() {
     { emulate -L zsh -o no_xtrace } 2>/dev/null
-    local hook
     __shellguard_checked=
-    for hook in line-init line-pre-redraw line-finish; do __shellguard_unwrap $hook; done
     [[ -z $__shellguard_histchars ]] || histchars=$__shellguard_histchars __shellguard_histchars=
     [[ $1 != *(bindkey|source|eval)* ]] || __shellguard_widgets_seen=
     typeset -ga precmd_functions
@@ -52,28 +52,31 @@ __shellguard_on_command() {
 __shellguard_on_prompt() {
     { emulate -L zsh -o no_xtrace } 2>/dev/null
     [[ -z $__shellguard_histchars ]] || histchars=$__shellguard_histchars __shellguard_histchars=
-    __shellguard_checked=
+    __shellguard_checked= __shellguard_card_flag=
     if [[ -n $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
         unset SHELLGUARD
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
     fi
     __shellguard_is_on || return 0
-    # A whole line that is already waiting may be a paste that came without its markers.
-    local -a ready
-    __shellguard_waiting= __shellguard_card_flag=
-    if [[ -t 0 ]] && builtin zselect -a ready -t 0 0 2>/dev/null; then
-        __shellguard_waiting=1 __shellguard_marked=1
+    if [[ ! -o zle ]]; then
+        __shellguard_say_once 'pastes are not checked: line editing is off.'
+    elif [[ -n $__shellguard_blind ]]; then
+        __shellguard_say_once "every line is checked: $__shellguard_blind, so pastes look like typing."
     fi
-    __shellguard_keep_paste_key
+    [[ ! -o zle || -z $widgets[.bracketed-paste] ]] || __shellguard_keep_paste_key # since 5.1
     __shellguard_attach
+}
+
+# Run by sched, which comes after every precmd function, and which an rc file does not reset.
+# Unlike them, it has to keep $? itself.
+__shellguard_on_first_prompt() {
+    { local __shellguard_status=$? } 2>/dev/null
+    __shellguard_on_prompt
+    return $__shellguard_status
 }
 
 # Reading a binding takes a file, so that is done only after signs of change. Setting one is free.
 __shellguard_keep_paste_key() {
-    if [[ ! -o zle ]]; then
-        [[ ${TERM:-dumb} == dumb ]] || __shellguard_say_once 'pastes are not checked: line editing is off.'
-        return 0
-    fi
     if [[ -z $zle_bracketed_paste[1] && ${TERM:-dumb} != dumb ]]; then
         typeset -ga zle_bracketed_paste=($'\e[?2004h' $'\e[?2004l')
         __shellguard_say_once 'bracketed paste had been turned off. It is on again, since checks need it.'
@@ -107,8 +110,10 @@ __shellguard_take_paste_key() {
     local keymap
     zle -N __shellguard_on_paste
     zle -N __shellguard_after_paste
+    zle -N __shellguard_on_late_end
     for keymap in main emacs viins vicmd; do
-        bindkey -M $keymap '^[[200~' __shellguard_on_paste '^[[9900~' __shellguard_after_paste
+        bindkey -M $keymap '^[[200~' __shellguard_on_paste '^[[9900~' __shellguard_after_paste \
+            '^[[201~' __shellguard_on_late_end
     done
     bindkey -M isearch '^[[200~' bracketed-paste # a search term, not a command
 }
