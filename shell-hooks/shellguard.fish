@@ -1,6 +1,7 @@
 # ShellGuard for fish 3.6 and later. Load it with: shellguard init fish | source
 #
 # A paste marks the line and borrows the keys that could run it, until a command starts.
+# Text that comes faster than anyone types is a paste too.
 
 set -g __shellguard_python @PYTHON@
 set -g __shellguard_launcher @LAUNCHER@
@@ -8,11 +9,17 @@ set -g __shellguard_client @CLIENT@
 set -g __shellguard_resident @RESIDENT@
 set -g __shellguard_patience 10
 set -g __shellguard_resident_patience 1
+set -g __shellguard_clock /proc/uptime # where there is one; it counts hundredths of a second
+string match --quiet '3.*' $version; and set -g __shellguard_fish_3
 
 source fish/checker.fish
 source fish/resident.fish
 source fish/paste.fish
+source fish/pauses.fish
+source fish/typing.fish
 source fish/keys.fish
+source fish/abbreviations.fish
+source fish/backlog.fish
 source fish/card.fish
 source fish/bindings.fish
 source fish/prompt.fish

@@ -47,9 +47,10 @@ end
 function __shellguard_above_line -a drawn
     if test "$TERM" = dumb # which cannot go back up
         echo >&2
-        commandline --function repaint
         $argv[2..]
-        return
+        set -l outcome $status
+        __shellguard_repaint
+        return $outcome
     end
     set -l prompt (functions -q fish_prompt; and fish_prompt 2>/dev/null)
     set -l mode (functions -q fish_mode_prompt; and fish_mode_prompt 2>/dev/null)
@@ -67,6 +68,11 @@ function __shellguard_above_line -a drawn
     string repeat --no-newline --count $depth \n >&2
     # The repaint waits until we return, and fish 4 drops it at a Ctrl-C.
     test -z "$drawn" -a $indent -lt $COLUMNS; and printf %s $prompt[-1] >&2
-    commandline --function repaint
+    __shellguard_repaint
     return $outcome
+end
+
+function __shellguard_repaint
+    set -g __shellguard_repainting
+    builtin commandline --function repaint
 end

@@ -1,18 +1,51 @@
 # The keys. Their arguments are the commands that the key was bound to.
 
 function __shellguard_on_accept
-    if not __shellguard_is_on; or not set -q __shellguard_marked && not set -q __shellguard_all
+    if not __shellguard_is_on; or not __shellguard_must_check
         __shellguard_perform $argv
         return
     end
-    __shellguard_expand_abbreviation $argv; or return
+    __shellguard_expand_abbreviation
     commandline --is-valid
     if test $status = 2 # unfinished, so Enter only adds a line, or picks a completion
-        commandline --paging-mode; and commandline --function execute; or commandline --insert \n
+        commandline --paging-mode; and builtin commandline --function execute; or commandline --insert \n
         return
     end
     __shellguard_stop_abbreviation
-    __shellguard_passes "$(commandline)"; or __shellguard_open_card; and __shellguard_perform $argv
+    set -q __shellguard_repainting; and __shellguard_repaint # a hint's may be over, or still queued
+    __shellguard_passes "$(commandline)"; or __shellguard_open_card; and __shellguard_run $argv
+    __shellguard_drop_backlog
+end
+
+# A few plain characters without markers are type-ahead, such as `ls`.
+function __shellguard_must_check
+    set -q __shellguard_all; or set -q __shellguard_blind; and return
+    set -q __shellguard_marked; or return
+    test "$__shellguard_marked" != unmarked
+    or not string match --quiet --regex '^[A-Za-z0-9 .-]{0,5}\z' -- "$(commandline)"
+end
+
+function __shellguard_run
+    set -g __shellguard_approved "$(commandline)"
+    __shellguard_perform $argv
+    set -e __shellguard_approved
+end
+
+# Stands in for `commandline --function`, by which any function on any key may run the line. Many do so
+# only sometimes, or put another line there first, as atuin's search does.
+function __shellguard_on_functions
+    for name in (string match --invert -- '-*' $argv)
+        if test $name = repaint
+            # A second one, after the card's, would undo a transient prompt.
+            set -q __shellguard_approved; and set -q __shellguard_repainting; or __shellguard_repaint
+        else if test $name = execute -a "$(commandline)" != "$__shellguard_approved"
+            and __shellguard_is_on; and __shellguard_must_check
+            __shellguard_on_accept execute
+        else
+            string match --quiet '*repaint*' -- $name; and set -g __shellguard_repainting
+            builtin commandline --function $name
+        end
+    end
 end
 
 # Undo and yank can bring back text that has left the line.
@@ -22,11 +55,23 @@ function __shellguard_on_return
     __shellguard_perform $argv
 end
 
+# A key that may read the clipboard by itself, such as vi's "*P in fish 3.6.
+function __shellguard_on_put
+    __shellguard_hold_on
+    set -l before "$(commandline)"
+    set -l drawn (__shellguard_before_cursor)
+    __shellguard_is_on; and __shellguard_mark # first, since the key may also run the line
+    __shellguard_perform $argv
+    test "$(commandline)" = $before; or __shellguard_on_paste $drawn
+    functions --erase __shellguard_on_interrupt
+end
+
 function __shellguard_on_card_key
     __shellguard_is_on; and test -n "$(commandline)"; or return 0
     __shellguard_mark
     __shellguard_stop_abbreviation # what is on the card is what runs
-    __shellguard_open_card --always; and commandline --function execute
+    __shellguard_open_card --always; and __shellguard_run execute
+    __shellguard_drop_backlog
 end
 
 function __shellguard_perform
@@ -39,32 +84,18 @@ function __shellguard_perform
     end
 end
 
-function __shellguard_at_abbreviation
-    set -l word "$(commandline --current-token)"
-    test -n $word; or return 1
-    abbr --query -- $word; or abbr --show | string match --quiet '* --regex *'
-end
-
-# Enter would expand an abbreviation after the check, so we do it first. fish 3 gets to that only once
-# we have returned. There we fail, and the terminal's reply to a status query presses the key again.
-function __shellguard_expand_abbreviation
-    set -e __shellguard_expanding; and return 0
-    __shellguard_at_abbreviation; or return 0
-    commandline --function expand-abbr
-    string match --quiet '3.*' $version; or return 0
-    set -g __shellguard_expanding $argv
-    bind -M $fish_bind_mode \e\[0n \
-        'set -q __shellguard_expanding; and __shellguard_on_accept $__shellguard_expanding'
-    set -ga __shellguard_give_back "bind --erase -M $fish_bind_mode \\e\\[0n"
-    test "$TERM" = dumb; or printf '\e[5n' >&2
-    return 1
-end
-
-# Enter expands only a word that the cursor touches.
-function __shellguard_stop_abbreviation
-    __shellguard_at_abbreviation; or return 0
-    commandline --append ' '
-    commandline --cursor (string length -- "$(commandline)")
+# Does what `key` is bound to. If it is two keys, such as Escape and 0 in vi, each has its turn.
+function __shellguard_press -a key
+    set -l listed (bind -M $fish_bind_mode -- $key 2>/dev/null | string match 'bind *')
+    if string match --quiet --regex $__shellguard_binding -- $listed[-1]
+        test -n "$next_mode"; and set fish_bind_mode (string split ' ' -- $next_mode)[2]
+        string match --quiet '*self-insert*' -- $steps; and commandline --insert -- $key
+        or eval __shellguard_perform $steps
+    else if test (string length -- $key) = 2
+        for part in (string split '' -- $key)
+            __shellguard_press $part
+        end
+    end
 end
 
 function __shellguard_passes -a text

@@ -17,27 +17,37 @@ function __shellguard_on_paste -a drawn
     set -l shown "$__shellguard_answer"
     set -l hinted
     set -l overflow
+    set -l key
     __shellguard_check_warm; and __shellguard_hint
     __shellguard_mark
     functions --erase __shellguard_on_interrupt
     # fish cannot read with a time limit, so ShellGuard looks for input right behind the paste.
     if test "$(__shellguard_question)" != "$__shellguard_checked"; or not __shellguard_paste_has_ended
-        __shellguard_check_cold --take-overflow --cursor (commandline --cursor)
+        __shellguard_check_cold --take-overflow --hand-back-key --cursor (commandline --cursor)
         set overflow $__shellguard_answer[1]
-        if contains -- "$overflow" become become-and-enter
+        if test "$overflow" = become-and-key
+            set key (string unescape -- $__shellguard_answer[2])
+            set -e __shellguard_answer[2]
+        end
+        if string match --quiet 'become*' -- "$overflow"
             commandline --replace -- $__shellguard_answer[3..-2] # joined by line breaks
             commandline --cursor $__shellguard_answer[2]
             __shellguard_check_warm; or __shellguard_check_cold
         end
         __shellguard_hint
     end
+    __shellguard_note_risk
+    test "$overflow" = become-and-enter; and __shellguard_on_accept execute
+    set -q key[1]; and __shellguard_press $key
+end
+
+function __shellguard_note_risk
     # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
     string match --quiet --regex '^pass.*(caution|danger)' -- "$__shellguard_answer"
     and set -g __shellguard_checked ''
     if test "$__shellguard_answer[1]" != pass
         __shellguard_lose_track; or set -g __shellguard_unsettled "$(commandline)"
     end
-    test "$overflow" = become-and-enter; and __shellguard_on_accept execute
 end
 
 # A second hint for the same paste takes the first one's row.
@@ -51,8 +61,10 @@ function __shellguard_hint --no-scope-shadowing
     set hinted yes
 end
 
+# The argument is `unmarked` if only its speed shows the text to be a paste.
 function __shellguard_mark
-    set -g __shellguard_marked
+    set -g __shellguard_marked $argv
+    set -q argv[1]; and set -g __shellguard_last_killed "$fish_killring[1]"
     set -g __shellguard_unchecked ''
     __shellguard_borrow_keys accept undo yank
 end
@@ -65,8 +77,12 @@ function __shellguard_lose_track
 end
 
 function __shellguard_unmark --on-event fish_cancel
+    # Text without markers may have been killed before it was ever checked.
+    test "$__shellguard_marked" = unmarked -a "$fish_killring[1]" != "$__shellguard_last_killed"
+    and set -g __shellguard_unsettled ''
     set -e __shellguard_marked
-    set -e __shellguard_expanding
+    set -e __shellguard_ticks
+    set -g __shellguard_times
     set -g __shellguard_unchecked ''
     set -g __shellguard_checked ''
     set -g __shellguard_answer

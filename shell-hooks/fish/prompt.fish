@@ -4,11 +4,9 @@ function __shellguard_on_preexec --on-event fish_preexec
     set -g __shellguard_command_running
     set -q __shellguard_marked; and test "$SHELLGUARD" != off; and set __shellguard_command_running pasted
     __shellguard_unmark
-    for step in $__shellguard_give_back
-        eval $step
-    end
-    set -e __shellguard_give_back
-    set -e __shellguard_borrowed
+    __shellguard_give_keys_back
+    __shellguard_stop_dropping
+    set -e __shellguard_repainting
 end
 
 function __shellguard_on_prompt --on-event fish_prompt
@@ -18,13 +16,42 @@ function __shellguard_on_prompt --on-event fish_prompt
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
     end
     set -e __shellguard_command_running
+    __shellguard_stop_dropping
     set -g __shellguard_checked ''
-    set -q __shellguard_loaded; and __shellguard_is_on; or return 0
+    set -q __shellguard_loaded; or return 0
+    if not __shellguard_is_on
+        __shellguard_unwatch_keys
+        return 0
+    end
     set -q __shellguard_card_key; or __shellguard_bind_card_key
+    __shellguard_guard_keys
+    # Defined here, so that it comes after fish's own handler. Another shell can change that variable.
+    function __shellguard_on_new_keys --on-variable fish_key_bindings
+        __shellguard_is_on; or return 0
+        __shellguard_give_keys_back
+        __shellguard_guard_keys
+    end
+end
+
+function __shellguard_guard_keys
+    set -e __shellguard_blind
     __shellguard_wrap_paste
-    set -q __shellguard_all; and __shellguard_borrow_keys accept
+    if not string match --quiet --regex '^[34]\.' $version
+        __shellguard_go_blind "fish $version handles keys in a way we do not know."
+    else if not __shellguard_watch_keys
+        __shellguard_go_blind 'something else has taken the keys that insert text.'
+    end
+    set -q __shellguard_all; or set -q __shellguard_blind; or set -q __shellguard_marked
+    and __shellguard_borrow_keys accept
+    __shellguard_borrow_keys put
     # A risky paste that was neither run nor rejected may be in the kill ring.
     set -q __shellguard_unsettled; and __shellguard_borrow_keys yank
+end
+
+# Pastes cannot be told from typing.
+function __shellguard_go_blind -a cause
+    set -q __shellguard_blind; or set -q __shellguard_all; or __shellguard_say_once "every line is checked: $cause"
+    set -g __shellguard_blind
 end
 
 # fish has no event for a paste, so we wrap its own functions. It may load them again at any time.
@@ -32,10 +59,11 @@ function __shellguard_wrap_paste
     set -l names __fish_paste
     if functions -q __fish_stop_bracketed_paste
         set names __fish_stop_bracketed_paste fish_clipboard_paste
-        __shellguard_keep_paste_key
+        bind --user | string match --quiet --regex '\[20[01]\W?~ ' # in fish 3, a key like any other
+        and __shellguard_go_blind 'something else has taken the paste key.'
     end
     if not functions -q $names
-        __shellguard_say_once "pastes are not checked: fish $version handles them in a way we do not know."
+        __shellguard_go_blind "fish $version handles pastes in a way we do not know."
         return
     end
     for name in $names
@@ -52,19 +80,10 @@ function __shellguard_wrap_paste
     end
 end
 
-# In fish 3 a paste is a key like any other, and a function asks the terminal for the markers.
-function __shellguard_keep_paste_key
-    if bind --user | string match --quiet --regex '\[20[01]\W?~ '
-        __shellguard_say_once 'pastes are not checked: something else has taken the paste key.'
-    else if not functions -q __fish_enable_bracketed_paste
-        __shellguard_say_once 'pastes are not checked: bracketed paste has been turned off.'
-    end
-end
-
 # At the first prompt, when the user's own keys are known.
 function __shellguard_bind_card_key
     set -g __shellguard_card_key f9
-    string match --quiet '3.*' $version; and set __shellguard_card_key \e\[20~
+    set -q __shellguard_fish_3; and set __shellguard_card_key \e\[20~
     test -n "$SHELLGUARD_KEY"; and set __shellguard_card_key $SHELLGUARD_KEY
     for mode in default insert
         bind -M $mode $__shellguard_card_key &>/dev/null; and continue

@@ -6,6 +6,7 @@ installation can exit with any of them, and no answer must never read as a yes.
     check   pass | stop                   then the hint, if there is one
             insert | insert-and-enter     then more text for the line (only with --take-overflow)
             become | become-and-enter     then the cursor, the whole line and `end` (with --cursor too)
+            become-and-key                then a key to press last, as \\xHH, and the same (with --hand-back-key)
     card    run | edit | reject
             fix                           then the new line, then a line that says `end`
             run-instead                   likewise, and that line is to run (only with --can-replace)
@@ -36,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resident", metavar="FOLDER", help="where the hook looked for a resident checker")
     parser.add_argument("--take-overflow", action="store_true")
     parser.add_argument("--cursor", type=int, help="where in the text the overflow goes, in characters")
+    parser.add_argument("--hand-back-key", action="store_true", help="the hook knows become-and-key")
     parser.add_argument("--always", action="store_true", help="open the card even if nothing stops the text")
     parser.add_argument("--can-replace", action="store_true", help="the hook knows run-instead")
     parser.add_argument("--settled", type=int, default=0, help="bytes at the start that a fix cannot change")
@@ -53,7 +55,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace) -> str:
-    if args.take_overflow and (overflow := _overflow(args.cursor)):
+    if args.take_overflow and (overflow := _overflow(args.cursor, args.hand_back_key)):
         return overflow
     with _killed_if_hanging():
         from shellguard.resident.answer import answer_for
@@ -62,16 +64,20 @@ def _check(args: argparse.Namespace) -> str:
     return answer_for(verdict, args.shell, terminal_columns(), is_shown=not args.typed)
 
 
-def _overflow(cursor: int | None) -> str | None:
+def _overflow(cursor: int | None, hand_back_key: bool) -> str | None:
     from shellguard.ui.overflow import Line, play_overflow, take_overflow
 
-    if not (received := take_overflow()):
+    received, key = take_overflow(hand_back_key)
+    if not (received or key):
         return None
     text = _read_text()
     # fish drops the line ends at the end of the text that it sends.
     line = Line("", "") if cursor is None else Line(text[:cursor].ljust(cursor, "\n"), text[cursor:])
     (before, after), entered = play_overflow(received, line)
     ending = "-and-enter" if entered else ""
+    if key:
+        before += "\n" if entered else ""
+        ending = "-and-key\n" + "".join(f"\\x{byte:02x}" for byte in key.encode())
     if cursor is None:
         return f"insert{ending}\n{before}{after}"
     return f"become{ending}\n{len(before)}\n{before}{after}\nend"

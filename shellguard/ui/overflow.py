@@ -2,11 +2,14 @@
 
 A paste can hold an end marker of its own to pass the rest off as typing. The terminal's real marker
 still follows, so all up to the last one is paste. The rest is keys. They cannot be put back, so
-we do to the line what fish would have done.
+we do to the line what fish would have done. At the first key that we do not know, we stop reading and
+hand it to the hook.
 """
 
 import fcntl
+import os
 import re
+import select
 import sys
 import termios
 from collections.abc import Callable
@@ -16,6 +19,9 @@ from shellguard.ui.keyboard import raw_terminal, read_until_quiet
 
 _START, _END = "\x1b[200~", "\x1b[201~"
 _PAUSE_SECONDS = 0.02
+_MOST_TYPED = 32  # bytes; more than that in an instant is no typing
+_JOIN = re.compile(f"{re.escape(_END)}((?:(?!{re.escape(_END)}).)*?){re.escape(_START)}", re.DOTALL)
+_UNFINISHED_KEY = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|O)?")
 _KEY_THAT_IS_NOT_TEXT = r"(\x1b(?:\[[0-?]*[ -/]*[@-~]|O?.)?|[\x00-\x09\x0b-\x1f\x7f])"
 
 
@@ -54,19 +60,46 @@ _EDITS: dict[tuple[str, ...], Callable[[Line], Line]] = {
 _EDIT_BY_KEY = {key: edit for keys, edit in _EDITS.items() for key in keys}
 
 
-def take_overflow() -> str:
+def take_overflow(stop_at_unknown_key: bool) -> tuple[str, str]:
+    """What was received, and the key that we stopped at, if any."""
     with raw_terminal() as terminal:
-        waiting = int.from_bytes(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)), sys.byteorder)
-        if waiting < len(_END):  # too short to hold a marker, so fish can have it
-            return ""
-        return read_until_quiet(terminal, _PAUSE_SECONDS).decode(errors="surrogateescape")
+        if _waiting(terminal) < len(_END):  # too short to hold a marker, so fish can have it
+            return "", ""
+        received = b""
+        while stop_at_unknown_key and _waiting(terminal) <= _MOST_TYPED:
+            if not (key := _read_key(terminal)):
+                return received.decode(errors="surrogateescape"), ""
+            if _is_unknown(name := key.decode(errors="replace")):
+                return received.decode(errors="surrogateescape"), name
+            received += key
+            if name in (_START, _END):
+                break
+        return (received + read_until_quiet(terminal, _PAUSE_SECONDS)).decode(errors="surrogateescape"), ""
+
+
+def _waiting(terminal: int) -> int:
+    return int.from_bytes(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+def _read_key(terminal: int) -> bytes:
+    """One byte, or one escape sequence. Nothing after a pause."""
+    key = b""
+    while not key or _UNFINISHED_KEY.fullmatch(key):
+        if not (select.select([terminal], [], [], _PAUSE_SECONDS)[0] and (byte := os.read(terminal, 1))):
+            break
+        key += byte
+    return key
+
+
+def _is_unknown(key: str) -> bool:
+    return bool(re.match(_KEY_THAT_IS_NOT_TEXT, key)) and key not in (*_EDIT_BY_KEY, "\r", _START, _END)
 
 
 def play_overflow(received: str, line: Line) -> tuple[Line, bool]:
     """The line once it has taken what was received, and whether a real Enter came last."""
     pasted, _, typed = (_END + received.replace("\r", "\n")).rpartition(_END)
     # A marker from inside the paste stays, for the analysis to see. Two pastes in a row are no trick.
-    line = Line(line.before + pasted.replace(_END + _START, ""), line.after)
+    line = Line(line.before + _JOIN.sub(r"\1", pasted), line.after)
     for piece in re.split(_KEY_THAT_IS_NOT_TEXT, typed.removesuffix("\n")):
         if piece in _EDIT_BY_KEY:
             line = _EDIT_BY_KEY[piece](line)
