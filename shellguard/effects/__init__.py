@@ -8,7 +8,7 @@ from shellguard.effects.values import without_markers
 from shellguard.effects.vocabulary import Change, Changes, Conceals, Effect, Holds, Runs, Site, Unread, Writes
 from shellguard.effects.walker import Walker
 from shellguard.lazy import regex
-from shellguard.limits import Budget, LimitReached
+from shellguard.limits import Budget, LimitReached, OutOfTime
 from shellguard.paste.hidden import find_hidden
 from shellguard.paste.kinds import kind_of_text, named_placeholders
 from shellguard.paste.secrets import find_secrets
@@ -16,29 +16,33 @@ from shellguard.syntax.source import Dialect
 from shellguard.verdict import Span
 
 _DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
+_SEARCHED_OUT_OF_TIME = 64 << 10
 _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
 
 def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
     everything = Site(Span(0, len(text)))
     walker = Walker(without_markers(text), budget)
+    has_time = True
     try:
         walker.walk_text(without_markers(text), Frame(everything, dialect))
         walker.definitions.walk_uncalled()
     except LimitReached as limit:
         walker.emit(Unread(everything, str(limit)))
+        has_time = not isinstance(limit, OutOfTime)
     except RecursionError:
         walker.emit(Unread(everything, "it nests too deeply"))
     effects = walker.effects
     if kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
-    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text)]
+    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)]
 
 
-def _in_the_text(text: str) -> Iterator[Effect]:
+def _in_the_text(text: str, has_time: bool) -> Iterator[Effect]:
     for trick, span, revealed in find_hidden(text):
         yield Conceals(Site(span), trick, revealed)
-    for kind, span in find_secrets(text):
+    # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
+    for kind, span in find_secrets(text if has_time else text[:_SEARCHED_OUT_OF_TIME]):
         yield Holds(Site(span), "secret", kind)
     for span in named_placeholders(text):
         yield Holds(Site(span), "placeholder", text[slice(*span)])

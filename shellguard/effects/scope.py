@@ -28,13 +28,13 @@ class Afterwards:
     """Calls `undo` when its `with` block ends. A generator takes three times as long, for every command."""
 
     def __init__(self, undo: Callable[[], object]) -> None:
-        self._undo = undo
+        self.undo = undo
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *_: object) -> None:
-        self._undo()
+        self.undo()
 
 
 class Scope:

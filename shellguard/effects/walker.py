@@ -58,7 +58,7 @@ class Walker:
     def subshell(self) -> Afterwards:
         """As `Scope.subshell`, for one that the shell really starts."""
         layer, bound = self.scope.subshell(), self.bounding_assignments()
-        return Afterwards(lambda: (layer.__exit__(), bound.__exit__()))
+        return Afterwards(lambda: (layer.undo(), bound.undo()))
 
     def bounding_assignments(self, *, is_branch: bool = False) -> Afterwards:
         """Notes on each `Sets` inside where this subshell or branch ends, unless an inner one has."""

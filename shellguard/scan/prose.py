@@ -9,17 +9,15 @@ from shellguard.scan.snippet import Snippet
 
 _CODE = re.compile(
     r"(?is)(?<![`\\])(?P<ticks>`{1,9})(?!`)(?P<span>.{1,4000}?)(?<!`)(?P=ticks)(?!`)"
-    r"|<(?P<tag>code|kbd|tt)\b[^<>]{0,400}>(?P<element>.{1,4000}?)</(?P=tag)>"
-    r"|(?<![^\n])[ \t]*(?P<line>(?:\$ )?[a-z/][^\n`<]{0,200}://[^\n`]{0,4000})(?![^\n])"  # never marked as code
+    r"|<(?P<tag>code|kbd|tt)\b[^<>]{0,400}>(?P<element>(?:(?!<(?P=tag)).){1,4000}?)</(?P=tag)>"
+    r"|(?<![^\n])[ \t]*(?P<line>(?:\$ )?[a-z/][^\n`<]{0,200}://[^\n`]{0,4000})(?![^\n])"  # unmarked
 )
 _LONGEST_LEAD = 120
-_VERB = (
-    r"(?:(?:re-?)?run(?:ning)?|execut(?:e|ing)|typ(?:e|ing)|enter(?:ing)?|past(?:e|ing)|us(?:e|ing)|do|try)"
-)
+_VERB = r"(?:run(?:ning)?|enter(?:ing)?|(?:execut|typ|past|us)(?:e|ing)|do|try)"
 _OBJECT = r"(?: (?:this|the|a|an|following|commands?|anything|something|like|such as|e\.g))*[:,]?"
 _WARNING = re.compile(
-    rf"(?:\b(?:never|not|avoid|instead of|rather than)|n['\u2019]t)(?: (?:ever|just|blindly|to))*(?: {_VERB})?"
-    rf"{_OBJECT}$"
+    r"(?:\b(?:never|avoid|instead of|rather than)|(?<!if you )\b(?:do|must|should)(?: not|n['\u2019]t)(?= ))"
+    rf"(?: (?:ever|just|blindly))*(?: {_VERB})?{_OBJECT}$"
 )
 _ORDER = re.compile(rf"(?:\b(?:run|execute|type|enter|paste|by running|then){_OBJECT}|:)$")
 _EXAMPLE = re.compile(r"\b(?:like|such as|e\.g\.?,?)$")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shellguard.limits import ScriptTime
 from shellguard.paste.kinds import kind_of_text
 from shellguard.paste.repairs import without_prompts
-from shellguard.paste.secrets import excerpt
+from shellguard.paste.secrets import line_at
 from shellguard.scan.commands import has_a_command
 from shellguard.scan.snippet import Snippet
 from shellguard.verdict import Finding, Level, Repair, Shell, Span, Verdict
@@ -79,7 +79,8 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     def remark(finding: Finding, position: int, excuse: str | None, repaired: str | None = None) -> Remark:
         start = commands.span_in_paste(Span(position, position)).start
         line = snippet.first_line + snippet.text.count("\n", 0, start)
-        return Remark(path, line, finding, quote(_line_at(commands.text, position)), repaired, excuse)
+        quoted = quote(commands.text, commands.text.rfind("\n", 0, position) + 1)
+        return Remark(path, line, finding, quoted, repaired, excuse)
 
     for finding in verdict.findings:
         if is_code or _is_no_accident(finding, snippet):
@@ -118,7 +119,7 @@ def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:
     for span, replacement in repair.edits:
         if span.start > line_end:
             line_end = found if (found := text.find("\n", span.start)) >= 0 else len(text)
-            yield span, _quote(_line_at(repair.text, span.start + growth))
+            yield span, _quote(repair.text, span.start + growth)
         growth += len(replacement) - (span.end - span.start)
 
 
@@ -148,5 +149,5 @@ def _line_at(text: str, position: int) -> str:
     return text[text.rfind("\n", 0, position) + 1 : end if end >= 0 else None].strip(" \t")
 
 
-def _quote(line: str) -> str:
-    return excerpt(line, _LONGEST_QUOTE)
+def _quote(text: str, position: int) -> str:
+    return line_at(text, position, _LONGEST_QUOTE)

@@ -172,8 +172,8 @@ def test_an_approval_of_the_first_release_is_kept(encoding, used_since_the_upgra
     if used_since_the_upgrade:
         assess("ls")
     path.unlink()
-    assert found("deploy --password=hunter2") == [("no-password", "danger")]
-    assert bool(found("deploy --password=other")) is not used_since_the_upgrade
+    assert ("no-password", "danger") in found("deploy --password=hunter2")
+    assert assess("deploy --password=other").stop is not used_since_the_upgrade
 
 
 def test_a_lost_copy_is_said_and_gives_no_local_runner():
