@@ -134,7 +134,8 @@ def _is_a_name(code: str, secret: Secret) -> bool:
         return False
     line = code[max(span.start - 200, 0) : span.start].rpartition("\n")[2]
     is_in_a_string = any(line.count(quote) % 2 for quote in "'\"`")
-    return not is_in_a_string and not any(map(str.isdigit, code[span.start : span.end]))
+    value = code[span.start : span.end]
+    return not is_in_a_string and ("(" in value or not any(map(str.isdigit, value)))
 
 
 def _some(names: list[str]) -> str:

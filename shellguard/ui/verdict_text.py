@@ -1,6 +1,6 @@
 """A verdict as plain text, for `shellguard check`."""
 
-from shellguard.paste.secrets import excerpt, redact
+from shellguard.paste.secrets import line_at, redact
 from shellguard.ui.attribution import attribution
 from shellguard.ui.printable import printable
 from shellguard.verdict import Finding, Level, Verdict
@@ -30,10 +30,9 @@ def describe(text: str, verdict: Verdict) -> str:
 
 def _describe_finding(text: str, finding: Finding) -> str:
     start = text.rfind("\n", 0, finding.span.start) + 1
-    line = text[start:].partition("\n")[0].strip(" ")
     number = text.count("\n", 0, start) + 1
     details = [
-        f"line {number}: {excerpt(line, _LONGEST_QUOTE)}",
+        f"line {number}: {line_at(text, start, _LONGEST_QUOTE)}",
         *(f"hidden: {hidden}" for hidden in (finding.revealed or "").splitlines()),
         finding.consequence,
         finding.advice,

@@ -1,4 +1,5 @@
 import random
+import subprocess
 import sys
 
 import pytest
@@ -86,6 +87,21 @@ def test_nearly_every_random_key_is_found_with_no_name(symbols):
     alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789" + symbols
     keys = [noise(40, alphabet, seed) for seed in range(300)]
     assert sum(redact(f"./deploy {key}") == "./deploy REDACTED" for key in keys) >= 285
+
+
+def test_a_generated_password_is_found_with_no_name():
+    assert_only_it_is_redacted("./deploy '§' web", "kX9#mP2$vL8!qR4w", "7t^Wq3*bN5@zHc")
+
+
+@pytest.mark.parametrize("command", ["check", "scan --json --notes setup.sh"])
+def test_a_quoted_line_is_redacted_with_the_rest_of_the_text_in_mind(command, tmp_path):
+    key = KEY.format("\n").replace("§", "MIIBodyOfTheKey\nMore")
+    (tmp_path / "setup.sh").write_text(text := f"cat > key <<E\n{key}\nE\n")
+    arguments = [sys.executable, "-m", "shellguard", *command.split()]
+    printed = subprocess.run(
+        arguments, input=text, cwd=tmp_path, capture_output=True, text=True, check=False
+    ).stdout
+    assert "REDACTED" in printed and "BodyOfTheKey" not in printed
 
 
 def test_the_kind_is_the_most_exact_one():

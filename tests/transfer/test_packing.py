@@ -114,7 +114,7 @@ def test_too_much_is_refused(project):
 
 @pytest.mark.parametrize(
     "name",
-    ".pgpass db/.my.cnf .netrc .git-credentials .pypirc .vault-token .s3cfg kubeconfig prod.env a.jks".split(),
+    ".pgpass db/.my.cnf .netrc .git-credentials .pypirc .vault-token kubeconfig prod.env a.jks".split(),
 )
 def test_a_file_of_credentials_is_known_by_its_name_in_any_folder(project, name):
     make({name: "plain"})

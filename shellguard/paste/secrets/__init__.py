@@ -5,13 +5,15 @@ and a paste that does not parse must not leak. Every search takes time in propor
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from shellguard.paste.secrets import formats, programs
 from shellguard.paste.secrets.secret import REDACTED, Secret
 from shellguard.verdict import Span
 
-__all__ = ["REDACTED", "Secret", "each_secret", "excerpt", "find_secrets", "redact"]
+__all__ = ["REDACTED", "Secret", "each_secret", "excerpt", "find_secrets", "line_at", "redact"]
 
 _COLOUR = r"\x1b\[[0-9;]{0,40}[mK]"
 # Whatever `names` and `fields` know holds one of these.
@@ -19,7 +21,7 @@ _CLUES = (
     *"pass pw token secret key auth cred cookie sig sess salt psk pin otp bearer jwt identified".split(),
     *("mnemonic", "seed", "pepper", "licen", "appid", "_pat", "-pat ", "pat=", " -b "),
 )
-_SHORTEST_RANDOM = 20
+_SHORTEST_RANDOM, _SHORTEST_WITH_SYMBOLS = 20, 12
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -44,16 +46,36 @@ def each_secret(text: str) -> Iterator[Secret]:
 
 
 def redact(text: str) -> str:
-    pieces, position = [], 0
-    for _, span in find_secrets(text):
-        pieces += [text[position : span.start], REDACTED]
-        position = span.end
-    return "".join(pieces) + text[position:]
+    return _redacted(text, Span(0, len(text)), find_secrets(text))
 
 
 def excerpt(text: str, longest: int) -> str:
     """Redacted before it is cut, or a token could be cut to a length at which it is not known."""
-    text = redact(text)
+    return _cut(redact(text), longest)
+
+
+def line_at(text: str, position: int, longest: int) -> str:
+    """An excerpt of one line. It can take other lines to know what is secret in it, as in a private key."""
+    start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
+    return _cut(
+        _redacted(text, Span(start, len(text) if end < 0 else end), _secrets_of(text)).strip(" \t"), longest
+    )
+
+
+_secrets_of = lru_cache(maxsize=2)(find_secrets)  # a text is quoted once for each of its findings
+
+
+def _redacted(text: str, part: Span, secrets: list[Secret]) -> str:
+    pieces, position = [], part.start
+    for index in range(bisect_right(secrets, part.start, key=lambda each: each.span.end), len(secrets)):
+        if (span := secrets[index].span).start >= part.end:
+            break
+        pieces += [text[position : span.start], REDACTED]
+        position = span.end
+    return "".join(pieces) + text[position : part.end]
+
+
+def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
@@ -70,7 +92,7 @@ def _candidates(text: str) -> Iterator[Secret]:
         from shellguard.paste.secrets import variables
 
         yield from variables.find(text, _by_place)
-    if any(_may_be_random(word) for word in text.split() if len(word) >= _SHORTEST_RANDOM):
+    if any(_may_be_random(word) for word in text.split() if len(word) >= _SHORTEST_WITH_SYMBOLS):
         from shellguard.paste.secrets import randomness
 
         yield from randomness.find(text)
@@ -78,7 +100,7 @@ def _candidates(text: str) -> Iterator[Secret]:
 
 def _by_place(text: str) -> Iterator[Secret]:
     has_name = _has_name(text)
-    if "@" in text or text.count(":") > 3:
+    if text.count(":") > (0 if "@" in text else 3):
         from shellguard.paste.secrets import addresses
 
         yield from addresses.find(text)
@@ -101,5 +123,9 @@ def _may_hold_one(text: str) -> bool:
 
 
 def _may_be_random(word: str) -> bool:
+    if word.startswith(("http://", "https://")) and "=" not in word:
+        return False
+    if not word.islower() and any(map(word.__contains__, "!#%*@^")):
+        return True
     longest = max(map(len, word.replace(":", ".").split(".")))
     return longest >= _SHORTEST_RANDOM and (not word.islower() or any(map(word.__contains__, "0123456789")))

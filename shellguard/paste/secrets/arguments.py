@@ -90,7 +90,7 @@ def _behind_names(command: Command) -> Iterator[Secret]:
             len(words) == 2 and index == 0 and kind == "a password" and value.text[-1] != "."
         ):
             yield from _judged(value, kind, evidence)
-        elif "/" not in name and "." not in name[-4:] and evidence is Evidence.NONE:
+        elif "/" not in name and "." not in name[0] + name[-4:] and evidence is Evidence.NONE:
             value = words[index + 2] if value.text == "is" and index + 2 < len(words) else value
             if "=" not in value.text.rstrip("="):
                 yield from _judged(value._replace(text=value.text.rstrip(".,")), kind, Evidence.MIXED)

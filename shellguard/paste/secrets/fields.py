@@ -15,7 +15,9 @@ _FIELD = regex(_NAME + _AFTER_NAME + _SEPARATOR)
 # Other ways to put a name and a value together. The value follows the match.
 _PAIRS = (
     regex(r"<([\w.-]{1,80})>(?=[^<\n]{1,400}</)"),
-    regex(r"""\( ?['"]([\w.-]{1,80})['"], ?(?=['"])"""),
+    regex(
+        r"""(?:define|set|put|add|append|getenv|environ\.get)\w{0,16}\( ?['"]([\w.-]{1,80})['"], ?(?=['"])"""
+    ),
     regex(r"""['"](--[\w-]{1,80})['"], ?(?=['"][^-])"""),
     regex(
         r"""(?i)(?:name|key)\\?"?[=:] ?\\?['"]?([\w./-]{1,120}+)\\?['"]?"""
@@ -24,7 +26,8 @@ _PAIRS = (
 )
 _SQL = regex(
     r"(?i)\b(?:identified(?: with \w{1,40})? by(?: password)? +|(?<!-)(?:user|role) [^\n;]{1,200}? password +"
-    r"|password\(|set password for \S{1,99} ?= ?)(?=\\?['\"])|\bidentified by +(?=[^\s'\"]{1,200};)"
+    r"|password ?= ?password\(|set password for \S{1,99} ?= ?(?:password\()?)"
+    r"(?=\\?['\"])|\bidentified by +(?=[^\s'\"]{1,200};)"
 )
 _HEADER = regex(
     r"""(?i)(?<![a-z])(?:authorization\\?['"]? ?[:=](?:\\? )?\\?['"]?"""
@@ -139,6 +142,8 @@ def _meaning_here(name: str, separator: str, before: str, first: str) -> Meaning
     """What stands around a name can make it more telling, or less."""
     meaning = meaning_of(name)
     if meaning is None or (before.endswith("$") and "=" not in separator):
+        return None
+    if name == "passwd" and before.endswith("/"):
         return None
     if before.endswith(("?", "&")) and name.lower().rpartition("-")[2] in ("key", "sig", "signature"):
         return meaning._replace(evidence=Evidence.NONE)

@@ -96,6 +96,7 @@ def meaning_of(name: str) -> Meaning | None:
         return Meaning("a password", Evidence.NONE if name in ("_auth", "REDISCLI_AUTH") else Evidence.MIXED)
     if last in _VAGUE_WORDS:
         return Meaning("a secret", Evidence.OPAQUE)
+    words = words_of(name.rpartition(".")[2])
     kind = next(filter(None, map(_kind, words)), None) or ("a key" if "key" in words else None)
     return Meaning(kind, Evidence.MIXED if kind != "a key" else Evidence.OPAQUE) if kind else None
 

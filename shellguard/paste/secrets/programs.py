@@ -151,6 +151,8 @@ def may_be_given_one(text: str) -> bool:
         return word in words or (word[0] == "-" and word[1] in letters)
 
     for program in words.intersection(_rows()):
+        if program in WRAPPERS and f"{program} -" not in text:
+            continue
         for needs, _, where, *_ in places_of(program):
             if all(any(map(may_hold, need)) for need in needs) and (where[0] != "-" or may_hold(where)):
                 return True

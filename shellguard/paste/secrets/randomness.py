@@ -10,6 +10,9 @@ from shellguard.paste.secrets.values import is_placeholder, is_words
 from shellguard.verdict import Span
 
 _RUN = regex(r"(?a)[\w+/.~-]{20,}+={0,2}")
+_WITH_SYMBOLS = regex(r"""(?a)(?<![^\s'"=])[\w!#$%&*@^+?-]{12,64}+(?![^\s'"])""")
+_SYMBOL = regex(r"[!#%*@^]")
+_SHELL_OR_FORMAT = regex(r"^[-+$*%]|^[a-z]+%|%.*%.*%|%[0-9A-F]{2}.*%[0-9A-F]{2}|&&|\$[A-Z_]{3}")
 _PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HEX = regex(r"(?i)(?:[a-z]+\d*[_-])*(?:0x)?[0-9a-f_.-]+")
 _BASE64_LINE = regex(r"[ \t]*[A-Za-z0-9+/]{60,}\r?")
@@ -38,6 +41,9 @@ _LOOK_BACK = 40
 
 
 def find(text: str) -> Iterator[Secret]:
+    for match in _WITH_SYMBOLS.finditer(text):
+        if _is_generated_password(match[0]):
+            yield Secret("what looks like a password", Span(*match.span()))
     for match in _RUN.finditer(text):
         run, start = match[0].rstrip("./"), match.start()
         before = text[max(start - _LOOK_BACK, 0) : start].rpartition("\n")[2]
@@ -54,7 +60,17 @@ def find(text: str) -> Iterator[Secret]:
             yield Secret("what looks like a key", Span(start, start + len(run)))
 
 
-def looks_random(run: str) -> bool:
+def _is_generated_password(word: str) -> bool:
+    """As a password manager makes them. Formats for `date`, globs and lists of options have symbols too."""
+    if not all(any(map(test, word)) for test in (str.isupper, str.islower, str.isdigit)):
+        return False
+    if not _SYMBOL.search(word, 1) or _SHELL_OR_FORMAT.search(word):
+        return False
+    pieces = _PIECE.findall(word)
+    return len(pieces) >= 7 and len("".join(pieces)) / len(pieces) < 2.2
+
+
+def _looks_random(run: str) -> bool:
     """Random text changes between capitals, small letters and digits far more often than names do."""
     pieces = _PIECE.findall(run)
     letters = "".join(pieces)
@@ -94,7 +110,7 @@ def _is_key(run: str, before: str, text: str) -> bool:
             )
         if "/" in run:
             return False
-    return any(map(looks_random, run.split(".")))
+    return any(map(_looks_random, run.split(".")))
 
 
 def _is_hex_key(run: str, before: str) -> bool:

@@ -36,7 +36,7 @@ _KEYWORDS = frozenset(
     "true false yes no on off none null nil undefined empty unset auto default required optional enabled"
     " disabled always never prompt stdin ask include omit read write inherit 0 1 str bytes int bool boolean"
     " any text the a an to is are was be in of or and for if not with as from that this it must can will"
-    " option flag bearer basic then do done fi else".split()
+    " option flag here bearer basic then do done fi else".split()
 )
 _SUBSTITUTION = regex(r"\$\([^)]*\)|^\$\(|`[^`]*`|^`|\$\{[\w{#!]|\{\{|^%\w+%$|^%[(sq]|#\{|^\(.*\)$")
 _VARIABLE = regex(r"(?:^|[-_/:.= ,\"'])\$(?:[A-Za-z_@*]|\d(?![\w$]))|\$[A-Z][A-Z_]{2,}|\$\(|`")

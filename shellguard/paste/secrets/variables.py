@@ -1,7 +1,6 @@
 """Secrets that reach their place through a variable, as in `P=hunter2; mysql -p"$P"`."""
 
 from collections.abc import Callable, Iterator
-from re import Match
 
 from shellguard.lazy import regex
 from shellguard.paste.secrets.secret import Secret
@@ -13,6 +12,7 @@ _ASSIGNMENT = regex(
     r"""(?:(?<![^\s;&(])(\w{1,80}+)=|\bset (?:-\w{1,9} ){0,3}(\w{1,80}+) )"""
     r"""('[^'\n]{1,400}'|"[^"\n]{1,400}"|[^\s'";&|<>()]{1,400}+)(?![^\s;&|)])"""
 )
+_LINE = regex(r"(?:[^\n]++|(?<=[\\|])\n)++")  # with those that continue it
 _USE = regex(r"\$(?:(\w+)|\{(\w+)\})")
 
 
@@ -25,15 +25,13 @@ def find(text: str, search: Callable[[str], Iterator[Secret]]) -> Iterator[Secre
             values.setdefault(match[1] or match[2], []).append(
                 Span(value.start, value.start + len(value.text))
             )
-    uses: dict[tuple[int, int], str] = {}
-
-    def filled_in(use: Match[str]) -> str:
-        if (name := use[1] or use[2]) not in values:
-            return use[0]
-        uses[use.span()] = name
-        return "q" * len(use[0])
-
-    probe = _USE.sub(filled_in, text)
-    for kind, span in search(probe) if uses else ():
-        for assigned in values.pop(uses.get(span, ""), ()):
-            yield Secret(kind, assigned)
+    for line in _LINE.findall(text) if values else ():
+        uses = {use.span(): name for use in _USE.finditer(line) if (name := use[1] or use[2]) in values}
+        if not uses:
+            continue
+        letters = list(line)
+        for start, end in uses:
+            letters[start:end] = "q" * (end - start)
+        for kind, span in search("".join(letters)):
+            for assigned in values.pop(uses.get(span, ""), ()):
+                yield Secret(kind, assigned)
