@@ -68,7 +68,7 @@ def test_a_plugin_that_wraps_the_hooks_at_the_first_prompt_runs_once_a_line_for_
 def test_a_taken_paste_key_is_reported_once_for_fish(start):
     shell = start(after=r"bind \e\[200~ true")
     is_a_key = shell.output_of("echo $version").startswith("3.")
-    assert messages(shell) == ["pastes are not checked: something else has taken the paste key."] * is_a_key
+    assert messages(shell) == ["every line is checked: something else has taken the paste key."] * is_a_key
 
 
 def test_a_shell_without_line_editing_says_so_once_for_bash_and_zsh(shell, name):
