@@ -21,6 +21,7 @@ __shellguard_resident_patience=1
 __shellguard_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __shellguard_keymaps=(emacs vi-insert vi-command)
 __shellguard_then='\e[9900~'
+__shellguard_name_is_taken='not checked: the hook needs a name that is read-only. See: readonly -p'
 __shellguard_watched=(' ' '$' ',' '<' '>' a e i o u)
 # Readline's functions that can run the line, and those that can bring back text that has left it.
 __shellguard_runs='accept-line operate-and-get-next edit-and-execute-command vi-edit-and-execute-command'
@@ -66,7 +67,7 @@ __shellguard_load() {
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
     builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
-    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden}
+    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed_up_to}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
     __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''
@@ -89,6 +90,7 @@ __shellguard_enter_readline() {
     __shellguard_unwatch
     __shellguard_read_settings
     __shellguard_watch_keys
+    __shellguard_hide_from_debug_trap
     __shellguard_take_paste_key
     __shellguard_offer_card_key
     [[ ! $__shellguard_all ]] || __shellguard_borrow "$__shellguard_runs"

@@ -14,9 +14,15 @@ __shellguard_next() {
 # user's command, and after `[[ x =~` it would spin for ever on a `;` or `>`. So it is plain words, unless
 # `set -x` needs hushing. `{` may then be taken for a word, so a definition with no effect goes first.
 __shellguard_bind_call() {
-    local call="__shellguard_quietly $2 \"\$_\""
+    local call="__shellguard_from_key $2 \"\$_\""
     [[ ! $__shellguard_traced ]] || call="__shellguard_nothing() (:); { $call; } 2>/dev/null"
     __shellguard_bind -x "\"$1\": $call"
+}
+
+# Since 5.0, bash takes quadratic time to place the cursor. Left to itself, it stays at the line's end.
+__shellguard_from_key() {
+    "$@" 2>/dev/null
+    ((__shellguard_version < 500 || READLINE_POINT < ${#READLINE_LINE})) || builtin unset READLINE_POINT
 }
 
 __shellguard_quietly() {

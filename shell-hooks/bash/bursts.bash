@@ -10,14 +10,14 @@
 # Keys that have a macro or a command in `listing` are left alone.
 __shellguard_watch_keys() {
     local LC_ALL=C key
-    __shellguard_blank=self-insert
-    if builtin bind -q magic-space >/dev/null; then __shellguard_blank=magic-space; fi
+    __shellguard_blank='self-insert'
+    if builtin bind -q magic-space >/dev/null; then __shellguard_blank='magic-space'; fi
     for key in "${__shellguard_watched[@]}"; do
         builtin set -- "$@" "\"\\e[99=$key\": self-insert"
         __shellguard_lists "$key" || builtin set -- "$@" "\"$key\": \"\\e[99=$key\\e[99b$__shellguard_then\""
     done
     __shellguard_bind_typed "$@" "\"\\e[99= \": $__shellguard_blank"
-    __shellguard_watching=keys-for-now
+    __shellguard_watching='keys-for-now'
 }
 
 __shellguard_bind_typed() {
@@ -27,7 +27,7 @@ __shellguard_bind_typed() {
 
 __shellguard_watch_pairs() {
     [[ $__shellguard_watching == keys-for-now ]] || return 0
-    __shellguard_watching=keys
+    __shellguard_watching='keys'
     if ! __shellguard_needs_long_wait && __shellguard_bind_rows ''; then # which needs a temporary file
         __shellguard_unwatch
         __shellguard_bind_pairs
@@ -106,35 +106,52 @@ __shellguard_unwatch() {
     __shellguard_watching=''
 }
 
-# Takes in the rest of the burst, up to a key that is not text: what follows an Enter may be for the command.
 __shellguard_on_burst() {
     __shellguard_next '""'
-    __shellguard_is_on && __shellguard_at_command_line || return 0
-    local -a pasted typed shown hinted next
-    pasted='' typed='' next=''
-    [[ $__shellguard_watching != pairs ]] || next=${READLINE_LINE:READLINE_POINT-1:1}
-    if [[ $next ]] || builtin read -t 0; then __shellguard_read_burst; fi
-    next+=$pasted$typed
+    __shellguard_is_on || return 0
+    __shellguard_has_its_names || { __shellguard_say_once "pastes are $__shellguard_name_is_taken" && return 0; }
+    __shellguard_at_command_line || return 0
     __shellguard_shorten_wait # again, in case something has changed it
-    if [[ $__shellguard_watching == keys-for-now ]]; then
-        __shellguard_watch_pairs
-        if [[ ! $typed ]]; then # keys may have been typed meanwhile
-            __shellguard_read_burst
-            ((${#pasted} < 12)) || next=$pasted
-        fi
+    if ((READLINE_POINT > __shellguard_typed_up_to)) && __shellguard_is_burst; then
+        [[ $__shellguard_marked ]] || __shellguard_mark_burst
+        __shellguard_unsettled=${__shellguard_unsettled:-${READLINE_LINE:0:200}} # it may yet be killed
+        # Not sooner, since these keys may come from a macro, whose rest goes before the input that waits.
+        ((++__shellguard_bursts < 50)) || __shellguard_read_burst
+    elif [[ $__shellguard_watching == keys-for-now ]]; then
+        __shellguard_typed_up_to=$((READLINE_POINT + 8)) # which may queue up meanwhile
     fi
+    __shellguard_watch_pairs
+}
+
+# Two keys can run together as one types, so it takes a third. But `rm *` ends in its only pair.
+__shellguard_is_burst() {
+    local count=1
+    if [[ $__shellguard_watching == pairs ]]; then
+        [[ ${READLINE_LINE:READLINE_POINT-1:1} != [*~/] ]] || return 0
+        count=300 # some milliseconds: bash cannot wait for input without taking it
+    fi
+    while ((count--)); do
+        ! builtin read -t 0 || return 0
+    done
+    return 1
+}
+
+__shellguard_mark_burst() {
+    __shellguard_mark
+    __shellguard_marked=burst
+}
+
+# Spares a long line from being drawn again at each pair. It stops at a key that is not text:
+# what follows an Enter may be for the command.
+__shellguard_read_burst() {
+    local -a pasted typed
+    pasted='' typed=''
+    __shellguard_read_text
     __shellguard_insert "$pasted"
-    # Two keys can run together as one types, but `rm *` ends in such a pair.
-    if [[ $next == ??* || $next == [*~/] ]] && ! __shellguard_is_short && __shellguard_has_its_names; then
-        shown=$__shellguard_answer hinted='' __shellguard_checked=''
-        __shellguard_mark
-        __shellguard_after_paste
-    fi
     __shellguard_type "$typed"
 }
 
-# Sets `pasted`, and `typed` to the key that ended it.
-__shellguard_read_burst() {
+__shellguard_read_text() {
     local LC_ALL=C chunk
     while __shellguard_read_byte 0.004; do
         [[ $chunk != [[:cntrl:]] ]] || { typed=$chunk && break; }

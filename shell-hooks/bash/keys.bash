@@ -8,8 +8,6 @@ __shellguard_on_key() {
         if [[ " $__shellguard_runs " != *" $1 "* ]]; then
             __shellguard_mark
             __shellguard_lose_track
-        elif [[ $__shellguard_marked$__shellguard_all == ahead ]] && __shellguard_is_short; then
-            :
         elif [[ $__shellguard_marked$__shellguard_all ]]; then
             __shellguard_history_is_settled "$1" && __shellguard_may_run || return 0
             [[ $1 == shell-expand-line ]] || __shellguard_let_go
@@ -51,8 +49,14 @@ __shellguard_may_run() {
     local text=$__shellguard_earlier$READLINE_LINE choice
     if (($# == 0)); then
         [[ $text == *[![:space:]]* ]] && builtin test "$text" != "$__shellguard_unchecked" || return 0
+        [[ $__shellguard_marked$__shellguard_all != burst ]] || ! __shellguard_is_short || return 0
         __shellguard_check "$text"
-        [[ $__shellguard_answer != pass* ]] || return 0
+        if [[ $__shellguard_answer == pass* ]]; then
+            # We never saw the end of a burst, so its hint comes now.
+            [[ $__shellguard_marked != burst || $__shellguard_answer != *$'\n'* ]] ||
+                builtin printf '%s\n' "${__shellguard_answer#*$'\n'}" >/dev/tty
+            return 0
+        fi
     fi
     choice=`__shellguard_card "$text" "$@"` || :
     if [[ $choice == *$'\n'*$'\nend' ]]; then
@@ -112,6 +116,7 @@ __shellguard_let_go() {
     if [[ $__shellguard_earlier${rows[1]-} || $READLINE_LINE == "$__shellguard_expanded" ]]; then
         __shellguard_histchars=${__shellguard_histchars-${histchars-unset}} histchars=''
     fi
+    [[ $__shellguard_marked != burst || $READLINE_LINE != "$__shellguard_unsettled"* ]] || __shellguard_unsettled=''
     __shellguard_earlier+=$READLINE_LINE$'\n' __shellguard_prompted=''
     __shellguard_last_line=$((BASH_LINENO[-1] + ${#rows[@]} - 1))
 }

@@ -4,24 +4,26 @@
 # The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
 __shellguard_on_paste() {
     __shellguard_next bracketed-paste-begin
-    __shellguard_is_on && __shellguard_has_its_names && __shellguard_at_command_line || return 0
+    __shellguard_is_on || return 0
+    __shellguard_has_its_names || { __shellguard_say "this paste is $__shellguard_name_is_taken" && return 0; }
+    __shellguard_at_command_line || return 0
     local -a pasted rest typed shown hinted # arrays, which `set -a` cannot export
     shown=$__shellguard_answer hinted='' __shellguard_checked=''
     __shellguard_next '""'
     __shellguard_mark_line
-    __shellguard_read_to_marker
-    __shellguard_insert "$pasted"
-    builtin read -t 0 || __shellguard_hint --only-resident
-    __shellguard_borrow_all
-    __shellguard_read_behind
-    __shellguard_insert "$rest"
-    pasted+=$rest
-    __shellguard_after_paste
-    __shellguard_type "$typed"
-}
-
-__shellguard_after_paste() {
-    __shellguard_hint
+    if __shellguard_read_to_marker; then
+        __shellguard_insert "$pasted"
+        builtin read -t 0 || __shellguard_hint --only-resident
+        __shellguard_borrow_all
+        __shellguard_read_behind
+        __shellguard_insert "$rest"
+        pasted+=$rest
+        __shellguard_hint
+    else # a hint would scroll out of sight, so the check waits for Enter
+        __shellguard_insert "$pasted"
+        __shellguard_borrow_all
+        __shellguard_answer=''
+    fi
     # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
     case $__shellguard_answer in pass*caution* | pass*danger*) __shellguard_checked='' ;; esac
     if [[ $__shellguard_answer != pass* ]]; then
@@ -30,6 +32,7 @@ __shellguard_after_paste() {
         # Keys that wait in a macro cannot be discarded later, so they stop at the Enter that will be held.
         typed=${typed/[$'\r\n']*/$'\r'}
     fi
+    __shellguard_type "$typed"
 }
 
 __shellguard_type() {
@@ -40,10 +43,8 @@ __shellguard_type() {
 # bash lets no function have a variable of its own by a name that is read-only outside it.
 __shellguard_has_its_names() {
     local before call chars choice chunk count end entry flags folder hinted key keymap keys letters line \
-        lines listing name names next others padding pasted question rest room row rows shown slot slots start text typed \
-        wanted && return
-    __shellguard_say 'this paste is not checked: the hook needs a name that is read-only. See: readonly -p'
-    return 1
+        lines listing name names next others padding pasted question rest room row rows shown slot slots \
+        start text typed wanted
 }
 
 # A second hint for the same paste takes the first one's row.
@@ -57,14 +58,25 @@ __shellguard_hint() {
     hinted=1
 }
 
-# Sets `pasted`, up to the first end marker.
+# Sets `pasted`, up to the first end marker. Fails if the paste is so long that Python has read the rest of it,
+# and `typed` is then set too.
 __shellguard_read_to_marker() {
-    local LC_ALL=C end=$'\e[201~' chunk
+    local LC_ALL=C end=$'\e[201~' chunk room=32000
     pasted=''
-    while IFS= builtin read -rs -d '~' -t 5 chunk && chunk+='~' && [[ $chunk != *"$end" ]]; do
-        pasted+=$chunk
+    while IFS= builtin read -rs -d '~' -n 4000 -t 5 chunk; do
+        ((${#chunk} == 4000)) || chunk+='~'
+        pasted+=$chunk room=$((room - ${#chunk})) chunk=''
+        [[ ${pasted: -6} != "$end" ]] || { pasted=${pasted:0:-6} && break; }
+        [[ $room -lt 0 && ${pasted: -6} != *$'\e'* ]] || continue
+        room=9000000 # if it fails, once is enough
+        builtin export -n READLINE_LINE
+        chunk=`"$__shellguard_python" -EPm shellguard hook read bash` || :
+        [[ $chunk == *"$end"* ]] || continue
+        typed=${chunk%%"$end"*}
+        pasted=${pasted//$'\r'/$'\n'}${chunk:${#typed}+6:-1}
+        return 1
     done
-    pasted+=${chunk%"$end"}
+    pasted+=$chunk
     pasted=${pasted//$'\r'/$'\n'}
 }
 
@@ -78,8 +90,9 @@ __shellguard_read_behind() {
         typed+=$chunk
         [[ $chunk == '~' ]] || continue
         if [[ $typed == *"$start" ]]; then # a second paste, so what came between is part of the line too
-            __shellguard_read_to_marker
-            rest+=${typed:${#end}:-${#start}}$pasted typed=$end
+            rest+=${typed:${#end}:-${#start}} typed=''
+            __shellguard_read_to_marker || :
+            rest+=$pasted typed=$end$typed
         elif [[ $typed == *"$end" ]]; then
             rest+=${typed%"$end"} typed=$end
         fi

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2015
 # Living with what else is loaded.
 
 # These DEBUG traps take the first command after a prompt for the user's. That would be one of ours, from a
@@ -27,7 +27,10 @@ __shellguard_watch_clipboard_keys() {
     for keymap in "${__shellguard_keymaps[@]}"; do
         while builtin read -r row; do
             __shellguard_names_clipboard "$row" && [[ $row != *'[99'* ]] || continue
-            builtin bind -m "$keymap" "${row/\": \"/\": \"\\e[99v}"
+            case ${row#*\": } in
+                *\\C-[jm]*) builtin bind -m "$keymap" "${row/\": \"/\": \"\\e[99v}" ;; # it runs the line
+                *) builtin bind -m "$keymap" "${row%\"}\\e[99v\"" ;;
+            esac
         done <<<"$(builtin bind -m "$keymap" -s)"
         while builtin read -r row; do
             __shellguard_names_clipboard "$row" && [[ $row != *__shellguard_* ]] || continue

@@ -64,10 +64,7 @@ __shellguard_on_prompt() {
         __shellguard_start_line "$line"
         __shellguard_keep_paste_key
         # A whole line that is already waiting may be a paste that came without its markers.
-        if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then
-            __shellguard_mark
-            __shellguard_marked=ahead
-        fi
+        if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then __shellguard_mark_burst; fi
     fi
     return "$status"
 }
@@ -96,6 +93,7 @@ __shellguard_start_line() {
 __shellguard_forget_line() {
     __shellguard_marked='' __shellguard_earlier='' __shellguard_unchecked='' __shellguard_checked=''
     __shellguard_answer='' __shellguard_expanding='' __shellguard_expanded='' __shellguard_prompted=1
+    __shellguard_bursts=0 __shellguard_typed_up_to=0
 }
 
 # Reading a setting may take a subshell, so that is done only after the rc files. Setting one is free.

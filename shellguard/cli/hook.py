@@ -6,10 +6,13 @@ installation can exit with any of them, and no answer must never read as a yes.
     check   pass | stop                   then the hint, if there is one
             insert | insert-and-enter     then more text for the line (only with --take-overflow)
             become | become-and-enter     then the cursor, the whole line and `end` (with --cursor too)
-            become-and-key                then a key to press last, as \\xHH, and the same (with --hand-back-key)
+            become-and-key                then a last key, as \\xHH, and the same (with --hand-back-key)
     card    run | edit | reject
             fix                           then the new line, then a line that says `end`
             run-instead                   likewise, and that line is to run (only with --can-replace)
+
+`read` takes the rest of a long paste from the terminal, which bash would do a byte at a time. It prints the
+keys that came behind the paste, an end marker, the text and a full stop.
 
 With --resident, a resident checker is then started for the next paste: see shellguard/resident.
 
@@ -30,7 +33,7 @@ PATIENCE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=("check", "card"))
+    parser.add_argument("action", choices=("check", "card", "read"))
     parser.add_argument("shell", choices=SHELLS)
     parser.add_argument("--comments", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--typed", action="store_true", help="no part of the text was pasted")
@@ -44,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    answer = _card(args) if args.action == "card" else _check(args)
+    answer = {"check": _check, "card": _card, "read": _read}[args.action](args)
     sys.stdout.buffer.write(answer.encode(errors="surrogateescape"))
     if args.resident:
         sys.stdout.flush()
@@ -81,6 +84,12 @@ def _overflow(cursor: int | None, hand_back_key: bool) -> str | None:
     if cursor is None:
         return f"insert{ending}\n{before}{after}"
     return f"become{ending}\n{len(before)}\n{before}{after}\nend"
+
+
+def _read(_: argparse.Namespace) -> str:
+    from shellguard.ui.overflow import rest_of_paste
+
+    return rest_of_paste(sys.stdin.fileno())
 
 
 def _card(args: argparse.Namespace) -> str:

@@ -1,4 +1,5 @@
-"""Input that comes right behind a paste, read on behalf of fish, which cannot read with a time limit.
+"""Input that comes right behind a paste, read on behalf of fish, which cannot read with a time limit, and of
+bash if the paste is long.
 
 A paste can hold an end marker of its own to pass the rest off as typing. The terminal's real marker
 still follows, so all up to the last one is paste. The rest is keys. They cannot be put back, so
@@ -19,6 +20,7 @@ from shellguard.ui.keyboard import raw_terminal, read_until_quiet
 
 _START, _END = "\x1b[200~", "\x1b[201~"
 _PAUSE_SECONDS = 0.02
+_SECONDS_FOR_A_SLOW_LINK = 5
 _MOST_TYPED = 32  # bytes; more than that in an instant is no typing
 _JOIN = re.compile(f"{re.escape(_END)}((?:(?!{re.escape(_END)}).)*?){re.escape(_START)}", re.DOTALL)
 _UNFINISHED_KEY = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|O)?")
@@ -75,6 +77,21 @@ def take_overflow(stop_at_unknown_key: bool) -> tuple[str, str]:
             if name in (_START, _END):
                 break
         return (received + read_until_quiet(terminal, _PAUSE_SECONDS)).decode(errors="surrogateescape"), ""
+
+
+def rest_of_paste(terminal: int) -> str:
+    """For a line editor that has the terminal in raw mode. cli/hook.py gives the form of the result."""
+    received = ""
+    while received.rfind(_END) <= received.rfind(_START):
+        if not select.select([terminal], [], [], _SECONDS_FOR_A_SLOW_LINK)[0]:
+            break
+        if not (more := read_until_quiet(terminal, _PAUSE_SECONDS)):
+            break
+        received += more.decode(errors="surrogateescape")
+    if received.rfind(_END) <= received.rfind(_START):  # it was cut off
+        received += _END
+    pasted, _, typed = received.rpartition(_END)
+    return typed + _END + _JOIN.sub(r"\1", pasted).replace("\r", "\n") + "."
 
 
 def _waiting(terminal: int) -> int:

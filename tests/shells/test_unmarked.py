@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.shells.session import CARD, Session
+from tests.shells.builds import FETCHED, required
+from tests.shells.session import CARD, PROMPT, Session
 from tests.support.terminal import CTRL_C, ENTER, PASTE_END, PASTE_START
 
 LINE_ENDS = pytest.mark.parametrize("line_end", ["", ENTER], ids=["then Enter", "with a line end"])
@@ -79,6 +80,26 @@ def test_a_routine_unmarked_paste_runs_as_it_is_and_unremarked(shell):
     assert not re.search("^(shellguard:|note|caution)", shell.text, re.MULTILINE)
 
 
+def test_a_long_unmarked_line_arrives_byte_for_byte(shell, risky):
+    filler = 'a "b", $c <é> ' * 200
+    shell.send(f"printf %s '{filler}' >copy; {risky}{ENTER}")
+    shell.wait_for(CARD)
+    shell.choose("r")
+    shell.wait_for_file("marker")
+    assert (shell.folder / "copy").read_text() == filler
+
+
+def test_an_unmarked_paste_that_is_killed_is_guarded_when_it_is_yanked(shell, risky):
+    shell.send(risky)
+    shell.wait_for_line(risky)
+    shell.type_keys("\x15")
+    shell.output_of("true")
+    shell.send("\x19")
+    shell.wait_for_line(risky)
+    shell.send(ENTER)
+    shell.reject()
+
+
 def test_short_type_ahead_is_not_noticed(shell, cold):
     shell.start_waiting()
     shell.send(f"ls -a{ENTER}pwd{ENTER}")
@@ -148,3 +169,19 @@ def test_a_risky_paste_right_behind_another_is_held_and_is_no_danger(shell, risk
     shell.choose("r")
     shell.wait_for_file("marker")
     assert shell.files == ["marker", "one"]
+
+
+def test_a_terminal_that_marks_no_pastes_is_guarded(name, program, home, risky):
+    """GNU screen 4.8 does not pass the shell's request for markers on."""
+    screen = [required(FETCHED / "screen/bin/screen"), "-c", "/dev/null"]
+    (home / "sockets").mkdir(mode=0o700)
+    with Session(name, program, home, under=screen, env={"SCREENDIR": str(home / "sockets")}) as shell:
+        try:
+            shell.wait_for(PROMPT.strip())
+            assert not shell.brackets_pastes
+            shell.send(risky + ENTER)
+            shell.wait_for(CARD)
+            assert shell.files == []
+        finally:
+            shell.send_blind("\x01:quit\r")  # or it would only detach
+            shell.wait_for_exit()
