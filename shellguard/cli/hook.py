@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=SHELLS)
     parser.add_argument("--comments", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--typed", action="store_true", help="no part of the text was pasted")
+    parser.add_argument("--no-hint", action="store_true", help="the hook will not show the hint, as at Enter")
     parser.add_argument("--resident", metavar="FOLDER", help="where the hook looked for a resident checker")
     parser.add_argument("--take-overflow", action="store_true")
     parser.add_argument("--cursor", type=int, help="where in the text the overflow goes, in characters")
@@ -64,7 +65,7 @@ def _check(args: argparse.Namespace) -> str:
         from shellguard.resident.answer import answer_for
 
         _, verdict = _read_and_judge(args)
-    return answer_for(verdict, args.shell, terminal_columns(), is_shown=not args.typed)
+    return answer_for(verdict, args.shell, terminal_columns(), is_shown=not (args.typed or args.no_hint))
 
 
 def _overflow(cursor: int | None, hand_back_key: bool) -> str | None:

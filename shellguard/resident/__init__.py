@@ -44,7 +44,7 @@ A hook waits a second for each at most. If time runs out, it creates `stalled`.
 
     WORDS                                               the line
     check SHELL [--comments|--no-comments] [--typed]    what the cold path prints, a tab for its line end:
-                                                        `pass` or `stop`, a tab, and the hint if any
+        [--no-hint]                                     `pass` or `stop`, a tab, and the hint if any
     listen TERMINAL                                     `quiet` if for 20 ms no more of a paste has come to
                                                         that device; else `cold`. It reads nothing. For fish.
 

@@ -16,7 +16,7 @@ from shellguard.verdict import SHELLS
 _LOCALE = ("LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
 VARIABLES = tuple(dict.fromkeys((*guard.VARIABLES, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
 
-_FLAGS = {"--comments", "--no-comments", "--typed"}
+_FLAGS = {"--comments", "--no-comments", "--typed", "--no-hint"}
 _PAUSE_SECONDS = 0.02
 _END_OF_PASTE = b"\x1b[201~"
 _LOCAL_FLAGS = 3
@@ -47,7 +47,7 @@ def reply(request: Request) -> str:
                 return COLD
             comments, typed = "--no-comments" not in flags, "--typed" in flags
             verdict = guard.assess(request.text, shell, comments=comments, typed=typed, has_environment=False)
-            answer = answer_for(verdict, shell, columns, is_shown=not typed)
+            answer = answer_for(verdict, shell, columns, is_shown=not (typed or "--no-hint" in flags))
             return COLD if "\t" in answer else answer.replace("\n", "\t")
         case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):
             return "quiet"

@@ -44,5 +44,5 @@ def rehearsal() -> Iterator[None]:
     for sample in _SAMPLES:
         yield
         with suppress(Exception):  # the user's policies apply, and may ask for more than we have
-            words = ["check", "bash", "--typed"]  # nobody sees this hint
+            words = ["check", "bash", "--no-hint"]
             reply(Request(words, os.getpid(), os.getcwd(), "80", dict(os.environ), sample))
