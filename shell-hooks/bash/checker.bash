@@ -15,6 +15,7 @@ __shellguard_set_flags() {
     flags=--comments
     builtin shopt -q interactive_comments || flags=--no-comments
     [[ ${__shellguard_marked-} ]] || flags+=' --typed'
+    [[ ! ${__shellguard_no_hint-} ]] || flags+=' --no-hint'
 }
 
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.

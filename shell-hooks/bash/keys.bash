@@ -50,6 +50,7 @@ __shellguard_may_run() {
     if (($# == 0)); then
         [[ $text == *[![:space:]]* ]] && builtin test "$text" != "$__shellguard_unchecked" || return 0
         [[ $__shellguard_marked$__shellguard_all != burst ]] || ! __shellguard_is_short || return 0
+        local __shellguard_no_hint=1
         __shellguard_check "$text"
         if [[ $__shellguard_answer == pass* ]]; then
             # We never saw the end of a burst, so its hint comes now.
