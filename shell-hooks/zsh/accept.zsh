@@ -93,6 +93,7 @@ __shellguard_history_changes_line() {
 
 __shellguard_passes() {
     [[ $1 != $__shellguard_unchecked ]] || return 0
+    local __shellguard_no_hint=1
     __shellguard_check "$1"
     [[ $__shellguard_answer == pass* ]]
 }

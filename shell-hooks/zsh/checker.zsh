@@ -12,6 +12,7 @@ __shellguard_set_flags() {
     flags=(--comments)
     [[ -o interactive_comments ]] || flags=(--no-comments)
     [[ -n $__shellguard_marked ]] || flags+=(--typed)
+    [[ -z ${__shellguard_no_hint-} ]] || flags+=(--no-hint)
 }
 
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.
