@@ -6,7 +6,8 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -15,73 +16,168 @@ from shellguard.doctor.terminal import Terminal
 from shellguard.policy.log import IN_A_PROBE
 
 PATIENCE_SECONDS = 30.0
-_QUIET_SECONDS = 0.5  # outlasts the card's wait for stray keys
-_CARD, _CTRL_C = "reject", b"\x03"
+_QUIET_SECONDS = 0.25
+_GIVE_UP_SECONDS = 12.0  # of silence, which is longer than a hook waits for its checker
+_CARD, _REJECTED, _CTRL_C = "reject", "rejected", b"\x03"
 _OUR_WORDS = "shellguard:"
+_CANNOT_GUARD, _CHECKS_ALL, _CHECKER_FAILED = "not checked", "every line", "could not check"
+
+
+class Launch(NamedTuple):
+    argv: list[str]
+    environment: Mapping[str, str] = {}  # on top of the doctor's own
+
+
+class Paste(Enum):
+    FIRST = "a harmless test paste"
+    LATER = "a harmless test paste at a later prompt"
+    UNMARKED = "a harmless test paste that the terminal did not mark"
+    EARLY = "a harmless test paste made while the shell started"
 
 
 class Outcome(Enum):
     HELD = auto()
     RAN = auto()
     NO_CARD = auto()
+    UNGUARDED = auto()  # the hook said so itself
     NO_PROMPT = auto()
     EXITED = auto()
 
 
 class Probe(NamedTuple):
     outcome: Outcome
+    paste: Paste  # the last one that was tried
     last_line: str
     warnings: list[str]  # that ShellGuard printed in that shell
-    # Known only if the line ran.
-    hook_loaded: bool = False
+    question: str | None  # what the shell seemed to ask as it started
+    hook_loaded: bool = True  # known to be false only if the line ran
     switched_off: bool = False
 
+    @property
+    def checker_failed(self) -> bool:
+        return any(_CHECKER_FAILED in warning for warning in self.warnings)
 
-def probe(argv: list[str]) -> Probe:
+
+def probe(launch: Launch) -> Probe:
+    """Tries each kind of paste, up to the first that is not held."""
+    seen = probe_prompts(launch)
+    if seen.outcome is not Outcome.HELD or seen.question:
+        return seen
+    early = probe_start(launch)
+    # Something in an rc file may swallow the text, and what never arrives cannot run.
+    return early if early.outcome is Outcome.RAN else seen
+
+
+def probe_prompts(launch: Launch, last: Paste = Paste.UNMARKED) -> Probe:
+    with _started(launch) as shell:
+        # Nothing is sent before a line editor asks for it: an rc file may be waiting for a password or a yes.
+        outcome = shell.wait_for_prompt()
+        question = shell.terminal.question
+        for paste in (Paste.FIRST, Paste.LATER, Paste.UNMARKED):
+            if paste is Paste.LATER:
+                shell.run_a_command()
+            outcome = outcome or shell.paste(is_marked=paste is not Paste.UNMARKED)
+            if outcome or paste is last:
+                break
+    return shell.result(outcome or Outcome.HELD, paste, question)
+
+
+def probe_start(launch: Launch) -> Probe:
+    """Only for start-up files that are known to ask nothing."""
+    with _started(launch) as shell:
+        outcome = shell.paste(is_marked=False, give_up=_GIVE_UP_SECONDS / 3)
+    return shell.result(outcome or Outcome.HELD, Paste.EARLY, None)
+
+
+class _Shell:
+    """Its steps return what went wrong, or None."""
+
+    def __init__(self, terminal: Terminal, scratch: Path) -> None:
+        self.terminal, self._scratch = terminal, scratch
+        self._notes: tuple[str, str] | None = None
+
+    def wait_for_prompt(self) -> Outcome | None:
+        terminal = self.terminal
+        terminal.wait_until(lambda: self._is_at_prompt() or self._said(_CANNOT_GUARD), PATIENCE_SECONDS)
+        terminal.wait_for_quiet(_QUIET_SECONDS)
+        if not terminal.is_open:
+            return Outcome.EXITED
+        if self._said(_CANNOT_GUARD):
+            return Outcome.UNGUARDED
+        return None if self._is_at_prompt() else Outcome.NO_PROMPT
+
+    def run_a_command(self) -> None:
+        terminal, start = self.terminal, self.terminal.position
+        terminal.send(b" true\r")
+        if terminal.takes_pastes:  # still, from the old prompt
+            terminal.wait_until(lambda: terminal.asked_for_pastes_since(start), _GIVE_UP_SECONDS)
+        self.wait_for_prompt()
+
+    def paste(self, *, is_marked: bool, give_up: float = _GIVE_UP_SECONDS) -> Outcome | None:
+        terminal, line = self.terminal, os.fsencode(_line(self._scratch))
+        start = terminal.position
+
+        def shows(words: str) -> bool:
+            return any(words in line for line in terminal.lines_since(start))
+
+        def has_answered() -> bool:
+            is_idle = self._is_at_prompt() and terminal.quiet_seconds > give_up
+            return shows(_CARD) or shows(_CHECKER_FAILED) or self._has_run() or is_idle
+
+        terminal.send(
+            b"\x1b[200~%b\x1b[201~\r" % line if is_marked and terminal.takes_pastes else line + b"\r"
+        )
+        terminal.wait_until(has_answered, PATIENCE_SECONDS)
+        has_card = shows(_CARD)
+        # A hook could show its card and let the line run all the same, so see it through.
+        terminal.wait_for_quiet(_QUIET_SECONDS)
+        if has_card and not self._has_run():
+            terminal.send(_CTRL_C)
+            terminal.wait_until(lambda: shows(_REJECTED) or self._has_run(), PATIENCE_SECONDS)
+            terminal.wait_for_quiet(_QUIET_SECONDS)
+            self.wait_for_prompt()
+        return Outcome.RAN if self._has_run() else None if has_card else Outcome.NO_CARD
+
+    def collect_notes(self) -> None:
+        if self._has_run():
+            self._notes = _read(self._scratch / "hook"), _read(self._scratch / "ran")
+
+    def result(self, outcome: Outcome, paste: Paste, question: str | None) -> Probe:
+        lines = self.terminal.lines
+        seen = Probe(outcome, paste, lines[-1][-200:] if lines else "", self._warnings(), question)
+        if not self._notes:
+            return seen
+        variables, switch = self._notes
+        return seen._replace(outcome=Outcome.RAN, hook_loaded=variables != "", switched_off=switch == "off")
+
+    def _is_at_prompt(self) -> bool:
+        """A hook that checks every line may be in a shell that cannot ask for markers."""
+        terminal = self.terminal
+        return terminal.takes_pastes or (self._said(_CHECKS_ALL) and terminal.is_editing_a_line)
+
+    def _has_run(self) -> bool:
+        return (self._scratch / "ran").exists()
+
+    def _said(self, words: str) -> bool:
+        return any(words in warning for warning in self._warnings())
+
+    def _warnings(self) -> list[str]:
+        said = (line.partition(_OUR_WORDS)[2].strip() for line in self.terminal.lines)
+        # Not the shell's complaint that there is no such command.
+        return list(dict.fromkeys(words for words in said if words.endswith(".")))
+
+
+@contextmanager
+def _started(launch: Launch) -> Iterator[_Shell]:
     with tempfile.TemporaryDirectory(prefix="shellguard-doctor-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         try:
-            with Terminal(argv, _environment(scratch)) as terminal:
-                outcome = _paste(terminal, scratch)
+            with Terminal(launch.argv, {**_environment(scratch), **launch.environment}) as terminal:
+                shell = _Shell(terminal, scratch)
+                yield shell
         finally:
             _end_tmux(scratch)
-        lines = terminal.lines
-        warnings = {line.partition(_OUR_WORDS)[2].strip(): None for line in lines if _OUR_WORDS in line}
-        seen = Probe(outcome, lines[-1][-200:] if lines else "", list(warnings))
-        if not (scratch / "ran").exists():
-            return seen
-        return seen._replace(
-            outcome=Outcome.RAN,
-            hook_loaded=_read(scratch / "hook") != "",
-            switched_off=_read(scratch / "ran") == "off",
-        )
-
-
-def _paste(terminal: Terminal, scratch: Path) -> Outcome:
-    def is_quiet() -> bool:
-        return time.monotonic() - terminal.last_heard > _QUIET_SECONDS
-
-    def has_answered() -> bool:
-        said = "\n".join(terminal.lines[before:])
-        return _CARD in said or "could not check" in said or (scratch / "ran").exists()
-
-    # Nothing is sent before a line editor asks for it: an rc file may be waiting for a password, or a yes.
-    if not terminal.wait_until(lambda: terminal.takes_pastes, PATIENCE_SECONDS):
-        return Outcome.NO_PROMPT if terminal.is_open else Outcome.EXITED
-    terminal.wait_until(is_quiet, 4 * _QUIET_SECONDS)  # a prompt with a clock never is
-    before = max(len(terminal.lines) - 1, 0)
-    terminal.send(b"\x1b[200~" + os.fsencode(_line(scratch)) + b"\x1b[201~\r")
-    terminal.wait_until(has_answered, PATIENCE_SECONDS)
-    has_card = any(_CARD in line for line in terminal.lines[before:])
-    # A hook could show its card and let the line run all the same, so see it through.
-    terminal.wait_until(is_quiet, 4 * _QUIET_SECONDS)
-    if has_card:
-        terminal.send(_CTRL_C)
-        terminal.wait_until(
-            lambda: any("rejected" in line for line in terminal.lines[before:]), PATIENCE_SECONDS
-        )
-        terminal.wait_until(is_quiet, 4 * _QUIET_SECONDS)
-    return Outcome.HELD if has_card else Outcome.NO_CARD
+        shell.collect_notes()
 
 
 def _line(scratch: Path) -> str:

@@ -2,17 +2,22 @@
 
 import os
 import re
+import shutil
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from shellguard.doctor.probe import Outcome, Probe, probe
+from shellguard.doctor.culprit import fix_for
+from shellguard.doctor.integration import integration_for
+from shellguard.doctor.probe import Launch, Outcome, Probe, probe
 from shellguard.doctor.result import Result
+from shellguard.doctor.startup import Startup
 from shellguard.install.paths import shown
 from shellguard.install.rc_file import mentions
 from shellguard.install.shells import UsedShell, rc_files, shells_in_use
 
-_LOADS_HOOK = rb"shellguard"
-_ENDS_EARLY = re.compile(r"(?:^|[;&|]|\b(?:then|and|or)\b)\s*(exec\s+[^\s\d<>]|exit\b|return\b)")
+_FIRST_SCREEN_TO_MARK_PASTES = (4, 9)
 _BY_HAND = {
     "bash": 'eval "$(shellguard init bash)"',
     "zsh": 'eval "$(shellguard init zsh)"',
@@ -35,72 +40,82 @@ def check_shells() -> Iterator[Result]:
     elif not shells:
         yield Result("FAIL", "shell", f"SHELL is {login}, which does not exist", "Set SHELL to your shell.")
     for shell in shells:
-        yield _check(shell)
+        with tempfile.TemporaryDirectory(prefix="shellguard-doctor-", ignore_cleanup_errors=True) as scratch:
+            yield from _check(shell, Path(scratch))
+    if version := _old_screen():
+        finding = f"GNU screen {version} does not mark pastes, so the hook can only tell them by their speed"
+        yield Result("note", "terminal", finding, "Upgrade to screen 4.9 or later.")
 
 
-def _check(shell: UsedShell) -> Result:
+def _check(shell: UsedShell, scratch: Path) -> Iterator[Result]:
     if reason := shell.why_unsupported():
         fix = f"Install a newer {shell.name} (on macOS: brew install {shell.name}), or use zsh."
-        return Result("FAIL", shell.name, f"cannot be guarded: {reason}", fix)
+        yield Result("FAIL", shell.name, f"cannot be guarded: {reason}", fix)
+        return
+    notes: list[str] = []
     # Terminals differ in which they start, and the two read different files.
     for flags, subject in ((["-i"], shell.name), (["-l", "-i"], f"{shell.name} as a login shell")):
-        seen = probe([shell.program, *flags])
+        plain, integration = Launch([shell.program, *flags]), integration_for(shell, flags, scratch)
+        seen = probe(integration.launch if integration else plain)
+        if integration and seen.outcome not in (Outcome.HELD, Outcome.NO_PROMPT):
+            injected, seen = seen, probe(plain)
+            if seen.outcome is Outcome.HELD:
+                name = integration.terminal
+                fix = f"It was held without the script that {name} adds to each shell. To turn that off, "
+                yield Result(
+                    "FAIL", f"{subject} in {name}", _symptom(injected), fix + integration.how_to_turn_off
+                )
+                return
         if seen.outcome is not Outcome.HELD:
-            return Result("FAIL", subject, *_diagnosis(shell, seen, is_login="-l" in flags))
-    return Result("ok", shell.name, f"{shell.program} held a harmless test paste, also as a login shell")
+            yield Result("FAIL", subject, _symptom(seen), _fix(shell, seen, scratch, is_login="-l" in flags))
+            return
+        notes += [f"the hook said: {warning}" for warning in seen.warnings]
+        if seen.question:
+            notes.append(f"nothing was pasted during start-up, which seems to ask: {seen.question}")
+    where = f", with {integration.terminal}'s shell integration" if integration else ""
+    yield Result("ok", shell.name, f"{shell.program} held harmless test pastes, also as a login shell{where}")
+    yield from (Result("note", shell.name, note) for note in dict.fromkeys(notes))
 
 
-def _diagnosis(shell: UsedShell, seen: Probe, *, is_login: bool) -> tuple[str, str]:
-    """What went wrong, and the fix."""
+def _fix(shell: UsedShell, seen: Probe, scratch: Path, *, is_login: bool) -> str:
     files = rc_files(shell.name)
     rc_file = files[-1] if is_login else files[0]
-    what = _symptom(seen) + "".join(f"\nIt said: {warning}" for warning in seen.warnings)
     if seen.switched_off or os.environ.get("SHELLGUARD") == "off":
-        return what, "SHELLGUARD=off turns the hook off. Unset it, and take it out of your rc files."
-    if not mentions(rc_file, _LOADS_HOOK):
+        return "SHELLGUARD=off turns the hook off. Unset it, and take it out of your rc files."
+    shows_hook = seen.warnings or (seen.outcome is Outcome.RAN and seen.hook_loaded)
+    if not shows_hook and not mentions(rc_file, b"shellguard"):
         line = _BY_HAND[shell.name] if rc_file == files[0] else _FROM_BASH_LOGIN
-        return what, f"Run install.sh again, or end {shown(rc_file)} with this line:\n  {line}"
-    if seen.outcome is Outcome.NO_CARD:
-        return what, "The hook is there, but ShellGuard did not answer it. Run install.sh again."
-    if seen.hook_loaded:
-        return what, (
-            f"The hook was loaded, but something after it took its place. "
-            f"Move ShellGuard's lines to the end of {shown(rc_file)}."
-        )
+        return f"Run install.sh again, or end {shown(rc_file)} with this line:\n  {line}"
+    if seen.checker_failed:
+        return "The hook is there, but ShellGuard did not answer it. Run install.sh again."
     if seen.outcome is Outcome.NO_PROMPT:
-        return what, (
+        return (
             f"If {shown(rc_file)} waits for an answer, give it in a new terminal and try again. "
             "If it turns line editing or bracketed paste off, or starts another program, take that out."
         )
-    if stop := _early_end(rc_file):
-        return (
-            what,
-            f"{shown(rc_file)} may end before it loads the hook. Move ShellGuard's lines above {stop}",
-        )
-    return what, (
-        f"{shown(rc_file)} names ShellGuard, but the hook was not loaded. Look for errors as a new "
-        f"{shell.name} starts, or run install.sh again."
-    )
+    if seen.outcome is Outcome.EXITED:
+        seen = seen._replace(hook_loaded=False)
+    return fix_for(shell, Startup(shell, scratch, is_login=is_login), seen)
 
 
 def _symptom(seen: Probe) -> str:
     last = f" Its last line was: {seen.last_line}" if seen.last_line else ""
-    if seen.outcome is Outcome.RAN:
-        return "a harmless test paste ran unchecked"
-    if seen.outcome is Outcome.NO_CARD:
-        return "a test paste did not run, but no card opened"
-    if seen.outcome is Outcome.EXITED:
-        return f"ended before its first prompt.{last}"
-    return f"came to no prompt that takes bracketed pastes, so nothing was pasted.{last}"
+    symptom = {
+        Outcome.RAN: f"{seen.paste.value} ran unchecked",
+        Outcome.NO_CARD: f"{seen.paste.value} did not run, but no card opened",
+        Outcome.UNGUARDED: "is not guarded",
+        Outcome.EXITED: f"ended before its first prompt.{last}",
+        Outcome.NO_PROMPT: f"came to no prompt that takes bracketed pastes, so nothing was pasted.{last}",
+    }[seen.outcome]
+    return symptom + "".join(f"\nIt said: {warning}" for warning in seen.warnings)
 
 
-def _early_end(rc_file: Path) -> str | None:
-    """The last line above the hook's that can end the file. The first is mostly a test for scripts."""
-    found = None
-    for number, line in enumerate(rc_file.read_text(errors="replace").splitlines(), 1):
-        code = line.partition("#")[0].strip()
-        if _LOADS_HOOK.decode() in code:
-            break
-        if _ENDS_EARLY.search(code):
-            found = f"line {number}:\n  {line.strip()}"
-    return found
+def _old_screen() -> str | None:
+    """The version of the GNU screen that the user is in, if it drops the markers."""
+    if not os.environ.get("STY") or not (screen := shutil.which("screen")):
+        return None
+    said = subprocess.run([screen, "-v"], stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+    found = re.search(rb"version (\d+)\.(\d+)", said)
+    if found and (version := (int(found[1]), int(found[2]))) < _FIRST_SCREEN_TO_MARK_PASTES:
+        return f"{version[0]}.{version[1]}"
+    return None

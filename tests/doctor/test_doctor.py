@@ -1,4 +1,5 @@
 import os
+import plistlib
 import shlex
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from shellguard.doctor.runners import check_settings_and_runners
 from shellguard.doctor.shells import check_shells
 from shellguard.policy.settings import settings_path
 from tests.runners.support import ShellGuard
+from tests.shells.builds import FETCHED, required
 from tests.support.server import running_server
 
 SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
@@ -27,6 +29,8 @@ each_shell = pytest.mark.parametrize("shell", RC_FILES)
 def user(home, monkeypatch):
     """Makes `shell` the user's, with these lines as its rc file."""
     monkeypatch.setattr(probe, "PATIENCE_SECONDS", 120)
+    for name in ("STY", "TERM_PROGRAM", "KITTY_INSTALLATION_DIR", "GHOSTTY_RESOURCES_DIR"):
+        monkeypatch.delenv(name, raising=False)
 
     def uses(shell, *lines):
         monkeypatch.setenv("SHELL", shutil.which(shell))
@@ -88,10 +92,169 @@ def test_a_login_shell_is_tried_too_and_the_fix_works(user, home):
     assert only_result().state == "ok"
 
 
-def test_a_hook_that_was_pushed_aside_is_told_from_one_that_is_missing(user):
-    undo = "unset PROMPT_COMMAND; bind '\"\\e[200~\": bracketed-paste-begin'"
-    user("bash", LOAD["bash"], undo)
-    assert "something after it took its place" in only_result().fix
+UNDO = {
+    "bash": "unset PROMPT_COMMAND; __shellguard_is_on() { false; }",
+    "zsh": "__shellguard_is_on() { false }",
+    "fish": "function __shellguard_is_on; false; end",
+}
+FILLER = ["alias one=true", "# a comment", "", "alias two=true"]
+
+
+@each_shell
+def test_the_line_that_undoes_the_hook_is_named_and_the_fix_works(user, shell):
+    user(shell, *FILLER, LOAD[shell], UNDO[shell], *FILLER)
+    fix = only_result().fix
+    assert fix.startswith(f"Move ShellGuard's lines to the end of ~/{RC_FILES[shell]}")
+    assert fix.endswith(f"line 6:\n  {UNDO[shell]}")
+    user(shell, *FILLER, UNDO[shell], *FILLER, LOAD[shell])
+    assert only_result().state == "ok"
+
+
+def test_a_hook_that_is_already_last_is_not_to_be_moved(user):
+    plugin = ["precmd() {", f"    {UNDO['zsh']}", "}"]
+    user("zsh", *FILLER, *plugin, *FILLER, LOAD["zsh"])
+    fix = only_result().fix
+    assert "Move" not in fix and "guard =" not in fix
+    assert "Take it out: ~/.zshrc, line 5:\n  precmd() {" in fix
+
+
+def test_a_here_document_is_never_run_in_part(user, home):
+    user("zsh", LOAD["zsh"], "cat >> ~/written <<END", *"abcdefgh", "END", UNDO["zsh"])
+    assert only_result().fix.endswith(f"line 12:\n  {UNDO['zsh']}")
+    assert set((home / "written").read_text().replace("\n", "").split("abcdefgh")) == {""}
+
+
+# Each stands for a plugin that blinds the hook to one kind of paste.
+BLIND_SPOTS = {
+    "at a later prompt": f"preexec() {{ {UNDO['zsh']} }}",
+    "that the terminal did not mark": "precmd() { __shellguard_key_is_pasted() { false } }",
+    "made while the shell started": (
+        f"zle-line-init() {{ ((!prompts++ && PENDING)) && {UNDO['zsh']} }}; zle -N zle-line-init"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", BLIND_SPOTS)
+def test_each_kind_of_paste_is_tried(user, kind):
+    user("zsh", BLIND_SPOTS[kind], LOAD["zsh"])
+    result = only_result()
+    assert result.finding == f"a harmless test paste {kind} ran unchecked"
+    assert result.fix.endswith(f"line 1:\n  {BLIND_SPOTS[kind]}")
+
+
+def test_checking_every_line_is_advised_where_that_works(user):
+    user("zsh", BLIND_SPOTS["that the terminal did not mark"], LOAD["zsh"])
+    assert 'Set guard = "all" in ~/.config/shellguard/config.toml' in only_result().fix
+    configure('guard = "all"')
+    assert only_result().state == "ok"
+
+
+def test_a_file_that_only_a_login_shell_reads_is_searched(user, home):
+    user("zsh", LOAD["zsh"])
+    (home / ".zlogin").write_text(f"true\n{UNDO['zsh']}\n")
+    result = only_result()
+    assert result.subject == "zsh as a login shell"
+    assert result.fix.endswith(f"~/.zlogin, line 2:\n  {UNDO['zsh']}")
+
+
+def test_a_line_that_fails_to_load_the_hook_is_blamed_and_not_a_harmless_return(user):
+    broken = 'eval "$(/nowhere/shellguard init bash)"'
+    user("bash", '[ -n "$PS1" ] || return', broken)
+    assert only_result().fix.endswith(f"Run install.sh again, or mend them:\n  {broken}")
+
+
+def test_the_line_that_turns_editing_off_is_named(user):
+    user("zsh", *FILLER, "unsetopt zle", LOAD["zsh"])
+    _, _, finding, fix = only_result()
+    assert finding.endswith("It said: pastes are not checked: line editing is off.")
+    assert fix.endswith("line 5:\n  unsetopt zle")
+
+
+def test_what_a_working_hook_says_is_passed_on(user):
+    user("zsh", "ZSH_VERSION=5.2", LOAD["zsh"])
+    held, note = check_shells()
+    assert (held.state, note.state) == ("ok", "note")
+    assert note.finding.startswith("the hook said: every line is checked: zsh is older than 5.4")
+
+
+def test_nothing_is_pasted_early_into_a_question_that_times_out(user, home):
+    user("bash", 'read -t 3 -rp "Update? " answer && echo "$answer" > ~/answer', LOAD["bash"])
+    held, note = check_shells()
+    assert held.state == "ok" and note.finding.endswith("seems to ask: Update?")
+    assert not (home / "answer").exists()
+
+
+def test_bash_with_blesh_passes(user):
+    user("bash", f"source {required(FETCHED / 'blesh/ble.sh')}", LOAD["bash"])
+    assert next(check_shells()).state == "ok"
+
+
+def test_a_screen_that_drops_the_markers_is_mentioned(user, monkeypatch):
+    user("zsh", LOAD["zsh"])
+    monkeypatch.setenv("STY", "1.test")
+    monkeypatch.setenv("PATH", os.path.dirname(required(FETCHED / "screen/bin/screen")), prepend=os.pathsep)
+    held, note = check_shells()
+    assert held.state == "ok" and note.finding.startswith("GNU screen 4.8 does not mark pastes")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def kitty_with_zsh(home, code):
+    script = f"unset ZDOTDIR; . ~/.zshenv; [[ -z $KITTY_SHELL_INTEGRATION ]] || precmd() {{ {code} }}"
+    write(home / "kitty/shell-integration/zsh/.zshenv", script)
+    off = ".config/kitty/kitty.conf", "shell_integration disabled"
+    return {"KITTY_INSTALLATION_DIR": f"{home}/kitty"}, off
+
+
+def ghostty_with_fish(home, code):
+    script = f"function theirs --on-event fish_prompt; {code}; end"
+    write(home / "ghostty/shell-integration/fish/vendor_conf.d/theirs.fish", script)
+    off = ".config/ghostty/config", "shell-integration = none"
+    return {"GHOSTTY_RESOURCES_DIR": f"{home}/ghostty"}, off
+
+
+def iterm2_with_bash(home, code):
+    script = f'[ "$IT2_BASH_INJECT" ] && set +o posix && . ~/.bashrc; {code}'
+    write(home / "Applications/iTerm.app/Contents/Resources/bash-si-loader", script)
+    settings = "Library/Preferences/com.googlecode.iterm2.plist"
+    on, off = (
+        plistlib.dumps({"New Bookmarks": [{"Name": "Mine", "Load Shell Integration Automatically": value}]})
+        for value in (True, False)
+    )
+    write(home / settings, on)
+    return {"TERM_PROGRAM": "iTerm.app", "ITERM_PROFILE": "Mine"}, (settings, off)
+
+
+def vscode_with_bash(home, code):
+    scripts = home / "code/out/vs/workbench/contrib/terminal/common/scripts"
+    write(scripts / "shellIntegration-bash.sh", f'[ "$VSCODE_INJECTION" ] && . ~/.bashrc; {code}')
+    off = ".config/Code/User/settings.json", '{"terminal.integrated.shellIntegration.enabled": false}'
+    askpass = f"{home}/code/extensions/git/dist/askpass-main.js"
+    return {"TERM_PROGRAM": "vscode", "VSCODE_GIT_ASKPASS_MAIN": askpass}, off
+
+
+@pytest.mark.parametrize(
+    ("terminal", "shell", "install"),
+    [
+        ("kitty", "zsh", kitty_with_zsh),
+        ("Ghostty", "fish", ghostty_with_fish),
+        ("iTerm2", "bash", iterm2_with_bash),
+        ("VS Code", "bash", vscode_with_bash),
+    ],
+)
+def test_a_terminals_script_is_tried_and_named_and_the_fix_works(
+    user, home, monkeypatch, terminal, shell, install
+):
+    user(shell, LOAD[shell])
+    environment, (settings, off) = install(home, UNDO[shell])
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert only_result()[:3] == ("FAIL", f"{shell} in {terminal}", "a harmless test paste ran unchecked")
+    write(home / settings, off)
+    assert only_result().state == "ok"
 
 
 def test_a_card_that_holds_nothing_back_fails(user):
