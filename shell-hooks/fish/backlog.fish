@@ -10,7 +10,7 @@ function __shellguard_drop_backlog
     set -g __shellguard_mode_before $fish_bind_mode
     function fish_mode_prompt
         __shellguard_stop_dropping
-        functions --query fish_mode_prompt; and fish_mode_prompt
+        functions --query fish_mode_prompt; and fish_mode_prompt $argv
     end
     set fish_bind_mode __shellguard_drop
 end

@@ -27,11 +27,12 @@ end
 # since they may collapse the prompt first, and so do those that would get past our `commandline`.
 function __shellguard_accepting_steps
     set -l own (bind --user)
-    set -l enters (string match --entire --regex '^bind (-[Mm] \S+ )*(\\\\[rn]|enter|ctrl-[jm]) ' -- $own)
+    set -l enter '(?<=^bind )(?:-[Mm] \S+ )*(?:\\\\r|enter|ctrl-m) '
+    set -l line_feeds (string match --entire --regex ' (?:\\\\n|ctrl-j) ' -- $own)
     set -l direct 'builtin commandline .*\bexecute\b'
     functions --query commandline; and set direct 'commandline .*\bexecute\b' # the user's own
-    string join '|' ' execute(?: |$)' $direct (__shellguard_functions_with $direct $own) \
-        (__shellguard_functions_with 'commandline .*\bexecute\b' $enters)
+    string join '|' ' execute(?: |$)' $enter $direct (__shellguard_functions_with $direct $own) \
+        (__shellguard_functions_with 'commandline .*\bexecute\b' $line_feeds)
 end
 
 # Reading each bound function is slow, and this is asked at every prompt.

@@ -72,7 +72,9 @@ function __shellguard_above_line -a drawn
     return $outcome
 end
 
+# Once for each Enter: a second repaint would undo a transient prompt.
 function __shellguard_repaint
+    set -q __shellguard_accepting; and set -q __shellguard_repainting; and return
     set -g __shellguard_repainting
     builtin commandline --function repaint
 end

@@ -12,13 +12,15 @@ function __shellguard_on_accept
         return
     end
     __shellguard_stop_abbreviation
-    set -q __shellguard_repainting; and __shellguard_repaint # a hint's may be over, or still queued
+    set -lx __shellguard_accepting 1
+    set -e __shellguard_repainting; and __shellguard_repaint # a hint's may be over, or still queued
     __shellguard_passes "$(commandline)"; or __shellguard_open_card; and __shellguard_run $argv
     __shellguard_drop_backlog
 end
 
 # A few plain characters without markers are type-ahead, such as `ls`.
 function __shellguard_must_check
+    set -q __shellguard_approved; and test "$(commandline)" = $__shellguard_approved; and return 1
     set -q __shellguard_all; or set -q __shellguard_blind; and return
     set -q __shellguard_marked; or return
     test "$__shellguard_marked" != unmarked
@@ -36,10 +38,8 @@ end
 function __shellguard_on_functions
     for name in (string match --invert -- '-*' $argv)
         if test $name = repaint
-            # A second one, after the card's, would undo a transient prompt.
-            set -q __shellguard_approved; and set -q __shellguard_repainting; or __shellguard_repaint
-        else if test $name = execute -a "$(commandline)" != "$__shellguard_approved"
-            and __shellguard_is_on; and __shellguard_must_check
+            __shellguard_repaint
+        else if test $name = execute; and __shellguard_is_on; and __shellguard_must_check
             __shellguard_on_accept execute
         else
             string match --quiet '*repaint*' -- $name; and set -g __shellguard_repainting
@@ -60,9 +60,14 @@ function __shellguard_on_put
     __shellguard_hold_on
     set -l before "$(commandline)"
     set -l drawn (__shellguard_before_cursor)
+    set -l was_typed (set -q __shellguard_marked; or echo yes)
     __shellguard_is_on; and __shellguard_mark # first, since the key may also run the line
     __shellguard_perform $argv
-    test "$(commandline)" = $before; or __shellguard_on_paste $drawn
+    if test "$(commandline)" != $before
+        __shellguard_on_paste $drawn
+    else if test -n "$was_typed" # it only copied
+        set -e __shellguard_marked
+    end
     functions --erase __shellguard_on_interrupt
 end
 
@@ -70,7 +75,9 @@ function __shellguard_on_card_key
     __shellguard_is_on; and test -n "$(commandline)"; or return 0
     __shellguard_mark
     __shellguard_stop_abbreviation # what is on the card is what runs
-    __shellguard_open_card --always; and __shellguard_run execute
+    set -lx __shellguard_accepting 1
+    set -e __shellguard_repainting
+    __shellguard_open_card --always; and __shellguard_run __shellguard_press_enter
     __shellguard_drop_backlog
 end
 
@@ -95,6 +102,17 @@ function __shellguard_press -a key
         for part in (string split '' -- $key)
             __shellguard_press $part
         end
+    end
+end
+
+# By its own binding, which may collapse the prompt.
+function __shellguard_press_enter
+    set -l key enter
+    set -q __shellguard_fish_3; and set key \r
+    if bind -M $fish_bind_mode $key &>/dev/null
+        __shellguard_press $key
+    else
+        commandline --function execute
     end
 end
 

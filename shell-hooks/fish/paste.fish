@@ -37,7 +37,7 @@ function __shellguard_on_paste -a drawn
         __shellguard_hint
     end
     __shellguard_note_risk
-    test "$overflow" = become-and-enter; and __shellguard_on_accept execute
+    test "$overflow" = become-and-enter; and __shellguard_press_enter
     set -q key[1]; and __shellguard_press $key
 end
 
@@ -81,6 +81,7 @@ function __shellguard_unmark --on-event fish_cancel
     test "$__shellguard_marked" = unmarked -a "$fish_killring[1]" != "$__shellguard_last_killed"
     and set -g __shellguard_unsettled ''
     set -e __shellguard_marked
+    set -e __shellguard_approved
     set -e __shellguard_ticks
     set -g __shellguard_times
     set -g __shellguard_unchecked ''

@@ -3,13 +3,8 @@
 # An event that was blocked is delivered when fish next reaps a job or is about to read the terminal.
 # We call that a tick. The first after a key tells nothing, so its handler only asks for a second.
 
-function __shellguard_look_for_pause
-    set -g __shellguard_ticks 0 # erased at a pause
-    block --local
-    emit __shellguard_first_tick
-end
-
 function __shellguard_on_first_tick --on-event __shellguard_first_tick
+    set -e __shellguard_key
     block --local
     emit __shellguard_tick
 end

@@ -36,7 +36,7 @@ end
 function __shellguard_guard_keys
     set -e __shellguard_blind
     __shellguard_wrap_paste
-    if not string match --quiet --regex '^[34]\.' $version
+    if not string match --quiet --regex '^(3\.[67]|4)\.' $version
         __shellguard_go_blind "fish $version handles keys in a way we do not know."
     else if not __shellguard_watch_keys
         __shellguard_go_blind 'something else has taken the keys that insert text.'

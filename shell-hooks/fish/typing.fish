@@ -13,7 +13,8 @@ function __shellguard_watch_keys
     for listed in (string match 'bind *self-insert*' -- $listing)
         string match --quiet --regex $parts -- $listed; and test "$mode" != paste; or continue
         test -n "$mode"; or set mode default
-        bind --preset -M __shellguard_key_$mode -m $mode '' '' # the way back, should Ctrl-C stop our handler
+        # The way back if Ctrl-C stops our handler. fish then runs no handler until it has run a command.
+        bind --preset -M __shellguard_key_$mode -m $mode '' true
         eval bind $rank -M $mode -m __shellguard_key_$mode $rest
     end
     __shellguard_hide_our_modes
@@ -40,10 +41,11 @@ end
 
 function __shellguard_on_mode --on-variable fish_bind_mode
     string match --quiet --regex '^__shellguard_key_(?<mode>.+)' -- $fish_bind_mode; or return 0
-    set -g __shellguard_key
+    set -g __shellguard_key # until the first tick
     set fish_bind_mode $mode
-    set -e __shellguard_key
     __shellguard_is_on; and __shellguard_on_key
+    block --local
+    emit __shellguard_first_tick
 end
 
 # Two keys can arrive together by chance, but not three.
@@ -65,8 +67,9 @@ function __shellguard_on_key
     if set -q __shellguard_hurried[2]; or __shellguard_trickles
         set -e __shellguard_hurried[3]
         set -q __shellguard_marked; or __shellguard_mark unmarked
+        __shellguard_borrow_keys accept # again, since a Ctrl-C in the paste can cut that short
     end
-    __shellguard_look_for_pause
+    set -g __shellguard_ticks 0 # erased at a pause
 end
 
 # A paste can come so slowly that fish keeps up, yet faster than anyone types.

@@ -11,9 +11,19 @@ from tests.support.terminal import CTRL_C, LEFT, PASTE_END, PASTE_START, UP
         (f"x{PASTE_END}\r", f"{PASTE_END}x", True),
         (f"x\x15{PASTE_END}", f"{PASTE_END}x\x15", False),
         (f"{PASTE_START}again{PASTE_END}", "again", False),
+        (f"\r{PASTE_START}again{PASTE_END}\r", "\nagain", True),
+        (f"x{PASTE_END}y{PASTE_START}z{PASTE_END}", f"{PASTE_END}xyz", False),
         (f" | less{UP}\r", " | less", True),
     ],
-    ids=["a marker inside", "a real enter after it", "a key inside", "a second paste", "typing"],
+    ids=[
+        "a marker inside",
+        "a real enter after it",
+        "a key inside",
+        "a second paste",
+        "each with an enter",
+        "a lone marker before a join",
+        "typing",
+    ],
 )
 def test_all_up_to_the_last_end_marker_is_paste(received, before, entered):
     assert play_overflow(received, Line("ls", "!")) == (Line(f"ls{before}", "!"), entered)
