@@ -15,11 +15,11 @@ end
 
 function __shellguard_check
     test "$(__shellguard_question)" = "$__shellguard_checked"; and return
-    __shellguard_check_warm; or __shellguard_check_cold
+    __shellguard_check_warm $argv; or __shellguard_check_cold $argv
 end
 
 function __shellguard_check_warm
-    set -l words check fish
+    set -l words check fish $argv
     set -q __shellguard_marked; or set -a words --typed
     set -l line "$(__shellguard_ask_resident "$words" "$(commandline)")"
     string match --quiet --regex '^(pass|stop)\t' -- $line; or return 1
