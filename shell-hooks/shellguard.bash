@@ -22,7 +22,7 @@ __shellguard_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __shellguard_keymaps=(emacs vi-insert vi-command)
 __shellguard_then='\e[9900~'
 __shellguard_name_is_taken='not checked: the hook needs a name that is read-only. See: readonly -p'
-__shellguard_watched=(' ' '$' ',' '<' '>' a e i o u)
+__shellguard_watched=(' ' '$' ',' '<' '>' / a e i o u)
 # Readline's functions that can run the line, and those that can bring back text that has left it.
 __shellguard_runs='accept-line operate-and-get-next edit-and-execute-command vi-edit-and-execute-command'
 __shellguard_runs+=' vi-eof-maybe insert-comment shell-expand-line'
