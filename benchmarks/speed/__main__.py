@@ -23,6 +23,7 @@ from shellguard.supervisor import kernel
 MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "hint": live.hint,
     "first-hint": live.first_hint,
+    "long-paste": live.long_paste,
     "counts": counts.counts,
     "start-up": live.start_up,
     "card": live.card,

@@ -79,7 +79,7 @@ def _session(lab: Lab, name: str, home: Home) -> _Session:
             return _Calls(*(len(kind.findall(lines)) for kind in _COUNTED))
 
         def typed() -> _Calls:
-            shell.press(f"echo {_WORD} typed", "d")
+            shell.type(f"echo {_WORD} typed")
             shell.press("\r", f"{_WORD} typed\r\n.*{PROMPT}")
             return since()
 

@@ -88,3 +88,15 @@ def start_up(lab: Lab, _: Peers) -> Iterator[Row]:
                 with LiveShell(name, home) as shell:
                     times.append(shell.seconds_to_prompt)
         yield compared(f"start-up to the first prompt, {name}", ours[1:], "an empty rc", theirs[1:], 3)
+
+
+def long_paste(lab: Lab, _: Peers) -> Iterator[Row]:
+    rows = "".join(f"row {number} of a file that is pasted whole, ~ and all\n" for number in range(11_500))
+    text = f"cat >/dev/null <<'END'\n{rows}END\necho $((6 * 7))-done"
+    ours: Seconds = []
+    theirs: Seconds = []
+    for _round in range(lab.rounds):
+        for home, times in ((lab.guarded, ours), (lab.bare, theirs)):
+            with LiveShell("bash", home) as shell:
+                times.append(shell.paste(text, "-done") + shell.press("\r", "42-done"))
+    yield compared(f"pasting and running {len(text) // 1000} KB, bash", ours, "an empty rc", theirs, 2)

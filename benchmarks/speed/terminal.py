@@ -57,6 +57,10 @@ class LiveShell:
         began = self._send(keys)
         return self._await(until) - began
 
+    def type(self, text: str) -> None:
+        for key in text:
+            self._send(key)
+
     def paste(self, text: str, until: str) -> float:
         return self.press("\x1b[200~" + text.replace("\n", "\r") + "\x1b[201~", until)
 
@@ -78,7 +82,9 @@ class LiveShell:
         self.settle()
         self._seen = b""
         began = time.perf_counter()
-        os.write(self._pty, keys.encode())
+        unsent = keys.encode()
+        while unsent:
+            unsent = unsent[os.write(self._pty, unsent) :]
         return began
 
     def _await(self, pattern: str) -> float:
