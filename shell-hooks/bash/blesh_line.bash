@@ -158,6 +158,7 @@ __shellguard_blesh_may_run() {
 __shellguard_blesh_passes() {
     [[ ! ${__shellguard_blesh_always-} ]] || return 1
     builtin test "$_ble_edit_str" != "$__shellguard_unchecked" || return 0
+    local __shellguard_no_hint=1
     __shellguard_blesh_check "$__shellguard_earlier$_ble_edit_str"
     [[ $__shellguard_answer == pass* ]]
 }
