@@ -28,6 +28,7 @@ __shellguard_bind_typed() {
 __shellguard_watch_pairs() {
     [[ $__shellguard_watching == keys-for-now ]] || return 0
     __shellguard_watching='keys'
+    ! __shellguard_blesh_has_settings || return 0
     if ! __shellguard_needs_long_wait && __shellguard_bind_rows ''; then # which needs a temporary file
         __shellguard_unwatch
         __shellguard_bind_pairs
