@@ -179,8 +179,10 @@ class ContainerRunner(PipeRunner):
                     raise EngineError(f"the image could not be built:\n{said}")
 
     def _is_native(self, image: str) -> bool:
-        built_for = self._engine.ask("image", "inspect", "--format={{.Architecture}}", image)
-        return self._engine.architecture in (None, built_for)
+        wanted = self._engine.architecture
+        return not wanted or wanted == self._engine.ask(
+            "image", "inspect", "--format={{.Architecture}}", image
+        )
 
     def _fix(self, cause: str) -> str | None:
         if re.search("image not known|No such image", cause) and (image := self._entry.image):

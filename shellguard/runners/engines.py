@@ -65,9 +65,9 @@ class Engine(ABC):
         """The one wanted, or else the strongest that is present. None leaves it to the engine."""
 
     @property
-    @abstractmethod
     def architecture(self) -> str | None:
-        """Of the engine's machine, as images name it."""
+        """Of the engine's machine, as images name it. None if it always builds for that one."""
+        return None
 
     @property
     @abstractmethod
@@ -172,11 +172,9 @@ class Podman(Engine):
         return {}
 
     @property
-    def architecture(self) -> str | None:
-        return self._host.get("arch")
-
-    @property
     def confined_by(self) -> str | None:
+        if not (self._is_client or _has_security_module()):  # podman takes a while to answer
+            return None
         security = self._host.get("security", {})
         if security.get("selinuxEnabled"):
             return "SELinux"
@@ -267,6 +265,11 @@ class Docker(Engine):
 
 def _are_namespaces_restricted() -> bool:
     return any(_setting(path) == value for path, value in _FORBIDDING.items())
+
+
+def _has_security_module() -> bool:
+    has_apparmor = _setting("/sys/module/apparmor/parameters/enabled") == "Y" and os.geteuid() == 0
+    return has_apparmor or _setting("/sys/fs/selinux/enforce") == "1"
 
 
 def _setting(path: str) -> str | None:

@@ -39,6 +39,7 @@ def _abandon(*_: object) -> None:
 
 
 def _supervise(outbox: Outbox) -> None:
+    cgroups = find_parent()  # first, so that a supervisor that waits for its job has this behind it
     policy = decode_policy(sys.stdin.buffer.readline(MAX_LINE_BYTES))
     job = decode_job(sys.stdin.buffer.readline(MAX_JOB_BYTES))
     inbox = Inbox(_buffered_input())
@@ -46,7 +47,7 @@ def _supervise(outbox: Outbox) -> None:
         _supervise_as_root(policy, lambda: Run(policy, job, inbox, outbox))
     else:
         run = Run(policy, job, inbox, outbox)
-        run.carry_out(InnerBox(policy, run.environment, None if policy.disposable else find_parent()))
+        run.carry_out(InnerBox(policy, run.environment, cgroups))
 
 
 def _supervise_as_root(policy: Policy, new_run: Callable[[], Run]) -> None:
