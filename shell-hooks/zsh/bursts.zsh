@@ -19,7 +19,6 @@ __shellguard_key_is_pasted() {
         __shellguard_haste > 0 || (__shellguard_haste = 0) || in_burst || (__shellguard_burst_text = 0),
         arrived = queued + (__shellguard_queued < size ? 1 : size - __shellguard_queued),
         __shellguard_haste += arrived > 0 ? arrived : 0,
-        __shellguard_haste > __shellguard_most_haste && (__shellguard_most_haste = __shellguard_haste),
         __shellguard_burst_bytes -= size,
         __shellguard_queued = queued
     )) || :
@@ -31,8 +30,11 @@ __shellguard_key_is_pasted() {
     fi
     if [[ $KEYS == [$'\r\n'] ]]; then # a long paste can finish a typed line with very little
         ((in_burst && __shellguard_burst_text && $#PREBUFFER + $#BUFFER > 6))
+    elif [[ -n $KEYS && $LBUFFER == *"$KEYS" ]]; then
+        ((__shellguard_haste <= __shellguard_most_haste)) || __shellguard_most_haste=__shellguard_haste
+        ((++__shellguard_burst_text > 6 && in_burst))
     else # arrows, Backspace and vi's commands pile up when they are held, but leave no text
-        [[ -n $KEYS && $LBUFFER == *"$KEYS" ]] && ((++__shellguard_burst_text > 6 && in_burst))
+        return 1
     fi
 }
 

@@ -22,7 +22,9 @@ __shellguard_run_hook() {
     local __shellguard_outer="${__shellguard_inside-}"
     [[ $__shellguard_outer != *"$2 "* ]] || return 0
     local __shellguard_inside="$__shellguard_outer$2 "
-    __shellguard_take_turn on "$1"
+    # The rest of a burst needs no look, and may be long.
+    [[ $1 == line-pre-redraw && -n $__shellguard_hint_due && $PENDING -gt 1 ]] ||
+        __shellguard_take_turn on "$1"
     { if zle -l "$2"; then zle "$2" -- "${@:3}" || :; fi } always { TRY_BLOCK_ERROR=0 }
     [[ $1 == line-pre-redraw ]] || __shellguard_take_turn after "$1"
 }

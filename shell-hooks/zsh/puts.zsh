@@ -65,9 +65,10 @@ __shellguard_remember_typed() {
     __shellguard_typed=$1$'\0'${__shellguard_typed[1,4096]}
 }
 
-# Next to text like it, a put can seem to start in its own middle. Hence the kill buffer twice over.
+# A put can be repeated and, next to text like it, can seem to start in its own middle.
 __shellguard_was_typed() {
     local typed=$__shellguard_typed$1 put=${added//$'\n'} cut=${CUTBUFFER//$'\n'}
     typed=${typed//$'\n'}
-    [[ $typed == *"$put"* || ( $cut$cut == *"$put"* && $typed == *"$cut"* ) ]]
+    [[ $typed == *"$put"* ]] ||
+        [[ -n $cut && $typed == *"$cut"* && ${(pr:$#put + $#cut::$cut:):-} == *"$put"* ]]
 }

@@ -232,7 +232,7 @@ def test_the_end_marker_of_a_paste_that_was_cut_short_is_not_taken_for_keys_for_
     assert shell.wait_until(lambda: shell.files, "a file") == ["made"]
 
 
-@pytest.mark.parametrize(("choice", "left"), [("r", ["$ LINE"]), ("n", [])])
+@pytest.mark.parametrize(("choice", "left"), [("r", "$ LINE"), ("n", "rejected  LINE")])
 def test_a_transient_prompt_collapses_after_the_card_for_zsh(start, risky, choice, left):
     transient = f"""PS1=$'top\\n{PROMPT}'
         zle-line-finish() {{ PS1='$ ' zle .reset-prompt; zle -R }}; zle -N zle-line-finish"""
@@ -241,7 +241,7 @@ def test_a_transient_prompt_collapses_after_the_card_for_zsh(start, risky, choic
     shell.choose(choice)
     shell.wait_for_line()
     rows = [row for row in shell.text.replace(risky, "LINE").splitlines() if not row.startswith("caution")]
-    assert [row for row in rows if "rejected" not in row] == [*left, "top", PROMPT.rstrip()]
+    assert rows == [left, "top", PROMPT.rstrip()]
 
 
 def test_a_line_that_another_hook_changes_after_the_check_is_checked_again_for_zsh(start, risky):
@@ -269,7 +269,7 @@ EDITS = {
         ": one two three\x17\x17\x19\x19",  # kills that add up
         ": four\x17five\x17\x19|\x1by",  # yank-pop
         ": |\x1b.|\x1b.",  # earlier last words
-        ": |\x1b3x\x1f",  # a count, and undo
+        ": |\x1b3|x|\x1f",  # a count, and undo
         ": fol\t ",  # a suffix that goes again
         ": fi\t\t\t",  # a menu
     ],
