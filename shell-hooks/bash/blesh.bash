@@ -4,7 +4,7 @@
 # Called as we load, as ble.sh 0.4 loads, and at each prompt.
 __shellguard_blesh_is_in_charge() {
     if [[ ${FUNCNAME[1]} == __shellguard_load ]]; then
-        __shellguard_blesh_parsed=''
+        builtin unset __shellguard_blesh_parsed __shellguard_blesh_prepared
         [[ ${BLE_ONLOAD[*]-} == *__shellguard_* ]] || BLE_ONLOAD+=(__shellguard_blesh_on_load)
     fi
     [[ ${_ble_base-} ]] && builtin declare -F ble-attach >/dev/null || return 1

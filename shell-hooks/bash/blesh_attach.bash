@@ -35,7 +35,7 @@ __shellguard_blesh_wrap_all() {
         return 0
     fi
     __shellguard_blesh_wrap "$accept" accept
-    [[ $listing ]] || return 0
+    [[ $listing || ! ${__shellguard_blesh_prepared+set} ]] || return 0
     __shellguard_blesh_prepared=''
     __shellguard_blesh_wrap ble/widget/accept-and-next accept
     __shellguard_blesh_wrap ble/widget/shell-expand-line accept

@@ -47,8 +47,9 @@ __shellguard_blesh_drop_imports() {
 # Our made-up sequences, and what readline keeps of a watched key while pairs start with it.
 __shellguard_blesh_is_leftover() {
     [[ $entry == *:* && $keys == _*_* ]] || return 1
-    [[ $keys == "_$((_ble_decode_Meta | 91))_57_57_"* || $keys == *"_$((_ble_decode_Ctrl | 64))" && $entry == *self-insert ]] &&
-        entry=''
+    [[ $keys == "_$((_ble_decode_Meta | 91))_57_57_"* ]] ||
+        [[ $keys == *"_$((_ble_decode_Ctrl | 64))" && $entry == *self-insert ]] || return 1
+    entry=''
 }
 
 __shellguard_blesh_find_default() {

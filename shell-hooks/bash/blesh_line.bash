@@ -14,7 +14,8 @@ __shellguard_blesh_before_drawing() {
     if [[ ${__shellguard_blesh_ended-} ]]; then
         if [[ $__shellguard_blesh_ended == *paste* && ${SHELLGUARD-} == off ]]; then
             builtin unset SHELLGUARD
-            __shellguard_blesh_show 'shellguard: SHELLGUARD=off counts only when you type it. Pastes are still checked.'
+            __shellguard_blesh_show \
+                'shellguard: SHELLGUARD=off counts only when you type it. Pastes are still checked.'
         fi
         __shellguard_blesh_ended=''
         __shellguard_blesh_forget_pace
@@ -23,7 +24,8 @@ __shellguard_blesh_before_drawing() {
     __shellguard_blesh_prepare_keymaps
     __shellguard_blesh_settle ''
     # Not in the middle of a paste, nor at one of ble.sh's own prompts.
-    [[ ${__shellguard_blesh_hint_due-} && ! ${_ble_decode_char__hook-} && $_ble_textarea_panel == 0 ]] || return 0
+    [[ ! ${_ble_decode_char__hook-} && $_ble_textarea_panel == 0 ]] || return 0
+    [[ ${__shellguard_blesh_hint_due-} ]] || return 0
     __shellguard_blesh_hint_due=''
     __shellguard_blesh_hint
 }
@@ -67,7 +69,8 @@ __shellguard_blesh_is_guarded() {
 
 # Around each widget that runs the line.
 __shellguard_blesh_accept() {
-    if ! __shellguard_blesh_is_guarded || { [[ :${2-}: == *:syntax:* ]] && __shellguard_blesh_is_unfinished; }; then
+    if ! __shellguard_blesh_is_guarded ||
+        { [[ :${2-}: == *:syntax:* ]] && __shellguard_blesh_is_unfinished; }; then
         [[ ${__shellguard_blesh_approved-} ]] || __shellguard_earlier+=$_ble_edit_str$'\n'
         "$@"
         return
@@ -165,7 +168,8 @@ __shellguard_blesh_passes() {
 
 # Sets `choice`. ble.sh has cleared the line away, and given the terminal back.
 __shellguard_blesh_card() {
-    choice=`__shellguard_card "$__shellguard_earlier$_ble_edit_str" ${__shellguard_blesh_always:+--always}` || :
+    local text=$__shellguard_earlier$_ble_edit_str
+    choice=`__shellguard_card "$text" ${__shellguard_blesh_always:+--always}` || :
     case $choice in
         run | edit | reject | fix$'\n'*$'\nend' | run-instead$'\n'*$'\nend') ;;
         *) choice='' && __shellguard_could_not_check "$_ble_edit_str" ;;

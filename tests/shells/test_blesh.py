@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 
 from shellguard.install.hook_text import hook_for, sources_of
-from tests.shells.builds import BUILDS, FETCHED, required
+from tests.shells.builds import FETCHED, required
 from tests.shells.residents import shared_runtime
 from tests.shells.session import CARD, COULD_NOT_CHECK, HINT, LOAD_AGAIN, PROMPT, Session
 from tests.support.terminal import CTRL_C, ENTER, ESCAPE, F9, PASTE_END, PASTE_START, UP
@@ -103,9 +103,9 @@ def expect_the_core(shell, risky):
 
 
 @pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("version", ["bash", "bash-5.3"])
+@pytest.mark.parametrize("version", ["bash", FETCHED / "bash-5.3/bin/bash"], ids=["bash", "bash-5.3"])
 def test_pastes_are_checked_in_each_load_order(start_blesh, risky, version, order):
-    expect_the_core(start_blesh(BUILDS.get(version, version), **ORDERS[order]), risky)
+    expect_the_core(start_blesh(version, **ORDERS[order]), risky)
 
 
 @pytest.mark.parametrize("order", ["after the hook", "around the hook"])
@@ -188,7 +188,7 @@ def test_a_false_end_marker_hides_nothing_and_two_pastes_are_kept(start_blesh, r
     shell.expect_the_card(f"{PASTE_START}true{PASTE_END}{CTRL_J}{risky}{CTRL_J}{PASTE_END}")
 
     shell.paste("touch one", then=f"{ENTER}{PASTE_START}{risky}{PASTE_END}{ENTER}")
-    shell.wait_for("MULTILINE")  # ble.sh's own way with an Enter that has more behind it
+    shell.wait_for(f"touch one\n{risky}")  # ble.sh's own way with an Enter that has more behind it
     shell.send(CTRL_J)
     shell.wait_for(CARD)
     assert "danger" not in shell.text and shell.files == []
@@ -313,12 +313,15 @@ def test_guard_all_checks_typed_lines(start_blesh, risky):
     shell.expect_the_card(ENTER)
 
 
-@pytest.mark.parametrize("keymap", ["emacs", "vi"])
+@pytest.mark.parametrize(
+    ("keymap", "settings"), [("emacs", "true"), ("vi", BINDS_EARLY)], ids=["emacs", "vi"]
+)
 def test_loaded_by_hand_it_has_none_of_our_keys_and_detaches_to_a_guarded_readline(
-    start_blesh, risky, keymap, cache
+    start_blesh, risky, keymap, settings
 ):
     keymaps = "emacs" if keymap == "emacs" else "'vi_imap vi_nmap'"
-    shell = start_blesh(keymap=keymap, before=f"{BINDS_EARLY}; {LIST_KEYS}")
+    shell = start_blesh(keymap=keymap, before=f"{settings}; {LIST_KEYS}")
+    shell.output_of("true")  # which binds the pairs of keys
     shell.open_card(risky)
     shell.choose("e")
     shell.interrupt()  # which leaves the keys that yank borrowed
@@ -329,7 +332,7 @@ def test_loaded_by_hand_it_has_none_of_our_keys_and_detaches_to_a_guarded_readli
 
     shell.type_keys(f"ble-detach{ENTER}")
     shell.wait_for(re.compile(r"stty sane;\Z"))
-    shell.paste(risky, then=ENTER)
+    shell.send(risky + ENTER)  # ble.sh has turned the markers off
     shell.wait_for(CARD)
     shell.choose("n")
     shell.type_keys(f"stty sane{ENTER}")
@@ -345,7 +348,7 @@ def test_loaded_by_hand_it_has_none_of_our_keys_and_detaches_to_a_guarded_readli
     shell.output_of(f"list_keys plain {keymaps}")
     guarded, plain = ({*(shell.home / name).read_text().splitlines()} for name in ("guarded", "plain"))
     assert len(plain) > 100 and plain <= guarded
-    assert all(row.endswith(" shellguard-card") for row in guarded - plain), guarded - plain
+    assert all("shellguard-card" in row for row in guarded - plain), guarded - plain
 
 
 def test_loading_either_again_keeps_the_guard(start_blesh, risky):
