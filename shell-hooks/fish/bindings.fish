@@ -2,6 +2,7 @@
 
 # A line of `bind`'s listing.
 set -g __shellguard_binding '^bind (--preset )?(?<mode>-M \S+ )?(?<next_mode>-m \S+ )?(?<key>(-k )?\S+) (?<steps>.+)'
+set -g __shellguard_enter '(?:-[Mm] \S+ )*(?:\\\\r|enter|ctrl-m) ' # what follows `bind` for the user's own
 
 # The arguments are kinds of key: accept, undo, yank and put.
 function __shellguard_borrow_keys
@@ -9,7 +10,6 @@ function __shellguard_borrow_keys
         contains $kind $__shellguard_borrowed; and continue
         switch $kind
             case accept
-                functions --query fish_prompt # tide binds Enter as its prompt loads
                 __shellguard_borrow __shellguard_on_accept (__shellguard_accepting_steps)
                 __shellguard_borrow_commandline
             case undo
@@ -27,11 +27,10 @@ end
 # since they may collapse the prompt first, and so do those that would get past our `commandline`.
 function __shellguard_accepting_steps
     set -l own (bind --user)
-    set -l enter '(?<=^bind )(?:-[Mm] \S+ )*(?:\\\\r|enter|ctrl-m) '
     set -l line_feeds (string match --entire --regex ' (?:\\\\n|ctrl-j) ' -- $own)
     set -l direct 'builtin commandline .*\bexecute\b'
     functions --query commandline; and set direct 'commandline .*\bexecute\b' # the user's own
-    string join '|' ' execute(?: |$)' $enter $direct (__shellguard_functions_with $direct $own) \
+    string join '|' ' execute(?: |$)' "(?<=^bind )$__shellguard_enter" $direct (__shellguard_functions_with $direct $own) \
         (__shellguard_functions_with 'commandline .*\bexecute\b' $line_feeds)
 end
 

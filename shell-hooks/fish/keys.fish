@@ -1,10 +1,21 @@
 # The keys. Their arguments are the commands that the key was bound to.
 
 function __shellguard_on_accept
-    if not __shellguard_is_on; or not __shellguard_must_check
+    if not __shellguard_is_on
         __shellguard_perform $argv
         return
     end
+    set -q __shellguard_accepting; or __shellguard_look_for_repaint
+    set -lx __shellguard_accepting 1
+    if __shellguard_must_check
+        __shellguard_check_and_run $argv
+    else
+        __shellguard_perform $argv
+    end
+    __shellguard_drop_backlog
+end
+
+function __shellguard_check_and_run
     __shellguard_expand_abbreviation
     commandline --is-valid
     if test $status = 2 # unfinished, so Enter only adds a line, or picks a completion
@@ -12,10 +23,7 @@ function __shellguard_on_accept
         return
     end
     __shellguard_stop_abbreviation
-    set -lx __shellguard_accepting 1
-    set -e __shellguard_repainting; and __shellguard_repaint # a hint's may be over, or still queued
     __shellguard_passes "$(commandline)"; or __shellguard_open_card; and __shellguard_run $argv
-    __shellguard_drop_backlog
 end
 
 # A few plain characters without markers are type-ahead, such as `ls`.
@@ -38,7 +46,7 @@ end
 function __shellguard_on_functions
     for name in (string match --invert -- '-*' $argv)
         if test $name = repaint
-            __shellguard_repaint
+            __shellguard_skip_repaint; or __shellguard_repaint
         else if test $name = execute; and __shellguard_is_on; and __shellguard_must_check
             __shellguard_on_accept execute
         else

@@ -77,11 +77,14 @@ function __shellguard_lose_track
 end
 
 function __shellguard_unmark --on-event fish_cancel
+    set -q __shellguard_unwatched; and __shellguard_watch_keys (bind) # first, since Ctrl-C can cut us short
+    set -e __shellguard_unwatched
     # Text without markers may have been killed before it was ever checked.
     test "$__shellguard_marked" = unmarked -a "$fish_killring[1]" != "$__shellguard_last_killed"
     and set -g __shellguard_unsettled ''
     set -e __shellguard_marked
     set -e __shellguard_approved
+    set -e __shellguard_backlog
     set -e __shellguard_ticks
     set -g __shellguard_times
     set -g __shellguard_unchecked ''

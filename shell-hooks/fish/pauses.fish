@@ -25,7 +25,7 @@ function __shellguard_on_tick --on-event __shellguard_tick
     end
     __shellguard_place)"
     if test $place != $__shellguard_place
-        set -q __shellguard_reaping; or __shellguard_on_pause
+        set -q __shellguard_reaping; and set -g __shellguard_backlog; or __shellguard_on_pause
     else if set -q __shellguard_reaping; and not set -q __shellguard_ticks[10]
         set -a __shellguard_ticks 0 # a limit, since each tick leaves more jobs to reap
         block --local

@@ -36,14 +36,18 @@ end
 function __shellguard_guard_keys
     set -e __shellguard_blind
     __shellguard_wrap_paste
+    functions --query fish_prompt # tide binds Enter as its prompt loads
+    set -l listing (bind)
     if not string match --quiet --regex '^(3\.[67]|4)\.' $version
         __shellguard_go_blind "fish $version handles keys in a way we do not know."
-    else if not __shellguard_watch_keys
+    else if not __shellguard_watch_keys $listing
         __shellguard_go_blind 'something else has taken the keys that insert text.'
     end
-    set -q __shellguard_all; or set -q __shellguard_blind; or set -q __shellguard_marked
+    # In fish 4, a function on Enter that repaints would let a backlog join even a line that we do not check.
+    not set -q __shellguard_fish_3; and string match --quiet --regex "^bind $__shellguard_enter" -- $listing
+    or set -q __shellguard_all; or set -q __shellguard_blind; or set -q __shellguard_marked
     and __shellguard_borrow_keys accept
-    __shellguard_borrow_keys put
+    string match --quiet --regex (__shellguard_putting_steps) -- $listing; and __shellguard_borrow_keys put
     # A risky paste that was neither run nor rejected may be in the kill ring.
     set -q __shellguard_unsettled; and __shellguard_borrow_keys yank
 end

@@ -4,13 +4,13 @@
 # So each such key switches to a mode of ours, whose event we hear, and we switch straight back.
 
 # Changes the bindings in place, so that they keep their rank. Fails if some text would get past.
-function __shellguard_watch_keys
+function __shellguard_watch_keys # the lines of `bind`
     set -l keys "''"
     set -q __shellguard_fish_3; and set keys "(?:' '|\S+)" # a blank that we did not hear would look like a pause
     set -l parts '^bind (?<rank>--preset )?(?:-M (?<mode>\S+) )?'
     set parts "$parts(?<rest>$keys (?:delete-char )?self-insert(?: expand-abbr)?)\$"
-    set -l listing (bind)
-    for listed in (string match 'bind *self-insert*' -- $listing)
+    set -l listing (string match --entire --regex "^bind .*(?:self-insert| '' )" -- $argv)
+    for listed in (string match --invert '*__shellguard*' -- $listing)
         string match --quiet --regex $parts -- $listed; and test "$mode" != paste; or continue
         test -n "$mode"; or set mode default
         # The way back if Ctrl-C stops our handler. fish then runs no handler until it has run a command.
@@ -65,9 +65,15 @@ function __shellguard_on_key
     set -g __shellguard_place $place
     set -g __shellguard_times $now $__shellguard_times[1..11]
     if set -q __shellguard_hurried[2]; or __shellguard_trickles
-        set -e __shellguard_hurried[3]
         set -q __shellguard_marked; or __shellguard_mark unmarked
         __shellguard_borrow_keys accept # again, since a Ctrl-C in the paste can cut that short
+        # Watching makes a long paste ten times slower, and all that it could still bring is the hint.
+        if set -q __shellguard_hurried[200]
+            set -g __shellguard_unwatched
+            __shellguard_unwatch_keys
+            set -e __shellguard_ticks
+            return
+        end
     end
     set -g __shellguard_ticks 0 # erased at a pause
 end
@@ -80,6 +86,7 @@ end
 # The hint, once a paste has ended. This must bind no key: fish may be looking one up, and would deadlock.
 function __shellguard_on_pause
     set -e __shellguard_ticks
+    set -e __shellguard_backlog
     set -q __shellguard_hurried[2]; and __shellguard_is_on; and __shellguard_must_check; or return 0
     set -l drawn (__shellguard_before_cursor)
     set -l shown "$__shellguard_answer"

@@ -159,15 +159,32 @@ def test_a_burst_that_was_killed_is_guarded_when_it_is_yanked_for_fish(shell, ri
     shell.reject()
 
 
-def test_no_key_from_behind_a_checked_line_joins_it_for_fish(start, risky):
+@pytest.mark.parametrize(
+    "first",
+    ["true first", "true", "", f"{ESCAPE}ltrue first"],
+    ids=["checked", "short", "empty", "repainted"],
+)
+def test_no_key_from_behind_a_line_joins_it_for_fish(start, risky, first):
     shell = start(before=TRANSIENT_PROMPT)
     shell.start_waiting()
-    shell.send(f"touch first{ENTER}; {risky}")
-    shell.wait_for(risky)
+    shell.send(f"{first}{ENTER}; {risky}")
+    shell.wait_for("| sh")
     shell.end_waiting()
-    shell.wait_for_file("first")
-    shell.wait_for(re.compile(r"^\$ touch first.*^ready>", re.MULTILINE | re.DOTALL))
-    assert shell.files == ["first"]
+    shell.wait_for(
+        re.compile(rf"\| sh.*^(\$|ready>) ?{first.removeprefix(f'{ESCAPE}l')}.*^ready>", re.M | re.S)
+    )
+    assert shell.files == []
+
+
+def test_lines_typed_ahead_all_run_under_a_transient_prompt_for_fish(start):
+    shell = start(before=TRANSIENT_PROMPT)
+    shell.start_waiting()
+    shell.send(f"touch one{ENTER}ls{ENTER}touch two{ENTER}")
+    shell.wait_for("touch two")
+    shell.end_waiting()
+    shell.wait_for_file("two")
+    assert shell.files == ["one", "two"]
+    shell.wait_for_line()
 
 
 @pytest.mark.parametrize("key", [ENTER, F9], ids=["Enter", "F9"])
@@ -312,3 +329,12 @@ def test_turning_it_off_gives_the_keys_back_for_fish(shell, risky):
     assert shell.output_of("bind | grep -c -e '-m __shellguard'") == "0"
     shell.send(risky + ENTER)
     shell.wait_for_file("marker")
+
+
+def test_a_burst_behind_a_long_one_that_was_cancelled_is_checked_for_fish(shell, risky):
+    filler = "true " + "x" * 300
+    shell.send(filler)
+    shell.wait_for_line(filler)
+    shell.interrupt()
+    shell.send(risky + ENTER)
+    shell.reject()
