@@ -121,9 +121,8 @@ def _approve(args: argparse.Namespace) -> int:
     if not args.yes and not _is_agreed(policy):
         earlier = trust.approved_policy(policy.path)
         is_kept = earlier and trust_text.keeps_restrictions(earlier)
-        _say(
-            f"Not approved: {'the restrictions that you last approved stay' if is_kept else 'the file does nothing'}."
-        )
+        outcome = "the restrictions that you last approved stay" if is_kept else "the file does nothing"
+        _say(f"Not approved: {outcome}.")
         return NOT_APPROVED
     entry = trust.approve_policy(policy.path, policy.content)
     if why_not := trust_text.lapse(entry):
