@@ -31,7 +31,7 @@ def test_no_string_holds_what_would_be_taken_for_a_comment():
 def test_bash_looks_out_for_each_name_that_a_paste_needs():
     parts = "".join(part.read_text() for part in (ROOT / "shell-hooks/bash").iterdir()).replace("\\\n", "")
     declared = [
-        set(re.findall(r"(?<= )[a-z_]+(?=[ =]|$)", names.partition(" # ")[0]))
+        set(re.findall(r"(?<= )(?!__shellguard_)[a-z_]+(?=[ =]|$)", names.partition(" # ")[0]))
         for names in re.findall(r"^ +local( .*)", parts, re.MULTILINE)
     ]
     watched = max(declared, key=len)
