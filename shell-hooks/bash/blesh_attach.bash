@@ -19,9 +19,10 @@ __shellguard_blesh_take_charge() {
 }
 
 # The flag alone would stay set for good if something had overwritten PROMPT_COMMAND.
+# Under `set -u`, 0.4 of August 2025 stumbles on the way there.
 __shellguard_blesh_is_about_to_attach() {
     local calls="${PROMPT_COMMAND[*]-} ${FUNCNAME[*]}"
-    [[ ${_ble_base_attach_from_prompt-} ]] &&
+    [[ ${_ble_base_attach_from_prompt-} && $- != *u* ]] &&
         [[ $calls == *attach-from-PROMPT_COMMAND* || $calls == *ble/function#lambda* ]]
 }
 
@@ -49,7 +50,7 @@ __shellguard_blesh_wrap_all() {
     __shellguard_blesh_wrap ble-decode-key key
     __shellguard_blesh_wrap ble-decode/PROLOGUE batch
     __shellguard_blesh_wrap ble/util/is-stdin-ready poll
-    __shellguard_blesh_wrap ble/canvas/attach first_poll
+    __shellguard_blesh_wrap ble/canvas/attach attach
     __shellguard_blesh_has ble/widget/bracketed-paste ble-decode-key ble-decode/PROLOGUE &&
         builtin declare -p _ble_decode_input_buffer >/dev/null && return 0
     __shellguard_all=1
@@ -78,6 +79,13 @@ __shellguard_blesh_wrap() {
         builtin eval "function $name { __shellguard_blesh_$2 $copy \"\$@\"; }"
     [[ $options == *extglob* ]] || builtin shopt -u extglob
     [[ $options != *expand_aliases* ]] || builtin shopt -s expand_aliases
+}
+
+# An early step of `ble-attach`, before it binds any key.
+__shellguard_blesh_attach() {
+    __shellguard_blesh_take_charge '' 2>/dev/null
+    __shellguard_blesh_first_poll
+    "$@"
 }
 
 # After `ble-detach`, readline goes on with the same line, and no PROMPT_COMMAND runs.

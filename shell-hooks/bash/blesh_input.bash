@@ -16,7 +16,6 @@ __shellguard_blesh_poll() {
 __shellguard_blesh_first_poll() {
     __shellguard_blesh_forget_pace
     [[ ${_ble_term_state-} != internal ]] || ble/util/is-stdin-ready || :
-    "$@"
 }
 
 __shellguard_blesh_batch() {

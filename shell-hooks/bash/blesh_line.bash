@@ -44,10 +44,11 @@ __shellguard_blesh_hint() {
 }
 
 # ble.sh has made Ctrl-C an ordinary key, which could not get out of a check that hangs.
+# In 0.3 it stays one, since the signal would end this function too.
 __shellguard_blesh_check() {
     __shellguard_check "$1" --only-resident && return 0
-    local modes
-    modes=`ble/bin/stty -g` && ble/bin/stty intr '^C'
+    local modes=''
+    ((${_ble_version:-0} >= 400)) && modes=`ble/bin/stty -g` && ble/bin/stty intr '^C'
     __shellguard_check "$1"
     [[ ! $modes ]] || ble/bin/stty "$modes"
 }

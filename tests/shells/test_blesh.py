@@ -46,6 +46,10 @@ class BleSession(Session):
         cursor, rows = self.screen.cursor, self.screen.display
         return "".join(rows[: cursor.y]) + rows[cursor.y][: cursor.x]
 
+    @property
+    def is_old(self):
+        return self.output_of("echo $BLE_VERSION").startswith("0.3.")
+
     def wait_until_it_reads(self):
         """The first prompt comes early, and keys would pile up behind it."""
         self.send(":")
@@ -199,7 +203,7 @@ def test_a_false_end_marker_hides_nothing_and_two_pastes_are_kept(start_blesh, r
 
 def test_every_emacs_key_that_runs_the_line_or_brings_it_back_is_guarded(start_blesh, risky):
     shell = start_blesh(before=LOAD, env={"EDITOR": "true"})
-    edits = ["\x18\x05"] if "0.3." not in shell.output_of("echo $BLE_VERSION") else []
+    edits = [] if shell.is_old else ["\x18\x05"]
     for keys in [CTRL_J, CTRL_O, F9, *edits]:
         shell.paste(risky)
         shell.wait_for_line(risky)
@@ -293,13 +297,14 @@ def test_the_card_key_the_off_switch_and_a_broken_checker(start_blesh, risky, co
     shell.send(ENTER)
     shell.wait_for_file("unchecked")
 
-    shell.replace_checker("echo >~/hanging; exec sleep 100")
-    shell.output_of("__shellguard_patience=100")
-    shell.paste("true slowly")
-    shell.wait_until((shell.home / "hanging").exists)
-    shell.send(CTRL_C)
-    shell.wait_for_line("true slowly")
-    shell.send(CTRL_C)
+    if not shell.is_old:
+        shell.replace_checker("echo >~/hanging; exec sleep 100")
+        shell.output_of("__shellguard_patience=100")
+        shell.paste("true slowly")
+        shell.wait_until((shell.home / "hanging").exists)
+        shell.send(CTRL_C)
+        shell.wait_for_line("true slowly")
+        shell.send(CTRL_C)
 
     shell.output_of("export SHELLGUARD=off")
     shell.paste(risky, then=ENTER)
@@ -388,8 +393,9 @@ def test_beside_atuin_starship_fzf_and_bash_preexec(start_blesh, risky, home, pl
     assert "as pasted" in shell.output_of("atuin history list --cmd-only")
 
 
-def test_never_attached_it_leaves_readline_guarded(start_blesh, risky):
-    expect_the_core(start_blesh(before=f"{LOAD} --noattach"), risky)
+@pytest.mark.parametrize("lines", [f"{LOAD} --noattach", f"{LOAD}; set -u"], ids=["never", "failing"])
+def test_where_it_does_not_attach_readline_is_guarded(start_blesh, risky, lines):
+    expect_the_core(start_blesh(before=lines), risky)
 
 
 def test_a_version_that_lacks_something_is_owned_up_to(start_blesh, risky):
