@@ -24,6 +24,9 @@ function __shellguard_on_tick --on-event __shellguard_tick
         set -e __shellguard_reaping
     end
     __shellguard_place)"
+    # fish 4.0 turns bracketed paste off to run us, and on again only after the next key.
+    string match --quiet '4.0*' $version; and not set -q __shellguard_reaping; and test "$TERM" != dumb
+    and printf '\e[?2004h' >&2
     if test $place != $__shellguard_place
         set -q __shellguard_reaping; and set -g __shellguard_backlog; or __shellguard_on_pause
     else if set -q __shellguard_reaping; and not set -q __shellguard_ticks[10]
