@@ -124,9 +124,8 @@ class _Shell:
             is_idle = self._is_at_prompt() and terminal.quiet_seconds > give_up
             return shows(_CARD) or shows(_CHECKER_FAILED) or self._has_run() or is_idle
 
-        terminal.send(
-            b"\x1b[200~%b\x1b[201~\r" % line if is_marked and terminal.takes_pastes else line + b"\r"
-        )
+        is_marked = is_marked and terminal.takes_pastes
+        terminal.send(b"\x1b[200~%b\x1b[201~\r" % line if is_marked else line + b"\r")
         terminal.wait_until(has_answered, PATIENCE_SECONDS)
         has_card = shows(_CARD)
         # A hook could show its card and let the line run all the same, so see it through.
@@ -134,7 +133,8 @@ class _Shell:
         if has_card and not self._has_run():
             terminal.send(_CTRL_C)
             terminal.wait_until(lambda: shows(_REJECTED) or self._has_run(), PATIENCE_SECONDS)
-            terminal.wait_for_quiet(_QUIET_SECONDS)
+            # A card that is closing drops what it is sent.
+            terminal.wait_until(lambda: self._is_back() or self._has_run(), _GIVE_UP_SECONDS / 2)
             self.wait_for_prompt()
         return Outcome.RAN if self._has_run() else None if has_card else Outcome.NO_CARD
 
@@ -154,6 +154,11 @@ class _Shell:
         """A hook that checks every line may be in a shell that cannot ask for markers."""
         terminal = self.terminal
         return terminal.takes_pastes or (self._said(_CHECKS_ALL) and terminal.is_editing_a_line)
+
+    def _is_back(self) -> bool:
+        terminal = self.terminal
+        has_asked = terminal.asked_for_pastes_after(_REJECTED) or self._said(_CHECKS_ALL)
+        return has_asked and terminal.is_editing_a_line
 
     def _has_run(self) -> bool:
         return (self._scratch / "ran").exists()

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from shellguard.doctor.culprit import fix_for
@@ -52,22 +53,29 @@ def _check(shell: UsedShell, scratch: Path) -> Iterator[Result]:
         fix = f"Install a newer {shell.name} (on macOS: brew install {shell.name}), or use zsh."
         yield Result("FAIL", shell.name, f"cannot be guarded: {reason}", fix)
         return
-    notes: list[str] = []
     # Terminals differ in which they start, and the two read different files.
-    for flags, subject in ((["-i"], shell.name), (["-l", "-i"], f"{shell.name} as a login shell")):
-        plain, integration = Launch([shell.program, *flags]), integration_for(shell, flags, scratch)
-        seen = probe(integration.launch if integration else plain)
+    ways = {shell.name: ["-i"], f"{shell.name} as a login shell": ["-l", "-i"]}
+    integrations = [integration_for(shell, flags, scratch) for flags in ways.values()]
+    plains = [Launch([shell.program, *flags]) for flags in ways.values()]
+    launches = [each.launch if each else plain for each, plain in zip(integrations, plains, strict=True)]
+    with ThreadPoolExecutor() as pool:  # a probe mostly waits
+        probes = list(pool.map(probe, launches))
+    notes: list[str] = []
+    for subject, plain, integration, first in zip(ways, plains, integrations, probes, strict=True):
+        seen = first
         if integration and seen.outcome not in (Outcome.HELD, Outcome.NO_PROMPT):
-            injected, seen = seen, probe(plain)
+            seen = probe(plain)
             if seen.outcome is Outcome.HELD:
                 name = integration.terminal
                 fix = f"It was held without the script that {name} adds to each shell. To turn that off, "
                 yield Result(
-                    "FAIL", f"{subject} in {name}", _symptom(injected), fix + integration.how_to_turn_off
+                    "FAIL", f"{subject} in {name}", _symptom(first), fix + integration.how_to_turn_off
                 )
                 return
         if seen.outcome is not Outcome.HELD:
-            yield Result("FAIL", subject, _symptom(seen), _fix(shell, seen, scratch, is_login="-l" in flags))
+            yield Result(
+                "FAIL", subject, _symptom(seen), _fix(shell, seen, scratch, is_login=subject != shell.name)
+            )
             return
         notes += [f"the hook said: {warning}" for warning in seen.warnings]
         if seen.question:

@@ -6,6 +6,7 @@ import re
 import select
 import struct
 import subprocess
+import sys
 import termios
 import time
 from collections.abc import Callable
@@ -13,6 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+# In a process of its own, since preexec_fn can deadlock beside threads. Python ignores these two signals.
+_TAKE_TERMINAL = """
+import os, signal, sys
+os.login_tty(int(sys.argv[1]))
+for number in signal.SIGPIPE, signal.SIGXFSZ:
+    signal.signal(number, signal.SIG_DFL)
+os.execv(sys.argv[2], sys.argv[2:])
+"""
 _ROWS, _COLUMNS = 40, 200
 _LOCAL_MODES = 3  # their place in what tcgetattr returns
 _MOST_KEPT = 256 * 1024
@@ -37,10 +46,9 @@ class Terminal:
         try:
             fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", _ROWS, _COLUMNS, 0, 0))
             self._shell = subprocess.Popen(
-                argv,
+                [sys.executable, "-IS", "-c", _TAKE_TERMINAL, str(slave), *argv],
                 env=environment,
                 cwd=Path.home(),
-                preexec_fn=lambda: os.login_tty(slave),  # noqa: PLW1509 - the doctor has no threads yet
                 pass_fds=[slave],
             )
         finally:
@@ -68,6 +76,9 @@ class Terminal:
 
     def asked_for_pastes_since(self, position: int) -> bool:
         return _PASTES_ON in self._since(position)
+
+    def asked_for_pastes_after(self, word: str) -> bool:
+        return self._received.rfind(_PASTES_ON) > self._received.rfind(word.encode())
 
     @property
     def quiet_seconds(self) -> float:
