@@ -6,9 +6,10 @@ way, they were a quarter of its start-up. Type checkers see the real things.
 
 import collections
 import re
+import sys
 from operator import itemgetter
 
-__all__ = ["TYPE_CHECKING", "Any", "Literal", "NamedTuple", "compile_patterns", "regex"]
+__all__ = ["TYPE_CHECKING", "Any", "Literal", "NamedTuple", "compile_patterns", "compiled", "regex"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +31,19 @@ class _Pattern:
         self._arguments = source, flags
 
     def __getattr__(self, name: str) -> object:
-        found = vars(self)[name] = getattr(re.compile(*self._arguments), name)
+        found = vars(self)[name] = getattr(compiled(*self._arguments), name)
         return found
+
+
+def compiled(source: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile`, for a pattern that may repeat a group possessively.
+
+    Before 3.11.5, as on Debian 12, such a repeat keeps what its last, failed turn has read (CPython's
+    gh-106052). A last alternative that always fails puts that back.
+    """
+    if sys.version_info < (3, 11, 5):
+        source = re.sub(r"(?<!\\)((?:\\\\)*)\)(?=(?:[*+?]|\{[\d,]+\})\+)", r"\1|(?!))", source)
+    return re.compile(source, flags)
 
 
 _patterns: list[re.Pattern[str]] = []

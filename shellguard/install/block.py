@@ -15,7 +15,7 @@ START = "# >>> shellguard >>>"
 END = "# <<< shellguard <<<"
 _PURPOSE = "# Checks what you paste before it runs. `shellguard uninstall` removes this block."
 # Only the last command is sure to be outside every `if` and function, unless the line above runs on into it.
-_FINAL_RETURN = re.compile(rb"(?m)(?<![\\&|]\n)^return(?: \d+)?[ \t]*(?:#.*)?(?:\n[ \t]*(?:#.*)?)*+\Z")
+_FINAL_RETURN = re.compile(rb"(?m)(?<![\\&|]\n)^return(?: \d+)?[ \t]*(?:#.*)?(?>(?:\n[ \t]*(?:#.*)?)*)\Z")
 
 # A file can be read by other shells too (~/.profile is), and can outlive ShellGuard.
 # Every line that a release has written is still among these, so an older block is known for ours.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from shellguard.lazy import regex
 from shellguard.verdict import Span
 
 # What it is, a clue that spares most pastes the pattern, and how it starts.
@@ -19,7 +20,7 @@ _KINDS = (
     ("a log", ":", r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[ T]|[A-Z][a-z]{2} +\d\d? )?\d\d:\d\d:\d\d"),
     ("JSON", '":', r'[{\[][\s{]*"[^"\n]*":'),
 )
-_PLACEHOLDER = r"(?i)(?<![a-z])(?:your|replace|insert)[_-](?:[a-z]+[_-]?){1,6}+|<your[\w -]{0,40}>"
+_PLACEHOLDER = regex(r"(?i)(?<![a-z])(?:your|replace|insert)[_-](?:[a-z]+[_-]?){1,6}+|<your[\w -]{0,40}>")
 
 
 def kind_of_text(text: str) -> str | None:
@@ -30,7 +31,7 @@ def kind_of_text(text: str) -> str | None:
 
 def named_placeholders(text: str) -> Iterator[Span]:
     """`YOUR_API_KEY` and the like. The parser finds those in angle brackets."""
-    for match in re.finditer(_PLACEHOLDER, text) if re.search("(?i)your|REPLACE_|INSERT_", text) else ():
+    for match in _PLACEHOLDER.finditer(text) if re.search("(?i)your|REPLACE_|INSERT_", text) else ():
         is_an_option_or_variable = text[max(match.start() - 1, 0) : match.start()] in ("-", "$", "{", "<")
         if not is_an_option_or_variable and (match[0].isupper() or "your" in match[0]):
             yield Span(*match.span())

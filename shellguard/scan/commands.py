@@ -1,13 +1,13 @@
 """Telling a command from prose, a listing or another language, where no label says which it is."""
 
 import posixpath
-import re
 
 from shellguard.effects import programs
+from shellguard.lazy import regex
 from shellguard.paste.repairs.common import starts_like_a_command
 
 # What can stand before a program's name: a subshell, a backslash against aliases, and variables for it.
-_LEAD = re.compile(
+_LEAD = regex(
     r"\s*(?:\(\s*(?=(?:cd|curl|wget|sudo) )|\\)?"  # Lisp has brackets too
     r"""(?:[A-Z_][A-Z0-9_]*=(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])*+[ \t]+)*"""
 )

@@ -8,7 +8,7 @@ from shellguard.verdict import Shell, Span
 
 # Wider than a terminal's usual line, or taller than its usual screen.
 _WIDE_GAP_COLUMNS = 100
-_TALL_GAP = r"\S(?:[^\S\n]*+\n){25,}+[^\S\n]*+(?=\S)"
+_TALL_GAP = regex(r"\S(?:[^\S\n]*+\n){25,}+[^\S\n]*+(?=\S)")
 _PLACEHOLDER = regex(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
 
 
@@ -80,5 +80,5 @@ class Source:
             return
         gap = self.text[start : self.position]
         is_wide = start > 0 and len(gap.rpartition("\n")[2].expandtabs()) >= _WIDE_GAP_COLUMNS
-        if is_wide or (start > 0 and re.search(_TALL_GAP, f"x{gap}x")):
+        if is_wide or (start > 0 and _TALL_GAP.search(f"x{gap}x")):
             self.remarks.append(Remark("gap", self.span(start)))

@@ -14,9 +14,10 @@ from shellguard.effects.programs.decoders import decoded
 from shellguard.effects.programs.web import fetched
 from shellguard.effects.values import EMPTY, HOLE, HOME, From, Value, join, unknown, without_holes
 from shellguard.effects.vocabulary import Change, RunsCode, Sends
+from shellguard.lazy import regex
 from shellguard.syntax.escapes import unescape
 
-_LITERAL = (
+_LITERAL = regex(
     r"""(?s)"{3}(.*?)(?:"{3}|\Z)|'{3}(.*?)(?:'{3}|\Z)"""
     r"""|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?|`([^`]*+)`?"""
 )
@@ -74,7 +75,7 @@ class _Script:
             return f"system({mark})" if match[5] is not None and backquotes_run else mark
 
         text = re.sub(_HOME, "'~'", text.replace("§", " "))
-        self.code = re.sub(_LITERAL, set_apart, text)
+        self.code = _LITERAL.sub(set_apart, text)
 
     def has(self, pattern: str) -> bool:
         return re.search(pattern, self.code) is not None

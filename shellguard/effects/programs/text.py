@@ -16,7 +16,7 @@ from shellguard.syntax.escapes import unescape
 _ECHO_OPTION = regex("-[neEr]+")
 _CONVERSION = r"%(?:%|[-+ #0]*[\d*]*(?:\.[\d*]*)?[a-zA-Z])"
 _GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --exclude-dir --glob --type"
-_AWK_STRING = r'"((?:[^"\\]|\\.)*+)"'
+_AWK_SYSTEM = regex(r'\bsystem *\( *"((?:[^"\\]|\\.)*+)"')
 
 
 @program("echo print")
@@ -163,7 +163,7 @@ def awk(call: Call) -> Value:
     script = call.read(file) if (file := options.value("-f")) else next(iter(options.operands), EMPTY)
     data = call.input(options.operands[0 if file else 1 :])
     call.emit(RunsCode(call.site, script if file else EMPTY))
-    for command in re.findall(rf"\bsystem *\( *{_AWK_STRING}", script.text):
+    for command in _AWK_SYSTEM.findall(script.text):
         call.run_shell(script.with_text(unescape(command).text + HOLE * command.endswith(("/", " "))))
     if re.search(r'\bsystem *\( *\$0|\| *"(?:/bin/)?(?:ba)?sh"', script.text):
         call.run_shell(data)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from shellguard.lazy import regex
 from shellguard.limits import Budget
 from shellguard.paste.repairs.layout import CODE, COMMENT, regions
 from shellguard.verdict import Edit, Span
 
 _INSERTED = -1
 _COMMAND_REACH = 300
-_BEFORE_A_COMMAND = r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|env)\s)*+"
+_BEFORE_A_COMMAND = regex(r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|env)\s)*+")
 
 
 class Draft:
@@ -39,7 +40,7 @@ class Draft:
         """The words so far of the command that `position` is in."""
         code = self.code_between(max(position - _COMMAND_REACH, 0), position)
         command = re.split(r"[\n;|&(`]", code.replace("\\\n", " "))[-1]
-        return re.sub(_BEFORE_A_COMMAND, "", command, count=1).split() or [""]
+        return _BEFORE_A_COMMAND.sub("", command, count=1).split() or [""]
 
     def apply(self, edits: list[Edit]) -> bool:
         self._budget.check_clock()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from shellguard.lazy import compiled
 from shellguard.paste.secrets.secret import Secret
 from shellguard.verdict import Span
 
@@ -72,7 +73,7 @@ def find(text: str) -> Iterator[Secret]:
         from shellguard.paste.secrets.values import is_placeholder, is_words
 
         boundary = _WORD_START if start[0].isalnum() else ""
-        for match in re.finditer(boundary + re.escape(start) + rest, text):
+        for match in compiled(boundary + re.escape(start) + rest).finditer(text):
             own = match[1] if match.lastindex else match[0][len(start) :]
             if start == "PRIVATE KEY":
                 is_real = _opens_a_key(text, match.start()) and (len(own) > 200 or not is_placeholder(own))
