@@ -24,8 +24,8 @@ __shellguard_then='\e[9900~'
 __shellguard_name_is_taken='not checked: the hook needs a name that is read-only. See: readonly -p'
 __shellguard_watched=(' ' '$' ',' '<' '>' / a e i o u)
 # Readline's functions that can run the line, and those that can bring back text that has left it.
-__shellguard_runs='accept-line operate-and-get-next edit-and-execute-command vi-edit-and-execute-command'
-__shellguard_runs+=' vi-eof-maybe insert-comment shell-expand-line'
+__shellguard_edits='edit-and-execute-command vi-edit-and-execute-command'
+__shellguard_runs="accept-line operate-and-get-next $__shellguard_edits vi-eof-maybe insert-comment shell-expand-line"
 __shellguard_undoes='undo vi-undo revert-line'
 __shellguard_yanks='yank vi-put'
 # Does nothing in a child shell that inherits PROMPT_COMMAND, and never trips `set -e`.
@@ -37,6 +37,7 @@ source bash/resident.bash
 source bash/paste.bash
 source bash/bursts.bash
 source bash/keys.bash
+source bash/editor.bash
 source bash/bindings.bash
 source bash/prompt.bash
 source bash/plugins.bash
@@ -67,7 +68,7 @@ __shellguard_load() {
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
     builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
-    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed_up_to}
+    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed_up_to,visual,edited}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
     __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''

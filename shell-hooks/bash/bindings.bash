@@ -16,7 +16,7 @@ __shellguard_next() {
 __shellguard_bind_call() {
     local call="__shellguard_from_key $2 \"\$_\""
     [[ ! $__shellguard_traced ]] || call="__shellguard_nothing() (:); { $call; } 2>/dev/null"
-    __shellguard_bind -x "\"$1\": $call"
+    if [[ ${3-} ]]; then builtin bind -m "$3" -x "\"$1\": $call"; else __shellguard_bind -x "\"$1\": $call"; fi
 }
 
 # Since 5.0, bash takes quadratic time to place the cursor. Left to itself, it stays at the line's end.
@@ -37,8 +37,8 @@ __shellguard_bind_calls() {
     __shellguard_bind_call '\e[99b' __shellguard_on_burst
     __shellguard_bind_call '\e[99v' __shellguard_on_put
     __shellguard_bind_call '\e[99c' __shellguard_on_card_key
-    [[ ${__shellguard_letters[yank]-} ]] || return 0
-    __shellguard_letters[yank]=''
+    [[ $__shellguard_on_loan ]] || return 0
+    builtin unset '__shellguard_letters[yank]'
     __shellguard_bind_own_sequences
 }
 

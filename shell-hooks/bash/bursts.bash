@@ -111,9 +111,11 @@ __shellguard_on_burst() {
     __shellguard_next '""'
     __shellguard_is_on || return 0
     __shellguard_has_its_names || { __shellguard_say_once "pastes are $__shellguard_name_is_taken" && return 0; }
+    local next=''
+    ! __shellguard_is_burst || next=waiting # first, since the rest can take as long as a key
     __shellguard_at_command_line || return 0
     __shellguard_shorten_wait # again, in case something has changed it
-    if ((READLINE_POINT > __shellguard_typed_up_to)) && __shellguard_is_burst; then
+    if [[ $next ]] && ((READLINE_POINT > __shellguard_typed_up_to)); then
         [[ $__shellguard_marked ]] || __shellguard_mark_burst
         __shellguard_unsettled=${__shellguard_unsettled:-${READLINE_LINE:0:200}} # it may yet be killed
         # Not sooner, since these keys may come from a macro, whose rest goes before the input that waits.

@@ -10,8 +10,9 @@ __shellguard_on_key() {
             __shellguard_lose_track
         elif [[ $__shellguard_marked$__shellguard_all ]]; then
             __shellguard_history_is_settled "$1" && __shellguard_may_run || return 0
-            [[ $1 == shell-expand-line ]] || __shellguard_let_go
+            [[ $1 == shell-expand-line || $1 == *edit-and-* ]] || __shellguard_let_go
         fi
+        [[ $1 != *edit-and-* ]] || { __shellguard_open_editor "$1" && return 0; }
     fi
     __shellguard_next "$1"
 }
@@ -54,8 +55,7 @@ __shellguard_may_run() {
         __shellguard_check "$text"
         if [[ $__shellguard_answer == pass* ]]; then
             # We never saw the end of a burst, so its hint comes now.
-            [[ $__shellguard_marked != burst || $__shellguard_answer != *$'\n'* ]] ||
-                builtin printf '%s\n' "${__shellguard_answer#*$'\n'}" >/dev/tty
+            [[ $__shellguard_marked != burst ]] || __shellguard_show_hint
             return 0
         fi
     fi

@@ -53,9 +53,12 @@ __shellguard_hint() {
     [[ $__shellguard_answer != "$shown" ]] || return 0
     [[ ! $hinted || ${TERM:-dumb} == dumb ]] || builtin printf '\e[A\e[K' >/dev/tty
     shown=$__shellguard_answer
-    [[ $shown == *$'\n'* ]] || return 0
-    builtin printf '%s\n' "${shown#*$'\n'}" >/dev/tty
-    hinted=1
+    [[ $shown != *$'\n'* ]] || hinted=1
+    __shellguard_show_hint
+}
+
+__shellguard_show_hint() {
+    [[ $__shellguard_answer != *$'\n'* ]] || builtin printf '%s\n' "${__shellguard_answer#*$'\n'}" >/dev/tty
 }
 
 # Sets `pasted`, up to the first end marker. Fails if the paste is so long that Python has read the rest of it,

@@ -27,8 +27,9 @@ __shellguard_watch_clipboard_keys() {
     for keymap in "${__shellguard_keymaps[@]}"; do
         while builtin read -r row; do
             __shellguard_names_clipboard "$row" && [[ $row != *'[99'* ]] || continue
+            # We come last, unless it runs the line.
             case ${row#*\": } in
-                *\\C-[jm]*) builtin bind -m "$keymap" "${row/\": \"/\": \"\\e[99v}" ;; # it runs the line
+                *\\C-[jm]*) builtin bind -m "$keymap" "${row/\": \"/\": \"\\e[99v}" ;;
                 *) builtin bind -m "$keymap" "${row%\"}\\e[99v\"" ;;
             esac
         done <<<"$(builtin bind -m "$keymap" -s)"

@@ -86,7 +86,8 @@ __shellguard_start_line() {
     if [[ $__shellguard_all ]]; then # anew each time, since a command may have bound keys
         __shellguard_on_loan='' && __shellguard_borrow "$__shellguard_runs"
     else # a risky paste that was neither run nor rejected may be in the kill ring
-        __shellguard_borrow "${__shellguard_unsettled:+$__shellguard_yanks}"
+        [[ ! $__shellguard_on_loan ]] ||
+            __shellguard_borrow "$__shellguard_edits${__shellguard_unsettled:+ $__shellguard_yanks}"
     fi
 }
 
@@ -109,6 +110,7 @@ __shellguard_keep_paste_key() {
         __shellguard_has_prompted=1
         __shellguard_read_settings
         __shellguard_watch_clipboard_keys
+        __shellguard_borrow_editor_keys
         # Elsewhere the first watched key would cost a subshell, or a new row.
         [[ $OSTYPE == linux* && ${TERM:-dumb} != dumb ]] || __shellguard_watch_pairs
     fi
@@ -134,6 +136,8 @@ __shellguard_read_settings() {
 __shellguard_list_settings() {
     builtin bind -v
     __shellguard_bind -sX
+    builtin bind -m emacs -q edit-and-execute-command || :
+    builtin bind -m vi-command -q vi-edit-and-execute-command || :
 }
 
 __shellguard_take_paste_key() {

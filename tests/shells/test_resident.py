@@ -259,9 +259,8 @@ def test_ctrl_c_while_waiting_leaves_nothing_behind(asking, resident, risky, wai
     resident.answer = CAUTION
     shell.send(CTRL_C)
     shell.wait_until(lambda: shell.text.endswith("#") or shell.send(" #"), "keys to be heard again")
-    if risky in shell.text.splitlines()[-1]:  # fish 4 keeps the line, and bash 4.4 until the next Enter
-        shell.send(ENTER)
-        shell.wait_until(lambda: CARD.search(shell.text) or shell.text.endswith("ready>"), "an end to it")
+    shell.send(ENTER)  # fish 4 keeps the line, and bash 4.4 heeds no Ctrl-C until the next Enter
+    shell.wait_until(lambda: CARD.search(shell.text) or shell.text.endswith("ready>"), "an end to it")
     shell.interrupt()
     assert shell.output_of("touch old; echo new > old; cat old >&2") == "new"
     assert (shell.files, descriptors(shell)) == (["old"], [])
