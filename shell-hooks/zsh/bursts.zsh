@@ -13,15 +13,12 @@ __shellguard_forget_keys() {
 __shellguard_key_is_pasted() {
     local -i queued=$((PENDING + KEYS_QUEUED_COUNT)) in_burst=$((__shellguard_burst_bytes > 0)) size arrived
     () { setopt local_options no_multibyte; size=$#KEYS }
-    ((
-        __shellguard_haste -= (EPOCHREALTIME - __shellguard_last_key) / 0.006,
-        __shellguard_last_key = EPOCHREALTIME,
-        __shellguard_haste > 0 || (__shellguard_haste = 0) || in_burst || (__shellguard_burst_text = 0),
-        arrived = queued + (__shellguard_queued < size ? 1 : size - __shellguard_queued),
-        __shellguard_haste += arrived > 0 ? arrived : 0,
-        __shellguard_burst_bytes -= size,
-        __shellguard_queued = queued
-    )) || :
+    local -F now=$EPOCHREALTIME
+    ((__shellguard_haste -= (now - __shellguard_last_key) / 0.006, __shellguard_last_key = now)) || :
+    ((__shellguard_haste > 0 || (__shellguard_haste = 0) || in_burst || (__shellguard_burst_text = 0))) || :
+    ((arrived = queued + (__shellguard_queued < size ? 1 : size - __shellguard_queued))) || :
+    ((__shellguard_haste += arrived > 0 ? arrived : 0)) || :
+    ((__shellguard_burst_bytes -= size, __shellguard_queued = queued)) || :
     if ((__shellguard_haste > 6)); then
         in_burst=1 __shellguard_burst_bytes=queued
         ((__shellguard_haste <= 7)) || __shellguard_haste=7

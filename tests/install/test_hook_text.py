@@ -29,11 +29,13 @@ def test_no_string_holds_what_would_be_taken_for_a_comment():
 
 
 def test_bash_looks_out_for_each_name_that_a_paste_needs():
-    parts = "".join(part.read_text() for part in (ROOT / "shell-hooks/bash").iterdir()).replace("\\\n", "")
+    """ble.sh needs such names itself, and so keeps them from being made read-only."""
+    files = [part for part in (ROOT / "shell-hooks/bash").iterdir() if not part.name.startswith("blesh")]
+    parts = "".join(part.read_text() for part in files).replace("\\\n", "")
     declared = [
         set(re.findall(r"(?<= )(?!__shellguard_)[a-z_]+(?=[ =]|$)", names.partition(" # ")[0]))
         for names in re.findall(r"^ +local( .*)", parts, re.MULTILINE)
     ]
     watched = max(declared, key=len)
-    not_for_a_paste = {"ahead", "card", "others", "settings", "status", "was_off"}
+    not_for_a_paste = {"ahead", "card", "status", "was_off"}
     assert set().union(*declared) - watched == not_for_a_paste
