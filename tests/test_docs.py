@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 TOP = Path(__file__).parent.parent
-PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/*.md"))]
 
 
 def tokens(page):
