@@ -68,7 +68,7 @@ __shellguard_load() {
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,commands,last_line,on_loan,said,removed,histchars}
     builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
-    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed_up_to,visual,edited}
+    builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed,visual,edited}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names
     __shellguard_private='' __shellguard_clobbers='' __shellguard_has_prompted=''
@@ -81,7 +81,8 @@ __shellguard_load() {
     __shellguard_starting='' && ((BASH_LINENO[-1])) || __shellguard_starting=1
     __shellguard_hidden='' __shellguard_all='' && __shellguard_guards_all && __shellguard_all=1
     __shellguard_watch_prompt
-    ! __shellguard_blesh_is_in_charge || return 0
+    __shellguard_blesh_watch
+    ! __shellguard_blesh_is_in_charge loading || return 0
     __shellguard_enter_readline
 }
 

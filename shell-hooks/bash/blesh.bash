@@ -1,19 +1,23 @@
 # shellcheck shell=bash
 # ble.sh, which replaces readline. The adapter is parsed only in a shell that has it.
 
-# Called as we load, as ble.sh 0.4 loads, and at each prompt.
-__shellguard_blesh_is_in_charge() {
-    if [[ ${FUNCNAME[1]} == __shellguard_load ]]; then
-        builtin unset __shellguard_blesh_parsed __shellguard_blesh_prepared
-        [[ ${BLE_ONLOAD[*]-} == *__shellguard_* ]] || BLE_ONLOAD+=(__shellguard_blesh_on_load)
-    fi
-    [[ ${_ble_base-} ]] && builtin declare -F ble-attach >/dev/null || return 1
-    [[ ${__shellguard_blesh_parsed-} ]] || __shellguard_blesh_parse
-    __shellguard_blesh_take_charge "${FUNCNAME[1]//__shellguard_on_prompt/}"
+# ble.sh 0.4 tells us when it loads.
+__shellguard_blesh_watch() {
+    builtin unset __shellguard_blesh_parsed __shellguard_blesh_prepared
+    [[ ${BLE_ONLOAD[*]-} == *__shellguard_* ]] || BLE_ONLOAD+=(__shellguard_blesh_on_load)
 }
 
 __shellguard_blesh_on_load() {
-    __shellguard_blesh_is_in_charge 2>/dev/null || :
+    { __shellguard_blesh_is_loaded && __shellguard_blesh_stand_by; } 2>/dev/null || :
+}
+
+__shellguard_blesh_is_in_charge() {
+    __shellguard_blesh_is_loaded && __shellguard_blesh_take_charge "$1"
+}
+
+__shellguard_blesh_is_loaded() {
+    [[ ${_ble_base-} ]] && builtin declare -F ble-attach >/dev/null || return 1
+    [[ ${__shellguard_blesh_parsed-} ]] || __shellguard_blesh_parse
 }
 
 # If its settings bind a key, ble.sh copies all of readline's bindings before we hear that it is loading.

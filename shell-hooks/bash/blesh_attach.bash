@@ -18,6 +18,13 @@ __shellguard_blesh_take_charge() {
     return 1
 }
 
+# ble.sh may never attach, and without our entry in PROMPT_COMMAND we would not learn of that.
+# So readline stays guarded until it does, but without the pairs, which would take it seconds to copy.
+__shellguard_blesh_stand_by() {
+    __shellguard_blesh_wrap_all
+    [[ $__shellguard_watching != pairs ]] || __shellguard_enter_readline
+}
+
 # The flag alone would stay set for good if something had overwritten PROMPT_COMMAND.
 # Under `set -u`, 0.4 of August 2025 stumbles on the way there.
 __shellguard_blesh_is_about_to_attach() {

@@ -84,13 +84,19 @@ __shellguard_blesh_accept() {
     [[ $__shellguard_blesh_options != *H* ]] || builtin set -H
 }
 
-# The editor's text is $2. It is the line, unless that had grown past ble.sh's limit.
+# ble.sh would run what the editor saves. We cannot see what was pasted there, so it comes back as the line.
 __shellguard_blesh_edit_and_run() {
-    __shellguard_blesh_is_guarded || { "$@"; return; }
-    [[ $2 == "$_ble_edit_str" ]] || __shellguard_blesh_set_line "$2"
-    __shellguard_blesh_may_run || return 0
-    local __shellguard_blesh_approved=1
-    "$1" "$_ble_edit_str" "${@:3}"
+    __shellguard_is_on || { "$@"; return; }
+    __shellguard_blesh_settle or-doubt
+    local ret='' was_marked=$__shellguard_marked status=0
+    ble/widget/edit-and-execute-command.edit "$2" "${3-}" || status=$?
+    ble/function#try ble/edit/leave-command-layout
+    [[ $ret == *[![:space:]]* ]] || return "$((status ? status : 1))"
+    while [[ $ret == *$'\n' ]]; do ret=${ret%?}; done
+    __shellguard_blesh_set_line "$ret"
+    if [[ $was_marked ]] || builtin test "$_ble_edit_str" != "$2"; then __shellguard_blesh_mark; fi
+    __shellguard_expanded=$_ble_edit_str # ble.sh would not have expanded history
+    ble/widget/accept-line
 }
 
 ble/widget/shellguard-card() {

@@ -28,6 +28,7 @@ __shellguard_bind_typed() {
 __shellguard_watch_pairs() {
     [[ $__shellguard_watching == keys-for-now ]] || return 0
     __shellguard_watching='keys'
+    __shellguard_borrow_recording_key
     ! __shellguard_blesh_has_settings || return 0
     if ! __shellguard_needs_long_wait && __shellguard_bind_rows ''; then # which needs a temporary file
         __shellguard_unwatch
@@ -35,11 +36,30 @@ __shellguard_watch_pairs() {
         __shellguard_watching=pairs
         __shellguard_shorten_wait
     elif [[ ${TERM:-dumb} == dumb ]]; then # where each call takes a new row
-        __shellguard_unwatch
-        __shellguard_all=1
-        __shellguard_borrow "$__shellguard_runs"
-        __shellguard_say_once 'every line is checked, since pastes cannot be told from typing here.'
+        __shellguard_check_every_line here
     fi
+}
+
+__shellguard_check_every_line() {
+    __shellguard_unwatch
+    __shellguard_all=1
+    __shellguard_borrow_all
+    __shellguard_say_once "every line is checked, since pastes cannot be told from typing $1."
+}
+
+# Readline records a watched key twice, and we cannot tell when a recording is over.
+__shellguard_borrow_recording_key() {
+    local listing
+    __shellguard_capture 4000 builtin bind -m emacs -q start-kbd-macro
+    [[ $listing == *'"\C-x("'* ]] || return 0
+    __shellguard_bind_call '\e[99m' __shellguard_on_recording emacs
+    builtin bind -m emacs "\"\\C-x(\": \"\\e[99m$__shellguard_then\""
+}
+
+__shellguard_on_recording() {
+    builtin bind -m emacs '"\C-x(": start-kbd-macro'
+    if __shellguard_is_on; then __shellguard_check_every_line 'with keyboard macros'; else __shellguard_unwatch; fi
+    __shellguard_next start-kbd-macro
 }
 
 # Whether the user has asked for more than readline's own wait, or has a key that means something
@@ -115,15 +135,22 @@ __shellguard_on_burst() {
     ! __shellguard_is_burst || next=waiting # first, since the rest can take as long as a key
     __shellguard_at_command_line || return 0
     __shellguard_shorten_wait # again, in case something has changed it
-    if [[ $next ]] && ((READLINE_POINT > __shellguard_typed_up_to)); then
+    if [[ $next ]] && ! __shellguard_has_queued; then
         [[ $__shellguard_marked ]] || __shellguard_mark_burst
         __shellguard_unsettled=${__shellguard_unsettled:-${READLINE_LINE:0:200}} # it may yet be killed
         # Not sooner, since these keys may come from a macro, whose rest goes before the input that waits.
         ((++__shellguard_bursts < 50)) || __shellguard_read_burst
     elif [[ $__shellguard_watching == keys-for-now ]]; then
-        __shellguard_typed_up_to=$((READLINE_POINT + 8)) # which may queue up meanwhile
+        __shellguard_watch_pairs
+        ! builtin read -t 0 || __shellguard_typed=${READLINE_LINE:0:READLINE_POINT}
     fi
     __shellguard_watch_pairs
+}
+
+# Whether these are the few keys that were typed while we bound the pairs.
+__shellguard_has_queued() {
+    local before=${READLINE_LINE:0:READLINE_POINT}
+    [[ $__shellguard_typed && $before == "$__shellguard_typed"* ]] && ((${#before} <= ${#__shellguard_typed} + 8))
 }
 
 # Two keys can run together as one types, so it takes a third. But `rm *` ends in its only pair.

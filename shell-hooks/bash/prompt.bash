@@ -48,7 +48,7 @@ __shellguard_as_precmd() {
 
 __shellguard_on_prompt() {
     local status=$? count ahead=''
-    ! __shellguard_blesh_is_in_charge || return "$status"
+    ! __shellguard_blesh_is_in_charge '' || return "$status"
     [[ ${#FUNCNAME[@]} == 1 || ${FUNCNAME[1]} == __shellguard_* ]] || __shellguard_caller=${FUNCNAME[-1]}
     ((__shellguard_version < 503)) || : "${PS0=}" "${PS1=}" "${PS2=}"
     __shellguard_count_commands
@@ -94,7 +94,7 @@ __shellguard_start_line() {
 __shellguard_forget_line() {
     __shellguard_marked='' __shellguard_earlier='' __shellguard_unchecked='' __shellguard_checked=''
     __shellguard_answer='' __shellguard_expanding='' __shellguard_expanded='' __shellguard_prompted=1
-    __shellguard_bursts=0 __shellguard_typed_up_to=0
+    __shellguard_bursts=0 __shellguard_typed=''
 }
 
 # Reading a setting may take a subshell, so that is done only after the rc files. Setting one is free.

@@ -8,9 +8,9 @@ import pytest
 from tests.shells.builds import required
 from tests.shells.session import CARD, LOAD_AGAIN
 from tests.shells.test_cost import NEW_PROCESS
-from tests.support.terminal import ENTER, ESCAPE, PASTE_END, PASTE_START
+from tests.support.terminal import ENTER, ESCAPE, PASTE_END, PASTE_START, UP
 
-CTRL_R, CTRL_T = "\x12", "\x14"
+CTRL_R, CTRL_T, CTRL_U = "\x12", "\x14", "\x15"
 
 # As VS Code's script does: it runs PROMPT_COMMAND from a function, and traps the first command after that.
 VS_CODE = """
@@ -58,6 +58,16 @@ def test_the_first_typed_line_starts_no_process_for_bash(start, home):
     before = len(NEW_PROCESS.findall(trace.read_text()))
     assert shell.output_of("echo a, b") == "a, b"
     assert len(NEW_PROCESS.findall(trace.read_text())) == before
+
+
+def test_a_first_line_that_is_cleared_hides_no_paste_for_bash(start, risky):
+    recalled = "x" * (len(risky) + 10)
+    shell = start(before=f"history -s {recalled}")
+    shell.send(UP)
+    shell.wait_for_line(recalled)
+    shell.type_keys("ab")
+    shell.send(CTRL_U)
+    expect_unmarked_pastes_to_be_held(shell, risky)
 
 
 @pytest.mark.parametrize("system", ["linux-gnu", "darwin24"])
@@ -118,6 +128,20 @@ def test_a_macro_is_no_paste_and_stays_ahead_of_later_keys_for_bash(start, cold)
     shell.send(f"{CTRL_T}touch two{ENTER}")
     shell.wait_for_file("two")
     assert shell.files == ["one-file", "two"]
+
+
+@pytest.mark.parametrize("pair", ["", OWN_PAIRS["vi"][0]], ids=["plain", "own pair"])
+def test_a_keyboard_macro_plays_each_key_once_for_bash(start, risky, pair):
+    shell = start(before=pair)
+    shell.type("touch")
+    shell.type_keys(" ")
+    shell.send("\x18(")
+    shell.wait_for("every line is checked")
+    shell.type_keys("a,e")
+    shell.send("\x18)\x18e")
+    shell.send(ENTER)
+    assert shell.files_in_the_end() == ["a,ea,e"]
+    expect_unmarked_pastes_to_be_held(shell, risky)
 
 
 @pytest.mark.parametrize("at_once", [False, True])

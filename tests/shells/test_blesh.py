@@ -24,6 +24,7 @@ ORDERS = {
     "before the hook": {"before": LOAD},
     "after the hook": {"after": LOAD},
     "around the hook": {"before": f"{LOAD} --noattach", "after": "ble-attach"},
+    "binding before it attaches": {"after": f"{LOAD} --noattach; ble-bind -f f5 bell; ble-attach"},
     "attached before the hook": {"before": f"{LOAD} --noattach; ble-attach"},
     "attached after the hook": {"after": f"{LOAD} --noattach; ble-attach"},
 }
@@ -224,6 +225,33 @@ def test_every_emacs_key_that_runs_the_line_or_brings_it_back_is_guarded(start_b
     assert "curl" not in shell.output_of("history")
 
 
+@pytest.mark.parametrize("keymap", ["emacs", "vi"])
+def test_what_an_editor_saves_is_checked(start_blesh, risky, home, keymap):
+    setup = "edit() { cp ~/saved $1; }; ble-bind -m vi_nmap -f 'C-x C-e' vi-command/edit-and-execute-command"
+    shell = start_blesh(keymap=keymap, before=f"{LOAD}; {setup}", env={"EDITOR": "edit"})
+    if shell.is_old:
+        pytest.skip("0.3 opens no editor")
+
+    def save(text):
+        (home / "saved").write_text(text + "\n")
+        shell.type("true")
+        if keymap == "vi":
+            shell.send(ESCAPE)
+            shell.wait_until(lambda: not shell.text.endswith("-- INSERT --"), "normal mode")
+        shell.send("\x18\x05")
+
+    save(risky)
+    shell.reject()
+    save("touch routine\ntouch 'lines' !!")
+    shell.wait_for_file("lines")
+    save("")
+    shell.wait_for_line()
+    save(risky)
+    shell.wait_for(CARD)
+    shell.choose("r")
+    assert shell.files_in_the_end() == ["!!", "lines", "marker", "routine"]
+
+
 def test_vi_keys_are_guarded(start_blesh, risky):
     shell = start_blesh(keymap="vi", after=f"{BINDS_EARLY}; {LOAD}")
     expect_the_core(shell, risky)
@@ -396,6 +424,19 @@ def test_beside_atuin_starship_fzf_and_bash_preexec(start_blesh, risky, home, pl
 @pytest.mark.parametrize("lines", [f"{LOAD} --noattach", f"{LOAD}; set -u"], ids=["never", "failing"])
 def test_where_it_does_not_attach_readline_is_guarded(start_blesh, risky, lines):
     expect_the_core(start_blesh(before=lines), risky)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"PROMPT_COMMAND=true; {LOAD}",
+        f"PROMPT_COMMAND=true; {LOAD} --noattach",
+        f"{LOAD}; unset PROMPT_COMMAND",
+    ],
+    ids=["attached", "never attached", "kept from attaching"],
+)
+def test_an_overwritten_prompt_command_leaves_no_gap(start_blesh, risky, lines):
+    expect_the_core(start_blesh(after=lines), risky)
 
 
 def test_a_version_that_lacks_something_is_owned_up_to(start_blesh, risky):
