@@ -21,11 +21,12 @@ _IN_CODE = regex(
     re.DOTALL,
 )
 _IN_QUOTES = regex(r'(?:[^"\\$]|\\.|\$(?!\())++|\$\(|.', re.DOTALL)
-_CURLY_DOUBLE_PAIR = (
-    rf'[{CURLY_DOUBLE}](?:[^{CURLY_DOUBLE}\\]|\\.){{0,4000}}+[{CURLY_DOUBLE}]|[{CURLY_DOUBLE}][^"\n]*+"'
+_CURLY_DOUBLE_PAIR = regex(
+    rf'[{CURLY_DOUBLE}](?:[^{CURLY_DOUBLE}\\]|\\.){{0,4000}}+[{CURLY_DOUBLE}]|[{CURLY_DOUBLE}][^"\n]*+"',
+    re.DOTALL,
 )
 # An apostrophe has a letter on each side; a closing quote does not.
-_CURLY_SINGLE_PAIR = (
+_CURLY_SINGLE_PAIR = regex(
     rf"[{CURLY_SINGLE}](?:[^{CURLY_SINGLE}]|(?<=[a-z])\u2019(?=[a-z])){{0,4000}}+[{CURLY_SINGLE}]"
     rf"|[{CURLY_SINGLE}][^'\n]*+'"
 )
@@ -74,8 +75,8 @@ def _curly_pair(text: str, position: int) -> re.Match[str] | None:
     if char not in CURLY_DOUBLE + CURLY_SINGLE or (before.isalpha() and not before.isascii()):
         return None  # in Chinese text, say, curly quotes are meant
     if char in CURLY_DOUBLE:
-        return re.compile(_CURLY_DOUBLE_PAIR, re.DOTALL).match(text, position)
+        return _CURLY_DOUBLE_PAIR.match(text, position)
     follows_an_option = text[max(position - 2, 0) : position - 1] == "-"
     if before.isalnum() and not follows_an_option:
         return None
-    return re.compile(_CURLY_SINGLE_PAIR).match(text, position)
+    return _CURLY_SINGLE_PAIR.match(text, position)
