@@ -167,6 +167,10 @@ security add-generic-password -a me -s shop -w §
 ssh-keygen -t ed25519 -N '§' -f key
 openssl enc -aes-256-cbc -k § -in a
 openssl pkcs12 -export -passout pass:§
+openssl pkcs12 -export -passout pass:'§'
+poetry config http-basic.shop me §
+poetry config pypi-token.shop §
+composer config --global http-basic.repo.example.com me §
 7z a -p§ a.7z notes
 unzip -P § a.zip
 psql -c "ALTER USER app WITH PASSWORD '§'"
@@ -210,7 +214,7 @@ tool --auth §
 tool --secret §
 echo -n '§' | base64
 http example.com token==§
-poetry config http-basic.shop me §
+bundle config gems.example.com §
 export GITHUB_TOKEN_CI=§
 echo "Your password: §"
 # the password is §
@@ -230,6 +234,7 @@ curl -X POST https://chat.example.com/hooks/§
 curl https://discord.com/api/webhooks/123456789012345678/§
 curl 'https://example.com/i.sh?t=§'
 export MAILER=§
+mvn verify -Dsonar.login=§
 """)
 
 FORMATS = [
@@ -396,6 +401,9 @@ NOT_SECRETS = [
     "export GH=ghp_" + "x" * 36,
     "export AWS_ACCESS_KEY_ID=AKIA" + "IOSFODNN7EXAMPLE",
     f"echo 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{noise(43)} me' >> authorized_keys",
+    f"curl --pinnedpubkey sha256//{noise(43)}= https://example.com",
+    "poetry config http-basic.shop me",
+    "tool --login=jane.doe1984@example.com",
     f"nix hash to-base32 sha256-{noise(43)}=",
     f"curl -L 'https://drive.example.com/uc?id={noise(33)}'",
     f"open https://docs.example.com/document/d/{noise(44)}/edit",

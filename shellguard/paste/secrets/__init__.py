@@ -19,7 +19,7 @@ _COLOUR = r"\x1b\[[0-9;]{0,40}[mK]"
 # Whatever `names` and `fields` know holds one of these.
 _CLUES = (
     *"pass pw token secret key auth cred cookie sig sess salt psk pin otp bearer jwt identified".split(),
-    *("mnemonic", "seed", "pepper", "licen", "appid", "_pat", "-pat ", "pat=", " -b "),
+    *("mnemonic", "seed", "pepper", "licen", "appid", "_pat", "-pat ", "pat=", "login=", " -b "),
 )
 _SHORTEST_RANDOM, _SHORTEST_WITH_SYMBOLS = 20, 12
 
@@ -115,7 +115,8 @@ def _by_place(text: str) -> Iterator[Secret]:
 
 
 def _has_name(text: str) -> bool:
-    return any(map(text.lower().__contains__, _CLUES))
+    lowered = text.lower().replace("keys ", "")  # no name, and in the words of the commonest finding
+    return any(map(lowered.__contains__, _CLUES))
 
 
 def _may_hold_one(text: str) -> bool:

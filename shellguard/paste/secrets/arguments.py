@@ -146,7 +146,9 @@ def _in_place(place: Place, arguments: list[Word], command: Command) -> Iterator
 def _is_one_of(text: str, spellings: list[str]) -> bool:
     """A short option also counts in a group, as `-b` does in `-nbB`."""
     is_group = text.startswith("-") and text[1:].isalpha() and len(text) < 7
-    return text in spellings or (is_group and any(f"-{letter}" in spellings for letter in text[1:]))
+    if is_group and any(f"-{letter}" in spellings for letter in text[1:]):
+        return True
+    return text in spellings or ("." in text and text[: text.index(".") + 1] in spellings)
 
 
 def _option_values(place: Place, arguments: list[Word]) -> Iterator[Word]:

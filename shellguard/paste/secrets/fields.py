@@ -155,13 +155,11 @@ def _meaning_here(name: str, separator: str, before: str, first: str) -> Meaning
         return _at_least(meaning, Evidence.NOT_WORDS) if name == "--secret" else meaning
     if separator.startswith("=") and first not in "'\"":  # `PASSWORD= make`
         return _at_least(meaning, Evidence.MIXED)
-    if separator == ":" and first not in "\\'\"":
-        if name == "pass":  # how OpenSSL takes one
-            return meaning
-        if "-" not in name.strip("-"):  # no header, but perhaps an ARN, an image's tag or a line of grep's
-            return (
-                None if before.endswith((":", "/")) and name.islower() else _at_least(meaning, Evidence.MIXED)
-            )
+    if (name, separator) == ("pass", ":"):  # how OpenSSL takes one
+        return meaning
+    if separator == ":" and first not in "\\'\"" and "-" not in name.strip("-"):
+        # No header, but perhaps an ARN, an image's tag or a line of grep's.
+        return None if before.endswith((":", "/")) and name.islower() else _at_least(meaning, Evidence.MIXED)
     is_setting = _BEFORE_A_SETTING.search(before) or (first in "'\"" and "=" in separator)
     return meaning if is_setting else _at_least(meaning, Evidence.MIXED)
 

@@ -22,7 +22,7 @@ _WHOLE_WORDS = {
     "a secret": "credential credentials creds mnemonic".split(),
 }
 _VAGUE_WORDS = frozenset(
-    "key auth sig signature salt pepper session sessionid cookie seed license appid".split()
+    "key auth sig signature salt pepper session sessionid cookie seed license appid login".split()
 )
 _LOOK_ALIKES = frozenset(
     "bypass compass surpass nopass nopasswd askpass oldpwd lowpass highpass multipass".split()

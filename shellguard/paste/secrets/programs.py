@@ -10,6 +10,7 @@ A row is the words that the command must hold, if any, then `>` and the places:
 
 A place that ends in `:`, `%`, `,`, `/` or `=` holds the secret after the first such character. One that
 ends in `?` counts only if its value looks like a password. `!` marks a word that the command must not hold.
+A word that ends in `.` stands for all that start so.
 """
 
 from functools import cache
@@ -91,6 +92,7 @@ _TABLE = {
     "gitlab-runner": "register > -r -t",
     "consul": "-encrypt",
     "composer poetry bundle": "config > last?",
+    "composer poetry": "config http-basic. > 2; config pypi-token.|bearer.|github-oauth.|gitlab-token. > 1",
     "op": "signin > last?",
     "vercel netlify": "env add > stdin",
     "secret-tool pass gopass": "store|insert > stdin",
@@ -148,7 +150,7 @@ def may_be_given_one(text: str) -> bool:
     letters = {letter for word in words if word[0] == "-" and word[1:2] != "-" for letter in word[1:12]}
 
     def may_hold(word: str) -> bool:
-        return word in words or (word[0] == "-" and word[1] in letters)
+        return word in (text if word[-1] == "." else words) or (word[0] == "-" and word[1] in letters)
 
     for program in words.intersection(_rows()):
         if program in WRAPPERS and f"{program} -" not in text:

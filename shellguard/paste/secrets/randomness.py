@@ -25,7 +25,7 @@ _LOGIN = regex(r"[\w.@-]{1,64}:(?!//)[!-~]{4,}\n?")
 # Public keys, compressed or encrypted data, addresses, and the ids that services give to things.
 _PUBLIC = regex(
     r"AAAA[BCEG]|MI[IG]|MFkw|MCow|H4sI|QlpoO|/Td6WF|KLUv/|UEsDB|eJ[w-z]|f0VMR|iVBOR|/9j/|R0lGO|U2FsdGVk|age1|Qm|baf[ky]"
-    r"|bc1|12D3Koo|sha\d+-|v\d+\.\d|0[0-9][0-9A-HJKMNP-TV-Z]{24}$|A[GINR][DOP]A[A-Z0-9]{16}|-[a-z]+-"
+    r"|bc1|12D3Koo|sha\d+[-/]|v\d+\.\d|0[0-9][0-9A-HJKMNP-TV-Z]{24}$|A[GINR][DOP]A[A-Z0-9]{16}|-[a-z]+-"
     r"|(?:pk|cus|price|prod|pi|pm|sub|ch|in|evt|acct|cs|txn|asst|thread|run|msg|req|resp|file|org|proj|prj"
     r"|team|user|dpl|chatcmpl|call|toolu|ftjob|batch)[_-]"
 )
