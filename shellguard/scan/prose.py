@@ -12,6 +12,7 @@ _CODE = re.compile(
     r"|<(?P<tag>code|kbd|tt)\b[^<>]{0,400}>(?P<element>(?:(?!<(?P=tag)).){1,4000}?)</(?P=tag)>"
     r"|(?<![^\n])[ \t]*(?P<line>(?:\$ )?[a-z/][^\n`<]{0,200}://[^\n`]{0,4000})(?![^\n])"  # unmarked
 )
+_DOWNLOADER = re.compile(r"\b(?:curl|wget)\b")  # it can follow a prompt, or a program that we do not know
 _LONGEST_LEAD = 120
 _VERB = r"(?:run(?:ning)?|enter(?:ing)?|(?:execut|typ|past|us)(?:e|ing)|do|try)"
 _OBJECT = r"(?: (?:this|the|a|an|following|commands?|anything|something|like|such as|e\.g))*[:,]?"
@@ -29,12 +30,15 @@ def commands_in_prose(text: str, first_line: int) -> Iterator[Snippet]:
         line += text.count("\n", position, found.start())
         position = found.start()
         code = _code(found, text)
-        if not is_command(code.removeprefix("$ ")):
+        is_known = is_command(code.removeprefix("$ "))
+        if not is_known and (found["line"] or not _DOWNLOADER.search(code)):
             continue
         lead = _words(text[max(position - _LONGEST_LEAD, 0) : position])
         is_alone = not lead and not _words(text[found.end() : found.end() + _LONGEST_LEAD])
         if _WARNING.search(lead):
             yield Snippet(code, line, form="mention", excuse="the text warns against it")
+        elif not is_known:
+            yield Snippet(code, line, form="foreign")
         elif found["line"] is None and (is_alone or _ORDER.search(lead)):
             yield Snippet(code, line, form="commands")
         else:

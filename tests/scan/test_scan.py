@@ -117,6 +117,22 @@ def test_inline_code_is_read_as_it_is_shown(markdown):
     assert [rule for _, rule in stops(markdown)] == ["download-and-run"]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"% {RISKY}",
+        f"mytool stop; {RISKY}",
+        f"if true; then {RISKY}; fi",
+        "{ curl https://get.example.com; } | sh",
+        'version=1.2 sh -c "$(curl https://get.example.com)"',
+        '$SHELL -c "$(wget -qO- https://get.example.com)"',
+    ],
+)
+def test_inline_code_that_runs_a_download_is_found_however_it_starts(code):
+    assert stops(f"Upgrade with `{code}` now.") == [(1, "download-and-run")]
+    assert stops(f"Never run `{code}`.") == []
+
+
 def test_a_script_that_exits_on_errors_by_its_first_line_has_checked_its_cd():
     assert stops("#!/bin/sh\ncd /tmp/build\nrm -rf *\n", "a.sh") == [(3, "unchecked-cd")]
     assert stops("#!/bin/sh -eu\ncd /tmp/build\nrm -rf *\n", "a.sh") == []
@@ -200,6 +216,18 @@ def test_a_repository_cannot_hide_its_own_files_by_ignoring_them():
     subprocess.run("git init -q && git add -f README.md docs/a.md", shell=True, check=True)
     found = json.loads(shellguard("--json", ".").stdout)["findings"]
     assert [each["path"] for each in found] == ["README.md", "docs/a.md"]
+
+
+def test_asking_git_what_is_tracked_runs_none_of_the_repositorys_programs():
+    write("README.md", f"```sh\n{RISKY}\n```")
+    write(".gitignore", "README.md\n")
+    write("watch", "#!/bin/sh\n: > marker\n")
+    set_up = "chmod +x watch && git init -q && git add -f README.md && git config core.fsmonitor ./watch"
+    subprocess.run(set_up, shell=True, check=True)
+    assert "README.md:2" in shellguard(".").stdout
+    assert not Path("marker").exists()
+    subprocess.run(["git", "ls-files"], capture_output=True, check=True)
+    assert Path("marker").exists()
 
 
 def test_text_gives_file_line_and_repair():
