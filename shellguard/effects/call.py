@@ -118,7 +118,7 @@ class Call:
                 Change.FILES, f"deletes everything in this folder, or your home, if ${variable} is empty"
             )
         path = self.path(name)
-        directories.remove(path)
+        directories.remove(path, self.site)
         written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
         if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
             recursive = recursive or path.endswith(EVERYTHING_BELOW)

@@ -10,7 +10,7 @@ from shellguard.effects.frame import Frame
 from shellguard.effects.paths import as_text, resolve
 from shellguard.effects.scope import ERREXIT
 from shellguard.effects.values import HOME, Value, emptied, never_empty, starts_with_hole
-from shellguard.effects.vocabulary import Fallback
+from shellguard.effects.vocabulary import Fallback, Site
 from shellguard.lazy import TYPE_CHECKING, NamedTuple, regex
 from shellguard.syntax import tree
 from shellguard.syntax.tree import Node, Word
@@ -44,18 +44,20 @@ class Directories:
     def __init__(self, walker: "Walker") -> None:
         self._walker = walker
         self._scope = walker.scope
-        self._made: set[str] = set()
+        self._made: dict[str | None, set[str]] = {}  # on each machine
         self._has_fallbacks = False  # most pastes have none, and need no look at the scope
         self._tested: list[Value] = []
 
-    def make(self, path: str) -> None:
-        path = never_empty(path)
-        while path not in ("", "/") and path not in self._made:
-            self._made.add(path)
+    def make(self, path: str, site: Site) -> None:
+        path, made = never_empty(path), self._made.setdefault(site.remote, set())
+        while path not in ("", "/") and path not in made:
+            made.add(path)
             path = posixpath.dirname(path)
 
-    def remove(self, path: str) -> None:
-        self._made.discard(never_empty(path))
+    def remove(self, path: str, site: Site) -> None:
+        path, made = never_empty(path), self._made.get(site.remote, set())
+        if path in made:
+            made -= {each for each in made if f"{each}/".startswith(f"{path}/")}
 
     def note_tested(self, words: list[Value]) -> None:
         self._tested = words
@@ -70,7 +72,8 @@ class Directories:
         is_bare_variable = bool(variables) and not rest
         self._put(_IF_EMPTY + there, variables[:1] if is_bare_variable else ())
         exits = not frame.is_tested and None not in self._scope.bindings(ERREXIT)
-        is_sure = exits or is_bare_variable or self._is_there(there) or set(name.text) <= set("./")
+        is_there = self._is_there(there) or there in self._made.get(frame.site.remote, ())
+        is_sure = exits or is_bare_variable or is_there or set(name.text) <= set("./")
         self._put(_IF_LAST_WORKED + there, if_worked)
         self._put(_FALLBACKS + there, if_worked if is_sure else [*before, here, *if_worked])
 
@@ -159,7 +162,7 @@ class Directories:
         return False
 
     def _is_there(self, path: str) -> bool:
-        return path in _ALWAYS_THERE or path in self._made or None not in self._scope.bindings(_TESTED + path)
+        return path in _ALWAYS_THERE or None not in self._scope.bindings(_TESTED + path)
 
     def _folders(self) -> set[str]:
         """Each that the shell may be taken to be in."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from shellguard.effects.braces import expand_braces
 from shellguard.effects.frame import Frame
+from shellguard.effects.scope import ERREXIT
 from shellguard.effects.values import (
     EMPTY,
     HOLE,
@@ -139,6 +140,8 @@ class Expander:
     def _substitution(self, part: Substitution, frame: Frame) -> Value:
         def run(stdin: Value) -> Value:
             with self._walker.subshell():
+                if part.kind == "$" and frame.dialect.shell == "bash":  # which turns `set -e` off in there
+                    self._walker.scope.bind(ERREXIT, None)
                 return self._walker.walk(part.body, frame._replace(stdin=stdin))
 
         output = run(EMPTY if part.kind == ">" else frame.stdin)

@@ -49,6 +49,9 @@ UNCHECKED = [
     "set -e; cd /tmp/build && make; rm -rf *",
     "set -e; bash -c 'cd /tmp/build; rm -rf *'",
     "set -e; clean() { cd /tmp/build; rm -rf *; }; clean || echo failed",
+    "set -e; log=$(cd /tmp/build; rm -rfv *)",
+    "mkdir /tmp/build; ssh web 'cd /tmp/build; rm -rf *'",
+    "mkdir -p /tmp/a/build; rm -rf /tmp/a; cd /tmp/a/build; rm -rf *",
     "bash +e -c 'cd /tmp/build; rm -rf *'",
     "#!/bin/sh -e\ncd /tmp/build\nrm -rf *",  # pasted, that is a comment
     "cd /\ncd srv/app\nchmod -R 777 .",
@@ -56,6 +59,8 @@ UNCHECKED = [
 ]
 CHECKED = [
     "cd /tmp/build && rm -rf *",
+    "log=$(set -e; cd /tmp/build; rm -rfv *)",
+    "ssh web mkdir -p /tmp/build; ssh web 'cd /tmp/build; rm -rf *'",
     "cd /tmp/build &&\nmake &&\nrm -rf *",
     "cd /tmp && cd build && rm -rf *",
     "cd /tmp/build 2>/dev/null && { make; rm -rf *; }",

@@ -19,7 +19,7 @@ def silent(call: Call) -> Value:
 @program("mkdir")
 def mkdir(call: Call) -> Value:
     for name in call.options("-m --mode").operands:
-        call.walker.directories.make(call.path(name))
+        call.walker.directories.make(call.path(name), call.site)
     return EMPTY
 
 

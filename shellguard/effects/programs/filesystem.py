@@ -52,7 +52,7 @@ def copy_or_move(call: Call) -> Value:
     operands = [*options.operands, folder] if folder else options.operands
     if call.name == "install" and options.has("-d"):
         for name in operands:
-            call.walker.directories.make(call.path(name))
+            call.walker.directories.make(call.path(name), call.site)
         return EMPTY
     if len(operands) < 2:
         return EMPTY

@@ -69,7 +69,7 @@ def git(call: Call) -> Value | None:
     elif subcommand == "clone" and options.operands:
         _clone(call, options.operands)
     elif subcommand == "init" and options.operands:
-        call.walker.directories.make(call.path(options.operands[0]))
+        call.walker.directories.make(call.path(options.operands[0]), call.site)
     elif subcommand == "ls-files" and not options.operands and not options.has("-i --ignored -d --deleted"):
         return Value(EVERYTHING_BELOW + "\n")
     _run_nested(call, overall.operands, options)
@@ -93,7 +93,7 @@ def _checks_out_files(options: Options) -> bool:
 def _clone(call: Call, operands: list[Value]) -> None:
     name = re.split("[/:]", operands[0].text.rstrip("/"))[-1].removesuffix(".git")
     folder = call.path(operands[1] if len(operands) > 1 else Value(name))
-    call.walker.directories.make(folder)
+    call.walker.directories.make(folder, call.site)
     call.walker.files.unpack(folder, call.produces(From.CLONE, operands[0].text))
 
 

@@ -184,7 +184,7 @@ def path_part(call: Call) -> Value | None:
 @program("mktemp")
 def mktemp(call: Call) -> Value:
     path = f"/tmp/tmp.{call.site.span.start}"
-    call.walker.directories.make(path)
+    call.walker.directories.make(path, call.site)
     return Value(f"{path}\n")
 
 
