@@ -8,11 +8,11 @@ end
 
 function __shellguard_expand_abbreviation
     __shellguard_at_abbreviation; or return 0
-    if not set -q __shellguard_fish_3
+    if not set -q __shellguard_fish_3; and not set -q __shellguard_repainting
         commandline --function expand-abbr
         return
     end
-    # fish 3 would get to expand-abbr only once we have returned. As there, the latest one wins.
+    # expand-abbr would wait until we have returned. As in fish, the latest one wins.
     for listed in (abbr --show)[-1..1]
         eval __shellguard_try_abbreviation $listed; and return
     end
@@ -20,7 +20,7 @@ end
 
 # The arguments are a line of `abbr --show`.
 function __shellguard_try_abbreviation
-    argparse a U position= regex= function= 'set-cursor=?' -- $argv[2..]; or return
+    argparse a U position= regex= function= 'set-cursor=?' -- $argv[2..] 2>/dev/null; or return
     set -l word "$(commandline --current-token)"
     set -q _flag_regex; or set -l _flag_regex (string escape --style regex -- $argv[1])
     string match --quiet --regex -- "^(?:$_flag_regex)\$" $word; or return

@@ -1,6 +1,6 @@
 # Borrowing the keys.
 
-# A line of `bind`'s listing.
+# A line of `bind`'s listing. A match sets the user's variables of these names, unless they are local.
 set -g __shellguard_binding '^bind (--preset )?(?<mode>-M \S+ )?(?<next_mode>-m \S+ )?(?<key>(-k )?\S+) (?<steps>.+)'
 set -g __shellguard_enter '(?:-[Mm] \S+ )*(?:\\\\r|enter|ctrl-m) ' # what follows `bind` for the user's own
 
@@ -43,7 +43,7 @@ function __shellguard_putting_steps
         set -l names (__shellguard_functions_with "(?s)^(?=.*commandline).*(?:$readers)" $own)
         set -g __shellguard_puts "$own" (string match --invert '*fish_clipboard_*' -- $names)
     end
-    string join '|' $readers $__shellguard_puts[2..]
+    string join '|' $readers 'edit_command_buffer.* execute' $__shellguard_puts[2..]
 end
 
 # Patterns for those functions in some lines of `bind` whose text matches.
@@ -56,6 +56,10 @@ function __shellguard_functions_with -a pattern
 end
 
 function __shellguard_borrow -a handler steps_pattern
+    set -l mode
+    set -l next_mode
+    set -l key
+    set -l steps
     for listed in (bind | string match --regex "^bind .*(?:$steps_pattern).*")
         string match --quiet --regex $__shellguard_binding -- $listed; or continue
         test -n "$mode"; or set mode '-M default' # without one, fish 4 answers for all modes

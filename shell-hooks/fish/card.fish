@@ -2,6 +2,7 @@
 
 # Succeeds if the line is to run.
 function __shellguard_open_card
+    set -g __shellguard_card_shown
     __shellguard_above_line (__shellguard_before_cursor) __shellguard_card "$(commandline)" $argv
 end
 

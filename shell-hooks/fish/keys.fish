@@ -12,7 +12,7 @@ function __shellguard_on_accept
     else
         __shellguard_perform $argv
     end
-    __shellguard_drop_backlog
+    __shellguard_hold_backlog
 end
 
 function __shellguard_check_and_run
@@ -22,8 +22,28 @@ function __shellguard_check_and_run
         commandline --paging-mode; and builtin commandline --function execute; or commandline --insert \n
         return
     end
+    if __shellguard_ends_in_backslash
+        commandline --append \n
+        commandline --cursor (string length -- "$(commandline; echo .)")
+        return
+    end
     __shellguard_stop_abbreviation
-    __shellguard_passes "$(commandline)"; or __shellguard_open_card; and __shellguard_run $argv
+    __shellguard_passes "$(commandline)"; or __shellguard_open_card; or return
+    __shellguard_fish_must_report; and __shellguard_repaint # which puts `execute` off until we have returned
+    __shellguard_run $argv
+end
+
+# fish goes on to a new row then, though it does not call the line unfinished.
+function __shellguard_ends_in_backslash
+    set -l rows (commandline)
+    string match --quiet --regex '^(?:[^#\x5c]|\x5c.)*+\x5c$' -- $rows[-1]
+end
+
+# A syntax error, with which fish 4 would list our functions. To avoid that is not worth a backlog.
+function __shellguard_fish_must_report
+    not set -q __shellguard_backlog; and string match --quiet --regex '\S' -- "$(commandline)"; or return
+    commandline --is-valid
+    test $status = 1
 end
 
 # A few plain characters without markers are type-ahead, such as `ls`.
@@ -46,10 +66,10 @@ end
 function __shellguard_on_functions
     for name in (string match --invert -- '-*' $argv)
         if test $name = repaint
-            __shellguard_skip_repaint; or __shellguard_repaint
+            __shellguard_repaint
         else if test $name = execute; and __shellguard_is_on; and __shellguard_must_check
             __shellguard_on_accept execute
-        else
+        else if test $name != execute; or not __shellguard_run_at_repaint
             string match --quiet '*repaint*' -- $name; and set -g __shellguard_repainting
             builtin commandline --function $name
         end
@@ -86,7 +106,7 @@ function __shellguard_on_card_key
     set -lx __shellguard_accepting 1
     set -e __shellguard_repainting
     __shellguard_open_card --always; and __shellguard_run __shellguard_press_enter
-    __shellguard_drop_backlog
+    __shellguard_hold_backlog
 end
 
 function __shellguard_perform
@@ -99,15 +119,19 @@ function __shellguard_perform
     end
 end
 
-# Does what `key` is bound to. If it is two keys, such as Escape and 0 in vi, each has its turn.
-function __shellguard_press -a key
-    set -l listed (bind -M $fish_bind_mode -- $key 2>/dev/null | string match 'bind *')
+# Does what a key is bound to. If it is two keys, such as Escape and 0 in vi, each has its turn.
+function __shellguard_press -a pressed
+    set -l mode
+    set -l next_mode
+    set -l key
+    set -l steps
+    set -l listed (bind -M $fish_bind_mode -- $pressed 2>/dev/null | string match 'bind *')
     if string match --quiet --regex $__shellguard_binding -- $listed[-1]
         test -n "$next_mode"; and set fish_bind_mode (string split ' ' -- $next_mode)[2]
-        string match --quiet '*self-insert*' -- $steps; and commandline --insert -- $key
+        string match --quiet '*self-insert*' -- $steps; and commandline --insert -- $pressed
         or eval __shellguard_perform $steps
-    else if test (string length -- $key) = 2
-        for part in (string split '' -- $key)
+    else if test (string length -- $pressed) = 2
+        for part in (string split '' -- $pressed)
             __shellguard_press $part
         end
     end

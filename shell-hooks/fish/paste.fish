@@ -85,6 +85,7 @@ function __shellguard_unmark --on-event fish_cancel
     set -e __shellguard_marked
     set -e __shellguard_approved
     set -e __shellguard_backlog
+    set -e __shellguard_card_shown
     set -e __shellguard_ticks
     set -g __shellguard_times
     set -g __shellguard_unchecked ''

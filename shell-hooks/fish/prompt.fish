@@ -5,7 +5,7 @@ function __shellguard_on_preexec --on-event fish_preexec
     set -q __shellguard_marked; and test "$SHELLGUARD" != off; and set __shellguard_command_running pasted
     __shellguard_unmark
     __shellguard_give_keys_back
-    __shellguard_stop_dropping
+    __shellguard_end_hold
     set -e __shellguard_repainting
 end
 
@@ -16,7 +16,7 @@ function __shellguard_on_prompt --on-event fish_prompt
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
     end
     set -e __shellguard_command_running
-    __shellguard_stop_dropping
+    __shellguard_end_hold
     set -g __shellguard_checked ''
     set -q __shellguard_loaded; or return 0
     if not __shellguard_is_on
@@ -36,6 +36,7 @@ end
 function __shellguard_guard_keys
     set -e __shellguard_blind
     __shellguard_wrap_paste
+    __shellguard_wrap_editor
     functions --query fish_prompt # tide binds Enter as its prompt loads
     set -l listing (bind)
     if not string match --quiet --regex '^(3\.[67]|4)\.' $version
@@ -71,9 +72,7 @@ function __shellguard_wrap_paste
         return
     end
     for name in $names
-        functions $name | string match --quiet '*__shellguard_on_paste*'; and continue
-        functions --erase __shellguard_original$name
-        functions --copy $name __shellguard_original$name
+        __shellguard_keep_original $name; or continue
         function $name --inherit-variable name
             __shellguard_hold_on
             set -l drawn (__shellguard_before_cursor)
@@ -82,6 +81,25 @@ function __shellguard_wrap_paste
             functions --erase __shellguard_on_interrupt
         end
     end
+end
+
+# We do not see what is pasted into the editor.
+function __shellguard_wrap_editor
+    __shellguard_keep_original edit_command_buffer; or return 0
+    function edit_command_buffer
+        set -l before "$(commandline)"
+        __shellguard_originaledit_command_buffer $argv
+        set -l outcome $status
+        __shellguard_is_on; and test "$(commandline)" != $before; and __shellguard_mark
+        return $outcome
+    end
+end
+
+# Fails if the function is missing, or is our wrapper already.
+function __shellguard_keep_original -a name
+    functions --query $name; and not functions $name | string match --quiet '*__shellguard_original*'; or return
+    functions --erase __shellguard_original$name
+    functions --copy $name __shellguard_original$name
 end
 
 # At the first prompt, when the user's own keys are known.

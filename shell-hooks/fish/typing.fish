@@ -5,6 +5,9 @@
 
 # Changes the bindings in place, so that they keep their rank. Fails if some text would get past.
 function __shellguard_watch_keys # the lines of `bind`
+    set -l rank
+    set -l mode
+    set -l rest
     set -l keys "''"
     set -q __shellguard_fish_3; and set keys "(?:' '|\S+)" # a blank that we did not hear would look like a pause
     set -l parts '^bind (?<rank>--preset )?(?:-M (?<mode>\S+) )?'
@@ -40,6 +43,7 @@ function __shellguard_hide_our_modes
 end
 
 function __shellguard_on_mode --on-variable fish_bind_mode
+    set -l mode
     string match --quiet --regex '^__shellguard_key_(?<mode>.+)' -- $fish_bind_mode; or return 0
     set -g __shellguard_key # until the first tick
     set fish_bind_mode $mode
@@ -51,7 +55,8 @@ end
 # Two keys can arrive together by chance, but not three.
 function __shellguard_on_key
     set -l now
-    test -r $__shellguard_clock; and read --delimiter ' ' now ignored <$__shellguard_clock
+    set -l idle
+    test -r $__shellguard_clock; and read --delimiter ' ' now idle <$__shellguard_clock
     set -l place
     set -q __shellguard_fish_3; or set place "$(__shellguard_place)"
     if not set -q __shellguard_ticks

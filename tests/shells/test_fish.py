@@ -176,10 +176,15 @@ def test_no_key_from_behind_a_line_joins_it_for_fish(start, risky, first):
     assert shell.files == []
 
 
-def test_lines_typed_ahead_all_run_under_a_transient_prompt_for_fish(start):
+@pytest.mark.parametrize(
+    "ahead",
+    ["touch one\rls\r", "\rtouch one\r\r\r", f"touch one\r{UP}\r", "begin\rtouch one\rend\r"],
+    ids=["short", "empty", "recalled", "unfinished"],
+)
+def test_lines_typed_ahead_all_run_under_a_transient_prompt_for_fish(start, ahead):
     shell = start(before=TRANSIENT_PROMPT)
     shell.start_waiting()
-    shell.send(f"touch one{ENTER}ls{ENTER}touch two{ENTER}")
+    shell.send(f"{ahead}touch two{ENTER}")
     shell.wait_for("touch two")
     shell.end_waiting()
     shell.wait_for_file("two")
@@ -338,3 +343,88 @@ def test_a_burst_behind_a_long_one_that_was_cancelled_is_checked_for_fish(shell,
     shell.interrupt()
     shell.send(risky + ENTER)
     shell.reject()
+
+
+def test_lines_typed_ahead_of_a_card_do_not_outlive_it_for_fish(start, risky):
+    shell = start(before=TRANSIENT_PROMPT)
+    shell.start_waiting()
+    shell.send(f"{ENTER}{risky}{ENTER}touch behind{ENTER}")
+    shell.wait_for("touch behind")
+    shell.end_waiting()
+    shell.wait_for(CARD)
+    shell.choose("r")
+    shell.wait_for_file("marker")
+    assert shell.files_in_the_end() == ["marker"]
+
+
+@pytest.mark.parametrize("enter", ["later", "at once"])
+def test_an_abbreviation_behind_a_hint_is_expanded_before_the_check_for_fish(start, risky, enter):
+    shell = start(before=f"abbr -a go '{risky}'")
+    line = "rm -r scratch; go"  # a note
+    shell.paste(line, then=ENTER if enter == "at once" else "")
+    if enter == "later":
+        shell.wait_for(re.compile("^note  ", re.MULTILINE))
+        shell.wait_for_line(line)
+        shell.send(ENTER)
+    shell.reject()
+
+
+def test_a_key_that_takes_the_suggestion_and_runs_it_still_does_after_a_repaint_for_fish(start):
+    keys = r"bind \r accept-autosuggestion execute; bind \ct 'commandline -f repaint; touch ../repainted'"
+    shell = start(before=f"{keys}; set fish_autosuggestion_enabled 1")
+    shell.type_keys(f"echo once >> log{ENTER}")
+    shell.wait_for_file("log")
+    shell.wait_for_line()
+    shell.send(CTRL_T)
+    shell.wait_for_file("../repainted")
+    shell.send("e")
+    shell.wait_for_line("echo once >> log")
+    shell.send(ENTER)
+    shell.wait_until(lambda: (shell.folder / "log").read_text() == "once\n" * 2, "it to run again")
+
+
+def test_a_burst_goes_on_behind_a_backslash_for_fish(shell, risky):
+    shell.send(f"{risky} \\{ENTER}-s && touch rest{ENTER}")
+    shell.wait_for(CARD)
+    shell.choose("r")
+    shell.wait_for_file("rest")
+
+
+def test_a_syntax_error_in_a_paste_is_reported_as_without_the_hook_for_fish(shell):
+    shell.replace_checker("cat > /dev/null; echo pass")
+    shell.paste("echo )")
+    shell.wait_for_line("echo )")
+    shell.send(ENTER)
+    shell.wait_for("Unexpected ')'")
+    shell.wait_for_line("echo )")
+    assert "__shellguard" not in shell.text
+
+
+def test_the_users_variables_are_left_alone_for_fish(start):
+    names = ["mode", "next_mode", "key", "steps", "rank", "rest", "now", "idle", "ignored", "name", "line"]
+    shell = start(before="; ".join(f"set -g {name} mine" for name in names), columns=200)
+    shell.paste("touch pasted", then=ENTER)
+    shell.wait_for_file("pasted")
+    assert shell.output_of("echo $" + " $".join(names)).split() == ["mine"] * len(names)
+
+
+@pytest.mark.parametrize("keys", ["\x1be", "\x1bv", CTRL_T], ids=["Alt-E", "Alt-V", "edit and run"])
+def test_what_comes_back_from_an_editor_is_checked_for_fish(start, home, risky, keys):
+    (home / "clip").write_text(risky)
+    shell = start(before=r"bind \ct edit_command_buffer execute", env={"VISUAL": f"cp {home}/clip"})
+    shell.send(keys)
+    if keys != CTRL_T:
+        shell.wait_for_line(risky)
+        shell.send(ENTER)
+    shell.reject()
+
+
+def test_a_typed_line_that_the_editor_leaves_alone_is_not_checked_for_fish(start, risky, cold):
+    shell = start(before="function edit; touch ../edited; end; set VISUAL edit")
+    shell.type(risky)
+    shell.send("\x1be")
+    shell.wait_for_file("../edited")
+    shell.wait_until(lambda: shell.brackets_pastes, "the line editor")
+    shell.send(ENTER)
+    shell.wait_for_file("marker")
+    assert shell.processes_started == 0
