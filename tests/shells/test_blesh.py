@@ -8,6 +8,7 @@ import re
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -436,6 +437,8 @@ def test_where_it_does_not_attach_readline_is_guarded(start_blesh, risky, lines)
     ids=["attached", "never attached", "kept from attaching"],
 )
 def test_an_overwritten_prompt_command_leaves_no_gap(start_blesh, risky, lines):
+    if "BLE_ONLOAD" not in Path(required(BLESH)).read_text() and lines.endswith(LOAD):
+        pytest.xfail("0.3 does not tell us that it has loaded")
     expect_the_core(start_blesh(after=lines), risky)
 
 
