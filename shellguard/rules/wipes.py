@@ -113,12 +113,19 @@ def unchecked_cd(effect: Deletes | ChangesAccess) -> str | None:
         if isinstance(effect, Deletes):
             strayed = effect._replace(path=path)
             is_graver = _stake(strayed) > max(_stake(effect), Stake.UNKNOWN)
-            harm = _describe(strayed) if is_graver and _is_work_anywhere(name, effect) else None
+            is_graver = is_graver and _is_work_anywhere(name, effect)
+            is_blind = _stake(effect) <= Stake.UNKNOWN and _takes_any_name(name, effect)
+            harm = _describe(strayed) if is_graver or is_blind else None
         else:
             harm = None if _broken_access(effect) else _broken_access(effect._replace(path=path))
         if harm:
             return f"{harm} if the cd before it fails"
     return None
+
+
+def _takes_any_name(name: str, effect: Deletes) -> bool:
+    """A mirror onto the current folder does, and a search in it by age or size."""
+    return shown(resolve(name, ".")) == ("*" if effect.selective else "**/…")
 
 
 def _is_work_anywhere(name: str, effect: Deletes) -> bool:

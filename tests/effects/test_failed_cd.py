@@ -19,6 +19,8 @@ UNCHECKED = [
     "cd /tmp/build\nsh -c 'rm -rf *'",
     "cd /tmp/build\nshred -u *",
     "cd ~\ncd /tmp/site\nrsync -a --delete ~/empty/ ./",
+    "cd /tmp/site\nrsync -a --delete /srv/site/ .",
+    "cd /tmp/spool\nfind . -mtime +7 -delete",
     "cd /tmp/checkout\nrm -rf .git",
     "cd /tmp/checkout\nrm -rf src",
     "cd /tmp/checkout\ncd src && rm -rf *",
