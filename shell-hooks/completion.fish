@@ -2,7 +2,7 @@
 
 function __shellguard_complete
     set -l word "$(commandline -ct)"
-    set -l answer (@PYTHON@ -EPm shellguard complete fish (commandline -opc) $word 2>/dev/null)
+    set -l answer ($__shellguard_python -EPm shellguard complete fish (commandline -opc) $word 2>/dev/null)
     set -l option "$(string match -r -- '^--[^=]*=' $word)"
     set -l offers $answer[2..]
     if test "$answer[1]" = files

@@ -12,18 +12,7 @@ set -g __shellguard_resident_patience 1
 set -g __shellguard_clock /proc/uptime # where there is one; it counts hundredths of a second
 string match --quiet '3.*' $version; and set -g __shellguard_fish_3
 
-source fish/checker.fish
-source fish/resident.fish
-source fish/paste.fish
-source fish/pauses.fish
-source fish/typing.fish
-source fish/keys.fish
-source fish/abbreviations.fish
-source fish/backlog.fish
-source fish/card.fish
-source fish/bindings.fish
-source fish/prompt.fish
-source completion.fish
+source fish/parts.fish
 
 # Errs towards checking: settings that cannot be read, or any value but "pastes", mean every line.
 function __shellguard_guards_all

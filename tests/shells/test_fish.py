@@ -8,7 +8,7 @@ import pytest
 
 from shellguard.cli.init import hook_for
 from tests.shells.builds import FETCHED, required
-from tests.shells.session import CARD, HINT, PROMPT, Session
+from tests.shells.session import CARD, HINT, LOAD_AGAIN, PROMPT, Session
 from tests.support.terminal import ENTER, ESCAPE, F9, PASTE_END, PASTE_START, UP
 
 CTRL_R, CTRL_T, CTRL_U, CTRL_W, CTRL_Y, CTRL_Z = "\x12", "\x14", "\x15", "\x17", "\x19", "\x1a"
@@ -428,3 +428,12 @@ def test_a_typed_line_that_the_editor_leaves_alone_is_not_checked_for_fish(start
     shell.send(ENTER)
     shell.wait_for_file("marker")
     assert shell.processes_started == 0
+
+
+def test_an_older_fish_is_told_once_and_goes_on_working_for_fish(start, risky):
+    hook = hook_for("fish")
+    assert "$(" not in re.sub(r"(?m)^ *#.*|'(?:[^'\\]|\\.)*'", "", hook)  # a parse error before 3.4
+    shell = start(hook=hook.replace("$version", "3.3.1"), after=LOAD_AGAIN)
+    shell.paste(risky, then=ENTER)
+    shell.wait_for_file("marker")
+    assert messages(shell) == ["pastes are not checked: this is fish 3.3.1, and 3.6 is needed."]
