@@ -1,10 +1,10 @@
 # shellcheck shell=bash disable=SC2154
 # Taking over from the readline side, and handing back.
 
-# Succeeds if ble.sh edits the next line. With $1 set, the rc files are still running and may attach it yet.
+# Succeeds if ble.sh edits the next line. With $1 set, the rest of an rc file may yet keep it from attaching.
 __shellguard_blesh_take_charge() {
-    if [[ $1 || ${_ble_attached-} ]] || __shellguard_blesh_is_about_to_attach; then
-        __shellguard_blesh_wrap_all
+    __shellguard_blesh_wrap_all
+    if [[ ${_ble_attached-} ]] || { [[ ! $1 ]] && __shellguard_blesh_is_about_to_attach; }; then
         [[ ! ${__shellguard_blesh_in_charge-} ]] || return 0
         __shellguard_blesh_in_charge=1
         # Once ble.sh has bound readline's keys, they are not ours to touch.

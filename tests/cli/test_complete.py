@@ -99,9 +99,9 @@ def test_a_broken_file_or_a_url_with_a_password_is_no_offer(home, monkeypatch):
 def assert_tab(shell, typed, completed):
     """Tab is pressed at the end, unless `typed` has one."""
     shell.send(f"shellguard {typed}" + "\t" * ("\t" not in typed))
-    shell.wait_until(lambda: shell.text.splitlines()[-1].endswith(f"> shellguard {completed}"), completed)
+    shell.wait_until(lambda: shell.text.endswith(f"> shellguard {completed}"), completed)
     shell.send("\x15")
-    shell.wait_until(lambda: shell.text.splitlines()[-1].endswith(">"), "an empty line")
+    shell.wait_until(lambda: shell.text.endswith(">"), "an empty line")
 
 
 def press_tab_in(shell, home):

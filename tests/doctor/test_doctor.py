@@ -186,7 +186,8 @@ def test_nothing_is_pasted_early_into_a_question_that_times_out(user, home):
 
 def test_bash_with_blesh_passes(user):
     user("bash", f"source {required(FETCHED / 'blesh/ble.sh')}", LOAD["bash"])
-    assert next(check_shells()).state == "ok"
+    result = next(check_shells())
+    assert result.state == "ok", result
 
 
 def test_a_screen_that_drops_the_markers_is_mentioned(user, monkeypatch):

@@ -103,6 +103,7 @@ def test_a_repository_policy_follows_approval_folder_and_edits(resident, home, m
     policy.parent.mkdir()
     policy.write_text(STRICT)
     monkeypatch.chdir(policy.parent)
+    assert "trust approve" in resident.warm("ls")  # which is said only once
     assert agreed(resident, INSTALL).startswith("pass")
     approve_policy(policy, policy.read_bytes())
     assert agreed(resident, INSTALL).startswith("stop")

@@ -442,6 +442,10 @@ def test_an_overwritten_prompt_command_leaves_no_gap(start_blesh, risky, lines):
     expect_the_core(start_blesh(after=lines), risky)
 
 
+def test_a_blesh_that_the_rest_of_the_rc_file_keeps_from_attaching_leaves_no_gap(start_blesh, risky):
+    expect_the_core(start_blesh(before=LOAD, after="unset PROMPT_COMMAND"), risky)
+
+
 def test_a_version_that_lacks_something_is_owned_up_to(start_blesh, risky):
     shell = start_blesh(before=f"{LOAD} --noattach; unset -f ble/widget/bracketed-paste", after="ble-attach")
     shell.type(risky)
