@@ -77,6 +77,9 @@ def probe_prompts(launch: Launch, last: Paste = Paste.UNMARKED) -> Probe:
             if paste is Paste.LATER:
                 shell.run_a_command()
             outcome = outcome or shell.paste(is_marked=paste is not Paste.UNMARKED)
+            if outcome is Outcome.NO_CARD and paste is Paste.UNMARKED:
+                # A slow line editor may have dropped it, with the keys behind the last card.
+                outcome = shell.paste(is_marked=False)
             if outcome or paste is last:
                 break
     return shell.result(outcome or Outcome.HELD, paste, question)
