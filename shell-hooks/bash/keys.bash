@@ -91,7 +91,10 @@ __shellguard_bytes_read() {
 
 __shellguard_reject() {
     READLINE_LINE='' READLINE_POINT=0 __shellguard_answer='' __shellguard_checked=''
-    if [[ $__shellguard_earlier ]]; then # only an interrupt makes bash drop lines that it has read
+    # Only an interrupt makes bash drop lines that it has read. 5.3 restores its parser if that comes in here.
+    if [[ $__shellguard_earlier && $__shellguard_version -ge 503 ]]; then
+        ({ PATH=/usr/bin:/bin:${PATH-} builtin command sleep 0.2 || :; builtin kill -INT $$; } </dev/null &)
+    elif [[ $__shellguard_earlier ]]; then
         # This takes the signal back from readline, which in 4.4 would sit on it until the next Enter.
         [[ `builtin trap -p INT` ]] || builtin trap - INT
         builtin kill -INT $$

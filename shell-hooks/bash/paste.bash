@@ -128,7 +128,8 @@ __shellguard_borrow_all() {
 
 __shellguard_mark_line() {
     __shellguard_marked=1 __shellguard_unchecked=''
-    if [[ ! $__shellguard_earlier ]] && ((BASH_LINENO[-1] > __shellguard_last_line)); then
+    [[ ! $__shellguard_earlier ]] || return 0
+    if ((BASH_LINENO[-1] > __shellguard_last_line)) || __shellguard_is_uncounted_line; then
         __shellguard_earlier=`__shellguard_unfinished_command` || return 0
         __shellguard_earlier+=$'\n'
     fi

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2006
 # From one line to the next.
 
 # Fails inside `read -e`, which has the same keys: a command has started, and no line was read since.
@@ -6,14 +6,21 @@ __shellguard_at_command_line() {
     local count line=${BASH_LINENO[-1]}
     __shellguard_count_commands
     if ((count > __shellguard_commands)); then
-        ((line > __shellguard_last_line)) || return 1
+        ((line > __shellguard_last_line)) || __shellguard_is_uncounted_line || return 1
         __shellguard_watches_prompt || __shellguard_start_line "$line" # we missed this prompt
-    elif [[ $__shellguard_earlier && $__shellguard_prompted ]] && ((line <= __shellguard_last_line)); then
+    elif [[ $__shellguard_earlier && $__shellguard_prompted ]] &&
+        ((line <= __shellguard_last_line && __shellguard_version < 503)); then
         # The rest of the last paste was interrupted. With no prompt since, this is a here-document,
         # whose lines bash counts late.
         __shellguard_start_line "$line"
     fi
     __shellguard_watch_prompt
+}
+
+# bash 5.3 counts a line inside quotes or after a backslash only once it has read it. But history has grown.
+__shellguard_is_uncounted_line() {
+    ((__shellguard_version >= 503 && ${HISTCMD:-0} > ${__shellguard_entries:-0})) &&
+        [[ `__shellguard_unfinished_command` ]]
 }
 
 # Sets `count` to the number of commands that have started. bash 5.3 gives one more if PS0 or PS2 was
@@ -71,7 +78,8 @@ __shellguard_on_prompt() {
 
 # $1 is the number that bash gives the line, and `count` is set.
 __shellguard_start_line() {
-    __shellguard_commands=$count __shellguard_last_line=$1 __shellguard_starting=''
+    __shellguard_commands=$count __shellguard_last_line=$1 __shellguard_entries=${HISTCMD:-0}
+    __shellguard_starting=''
     if [[ $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
         builtin unset SHELLGUARD
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'

@@ -41,6 +41,16 @@ def test_a_change_of_prompts_hides_no_paste_for_bash(start, risky, setting, chan
     shell.open_card(risky)
 
 
+@pytest.mark.parametrize(("opening", "closing"), [("'a", "b'"), ("\\", "b")], ids=["quote", "backslash"])
+def test_a_paste_that_runs_a_command_and_leaves_one_open_is_guarded_to_its_end_for_bash(
+    shell, risky, opening, closing
+):
+    shell.paste(f"touch first\ntrue {opening}", then=ENTER)
+    shell.wait_until(lambda: shell.files and shell.text.endswith("more>"), "the next row")
+    shell.paste(f"{closing}; {risky}", then=ENTER)
+    shell.reject()
+
+
 def test_the_first_commands_question_is_no_command_line_for_bash(start):
     shell = start(after="PS0=' '")
     shell.type("read -e -p 'secret: ' word; touch $word")
