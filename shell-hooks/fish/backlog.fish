@@ -18,8 +18,8 @@ function __shellguard_look_for_repaint
         set cursor (string length -- "$(commandline)") # where it will be
     end
     commandline --cursor $cursor
-    # fish drew the cursor at the start before that function ran. Any other makes it draw the cursor again.
-    set -q __shellguard_repainting; or builtin commandline --function suppress-autosuggestion
+    # fish drew the cursor at the start before that function ran. Two that do nothing make it draw again.
+    set -q __shellguard_repainting; or builtin commandline --function begin-undo-group end-undo-group
 end
 
 # Stands in for an `execute` that would be queued behind the backlog. Fails if fish is to have the real one.

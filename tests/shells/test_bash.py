@@ -7,7 +7,7 @@ import pytest
 
 from tests.shells.builds import required
 from tests.shells.session import CARD, LOAD_AGAIN
-from tests.shells.test_cost import NEW_PROCESS
+from tests.shells.test_cost import forks
 from tests.support.terminal import ENTER, ESCAPE, PASTE_END, PASTE_START, UP
 
 CTRL_R, CTRL_T, CTRL_U = "\x12", "\x14", "\x15"
@@ -65,9 +65,9 @@ def test_the_first_commands_question_is_no_command_line_for_bash(start):
 def test_the_first_typed_line_starts_no_process_for_bash(start, home):
     trace = home.parent / "trace"
     shell = start(under=[required("strace"), "-f", "-qq", "-e", "trace=%process", "-o", trace])
-    before = len(NEW_PROCESS.findall(trace.read_text()))
+    before = forks(trace)
     assert shell.output_of("echo a, b") == "a, b"
-    assert len(NEW_PROCESS.findall(trace.read_text())) == before
+    assert forks(trace) == before
 
 
 def test_a_first_line_that_is_cleared_hides_no_paste_for_bash(start, risky):

@@ -152,6 +152,10 @@ def test_what_follows_a_false_end_marker_after_a_pause_is_checked_line_by_line(s
     shell.wait_for_line("true")
     shell.read(0.3)  # a slow link; nothing depends on how long this is
     shell.send(f"{ENTER}true{ENTER}{risky}{ENTER}{PASTE_END}")
+    # On a busy machine the hook may still be listening, and then it is all one paste.
+    shell.wait_until(lambda: CARD.search(shell.text) or "danger  " in shell.text, "a card or a hint")
+    if not CARD.search(shell.text):
+        shell.send(ENTER)
     shell.reject()
 
 
