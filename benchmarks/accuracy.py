@@ -7,8 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from shellguard.analysis import check
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.verdict import Level
 
 
 def main(paths: list[str]) -> None:

@@ -9,8 +9,8 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["shellguard"]):
-    from shellguard.analysis import check
-    from shellguard.verdict import SHELLS
+    from shellguard.analysis.analyser import check
+    from shellguard.analysis.verdict import SHELLS
 
 
 def one_input(data: bytes) -> None:

@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from shellguard.analysis import check
-from shellguard.facts import localise
+from shellguard.analysis.analyser import check
+from shellguard.guard.machine import localise
 
 RUNS = 20
 CASES = {

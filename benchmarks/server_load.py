@@ -25,11 +25,11 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import Job, RunnerError
-from shellguard.runners.remote import RemoteRunner
-from shellguard.server.people import People
-from shellguard.supervisor.protocol import Ended, Output
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners.remote import RemoteRunner
+from shellguard.box.server.users import People
+from shellguard.guard.settings.runners import RunnerSettings
+from shellguard.supervisor.protocol import Ended, Job, Output
 
 MOST_SECONDS = 1500
 LINES = 200

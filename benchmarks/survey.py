@@ -10,10 +10,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from shellguard.analysis import check
-from shellguard.limits import Budget
-from shellguard.syntax.parser import Parser
-from shellguard.syntax.source import Dialect, Source
+from shellguard.analysis.analyser import check
+from shellguard.analysis.limits import Budget
+from shellguard.analysis.syntax.parser import Parser
+from shellguard.analysis.syntax.source import Dialect, Source
 
 
 def is_valid(text: str) -> bool:

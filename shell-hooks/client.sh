@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC3013,SC3067
 # How fish asks the resident checker: sh -c "<this text>" sh SECONDS FOLDER WORDS COLUMNS FOLDER-KNOWN-TO-BE-PRIVATE
-# The text is in $__shellguard_text. shellguard/resident/__init__.py describes the steps.
+# The text is in $__shellguard_text. shellguard/hooks/resident/__init__.py describes the steps.
 seconds=$1 folder=$2 words=$3 text=$__shellguard_text
 unset __shellguard_text
 PATH=/usr/bin:/bin:$PATH

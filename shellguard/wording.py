@@ -1,6 +1,6 @@
 """Numbers and lists as our sentences say them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 
 def count(number: int, noun: str, plural: str = "", *, exact: bool = True) -> str:
@@ -11,3 +11,27 @@ def count(number: int, noun: str, plural: str = "", *, exact: bool = True) -> st
 def listed(items: Sequence[str], joiner: str = "and") -> str:
     """As in "a, b and c"."""
     return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+_MOST_NAMES = 3
+_LONGEST_NAME = 100
+
+
+def size(number_of_bytes: int) -> str:
+    if number_of_bytes < 1000:
+        return count(number_of_bytes, "byte")
+    amount, units = number_of_bytes / 1000, ["kB", "MB", "GB", "TB"]
+    while amount >= 999.5 and len(units) > 1:
+        amount, units = amount / 1000, units[1:]
+    return f"{amount:.1f} {units[0]}" if amount < 9.95 else f"{amount:,.0f} {units[0]}"
+
+
+def quoted(name: str) -> str:
+    """Long names lose their middle: paths and cluster names differ at the end."""
+    half = _LONGEST_NAME // 2
+    return f'"{name}"' if len(name) <= _LONGEST_NAME else f'"{name[:half]}…{name[-half:]}"'
+
+
+def some_of(names: Collection[str]) -> str:
+    first = ", ".join(map(quoted, sorted(names)[:_MOST_NAMES]))
+    return first if len(names) <= _MOST_NAMES else f"{first} and {len(names) - _MOST_NAMES:,} more"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.policy import locations
+from shellguard import locations
 
 # Each of these would lead ShellGuard or a shell back out of the scratch home.
 OUTSIDE_PREFIXES = ("SHELLGUARD_", "XDG_")

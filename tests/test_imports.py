@@ -90,8 +90,10 @@ def test_a_plain_check_loads_only_what_its_text_needs(text):
     assert not SLOW & packages(report)
     unneeded = {"syntax.grammar", "paste.repairs.passes", "effects.programs.cloud", "policy.settings"}
     assert not {f"shellguard.{module}" for module in unneeded} & modules(report)
-    assert "shellguard.effects.walker" in modules(report)
+    assert "shellguard.analysis.effects.walker" in modules(report)
 
 
 def test_the_words_of_a_download_finding_load_no_search_for_named_secrets():
-    assert "shellguard.paste.secrets.fields" not in modules(python("-m", "shellguard", "check", TEXTS[1]))
+    assert "shellguard.analysis.paste.secrets.fields" not in modules(
+        python("-m", "shellguard", "check", TEXTS[1])
+    )

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.speed.rows import Broken
-from shellguard import verdict
-from shellguard.install.block import block_for
-from shellguard.install.installation import Installation
+from shellguard.analysis import verdict
+from shellguard.setup.install.installation import Installation
+from shellguard.setup.install.rc_file import block_for
 
 CHECKOUT = Path(__file__).parents[2]
 PROMPT = "ready>"

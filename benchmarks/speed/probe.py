@@ -11,8 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-from shellguard import limits
-from shellguard.analysis import check
+from shellguard.analysis import limits
+from shellguard.analysis.analyser import check
 
 
 def main() -> None:

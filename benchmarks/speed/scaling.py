@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row
-from shellguard.limits import DEADLINE_SECONDS
+from shellguard.analysis.limits import DEADLINE_SECONDS
 
 _SIZES = {"10 KB": 10_000, "100 KB": 100_000, "1 MB": 1_000_000}
 _MOST_FOR_A_TENFOLD = 12

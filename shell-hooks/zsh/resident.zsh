@@ -1,4 +1,4 @@
-# Asking the resident checker, with no process. shellguard/resident/__init__.py describes the steps.
+# Asking the resident checker, with no process. shellguard/hooks/resident/__init__.py describes the steps.
 
 # Sets the answer for the text $1, or fails.
 __shellguard_ask_resident() {

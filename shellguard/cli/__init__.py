@@ -103,6 +103,6 @@ def overview() -> "ArgumentParser":
 
 
 def _complain(message: str) -> None:
-    from shellguard.ui.printable import printable
+    from shellguard.ui.terminal.text import printable
 
     print("shellguard:", printable(message, keep="\n"), file=sys.stderr)

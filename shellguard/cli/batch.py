@@ -4,10 +4,10 @@ import json
 import sys
 from collections.abc import Iterator
 
-from shellguard.analysis import unread
-from shellguard.guard import Guard
-from shellguard.limits import MAX_BYTES
-from shellguard.verdict import Shell, Span, Verdict
+from shellguard.analysis.analyser import unread
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.verdict import Shell, Span, Verdict
+from shellguard.guard.assess import Guard
 
 # JSON may spend six bytes on one of the text's.
 _LONGEST_LINE = 8 * MAX_BYTES

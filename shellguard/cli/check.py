@@ -2,11 +2,11 @@
 
 import sys
 
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.verdict import SHELLS, Shell
 from shellguard.errors import ShellGuardError
-from shellguard.guard import assess
+from shellguard.guard.assess import assess
 from shellguard.lazy import TYPE_CHECKING
-from shellguard.limits import MAX_BYTES
-from shellguard.verdict import SHELLS, Shell
 
 if TYPE_CHECKING:
     import argparse
@@ -48,7 +48,7 @@ def _check(text: str, shell: Shell, *, as_json: bool) -> int:
 
         output = json.dumps(verdict.to_json())
     else:
-        from shellguard.ui.verdict_text import describe
+        from shellguard.ui.listings.verdict import describe
 
         output = describe(text, verdict)
     sys.stdout.buffer.write(f"{output}\n".encode(sys.stdout.encoding, errors="backslashreplace"))

@@ -3,11 +3,9 @@
 import argparse
 from itertools import chain
 
-from shellguard.doctor.resident import check_resident
-from shellguard.doctor.runners import check_settings_and_runners
-from shellguard.doctor.shells import check_shells
-from shellguard.doctor.trust import check_trust
-from shellguard.ui.rows import print_row
+from shellguard.setup.doctor.checks import check_resident, check_settings_and_runners, check_trust
+from shellguard.setup.doctor.shells import check_shells
+from shellguard.ui.listings.rows import print_row
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

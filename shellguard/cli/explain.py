@@ -5,14 +5,14 @@ import os
 import shutil
 import sys
 
+from shellguard.analysis.explain.steps import current_folder, explain
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.verdict import SHELLS, Verdict
 from shellguard.cli.check import read_text
 from shellguard.errors import ShellGuardError
-from shellguard.explain.steps import current_folder, explain
-from shellguard.guard import assess
-from shellguard.limits import MAX_BYTES
-from shellguard.ui.explanation_text import Row, explanation_rows, prose_rows
-from shellguard.ui.keyboard import is_dumb_terminal
-from shellguard.verdict import SHELLS, Verdict
+from shellguard.guard.assess import assess
+from shellguard.ui.listings.explanation import Row, explanation_rows, prose_rows
+from shellguard.ui.terminal.keyboard import is_dumb_terminal
 
 _WIDEST = 110
 _STYLES = {"class:strong": "1", "class:note": "1", "class:caution": "30;43", "class:danger": "1;31"}

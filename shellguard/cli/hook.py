@@ -25,8 +25,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shellguard.ui.keyboard import terminal_columns
-from shellguard.verdict import SHELLS, Verdict
+from shellguard.analysis.verdict import SHELLS, Verdict
+from shellguard.ui.terminal.keyboard import terminal_columns
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
 PATIENCE_SECONDS = 10
@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
     sys.stdout.buffer.write(answer.encode(errors="surrogateescape"))
     if args.resident:
         sys.stdout.flush()
-        from shellguard.resident.control import follow_settings
+        from shellguard.hooks.resident.control import follow_settings
 
         follow_settings(args.resident)
     return 0
@@ -62,14 +62,14 @@ def _check(args: argparse.Namespace) -> str:
     if args.take_overflow and (overflow := _overflow(args.cursor, args.hand_back_key)):
         return overflow
     with _killed_if_hanging():
-        from shellguard.resident.answer import answer_for
+        from shellguard.hooks.shell.answer import answer_for
 
         _, verdict = _read_and_judge(args)
     return answer_for(verdict, args.shell, terminal_columns(), is_shown=not (args.typed or args.no_hint))
 
 
 def _overflow(cursor: int | None, hand_back_key: bool) -> str | None:
-    from shellguard.ui.overflow import Line, play_overflow, take_overflow
+    from shellguard.hooks.shell.overflow import Line, play_overflow, take_overflow
 
     received, key = take_overflow(hand_back_key)
     if not (received or key):
@@ -88,7 +88,7 @@ def _overflow(cursor: int | None, hand_back_key: bool) -> str | None:
 
 
 def _read(_: argparse.Namespace) -> str:
-    from shellguard.ui.overflow import rest_of_paste
+    from shellguard.hooks.shell.overflow import rest_of_paste
 
     return rest_of_paste(sys.stdin.fileno())
 
@@ -98,8 +98,8 @@ def _card(args: argparse.Namespace) -> str:
         text, verdict = _read_and_judge(args)
         if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
             return "run"
-        from shellguard.cli import hook_card
-    return hook_card.answer(args, text, verdict, _killed_if_hanging)
+        from shellguard.hooks.shell import card
+    return card.answer(args, text, verdict, _killed_if_hanging)
 
 
 def _read_text() -> str:
@@ -107,7 +107,7 @@ def _read_text() -> str:
 
 
 def _read_and_judge(args: argparse.Namespace) -> tuple[str, Verdict]:
-    from shellguard.guard import assess  # here, so that the time limit covers loading it
+    from shellguard.guard.assess import assess  # here, so that the time limit covers loading it
 
     text = _read_text()
     return text, assess(text, args.shell, comments=args.comments, typed=args.typed)

@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 
-from shellguard.install.hook_text import hook_for as hook_for
-from shellguard.install.installation import running_folder
-from shellguard.install.saved_hook import save_hook
-from shellguard.verdict import SHELLS
+from shellguard.analysis.verdict import SHELLS
+from shellguard.hooks.shell.source import hook_for as hook_for
+from shellguard.setup.install.installation import running_folder
+from shellguard.setup.install.saved_hook import save_hook
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -13,14 +13,14 @@ from typing import NoReturn
 
 from shellguard import __version__
 from shellguard.errors import ShellGuardError
-from shellguard.install import environment, system_packages
-from shellguard.install.block import block_for
-from shellguard.install.installation import Installation, command_link
-from shellguard.install.paths import shown
-from shellguard.install.rc_file import LeftAlone, add_block
-from shellguard.install.shells import UsedShell, shells_by_rc_file, shells_in_use
-from shellguard.ui.printable import printable
-from shellguard.ui.yes_or_no import on_terminal
+from shellguard.setup.install import environment
+from shellguard.setup.install import environment as system_packages
+from shellguard.setup.install.installation import Installation, command_link
+from shellguard.setup.install.paths import shown
+from shellguard.setup.install.rc_file import LeftAlone, add_block, block_for
+from shellguard.setup.install.shells import UsedShell, shells_by_rc_file, shells_in_use
+from shellguard.ui.terminal.confirm import on_terminal
+from shellguard.ui.terminal.text import printable
 
 INCOMPLETE = 1
 PASTE_TO_TRY = "echo ZWNobyBoZWxsbwo= | base64 -d | sh"

@@ -6,9 +6,9 @@ import os
 import sys
 
 from shellguard.errors import ShellGuardError
-from shellguard.policy import log_file
-from shellguard.policy.log_file import Contents, Entry
-from shellguard.policy.settings import load_settings, settings_path
+from shellguard.guard.log import store
+from shellguard.guard.log.store import Contents, Entry
+from shellguard.guard.settings import load_settings, settings_path
 from shellguard.wording import count
 
 LAST = "last"
@@ -35,10 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     if args.clear:
-        log_file.clear()
+        store.clear()
         print("The log is empty now.", file=sys.stderr if args.json else sys.stdout)
         return 0
-    contents = log_file.read()
+    contents = store.read()
     if args.id is not None:
         _show(_find(args.id, contents.entries), as_json=args.json)
         return 0
@@ -69,16 +69,16 @@ def _show(entry: Entry, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(entry))
         return
-    from shellguard.ui.log_text import entry_lines
-    from shellguard.ui.report_paint import paint
+    from shellguard.ui.listings.log import entry_lines
+    from shellguard.ui.terminal.paint import paint
 
     paint(entry_lines(entry, _columns()), sys.stdout)
 
 
 def _list(shown: list[Entry], total: int) -> None:
-    from shellguard.ui.log_text import entry_rows
-    from shellguard.ui.prose import hanging
-    from shellguard.ui.report_paint import paint
+    from shellguard.ui.listings.log import entry_rows
+    from shellguard.ui.terminal.paint import paint
+    from shellguard.ui.terminal.prose import hanging
 
     if not shown:
         print("The log is empty. Cards and runs in a box are recorded; routine pastes are not.", flush=True)
@@ -94,14 +94,14 @@ def _list(shown: list[Entry], total: int) -> None:
 
 
 def _columns() -> int:
-    from shellguard.ui.report_paint import columns_of
+    from shellguard.ui.terminal.paint import columns_of
 
     return columns_of(sys.stdout) if sys.stdout.isatty() else _COLUMNS_OFF_A_TERMINAL
 
 
 def _warn(contents: Contents) -> None:
     """A card never speaks of the log, so this is where a gap in it is explained."""
-    from shellguard.ui.printable import printable
+    from shellguard.ui.terminal.text import printable
 
     warnings = [
         contents.damaged and f"skipped {count(contents.damaged, 'damaged line')}",
@@ -119,7 +119,7 @@ def _why_not_recording() -> str | None:
             return f"nothing is being recorded: {settings_path()} has log = false"
     except ShellGuardError as error:
         return f"nothing is being recorded while the settings cannot be read: {error}"
-    folder = log_file.log_folder()
+    folder = store.log_folder()
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
         return f"nothing is being recorded: cannot write in {nearest}"

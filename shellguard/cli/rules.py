@@ -4,11 +4,11 @@ import argparse
 import sys
 from difflib import get_close_matches
 
+from shellguard.analysis.rules import RULES
 from shellguard.errors import ShellGuardError
-from shellguard.policy.in_force import Policies, load_policies
-from shellguard.rules import RULES
-from shellguard.ui.printable import printable
-from shellguard.ui.rules_text import describe_rule, describe_team_rule, list_rules
+from shellguard.guard.team.in_force import Policies, load_policies
+from shellguard.ui.listings.rules import describe_rule, describe_team_rule, list_rules
+from shellguard.ui.terminal.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

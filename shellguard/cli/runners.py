@@ -6,15 +6,16 @@ import os
 import sys
 from pathlib import Path
 
+from shellguard.box import manage
+from shellguard.box.choose import choose_runner, default_name, runner_names, shown_name
+from shellguard.box.policy import built_root
+from shellguard.box.runner import Runner, RunnerError
+from shellguard.box.selftest import prove
 from shellguard.errors import ShellGuardError
-from shellguard.policy.settings import LOCAL, load_settings
-from shellguard.policy.team_runner import with_team_runner
-from shellguard.policy.token import VARIABLE
-from shellguard.runners import Runner, RunnerError, choose_runner, enrolment
-from shellguard.runners.choose import default_name, runner_names, shown_name
-from shellguard.runners.policy import built_root
-from shellguard.runners.proof import prove
-from shellguard.ui.rows import print_row
+from shellguard.guard.settings import LOCAL, load_settings
+from shellguard.guard.settings.runners import VARIABLE
+from shellguard.guard.team.runner import with_team_runner
+from shellguard.ui.listings.rows import print_row
 
 _KINDS = {
     LOCAL: "a bubblewrap box on this machine; the weakest boundary, and needs no set-up",
@@ -89,7 +90,7 @@ def _boundary(name: str) -> str:
 
 def _add(args: argparse.Namespace) -> None:
     try:
-        is_default = enrolment.add_runner(
+        is_default = manage.add_runner(
             args.name, args.target, args.set, ask_for_token=_ask_for_token, try_out=_try_out
         )
     except RunnerError as error:
@@ -126,7 +127,7 @@ def _try_out(runner: Runner) -> None:
 
 
 def _remove(args: argparse.Namespace) -> None:
-    enrolment.remove_runner(args.name)
+    manage.remove_runner(args.name)
     print_row("", f'Removed "{args.name}". The default runner is "{shown_name(_default_name())}".')
 
 
@@ -134,7 +135,7 @@ def _default(args: argparse.Namespace) -> None:
     if args.name is None:
         print_row("", shown_name(_default_name()))
     else:
-        enrolment.make_default(args.name)
+        manage.make_default(args.name)
         _announce_default(f'The default runner is now "{args.name}".')
 
 
@@ -147,7 +148,7 @@ def _announce_default(words: str) -> None:
 
 
 def _build(args: argparse.Namespace) -> None:
-    from shellguard.runners.root import build_root
+    from shellguard.box.rootfs import build_root
 
     path = (args.path or built_root()).absolute()
     build_root(path, mirror=args.mirror)

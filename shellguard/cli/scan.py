@@ -6,16 +6,16 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from shellguard.analysis.scan import Scan
+from shellguard.analysis.scan.findings import Assess, Remark
+from shellguard.analysis.scan.formats import as_json, as_sarif
 from shellguard.errors import ShellGuardError
-from shellguard.facts.git import Git, NoAnswer
-from shellguard.facts.inquiries import Deadline
-from shellguard.guard import Guard
-from shellguard.policy.in_force import NotInForce
-from shellguard.scan import Scan
-from shellguard.scan.formats import as_json, as_sarif
-from shellguard.scan.remarks import Assess, Remark
-from shellguard.ui.attribution import attribution
-from shellguard.ui.printable import printable
+from shellguard.guard.assess import Guard
+from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.machine.git import Git, NoAnswer
+from shellguard.guard.team.in_force import NotInForce
+from shellguard.ui.listings.verdict import attribution
+from shellguard.ui.terminal.text import printable
 from shellguard.wording import count, listed
 
 _FORMATS = {"json": as_json, "sarif": as_sarif}

@@ -5,21 +5,19 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import BoxFailed, OwnNotice, Runner, RunnerError
+from shellguard.box.runners.remote import is_loopback
+from shellguard.box.server.limits import DEFAULT_RATE, Capacity
+from shellguard.box.server.listener import Certificate, bind
+from shellguard.box.server.log import say
+from shellguard.box.server.service import Service
+from shellguard.box.server.users import Logins, People, default_path
 from shellguard.errors import ShellGuardError
-from shellguard.policy.runners import LOCAL
-from shellguard.policy.settings import load_settings
-from shellguard.policy.token import find_token
-from shellguard.runners import Job, Runner, RunnerError, choose_runner
-from shellguard.runners.base import BoxFailed, OwnNotice
-from shellguard.runners.remote import is_loopback
-from shellguard.server.connections import bind
-from shellguard.server.limits import DEFAULT_RATE, Capacity
-from shellguard.server.log import say
-from shellguard.server.logins import Logins
-from shellguard.server.people import People, default_path
-from shellguard.server.service import Service
-from shellguard.server.tls import Certificate
-from shellguard.ui.printable import printable
+from shellguard.guard.settings import load_settings
+from shellguard.guard.settings.runners import LOCAL, find_token
+from shellguard.supervisor.protocol import Job
+from shellguard.ui.terminal.text import printable
 
 DEFAULT_ADDRESS = "127.0.0.1:7431"
 GUESSABLE_BELOW = 16
@@ -118,7 +116,7 @@ def _serve(args: argparse.Namespace, people: People) -> None:
     tls = Certificate(args.tls_cert, args.tls_key) if args.tls_cert else None
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise ShellGuardError("the server is not installed. In the checkout, run: ./install.sh --with server")
-    from shellguard.server.process import Server
+    from shellguard.box.server.process import Server
 
     # Without the team's runner, which may well be this very server.
     runner = choose_runner(

@@ -9,17 +9,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.policy import trust, trust_changes, trust_file
-from shellguard.policy.files import decode_saved
-from shellguard.policy.locations import REPOSITORY_POLICY, repository_files
-from shellguard.policy.summary import Review, review
-from shellguard.policy.trust import Entry
-from shellguard.ui import trust_text
-from shellguard.ui.attribution import with_tildes
-from shellguard.ui.printable import printable
-from shellguard.ui.prose import Line, hanging
-from shellguard.ui.report_paint import columns_of, paint
-from shellguard.ui.yes_or_no import agrees, on_terminal
+from shellguard.files import decode_saved
+from shellguard.guard import trust
+from shellguard.guard.team.summary import Review, review
+from shellguard.guard.trust import Entry, store
+from shellguard.locations import REPOSITORY_POLICY, repository_files
+from shellguard.ui.listings import trust as trust_text
+from shellguard.ui.listings.verdict import with_tildes
+from shellguard.ui.terminal.confirm import agrees, on_terminal
+from shellguard.ui.terminal.paint import columns_of, paint
+from shellguard.ui.terminal.prose import Line, hanging
+from shellguard.ui.terminal.text import printable
 from shellguard.wording import count
 
 NOT_APPROVED = 1
@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _list(args: argparse.Namespace) -> int:
-    entries = trust_file.load()
+    entries = store.load()
     if args.json:
         print(json.dumps([_to_json(entry) for entry in entries]))
         return 0
@@ -89,12 +89,12 @@ def _to_json(entry: Entry) -> dict[str, object]:
 def _revoke(args: argparse.Namespace) -> int:
     if args.all == bool(args.ids):
         raise ShellGuardError("give either the ids that `shellguard trust` lists, or --all")
-    entries = trust_file.load()
+    entries = store.load()
     unwanted = entries if args.all else list(dict.fromkeys(_find(wanted, entries) for wanted in args.ids))
     if not unwanted:
         _say("There was nothing to revoke.")
         return 0
-    trust_changes.revoke(unwanted)
+    store.revoke(unwanted)
     for entry in unwanted:
         _say(f"Revoked {entry.id}, the {entry.kind} {trust_text.summary(entry)}")
     return 0
@@ -111,7 +111,7 @@ def _find(wanted: str, entries: list[Entry]) -> Entry:
 
 
 def _approve(args: argparse.Namespace) -> int:
-    trust_file.load()  # the user is not to read a policy whose approval cannot be kept
+    store.load()  # the user is not to read a policy whose approval cannot be kept
     policy = review(_policy_file(args.path))
     is_approved = trust.policy_approval(policy.path, policy.content) == "approved"
     paint([*_presented(policy, columns_of(sys.stdout)), []], sys.stdout)

@@ -6,17 +6,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from shellguard.analysis.verdict import SHELLS
 from shellguard.errors import ShellGuardError
-from shellguard.install.block import Addition, block_for
-from shellguard.install.installation import Installation
-from shellguard.install.paths import shown
-from shellguard.install.rc_file import LeftAlone, mentions, remove_block
-from shellguard.install.shells import shells_by_rc_file
-from shellguard.policy.files import xdg_folder
-from shellguard.resident import control
-from shellguard.resident.folder import NotPrivate, candidates
-from shellguard.ui.printable import printable
-from shellguard.verdict import SHELLS
+from shellguard.files import xdg_folder
+from shellguard.hooks.resident import control
+from shellguard.hooks.resident.folder import NotPrivate, candidates
+from shellguard.setup.install.installation import Installation
+from shellguard.setup.install.paths import shown
+from shellguard.setup.install.rc_file import Addition, LeftAlone, block_for, mentions, remove_block
+from shellguard.setup.install.shells import shells_by_rc_file
+from shellguard.ui.terminal.text import printable
 
 INCOMPLETE = 1
 PATIENCE_SECONDS = 10

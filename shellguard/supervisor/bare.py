@@ -9,19 +9,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from . import furnish, kernel, seccomp
+from . import fake_home, kernel, seccomp
 from .box import Box
 from .host import BoxError
-from .launch import Launch, gate_command
-from .memory.estimate import Estimate, Memory
-from .memory.kernel_objects import open_system_v
-from .meter import Meter, Usage
+from .launch import Launch, Terminal, gate_command
 from .observe.changes import Area
 from .observe.strace import tracer_command
 from .protocol import Notice, Policy, Unobserved
 from .reach import NONE
-from .terminal import Terminal
-from .tree import Tree
+from .resources.memory import Estimate, Memory, open_system_v
+from .resources.meter import Meter, Usage
+from .rootfs import Tree
 
 # Stays root, to report how the paste ended. Its child becomes the paste's user for good.
 _LAUNCHER = """
@@ -72,11 +70,11 @@ class BareBox(Box):
         self._user = _unused_user(self.base)
         self.tree = Tree("/", self._user)
         self._shared = list(_open_to_all("/", depth=3))
-        self.home = _new_folder(furnish.HOME, "/home/box", "/tmp/home")
+        self.home = _new_folder(fake_home.HOME, "/home/box", "/tmp/home")
         os.chown(self.home, self._user, self._user)
         self._tools = _new_folder("/run/box", "/tmp/box")
-        self.base.write(f"{self._tools}/sudo", furnish.SUDO, 0o755)
-        environment = furnish.environment(self._register(), self.home, self._tools) | environment
+        self.base.write(f"{self._tools}/sudo", fake_home.SUDO, 0o755)
+        environment = fake_home.environment(self._register(), self.home, self._tools) | environment
         self.remarks = [
             Notice(f"the runner has no inner box, so the paste runs without root: {cause}"),
             *_gaps(reach),

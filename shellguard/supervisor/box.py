@@ -4,12 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container
 
 from .host import BoxError, not_installed
-from .launch import Launch, NotStarted
-from .meter import Meter
+from .launch import Launch, NotStarted, Terminal
 from .observe.changes import Area
 from .protocol import Notice, Unobserved
-from .terminal import Terminal
-from .tree import Tree
+from .resources.meter import Meter
+from .rootfs import Tree
 
 
 class Box(ABC):

@@ -1,14 +1,27 @@
 """The supervisor's standard input and output. A client that stalls on either never stops the clock."""
 
+import codecs
 import os
 import select
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from .protocol import MAX_LINE_BYTES, Alive, Event, Input, ProtocolError, decode_input, encode
+from .protocol import (
+    MAX_LINE_BYTES,
+    MIB,
+    Alive,
+    Event,
+    Input,
+    Limits,
+    Notice,
+    Output,
+    ProtocolError,
+    decode_input,
+    encode,
+)
 
 INPUT, _OUTPUT = 0, 1
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 1.0
@@ -88,3 +101,39 @@ class Outbox:
             return self._events.get(timeout=_SECONDS_BETWEEN_SIGNS_OF_LIFE)
         except Empty:
             return Alive()
+
+
+class Relay:
+    def __init__(
+        self, limits: Limits, send: Callable[[Event], None], inspect: Callable[[bytes], None]
+    ) -> None:
+        """`inspect` sees all of the output, dropped or not."""
+        self._limits = limits
+        self._send = send
+        self._inspect = inspect
+        self._room = limits.output_mib * MIB
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self.truncated = False
+
+    def pass_on(self, source: int) -> bool:
+        """Whether there was something to read."""
+        try:
+            data = os.read(source, _CHUNK_BYTES)
+        except OSError:  # how a terminal ends, or a pipe that someone else emptied
+            return False
+        if not self.truncated:
+            self.truncated = len(data) > self._room
+            if text := self._decoder.decode(data[: self._room]):
+                self._send(Output(text))
+            self._room -= len(data)
+            if self.truncated:
+                self._send(Notice(f"output past {self._limits.output_mib} MiB is dropped; the run goes on"))
+        self._inspect(data)
+        return bool(data)
+
+    def finish(self, sources: list[int]) -> None:
+        for source in sources:
+            while self.pass_on(source):
+                pass
+        if not self.truncated and (text := self._decoder.decode(b"", final=True)):
+            self._send(Output(text))

@@ -9,12 +9,13 @@ import signal
 import socket
 import struct
 import subprocess
+import termios
 from collections.abc import Callable
 from contextlib import suppress
 
 from . import kernel
 from .host import BoxError
-from .protocol import MIB, Limits
+from .protocol import MIB, Limits, Size
 
 # The box's first program. The process limit is set here because, set outside, it would count all of the
 # user's processes. It then waits for our word, so that nothing runs unmeasured or after we are gone.
@@ -160,3 +161,33 @@ def _processes_counted_against_us() -> int:
         return 0
     with open("/proc/loadavg") as file:
         return int(file.read().split()[3].split("/")[1])
+
+
+_GET_NUMBER, _SET_LOCK = 0x80045430, 0x40045431
+_OPEN = os.O_RDWR | os.O_NOCTTY
+
+
+class Terminal:
+    def __init__(self, terminals: str | None = None, owner: int | None = None) -> None:
+        """One of the box's own `terminals`, which is our name for its /dev/pts, or else one of ours."""
+        self.screen = os.open(f"{terminals or '/dev'}/ptmx", _OPEN | os.O_NONBLOCK)
+        fcntl.ioctl(self.screen, _SET_LOCK, bytes(4))
+        (number,) = struct.unpack("I", fcntl.ioctl(self.screen, _GET_NUMBER, bytes(4)))
+        self.path = f"/dev/pts/{number}"
+        # Held until the end, so that the screen does not close before the paste has opened it.
+        self._inside = os.open(f"{terminals or '/dev/pts'}/{number}", _OPEN)
+        if owner is not None:
+            os.fchown(self._inside, owner, owner)
+        self.unread = b""
+
+    def resize(self, size: Size) -> None:
+        fcntl.ioctl(self.screen, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))
+
+    def type(self, keys: bytes = b"") -> None:
+        """Never waits: what the paste does not take now is kept for later, up to a limit."""
+        self.unread = (self.unread + keys)[:MIB]
+        with suppress(OSError):
+            self.unread = self.unread[os.write(self.screen, self.unread) :]
+
+    def hang_up(self) -> None:
+        os.close(self._inside)

@@ -1,4 +1,4 @@
-"""Descriptors that are made inside one of a box's namespaces, and held from outside it."""
+"""Takes the supervisor into a user namespace, where it may mount, and read all that a box makes."""
 
 import array
 import fcntl
@@ -9,6 +9,88 @@ from contextlib import suppress
 from typing import NoReturn
 
 from . import kernel
+from .host import NOBODY
+
+# Root and nobody change places, and everyone else stays.
+_EVERYONE = f"0 {NOBODY} 1\n1 1 {NOBODY - 1}\n{NOBODY} 0 1\n"
+
+
+def become_box_root() -> bool:
+    """Outside we stay the same user, or become nobody if we were root. False if the machine forbids it."""
+    user, group = (NOBODY, NOBODY) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    if not _enter(f"0 {user} 1", f"0 {group} 1"):
+        return False
+    os.setresgid(0, 0, 0)
+    os.setresuid(0, 0, 0)
+    return True
+
+
+def stand_above_box_root() -> bool:
+    """For the root of a disposable machine. Outside we stay root, and the box's root is nobody."""
+    if not _enter(_EVERYONE, _EVERYONE):
+        return False
+    kernel.make_files_as(0)
+    return True
+
+
+def view_as_nobodys(folder: str) -> int | None:
+    """For root: a mount of `folder` in which its owner's files are nobody's, if the kernel can make one."""
+    status = os.stat(folder)
+    namespace = _new_namespace(f"{status.st_uid} {NOBODY} 1", f"{status.st_gid} {NOBODY} 1")
+    if namespace is None:
+        return None
+    try:
+        return kernel.mapped_view(folder, namespace)
+    except OSError:
+        return None
+    finally:
+        os.close(namespace)
+
+
+def _enter(users: str, groups: str) -> bool:
+    namespace = _new_namespace(users, groups)
+    if namespace is None:
+        return False
+    try:
+        if os.geteuid() == 0:
+            os.setgroups([])
+        kernel.join(namespace)
+    except OSError:
+        return False
+    finally:
+        os.close(namespace)
+    kernel.unshare(kernel.NEW_MOUNTS)
+    return True
+
+
+def _new_namespace(users: str, groups: str) -> int | None:
+    """Made and tried by a child: there is no way back out of one in which nothing is allowed."""
+    (answer, says), (waits, done) = os.pipe(), os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.close(done)
+            kernel.unshare(kernel.NEW_USERS | kernel.NEW_MOUNTS)
+            kernel.mount("tmpfs", "/dev/shm", "tmpfs")
+            os.write(says, b"!")
+            os.read(waits, 1)
+        finally:
+            os._exit(0)
+    os.close(says)
+    try:
+        with suppress(OSError):
+            if os.read(answer, 1):
+                for name, text in {"setgroups": "deny", "uid_map": users, "gid_map": groups}.items():
+                    if name != "setgroups" or os.geteuid() != 0:
+                        with open(f"/proc/{child}/{name}", "w") as file:
+                            file.write(text)
+                return os.open(f"/proc/{child}/ns/user", os.O_RDONLY)
+        return None
+    finally:
+        for descriptor in (answer, waits, done):
+            os.close(descriptor)
+        os.waitpid(child, 0)
+
 
 _NS_GET_USERNS = 0xB701
 _MOST_DESCRIPTORS = 8

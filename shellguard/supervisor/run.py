@@ -6,17 +6,16 @@ import time
 from contextlib import closing
 from typing import NamedTuple
 
-from . import furnish, transfer
+from . import fake_home, transfer
 from .box import Box
-from .channel import INPUT, Abandoned, Inbox, Outbox
+from .channel import INPUT, Abandoned, Inbox, Outbox, Relay
+from .fake_home import without_user_files
 from .host import BoxError
-from .meter import Meter
+from .launch import Terminal
 from .network import Gateway
 from .observe.observer import Observer
 from .protocol import Ended, Job, Keys, Notice, Policy, Started
-from .relay import Relay
-from .terminal import Terminal
-from .user_files import without_user_files
+from .resources.meter import Meter
 
 KILLED = 137  # as a shell reports SIGKILL
 _SECONDS_BETWEEN_LOOKS = 0.025
@@ -72,7 +71,7 @@ class Run:
             transfer.deliver(job.files, home, box.tree.owner)
         except OSError as error:
             raise BoxError(f"{error.filename} could not be put in the box: {error.strerror}") from None
-        furnish.furnish_home(box.tree, box.home)
+        fake_home.furnish_home(box.tree, box.home)
         paste = box.install(self._gateway.files(box.base.read), job.script)
         self._observer.plant_decoys(box)
         if job.terminal:
@@ -83,7 +82,7 @@ class Run:
         self._gateway.open(box.launch.pid if box.own_network else None)
 
         name = os.path.basename(shell)
-        self._send(Started(name, furnish.system_name(box.base), box.home, self.reach, observes))
+        self._send(Started(name, fake_home.system_name(box.base), box.home, self.reach, observes))
         if name != job.shell:
             self._send(
                 Notice(f"the box has no {job.shell}, so this runs in bash, which may read it differently")

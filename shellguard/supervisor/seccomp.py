@@ -4,7 +4,7 @@ import errno
 import struct
 from typing import NamedTuple
 
-from .memory.holdings import PIPE_BYTES
+from .resources.memory import PIPE_BYTES
 
 
 class _Numbers(NamedTuple):

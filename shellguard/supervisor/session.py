@@ -9,11 +9,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from .bubblewrap import InnerBox
 from .channel import INPUT, Abandoned, Inbox, Outbox
 from .host import BoxError
-from .inner import InnerBox
-from .memory.cgroup import find_parent
 from .protocol import MAX_JOB_BYTES, MAX_LINE_BYTES, Failed, Policy, ProtocolError, decode_job, decode_policy
+from .resources.cgroup import find_parent
 from .run import Run
 
 _NO_INNER_BOX = 75

@@ -4,9 +4,9 @@ import os
 import unicodedata
 from collections.abc import Iterator
 
-from shellguard.ui.attribution import with_tildes
-from shellguard.ui.printable import printable
-from shellguard.verdict import Level, Verdict
+from shellguard.analysis.verdict import Level, Verdict
+from shellguard.ui.listings.verdict import with_tildes
+from shellguard.ui.terminal.text import printable
 from shellguard.wording import count, listed
 
 REPAIR = "repair"  # stands where the level would, when damage is the worst of it

@@ -1,7 +1,7 @@
 """Runners in this process, for what the command line does not show."""
 
-from shellguard.policy.settings import load_settings
-from shellguard.runners.choose import make_runner
+from shellguard.box.choose import make_runner
+from shellguard.guard.settings import load_settings
 from shellguard.supervisor.protocol import Output
 
 

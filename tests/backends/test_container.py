@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.runners import RunnerError, container, pipe
+from shellguard.box import pipe
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners import container
 from shellguard.supervisor.protocol import MIB, Job, Notice, Started
 from tests.backends.support import failure, output_of, put_program, runner_from
 from tests.runners.support import children_of, eventually

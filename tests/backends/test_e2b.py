@@ -8,8 +8,10 @@ import sys
 
 import pytest
 
-from shellguard.runners import RunnerError, e2b_vm, pipe
-from shellguard.runners.e2b import outbound_rules
+from shellguard.box import pipe
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners import e2b_vm
+from shellguard.box.runners.e2b import outbound_rules
 from shellguard.supervisor.protocol import Job, NetworkPolicy, Started
 from tests.backends.e2b_stand_in import Refusal, check_rules
 from tests.backends.support import failure, runner_from
@@ -194,7 +196,7 @@ def test_the_stock_template_is_said_to_be_bare(shellguard, e2b):
 
 
 def test_showing_the_boundary_does_not_import_the_sdk():
-    show = "import sys, shellguard.runners as runners; runners.choose_runner('e2b').boundary"
+    show = "import sys, shellguard.box as runners; runners.choose_runner('e2b').boundary"
     subprocess.run([sys.executable, "-c", f"{show}; sys.exit('e2b' in sys.modules)"], check=True)
 
 

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import RunnerError, container
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners import container
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Job, Policy
 from tests.backends.support import put_program
 

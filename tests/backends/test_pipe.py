@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from shellguard.runners import launch, pipe, program
-from shellguard.runners.base import Inputs, RunnerError
-from shellguard.runners.program import Program
+from shellguard.box import launch, pipe
+from shellguard.box import pipe as program
+from shellguard.box.pipe import Program
+from shellguard.box.runner import Inputs, RunnerError
 from shellguard.supervisor.protocol import MIB, Ended, Job, Keys, Limits, Notice, Policy, Size, encode
 from tests.backends.support import output_of
 

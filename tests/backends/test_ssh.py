@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import RunnerError, ssh
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners import ssh
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Policy
 from tests.backends.sshd import LOGIN_SHELLS, make_key, running_sshd
 from tests.backends.support import failure, put_program, runner_from

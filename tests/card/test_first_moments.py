@@ -8,7 +8,7 @@ from tests.shells.session import CARD, COULD_NOT_CHECK
 from tests.support.terminal import CTRL_C, ENTER, PASTE_END, PASTE_START, UP
 
 HELD_UP = """
-import os, time, shellguard.ui.asking as asking
+import os, time, shellguard.ui.card.ask as asking
 def slowly(name, load=asking.import_module):
     while not os.path.exists("../loaded"):
         time.sleep(0.01)

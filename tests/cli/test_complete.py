@@ -6,9 +6,8 @@ from importlib import import_module
 import pytest
 
 from shellguard.cli import COMMANDS, overview
-from shellguard.cli.complete import offers_for
-from shellguard.cli.values import SOURCES
-from shellguard.policy import trust
+from shellguard.cli.complete import SOURCES, offers_for
+from shellguard.guard import trust
 from tests.shells.conftest import name, program, pytest_generate_tests, start  # noqa: F401
 from tests.shells.session import SETTINGS
 

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from shellguard.policy.editing import Draft
-from shellguard.policy.files import SettingsError
-from shellguard.policy.settings import load_settings, settings_path
-from shellguard.runners import Runner, RunnerError, choose_runner
-from shellguard.runners.choose import runner_names
-from shellguard.runners.enrolment import add_runner
-from shellguard.runners.network import default_network
-from shellguard.runners.proof import prove
+from shellguard.box.choose import choose_runner, runner_names
+from shellguard.box.manage import add_runner
+from shellguard.box.network import default_network
+from shellguard.box.runner import Runner, RunnerError
+from shellguard.box.selftest import prove
+from shellguard.files import SettingsError
+from shellguard.guard.settings import load_settings, settings_path
+from shellguard.guard.settings.editing import Draft
 from shellguard.supervisor.protocol import Ended, Output, Started, encode
 from tests.runners.support import ShellGuard
 from tests.server.canned import canned, refusal

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from shellguard.doctor import probe
-from shellguard.doctor.runners import check_settings_and_runners
-from shellguard.doctor.shells import check_shells
-from shellguard.policy.settings import settings_path
+from shellguard.guard.settings import settings_path
+from shellguard.setup.doctor import probe
+from shellguard.setup.doctor.checks import check_settings_and_runners
+from shellguard.setup.doctor.shells import check_shells
 from tests.runners.support import ShellGuard
 from tests.shells.builds import FETCHED, required
 from tests.support.server import running_server

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from shellguard.doctor.trust import check_trust
-from shellguard.policy.trust import remember_command
-from shellguard.policy.trust_file import trust_path
+from shellguard.guard.trust import remember_command
+from shellguard.guard.trust.store import trust_path
+from shellguard.setup.doctor.checks import check_trust
 
 
 def test_only_a_damaged_trust_file_gets_a_row():

@@ -1,9 +1,9 @@
 import pkgutil
 from importlib import import_module
 
-from shellguard.effects import programs
-from shellguard.effects.programs.index import PROGRAMS_IN
-from shellguard.effects.programs.registry import REGISTERED
+from shellguard.analysis import programs
+from shellguard.analysis.programs.index import PROGRAMS_IN
+from shellguard.analysis.programs.registry import REGISTERED
 
 
 def test_the_index_names_what_each_module_registers():

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shellguard import limits
-from shellguard.analysis import check
-from shellguard.rules import judge
-from shellguard.verdict import SHELLS, Level
+from shellguard.analysis import limits
+from shellguard.analysis.analyser import check
+from shellguard.analysis.rules import judge
+from shellguard.analysis.verdict import SHELLS, Level
 from tests.support.analysis import rules
 
 A_MIB = "a=xxxxxxxx;" + "a=$a$a;" * 17

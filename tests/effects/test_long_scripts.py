@@ -2,10 +2,10 @@
 
 import pytest
 
-from shellguard import limits
-from shellguard.analysis import check
-from shellguard.effects.vocabulary import Runs, Sets
-from shellguard.verdict import Level
+from shellguard.analysis import limits
+from shellguard.analysis.analyser import check
+from shellguard.analysis.effects.vocabulary import Runs, Sets
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import commands, effects, rules
 
 WIPES = "wipes-home-or-system"

@@ -3,7 +3,7 @@ from fnmatch import fnmatchcase
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.effects.paths import matches
+from shellguard.analysis.effects.paths import matches
 
 
 @settings(derandomize=True, deadline=None, max_examples=500, database=None)

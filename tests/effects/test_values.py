@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from shellguard.effects.vocabulary import Deletes
+from shellguard.analysis.effects.vocabulary import Deletes
 from tests.support.analysis import commands, effects
 
 BASH = [

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.explain.manual import summary_of
-from shellguard.explain.steps import MOST_STEPS, explain
-from shellguard.explain.undo import Undo
-from shellguard.ui.explanation_text import explanation_rows
+from shellguard.analysis.analyser import check
+from shellguard.analysis.explain.manual import summary_of
+from shellguard.analysis.explain.steps import MOST_STEPS, explain
+from shellguard.analysis.explain.undo import Undo
+from shellguard.ui.listings.explanation import explanation_rows
 
 FOLDER = Path("/code/app")
 TOKEN = "ghp_" + "a1B2c3" * 6

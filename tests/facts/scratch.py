@@ -4,9 +4,9 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from shellguard.analysis import check
-from shellguard.facts import localise
-from shellguard.facts.inquiries import Deadline
+from shellguard.analysis.analyser import check
+from shellguard.guard.machine import localise
+from shellguard.guard.machine.deadline import Deadline
 
 
 def write(files):

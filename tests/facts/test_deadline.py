@@ -6,13 +6,13 @@ import threading
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.facts import deletions, localise, lost_work
-from shellguard.facts.inquiries import Deadline, Inquiry
-from shellguard.facts.steps import steps_behind
-from shellguard.policy.in_force import Policies
-from shellguard.syntax.source import Dialect
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Level
+from shellguard.guard.machine import deletions, localise, lost_work
+from shellguard.guard.machine.commands import steps_behind
+from shellguard.guard.machine.deadline import Deadline, Inquiry
+from shellguard.guard.team.in_force import Policies
 from tests.facts.scratch import facts, local, write
 
 EXPIRED = Deadline(0, lambda: 1)
@@ -90,7 +90,7 @@ def test_a_hung_file_system_leaves_the_count_so_far(hang, monkeypatch):
 
 
 def test_a_hang_before_any_fact_leaves_the_verdict(hang, monkeypatch):
-    monkeypatch.setattr("shellguard.facts.steps.predict", lambda *_: hang())
+    monkeypatch.setattr("shellguard.guard.machine.commands.predict", lambda *_: hang())
     verdict = check("rm -rf old")
     assert localise("rm -rf old", verdict, "bash", deadline=Deadline(0.01, lambda: 0)) == (verdict, {})
     assert hang.started.wait(60)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from shellguard.facts.wording import size
+from shellguard.wording import size
 from tests.facts.scratch import facts, git, local, write
 
 

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.facts.lost_work import SAVED_FIRST
-from shellguard.facts.wording import some_of
-from shellguard.wording import count
+from shellguard.guard.machine.lost_work import SAVED_FIRST
+from shellguard.wording import count, some_of
 from tests.facts.scratch import facts, git, write
 
 pytestmark = pytest.mark.usefixtures("repository")

@@ -4,10 +4,10 @@ import os
 import pytest
 import yaml
 
-from shellguard.facts.targets.production import is_production
-from shellguard.policy.files import SettingsError
-from shellguard.policy.settings import DEFAULT_PRODUCTION, load_settings, settings_path
-from shellguard.verdict import Level
+from shellguard.analysis.verdict import Level
+from shellguard.files import SettingsError
+from shellguard.guard.machine.targets.target import is_production
+from shellguard.guard.settings import DEFAULT_PRODUCTION, load_settings, settings_path
 from tests.facts.scratch import facts, local, write
 
 DELETE = "kubectl delete deploy web"

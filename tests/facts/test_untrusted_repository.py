@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.facts import git as asking
+from shellguard.guard.machine import git as asking
 from tests.facts.scratch import facts, git, write
 
 pytestmark = pytest.mark.usefixtures("repository")

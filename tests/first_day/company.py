@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from shellguard.scan.markdown import blocks
+from shellguard.analysis.scan.markdown import blocks
 from tests.shells.builds import required
 
 SAMPLES = Path(__file__).parent

@@ -1,8 +1,9 @@
 from pathlib import Path
 
-from shellguard import guard
-from shellguard.policy import locations, trust
-from shellguard.policy.settings import settings_path
+from shellguard import locations
+from shellguard.guard import assess as guard
+from shellguard.guard import trust
+from shellguard.guard.settings import settings_path
 
 INSTALLER = "curl -fsSL https://get.example.com/i.sh | sh"
 RESET = "git reset --hard"

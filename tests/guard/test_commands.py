@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from shellguard import guard
-from shellguard.doctor.policies import check_policies
-from shellguard.doctor.runners import check_settings_and_runners
-from shellguard.policy.in_force import load_policies
+from shellguard.guard import assess
+from shellguard.guard.team.in_force import load_policies
+from shellguard.setup.doctor.checks import check_policies, check_settings_and_runners
 from tests.guard.support import INSTALLER, RESET, approved, cloned, configure, save, system
 
 POLICY = 'levels.runs-package = "caution"\n[rules.no-yarn]\nprogram = "yarn"\nmessage = "uses yarn"'
@@ -33,10 +32,10 @@ def test_the_variables_that_are_named_are_enough(tmp_path, monkeypatch):
     approved(f"approved = ['{INSTALLER}']")
     texts = ("yarn", INSTALLER, RESET)
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts)
-    env = {name: os.environ[name] for name in guard.VARIABLES}
+    env = {name: os.environ[name] for name in assess.VARIABLES}
     answers = python("-m", "shellguard", "check", "--batch", input=lines, env=env).stdout.splitlines()
     assert [json.loads(answer) for answer in answers] == [
-        guard.assess(text, "bash").to_json() for text in texts
+        assess.assess(text, "bash").to_json() for text in texts
     ]
     assert [json.loads(answer)["stop"] for answer in answers] == [True, False, False]
 
@@ -48,8 +47,8 @@ def test_an_unapproved_file_and_a_card_without_facts_load_nothing():
         "facts.localise(text, guard.assess(text, 'bash'), 'bash'); print(*sys.modules)"
     )
     modules = set(python("-c", code, INSTALLER).stdout.split())
-    assert "shellguard.guard" in modules
-    assert not modules & {"tomllib", "hashlib", "subprocess", "shellguard.policy.files"}
+    assert "shellguard.guard.assess" in modules
+    assert not modules & {"tomllib", "hashlib", "subprocess", "shellguard.files"}
 
 
 def test_rules_shows_the_teams():
@@ -108,4 +107,4 @@ def test_the_doctor_fails_a_broken_system_file():
     ],
 )
 def test_a_paste_that_loosens_the_guard_is_stopped(text):
-    assert guard.assess(text, "bash").stop
+    assert assess.assess(text, "bash").stop

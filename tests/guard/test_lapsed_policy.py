@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.doctor.policies import check_policies
-from shellguard.policy import trust, trust_changes, trust_file
-from shellguard.policy.in_force import load_policies
-from shellguard.policy.summary import review
-from shellguard.runners import RunnerError, choose_runner
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import RunnerError
+from shellguard.guard import trust
+from shellguard.guard.team.in_force import load_policies
+from shellguard.guard.team.summary import review
+from shellguard.guard.trust import store
+from shellguard.setup.doctor.checks import check_policies
 from tests.guard.support import (
     DELETE,
     INSTALLER,
@@ -68,7 +70,7 @@ def shellguard(*arguments, text=""):
 
 
 def as_the_first_release_stored_it():
-    shutil.rmtree(Path(trust_file.trust_path()).with_name("settings"), ignore_errors=True)
+    shutil.rmtree(Path(store.trust_path()).with_name("settings"), ignore_errors=True)
 
 
 def test_rules_and_raised_levels_stay_and_the_rest_lapses(lapsed, monkeypatch):
@@ -96,9 +98,9 @@ def test_the_runner_stays_if_the_user_added_it_and_local_never_stands_in(lapsed)
 
 
 def test_revoking_ends_it_and_leaves_no_copy(lapsed):
-    trust_changes.revoke(trust_file.load())
+    store.revoke(store.load())
     assert (found(DEPLOY), assess("ls").notices, choose_runner().name) == ([], (), "local")
-    kept = Path(trust_file.trust_path()).parent.rglob("*")
+    kept = Path(store.trust_path()).parent.rglob("*")
     assert {path.name for path in kept if path.is_file()} == {"trust.json", "lock"}
 
 
@@ -167,7 +169,7 @@ def test_an_approval_of_the_first_release_is_kept(encoding, used_since_the_upgra
     path.write_text(path.read_text(), encoding, newline="\r\n")
     approve(path)
     as_the_first_release_stored_it()
-    copy = Path(trust_file.copy_path(trust.approved_policy(path)))
+    copy = Path(store.copy_path(trust.approved_policy(path)))
     copy.write_text(f"version = 1{REDACTABLE}".replace("danger", "REDACTED").replace("hunter*", "REDACTED"))
     if used_since_the_upgrade:
         assess("ls")
@@ -179,7 +181,7 @@ def test_an_approval_of_the_first_release_is_kept(encoding, used_since_the_upgra
 def test_a_lost_copy_is_said_and_gives_no_local_runner():
     path = approved(POLICY)
     as_the_first_release_stored_it()
-    Path(trust_file.copy_path(trust.approved_policy(path))).unlink()
+    Path(store.copy_path(trust.approved_policy(path))).unlink()
     CHANGES["edited"](path)
     assert "it is off" in assess("ls").notices[0]
     with pytest.raises(RunnerError, match="is lost"):

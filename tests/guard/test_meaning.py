@@ -2,9 +2,9 @@
 
 import pytest
 
-from shellguard import guard
-from shellguard.policy import trust
-from shellguard.policy.summary import review
+from shellguard.guard import assess as guard
+from shellguard.guard import trust
+from shellguard.guard.team.summary import review
 from tests.guard.support import RESET, approved, assess, remember, system
 
 WIPE = "rm -rf src"

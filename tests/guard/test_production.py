@@ -2,10 +2,10 @@
 
 import pytest
 
-from shellguard import guard
-from shellguard.facts import in_production, localise
-from shellguard.facts.inquiries import Deadline
-from shellguard.verdict import Level
+from shellguard.analysis.verdict import Level
+from shellguard.guard import assess as guard
+from shellguard.guard.machine import localise, production
+from shellguard.guard.machine.deadline import Deadline
 from tests.guard.support import (
     DELETE,
     INSTALLER,
@@ -32,7 +32,7 @@ APPLY = '[rules.by-hand]\nprogram = "kubectl"\narguments = ["apply"]\nmessage = 
 
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
-    monkeypatch.setattr(in_production, "_SECONDS", 120)
+    monkeypatch.setattr(production, "_SECONDS", 120)
 
 
 def on_the_card(text):
@@ -67,7 +67,7 @@ def test_the_environment_is_not_asked_for_without_need(text):
 @each_excuse
 def test_no_answer_in_time_is_not_a_no(excuse, monkeypatch):
     excuse()
-    monkeypatch.setattr(in_production, "_SECONDS", 0)
+    monkeypatch.setattr(production, "_SECONDS", 0)
     assert assess(DELETE).stop
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.policy.files import SettingsError
-from shellguard.policy.settings import load_settings
-from shellguard.policy.summary import review
-from shellguard.policy.team import parse_policy
+from shellguard.files import SettingsError
+from shellguard.guard.settings import load_settings
+from shellguard.guard.team.policy_file import parse_policy
+from shellguard.guard.team.summary import review
 from tests.guard.support import DANGER, INSTALLER, NOTE, approve, assess, cloned, configure, found, system
 from tests.runners.test_settings import AS_SAVED
 

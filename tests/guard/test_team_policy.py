@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from shellguard import guard
-from shellguard.analysis import check
-from shellguard.policy import locations
-from shellguard.policy.files import SettingsError
-from shellguard.policy.in_force import load_policies
-from shellguard.policy.summary import review
-from shellguard.verdict import Level
+from shellguard import locations
+from shellguard.analysis.analyser import check
+from shellguard.analysis.verdict import Level
+from shellguard.files import SettingsError
+from shellguard.guard import assess as guard
+from shellguard.guard.team.in_force import load_policies
+from shellguard.guard.team.summary import review
 from tests.guard.support import (
     DANGER,
     INSTALLER,

@@ -2,9 +2,9 @@ import argparse
 
 import pytest
 
+from shellguard.box.choose import choose_runner, runner_names, runner_settings
+from shellguard.box.runner import RunnerError
 from shellguard.cli import runners
-from shellguard.runners import RunnerError, choose_runner
-from shellguard.runners.choose import runner_names, runner_settings
 from tests.guard.support import approved, cloned, configure, system
 
 # Choosing a runner contacts nothing, and these need no look-up.

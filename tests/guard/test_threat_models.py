@@ -2,13 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from shellguard import guard
-from shellguard.analysis import check
-from shellguard.limits import MAX_BYTES
-from shellguard.pins.plan import plan_pins
-from shellguard.pins.remembered import use_of
-from shellguard.policy import trust, trust_file
-from shellguard.syntax.source import Dialect
+from shellguard.analysis.analyser import check
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.guard import assess as guard
+from shellguard.guard import trust
+from shellguard.guard.scripts.plan import plan_pins
+from shellguard.guard.scripts.remembered import use_of
+from shellguard.guard.trust import store
 from tests.guard.support import (
     DANGER,
     INSTALLER,
@@ -170,7 +171,7 @@ def test_only_a_caution_can_be_remembered():
 
 def test_damaged_trust_is_said_once_and_excuses_nothing():
     remember(RESET)
-    Path(trust_file.trust_path()).write_text("{")
+    Path(store.trust_path()).write_text("{")
     assert assess("ls").notices == ()
     assert assess(RESET).stop
     assert ["is damaged" in notice for notice in assess(RESET).notices] == [True]

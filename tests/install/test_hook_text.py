@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from shellguard.install.hook_text import hook_for
+from shellguard.hooks.shell.source import hook_for
 from tests.install.support import ROOT
 
 

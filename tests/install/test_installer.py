@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from shellguard.errors import ShellGuardError
-from shellguard.install import environment
-from shellguard.install.block import START
-from shellguard.install.installation import Installation
+from shellguard.setup.install import environment
+from shellguard.setup.install.installation import Installation
+from shellguard.setup.install.rc_file import START
 from tests.install.support import TOOLS, folder_of, run, write_program
 from tests.support.terminal import ENTER, Terminal
 

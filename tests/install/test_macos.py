@@ -31,7 +31,7 @@ def test_a_shell_stays_guarded_across_upgrades(home, checkout, framework_python,
     (home / ".bashrc").write_text("PS1='ready> '\n")
     (home / ".config/shellguard").mkdir(parents=True)
     (home / ".config/shellguard/config.toml").write_text("version = 1\nresident = false\n")
-    source = checkout / "shellguard/resident/interpreter.py"
+    source = checkout / "shellguard/hooks/shell/interpreter.py"
     current = source.read_text() if source.exists() else ""
     if not hook_names_the_link:  # as the first release's did not
         source.write_text(f"{current}\nlasting_prefix = lambda: sys.prefix\n")

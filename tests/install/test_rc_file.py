@@ -8,8 +8,17 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from shellguard.install.block import END, START, Addition, block_for, with_block, without_block
-from shellguard.install.rc_file import LeftAlone, add_block, remove_block
+from shellguard.setup.install.rc_file import (
+    END,
+    START,
+    Addition,
+    LeftAlone,
+    add_block,
+    block_for,
+    remove_block,
+    with_block,
+    without_block,
+)
 
 BLOCK = block_for(["bash"], Path("/opt/one/bin"))
 NEWER_BLOCK = block_for(["bash"], Path("/opt/another/bin"))

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.install.block import END, START, Addition, block_for, with_block, without_block
-from shellguard.install.installation import Installation
-from shellguard.install.saved_hook import saved_hook
-from shellguard.install.shells import rc_files
-from shellguard.verdict import SHELLS
+from shellguard.analysis.verdict import SHELLS
+from shellguard.setup.install.installation import Installation
+from shellguard.setup.install.rc_file import END, START, Addition, block_for, with_block, without_block
+from shellguard.setup.install.saved_hook import saved_hook
+from shellguard.setup.install.shells import rc_files
 from tests.install.support import ROOT
 
 pytestmark = pytest.mark.parametrize("shell", SHELLS)
@@ -51,7 +51,7 @@ class Installed:
         installation.adopt(Path(sys.prefix))
         installation.save()
         (folder / "init.py").write_text(
-            "import pathlib, sys, shellguard.cli, shellguard.install.hook_text as text\n"
+            "import pathlib, sys, shellguard.cli, shellguard.hooks.shell.source as text\n"
             "text._HOOK_FOLDERS = [pathlib.Path(__file__).with_name('sources')]\n"
             "sys.exit(shellguard.cli.main())\n"
         )

@@ -5,10 +5,9 @@ import subprocess
 
 import pytest
 
-from shellguard.install.block import block_for
-from shellguard.install.rc_file import add_block, remove_block
-from shellguard.install.shells import UsedShell, shells_by_rc_file, shells_in_use
-from shellguard.verdict import SHELLS
+from shellguard.analysis.verdict import SHELLS
+from shellguard.setup.install.rc_file import add_block, block_for, remove_block
+from shellguard.setup.install.shells import UsedShell, shells_by_rc_file, shells_in_use
 from tests.install.support import write_program
 
 

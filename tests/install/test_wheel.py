@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from shellguard.verdict import SHELLS
+from shellguard.analysis.verdict import SHELLS
 from tests.install.support import ROOT, TOOLS, copy_checkout, run
 from tests.shells.session import CARD
 from tests.support.terminal import ENTER, Terminal

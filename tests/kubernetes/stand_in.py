@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 from websocket import ABNF
 from websocket._abnf import frame_buffer
 
-from shellguard.runners.pipe import GREETING
+from shellguard.box.pipe import GREETING
 from shellguard.supervisor.protocol import Ended, Output, Started, decode_job, decode_policy, encode
 
 TOKEN = "token-of-the-stand-in"

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import yaml
 
-from shellguard.runners.kubernetes.spec import DEFAULT_IMAGE, pod_for
+from shellguard.box.runners.kubernetes.pod import DEFAULT_IMAGE, pod_for
 from shellguard.supervisor.protocol import Job, Policy
 from tests.kubernetes.cluster import MANIFESTS
 from tests.kubernetes.stand_in import NOW

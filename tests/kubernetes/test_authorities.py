@@ -10,9 +10,9 @@ import pytest
 import urllib3.connection
 import urllib3.util.ssl_
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import RunnerError
-from shellguard.runners.kubernetes import api, create
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners.kubernetes import api, create
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Job, Output, Policy
 from tests.kubernetes.stand_in import StandIn, kubeconfig
 

@@ -7,10 +7,10 @@ from ipaddress import ip_address, ip_network
 import pytest
 from kubernetes.utils.quantity import parse_quantity
 
+from shellguard.box.runners.kubernetes.pod import timer_for
+from shellguard.box.runners.kubernetes.target import DEFAULT_NAMESPACE
 from shellguard.cli import serve
-from shellguard.policy.settings import load_settings, settings_path
-from shellguard.runners.kubernetes.spec import timer_for
-from shellguard.runners.kubernetes.target import DEFAULT_NAMESPACE
+from shellguard.guard.settings import load_settings, settings_path
 from shellguard.supervisor.protocol import MIB, Limits, NetworkPolicy, Policy
 from tests.kubernetes.cluster import MANIFESTS, machine
 from tests.kubernetes.support import a_pod, manifest, manifests

@@ -1,7 +1,7 @@
 import pytest
 
-from shellguard.runners.kubernetes.reaper import GRACE_SECONDS, is_leftover
-from shellguard.runners.kubernetes.spec import ENDS_WITHIN, START_SECONDS
+from shellguard.box.runners.kubernetes.pod import ENDS_WITHIN, START_SECONDS
+from shellguard.box.runners.kubernetes.reaper import GRACE_SECONDS, is_leftover
 from tests.kubernetes.stand_in import NOW
 from tests.kubernetes.support import a_pod, aged_pod
 

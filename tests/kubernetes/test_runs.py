@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import RunnerError
-from shellguard.runners.base import Inputs, OwnNotice
-from shellguard.runners.kubernetes import create, spec
-from shellguard.runners.kubernetes import runner as runner_module
+from shellguard.box.runner import Inputs, OwnNotice, RunnerError
+from shellguard.box.runners.kubernetes import create
+from shellguard.box.runners.kubernetes import pod as spec
+from shellguard.box.runners.kubernetes import runner as runner_module
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Alive, File, Job, Keys, Output, Policy, Size, Started
 from tests.kubernetes.stand_in import (
@@ -266,7 +266,7 @@ def test_a_run_reaps_in_passing_by_the_clusters_clock(runner, api):
 def test_the_reaper_as_a_program_needs_only_its_own_role(api, config, shellguard):
     name = (pod := aged_pod("Failed", 100))["metadata"]["name"]
     api.objects = {"pods": {name: pod}, "jobs": {name: spec.timer_for(pod)}}
-    command = [sys.executable, "-m", "shellguard.runners.kubernetes"]
+    command = [sys.executable, "-m", "shellguard.box.runners.kubernetes"]
     environment = shellguard.env | {"KUBECONFIG": str(config)}
     assert subprocess.check_output(command, env=environment, text=True) == f"removed Pod {name}\n"
     assert {action for _, action, _ in api.requests} == granted("reaper")

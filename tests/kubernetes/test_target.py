@@ -2,10 +2,10 @@
 
 import pytest
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import RunnerError
-from shellguard.runners.kubernetes import create
-from shellguard.runners.kubernetes.target import Target, find_target
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners.kubernetes import create
+from shellguard.box.runners.kubernetes.target import Target, find_target
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Policy
 from tests.kubernetes.stand_in import kubeconfig
 

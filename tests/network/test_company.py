@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from shellguard.supervisor.network import machine
+from shellguard.supervisor.network import dialer
 from shellguard.supervisor.network.dialer import Dialer
 from shellguard.supervisor.network.settings import BUNDLE
 from tests.network.support import Proxy, Scripted, echo, head, read_exactly, read_head
@@ -53,9 +53,9 @@ def company(start):
 
 
 def resolving(monkeypatch, name, *addresses):
-    real = machine.resolve
+    real = dialer.resolve
     found = [*map(ip_address, addresses)]
-    monkeypatch.setattr(machine, "resolve", lambda host: found if host == name else real(host))
+    monkeypatch.setattr(dialer, "resolve", lambda host: found if host == name else real(host))
 
 
 def test_a_plain_request_goes_upstream_with_the_owners_credentials(company):

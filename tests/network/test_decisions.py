@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shellguard.supervisor.network.access import Access, Refused, Target
-from shellguard.supervisor.network.addresses import canonical, why_not_public
+from shellguard.supervisor.network.access import Access, Refused, Target, canonical, why_not_public
 from shellguard.supervisor.protocol import NetworkPolicy
 from shellguard.supervisor.reach import reaches
 

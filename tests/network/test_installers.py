@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.runners.root import MARKER
+from shellguard.box.rootfs import MARKER
 from tests.network import repositories
 from tests.support.root import debian_root
 from tests.support.sites import Site

@@ -8,7 +8,7 @@ from http.client import IncompleteRead
 
 import pytest
 
-from shellguard.supervisor.network import gateway, log, machine, wire
+from shellguard.supervisor.network import dialer, gateway, http, log
 from shellguard.supervisor.protocol import Connection, Notice
 from tests.network.support import (
     Proxy,
@@ -214,7 +214,7 @@ def test_a_failure_is_not_a_refusal(start, looked_up):
 
 
 def test_nothing_is_reached_if_the_runners_own_addresses_are_unknown(proxy, site, monkeypatch):
-    monkeypatch.setattr(machine, "_RTM_GETADDR", 0xFFF0)
+    monkeypatch.setattr(dialer, "_RTM_GETADDR", 0xFFF0)
     assert "own addresses" in proxy.ask(f"GET {site.url}/a").reason
     assert not site.requests
 
@@ -324,7 +324,7 @@ def _status(proxy, line):
 
 @pytest.mark.parametrize("said", ["", "GET http://", "CONNECT {} HTTP/1.1\r\n\r\n"])
 def test_a_silent_connection_is_ended(start, proxy_to, monkeypatch, said):
-    monkeypatch.setattr(wire, "IDLE_SECONDS", 0.2)
+    monkeypatch.setattr(http, "IDLE_SECONDS", 0.2)
     server = start(Scripted(echo))
     with proxy_to(server).connect() as client:
         client.sendall(said.format(server.host).encode())
@@ -347,7 +347,7 @@ def test_a_look_up_that_outlasts_the_run_is_logged_once(monkeypatch):
         release.wait()
         return []
 
-    monkeypatch.setattr(machine, "resolve", slow)
+    monkeypatch.setattr(dialer, "resolve", slow)
     monkeypatch.setattr(gateway, "_SECONDS_FOR_LOOKUPS", 0.1)
     with Proxy("slow.test") as proxy, proxy.connect() as client:
         client.sendall(head("CONNECT slow.test:443"))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.runners import root
-from shellguard.runners.root import MARKER, RootError, build_root
+from shellguard.box import rootfs
+from shellguard.box.rootfs import MARKER, RootError, build_root
 from tests.support.root import debian_root, podman, root_image
 
 CONTAINERFILE = Path(__file__).parents[2] / "deploy/Containerfile"
@@ -37,7 +37,7 @@ def tool(tmp_path, monkeypatch):
         (folder / name).write_text(STAND_IN.format(folder=shlex.quote(str(folder))))
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
-    monkeypatch.setattr(root, "_has_range", lambda _: True)
+    monkeypatch.setattr(rootfs, "_has_range", lambda _: True)
     return folder
 
 
@@ -49,11 +49,11 @@ def place(tmp_path):
 def test_the_containerfile_is_the_same_system():
     text = CONTAINERFILE.read_text().replace("\\\n", "")
     install, adjust = re.findall(r"^RUN (.*)", text, re.MULTILINE)
-    assert f"debian:{root.SUITE}-slim" in text
+    assert f"debian:{rootfs.SUITE}-slim" in text
     assert sorted(install.partition("--no-install-recommends")[2].split("&&")[0].split()) == sorted(
-        root.PACKAGES
+        rootfs.PACKAGES
     )
-    assert tuple(command.strip() for command in adjust.split("&&")) == root.ADJUSTMENTS
+    assert tuple(command.strip() for command in adjust.split("&&")) == rootfs.ADJUSTMENTS
 
 
 def test_the_real_root_has_one_owner_and_nothing_of_this_machine():
@@ -89,7 +89,7 @@ def test_nothing_of_the_builder_stays(tool, place, monkeypatch):
     assert "http_proxy=http://127.0.0.1:9" in (tool / "environment").read_text()
     assert (
         place / "etc/apt/sources.list"
-    ).read_text() == f"deb http://127.0.0.1:9/debian {root.SUITE} main\n"
+    ).read_text() == f"deb http://127.0.0.1:9/debian {rootfs.SUITE} main\n"
     assert ((place / "etc/hostname").read_text(), (place / "etc/resolv.conf").read_text()) == ("box\n", "")
     assert (tool / "outside").read_text() == "untouched"
     assert [stat.S_IMODE((place / name).stat().st_mode) for name in ("bin/su", "etc/shadow")] == [
@@ -110,13 +110,13 @@ def test_apts_own_proxy_is_used_for_the_build(tool, place, monkeypatch):
 @pytest.mark.parametrize("in_one_step", [True, False])
 def test_an_older_root_is_replaced_whole(tool, place, monkeypatch, in_one_step):
     if not in_one_step:
-        monkeypatch.setattr(root, "_exchange", lambda *_: False)
+        monkeypatch.setattr(rootfs, "_exchange", lambda *_: False)
     place.mkdir(parents=True)
     build_root(place)
     (place / "old").touch()
     build_root(place)
     assert not (place / "old").exists()
-    assert (place / MARKER).read_text().strip() == root.recipe()
+    assert (place / MARKER).read_text().strip() == rootfs.recipe()
     assert [*place.parent.iterdir()] == [place]
 
 
@@ -160,6 +160,6 @@ def test_a_missing_program_is_named(tool, place, monkeypatch, missing, advice):
 
 def test_a_user_without_subordinate_ids_is_told_how_to_get_some(tool, place, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
-    monkeypatch.setattr(root, "_has_range", lambda _: False)
+    monkeypatch.setattr(rootfs, "_has_range", lambda _: False)
     with pytest.raises(RootError, match="usermod --add-subuids"):
         build_root(place)

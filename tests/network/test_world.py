@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from shellguard.supervisor.network.lookups import MOST_LISTENERS
+from shellguard.supervisor.network.dns import MOST_LISTENERS
 from tests.network.support import DEADLINE_SECONDS
 from tests.network.world import NEIGHBOUR, NEIGHBOUR6, RUNNER, can_be_made, made_up_world
 

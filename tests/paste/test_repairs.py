@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.analysis import check
-from shellguard.limits import Budget
-from shellguard.paste import repairs
-from shellguard.paste.repairs.passes import run_passes
-from shellguard.syntax import parse
-from shellguard.syntax.source import Dialect, Source
-from shellguard.syntax.tree import HereDocument, Sequence
-from shellguard.verdict import Level, Span
+from shellguard.analysis.analyser import check
+from shellguard.analysis.limits import Budget
+from shellguard.analysis.paste import repairs
+from shellguard.analysis.paste.repairs.passes import run_passes
+from shellguard.analysis.syntax import parse
+from shellguard.analysis.syntax.source import Dialect, Source
+from shellguard.analysis.syntax.tree import HereDocument, Sequence
+from shellguard.analysis.verdict import Level, Span
 from tests.support.analysis import corpus, rules
 
 LONG = "docker run --rm --interactive --tty --name a-rather-long-name --volume"

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.paste.secrets import find_secrets, redact
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.paste.secrets import find_secrets, redact
+from shellguard.analysis.verdict import Level
 from tests.paste.secret_shapes import CERTAIN, FORMATS, LIKELY, NOT_SECRETS, VAGUE, hex_digits, noise
 
 KEY = "-----BEGIN OPENSSH PRIVATE" + " KEY-----{0}§{0}-----END OPENSSH PRIVATE KEY-----"

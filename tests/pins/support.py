@@ -1,9 +1,9 @@
 import shutil
 import sys
 
-from shellguard.pins.pinned import pin
-from shellguard.pins.plan import plan_pins
-from shellguard.syntax.source import Dialect
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.guard.scripts.pinned import pin
+from shellguard.guard.scripts.plan import plan_pins
 
 _TOOLS = "bash cat chmod curl dirname env fish gzip ls mktemp rm sh tar timeout touch tr uname wget zsh"
 _SUDO = """#!/bin/sh

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 import pytest
 import truststore
 
-from shellguard.pins import fetch as fetching
-from shellguard.pins.fetch import FetchError, check_addresses, fetch, is_public
-from shellguard.pins.request import Request
-from shellguard.ui.script_facts import summary
+from shellguard.guard.scripts import fetch as fetching
+from shellguard.guard.scripts.fetch import FetchError, check_addresses, fetch, is_public
+from shellguard.guard.scripts.request import Request
+from shellguard.ui.card.script import summary
 from tests.pins.support import pinned
 from tests.support.sites import Authority, Response, Site
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.pins.plan import plan_pins
-from shellguard.syntax.source import Dialect
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.guard.scripts.plan import plan_pins
 
 URL = "https://get.example.com/i.sh"
 

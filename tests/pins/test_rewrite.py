@@ -7,10 +7,9 @@ import tarfile
 
 import pytest
 
-from shellguard.pins.plan import plan_pins
-from shellguard.pins.rewrite import rewrite
-from shellguard.syntax.source import Dialect
-from shellguard.verdict import Span
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Span
+from shellguard.guard.scripts.plan import plan_pins, rewrite
 from tests.pins.support import pinned, scratch_path
 
 SCRIPT = '#!/bin/sh\ntouch marker\necho "ran [$1|$2] [$CHANNEL] [$THROUGH]"\n'

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from shellguard.pins import store as storing
-from shellguard.pins.store import Store, digest
-from shellguard.policy.files import SettingsError
+from shellguard.files import SettingsError
+from shellguard.guard.scripts import store as storing
+from shellguard.guard.scripts.store import Store, digest
 
 URL = "https://get.example.com/private-path/i.sh?token=private-token"
 SCRIPT = b"touch marker\n"

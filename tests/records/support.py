@@ -1,8 +1,8 @@
 import subprocess
 import sys
 
-from shellguard.analysis import check
-from shellguard.policy.log import record_card
+from shellguard.analysis.analyser import check
+from shellguard.guard.log import record_card
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 RISKY = "git clean -fdx"

@@ -1,6 +1,6 @@
 import pytest
 
-from shellguard.policy.concealing import Concealer, without_tokens
+from shellguard.guard.log.redact import Concealer, without_tokens
 from tests.records.support import TOKEN
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----"

@@ -3,10 +3,10 @@ import signal
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.policy import locking, log_file
-from shellguard.policy.log import record_card, record_run
-from shellguard.reports import Report
+from shellguard import files
+from shellguard.analysis.analyser import check
+from shellguard.box.reports import Report
+from shellguard.guard.log import record_card, record_run, store
 from shellguard.supervisor.protocol import Job, Output
 from tests.records.support import RISKY, TOKEN, at_once, card, modes, python, stored
 from tests.reports.events import INSTALL, RUNNER, Run
@@ -25,19 +25,19 @@ def file(state):
 
 
 def texts():
-    return [entry["text"] for entry in log_file.read().entries]
+    return [entry["text"] for entry in store.read().entries]
 
 
 def test_the_first_format_still_opens_and_is_added_to(first_release):
     card("git reset --hard")
-    contents = log_file.read()
+    contents = store.read()
     assert texts() == [RISKY, INSTALL, "git reset --hard"] and contents.damaged == contents.newer == 0
     assert contents.entries[1]["reports"][0]["hosts"] == ["get.example.com:443"]
 
 
 def test_a_card_is_recorded_with_its_findings_and_decision(home, state):
     card(decision="run")
-    [entry] = log_file.read().entries
+    [entry] = store.read().entries
     assert (entry["text"], entry["level"], entry["decision"]) == (RISKY, "caution", "run")
     assert entry["folder"] == str(home)
     assert [each["message"] for each in entry["findings"]] == [check(RISKY, "bash").findings[0].message]
@@ -54,13 +54,13 @@ def test_a_routine_paste_is_not_recorded_even_if_it_had_a_card_unless_it_went_to
 
 def test_a_repair_is_recorded():
     card("echo “hello”", "fix")
-    assert log_file.read().entries[0]["repaired"] == 'echo "hello"'
+    assert store.read().entries[0]["repaired"] == 'echo "hello"'
 
 
 def test_a_run_is_recorded_if_its_box_stood():
     record_run(Report(RUNNER, Job("never")))
     record_run(Run("./setup", observes=("files",)).appended("~/.bashrc", "export A=1").end(3))
-    [entry] = log_file.read().entries
+    [entry] = store.read().entries
     [report] = entry["reports"]
     assert (entry["source"], entry["text"], report["exit_code"]) == ("run", "./setup", 3)
     assert report["files"] == ["modified ~/.bashrc\n+export A=1"]
@@ -82,7 +82,7 @@ def test_a_secret_is_nowhere_in_it(state, secret):
     run.appended("~/.bashrc", f"alias t='echo {secret}'").contacted(f"{secret}.example.com")
     run.tell(Output(f"got {secret}, and \x1b[1mglpat-{'z9' * 12}\x1b[0m\r\n"))
     card(text, reports=[run.end()])
-    assert log_file.read().entries[0]["reports"][0]["output"] == "got REDACTED, and REDACTED\n"
+    assert store.read().entries[0]["reports"][0]["output"] == "got REDACTED, and REDACTED\n"
     for each in (secret, "from-a-script", "z9z9"):
         assert each.lower() not in stored(state).lower()
 
@@ -97,8 +97,8 @@ def test_one_entry_is_bounded_and_keeps_the_ends_and_the_gravest_run(file, fille
     grave = Run()
     grave.read("~/.aws/credentials", grave.start("cat ~/.aws/credentials"))
     card(f"{RISKY} # {long * 100}\nlast", reports=[grave.end(), *[noisy] * 6])
-    [entry] = log_file.read().entries
-    assert file.stat().st_size <= log_file.MAX_ENTRY_BYTES
+    [entry] = store.read().entries
+    assert file.stat().st_size <= store.MAX_ENTRY_BYTES
     assert entry["text"].startswith(RISKY) and entry["text"].endswith("last")
     assert entry["reports"][0]["decoys"] == ["~/.aws/credentials"]
     last = entry["reports"][-1]
@@ -107,7 +107,7 @@ def test_one_entry_is_bounded_and_keeps_the_ends_and_the_gravest_run(file, fille
 
 
 def test_in_all_it_is_bounded_and_the_oldest_go(file, monkeypatch):
-    monkeypatch.setattr(log_file, "MAX_FILE_BYTES", 4000)
+    monkeypatch.setattr(store, "MAX_FILE_BYTES", 4000)
     written = [f"{RISKY} # {number}" for number in range(40)]
     for text in written:
         card(text)
@@ -126,7 +126,7 @@ for number in range(30):
 """
     at_once(program, 4)
     assert file.with_name("v1.old.jsonl").stat().st_size > file_bytes - 1500
-    assert log_file.read().damaged == 0 and (len(texts()) == 120) == is_all_kept
+    assert store.read().damaged == 0 and (len(texts()) == 120) == is_all_kept
     for me in range(4):
         kept = [int(text.split()[1]) for text in texts() if text.startswith(f"{me} ")]
         assert kept == list(range(30 - len(kept), 30))
@@ -147,7 +147,7 @@ write("no room at all")
 """
     assert python(program).wait() == (-signal.SIGKILL if is_killed else 0)
     card(f"{RISKY} # after")
-    assert texts() == [f"{RISKY} # before", f"{RISKY} # after"] and log_file.read().damaged == 1
+    assert texts() == [f"{RISKY} # before", f"{RISKY} # after"] and store.read().damaged == 1
 
 
 def test_lines_that_cannot_be_read_are_counted_and_left_as_they_are(file):
@@ -163,7 +163,7 @@ def test_lines_that_cannot_be_read_are_counted_and_left_as_they_are(file):
     ]
     file.write_bytes(before := b"".join([*bad, good.replace(b'"version": 1', b'"version": 2'), good]))
     card()
-    contents = log_file.read()
+    contents = store.read()
     assert (len(contents.entries), contents.damaged, contents.newer) == (2, len(bad), 1)
     assert file.read_bytes().startswith(before)
 
@@ -177,7 +177,7 @@ def test_a_log_that_is_no_file_never_breaks_the_card(file, make, capfd):
 
 
 def test_a_shell_that_is_suspended_with_the_lock_costs_no_entry(file, monkeypatch):
-    monkeypatch.setattr(log_file, "_PATIENCE_SECONDS", 0.05)
-    with locking.locked(file.parent):
+    monkeypatch.setattr(store, "_PATIENCE_SECONDS", 0.05)
+    with files.locked(file.parent):
         card()
     assert texts() == [RISKY]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from shellguard.policy import log_file
+from shellguard.guard.log import store
 from shellguard.supervisor.protocol import Output
 from tests.records.support import RISKY, card, stored
 from tests.reports.events import INSTALL, Run
@@ -56,7 +56,7 @@ def test_what_was_not_observed_is_not_shown_as_none(shellguard):
 def test_the_limit_and_json(shellguard):
     for number in range(25):
         card(f"{RISKY} # {number}")
-    entries = log_file.read().entries
+    entries = store.read().entries
     assert len(shellguard("log").stdout.splitlines()) == 20
     assert json.loads(shellguard("log", "--json", "-n", "2").stdout) == entries[-2:]
     assert json.loads(shellguard("log", "--json", "-n", "0").stdout) == entries
@@ -74,7 +74,7 @@ def test_the_limit_and_json(shellguard):
 )
 def test_a_slip_is_named(shellguard, first_release, arguments, complaint):
     done = shellguard("log", *arguments)
-    assert done.returncode == 2 and complaint in done.stderr and len(log_file.read().entries) == 2
+    assert done.returncode == 2 and complaint in done.stderr and len(store.read().entries) == 2
 
 
 def test_clearing_leaves_trust_and_a_newer_release_s_log(shellguard, first_release, state):
@@ -96,7 +96,7 @@ def test_logged_text_stays_text_in_every_field(shellguard, state):
             return [*map(spoilt, value)]
         return value + HOSTILE if isinstance(value, str) else value
 
-    (state / "log/v1.jsonl").write_text(json.dumps(spoilt(log_file.read().entries[0])))
+    (state / "log/v1.jsonl").write_text(json.dumps(spoilt(store.read().entries[0])))
     for arguments in ([], ["last"], ["--json"]):
         shown = shellguard("log", *arguments).stdout
         assert "title" in shown and shown.replace("\n", "").isprintable()

@@ -6,10 +6,13 @@ import sys
 
 import pytest
 
+from shellguard import files
 from shellguard.errors import ShellGuardError
-from shellguard.pins import store as storing
-from shellguard.pins.store import Store, digest
-from shellguard.policy import locking, trust, trust_changes, trust_file
+from shellguard.guard import trust
+from shellguard.guard.scripts import store as storing
+from shellguard.guard.scripts.store import Store, digest
+from shellguard.guard.trust import store as trust_changes
+from shellguard.guard.trust import store as trust_file
 from tests.records.support import DAY, RISKY, TOKEN, at_once, modes, python, stored
 
 URL = "https://get.example.com/i.sh"
@@ -256,9 +259,9 @@ trust.remember_command("second", "bash", 3600)
 
 
 def test_a_lock_that_is_never_freed_stops_no_lookup_and_no_shell_for_ever(state, monkeypatch):
-    monkeypatch.setattr(locking, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(files, "PATIENCE_SECONDS", 0.05)
     trust.remember_command(RISKY, "bash", DAY)
-    with locking.locked(state / "trust"):
+    with files.locked(state / "trust"):
         assert trust.remembered_command(RISKY, "bash")
         with pytest.raises(ShellGuardError, match="still writing"):
             trust.remember_command("other", "bash", DAY)
@@ -274,8 +277,8 @@ trust.policy_approval("x", b""), trust.fault()
 print(*set(sys.modules) - before)
 """
     imported = set(python(program, stdout=subprocess.PIPE).communicate()[0].split())
-    assert "shellguard.policy.trust" in imported
-    assert not imported & {"json", "hashlib", "pathlib", "datetime", "fcntl", "shellguard.policy.files"}
+    assert "shellguard.guard.trust" in imported
+    assert not imported & {"json", "hashlib", "pathlib", "datetime", "fcntl", "shellguard.files"}
 
 
 def test_a_python_without_its_own_sha256_finds_the_same_entries(monkeypatch):

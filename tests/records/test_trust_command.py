@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from shellguard.pins.store import digest
-from shellguard.policy import trust, trust_file
-from shellguard.ui.attribution import with_tildes
+from shellguard.guard import trust
+from shellguard.guard.scripts.store import digest
+from shellguard.guard.trust import store
+from shellguard.ui.listings.verdict import with_tildes
 from tests.records.support import DAY, RISKY
 from tests.support.terminal import CTRL_C, ENTER
 
@@ -71,7 +72,7 @@ def test_revoking_one_several_or_all(shellguard, entries):
         more[1].id,
     ]
     shellguard("trust", "revoke", "--all")
-    assert trust_file.load() == []
+    assert store.load() == []
 
 
 def test_a_slip_revokes_nothing(shellguard):
@@ -86,7 +87,7 @@ def test_a_slip_revokes_nothing(shellguard):
     for arguments, complaint in slips.items():
         done = shellguard("trust", "revoke", *arguments)
         assert done.returncode == 2 and complaint in done.stderr
-    assert len(trust_file.load()) == 17
+    assert len(store.load()) == 17
 
 
 @pytest.mark.parametrize("arguments", [(), ("revoke", "--all"), ("approve", "--yes")])

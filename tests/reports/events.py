@@ -3,7 +3,7 @@
 import shlex
 from types import SimpleNamespace
 
-from shellguard.reports import Report
+from shellguard.box.reports import Report
 from shellguard.supervisor.protocol import (
     OBSERVABLES,
     Connection,
@@ -15,8 +15,8 @@ from shellguard.supervisor.protocol import (
     Process,
     Started,
 )
-from shellguard.ui.prose import plain
-from shellguard.ui.report_view import report_lines
+from shellguard.ui.run.report import report_lines
+from shellguard.ui.terminal.prose import plain
 
 HOME = "/home/user"
 RUNNER = SimpleNamespace(

@@ -1,6 +1,6 @@
 """Harmless installers that take the steps that well-known ones take. Each gives its paste."""
 
-from shellguard.runners.root import MARKER
+from shellguard.box.rootfs import MARKER
 from tests.network import repositories
 from tests.reports.mocks import archive, serve_package
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.reports import evidence, report, walking
+from shellguard.box.reports import evidence, report, walking
 from shellguard.supervisor.protocol import Connection, DecoyRead, FileChange, Notice, Output, Process, Started
 from tests.reports.events import Run, found, screen
 

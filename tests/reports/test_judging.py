@@ -2,8 +2,8 @@
 
 import pytest
 
+from shellguard.analysis.verdict import Level
 from shellguard.supervisor.protocol import Exited, File
-from shellguard.verdict import Level
 from tests.reports.events import HOME, INSTALL, Run, found, installer
 
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.ui.box_output import BoxOutput
+from shellguard.ui.run.output import BoxOutput
 
 COLUMNS = 12
 

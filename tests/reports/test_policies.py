@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.verdict import Level
+from shellguard.analysis.verdict import Level
 from tests.reports.events import Run
 
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.rules import RULES
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.rules import RULES
+from shellguard.analysis.verdict import Level
 from tests.backends.sshd import running_sshd
 from tests.reports.mocks import reaching, serve_installer, serve_package
 from tests.support.server import running_server

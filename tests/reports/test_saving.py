@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from shellguard.box.reports import save_report
 from shellguard.errors import ShellGuardError
-from shellguard.reports import save_report
 from shellguard.supervisor.protocol import File, Output
 from tests.reports.events import Run, thief
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
 from shellguard.supervisor import protocol
-from shellguard.ui.report_paint import paint
-from shellguard.ui.report_view import report_lines
+from shellguard.ui.run.report import report_lines
+from shellguard.ui.terminal.paint import paint
 from tests.reports.events import Run, installer, screen, thief
 
 

@@ -10,8 +10,8 @@ import venv
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from shellguard.resident import control, folder
-from shellguard.resident.client import Conversation
+from shellguard.hooks.resident import control, folder
+from shellguard.hooks.resident.control import Conversation
 from tests.support.terminal import PATIENCE_SECONDS
 
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -9,7 +9,7 @@ from itertools import cycle
 
 import pytest
 
-from shellguard.policy.trust import approve_policy, remember_command
+from shellguard.guard.trust import approve_policy, remember_command
 from tests.resident.support import CHECKOUT, RISKY, configure, until
 
 WAYS = ["check bash", "check zsh --no-comments", "check fish", "check bash --typed", "check zsh --comments"]

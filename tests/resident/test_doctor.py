@@ -1,6 +1,6 @@
 import pytest
 
-from shellguard.doctor import resident as doctor
+from shellguard.setup.doctor import checks as doctor
 from tests.resident.support import configure
 from tests.support.terminal import PATIENCE_SECONDS
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.resident import control, stalls
-from shellguard.resident.server import SLOTS
+from shellguard.hooks.resident import control, folder
+from shellguard.hooks.resident.server import SLOTS
 from tests.resident.support import RISKY, configure, until
 
 
@@ -166,8 +166,8 @@ def test_slots_that_hooks_gave_up_on_are_replaced(absent):
 def test_one_that_keeps_stalling_is_left_alone_for_longer(tmp_path, monkeypatch):
     now = 0
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(stalls, "monotonic", lambda: now)
-    record, mark = stalls.Stalls(), Path("stalled")
+    monkeypatch.setattr(folder, "monotonic", lambda: now)
+    record, mark = folder.Stalls(), Path("stalled")
 
     def rest():
         nonlocal now

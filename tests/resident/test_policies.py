@@ -1,6 +1,6 @@
 """The resident follows a repository's policy from one paste to the next."""
 
-from shellguard.policy.trust import approve_policy
+from shellguard.guard.trust import approve_policy
 
 STRICT = 'version = 1\n[levels]\nruns-package = "danger"\n'
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.resident import folder
+from shellguard.hooks.resident import folder
 from tests.resident.support import RISKY, until
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from shellguard.analysis import check
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import corpus
 
 CASES = [*corpus("verdicts"), *corpus("reports"), *corpus("spellings")]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.rules import RULES
-from shellguard.ui.rules_text import rules_page
+from shellguard.analysis.analyser import check
+from shellguard.analysis.rules import RULES
+from shellguard.ui.listings.rules import rules_page
 from tests.support.analysis import rules
 
 
@@ -48,4 +48,4 @@ def test_what_we_advise_is_not_stopped_in_turn(command):
 
 def test_the_rules_page_is_current():
     page = Path(__file__).parents[2] / "docs" / "rules.md"
-    assert page.read_text() == rules_page(), "run: python -m shellguard.ui.rules_text > docs/rules.md"
+    assert page.read_text() == rules_page(), "run: python -m shellguard.ui.listings.rules > docs/rules.md"

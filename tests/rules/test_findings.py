@@ -2,8 +2,8 @@
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import rules
 
 TOKEN = "ghp_" + "a1B2c3" * 6

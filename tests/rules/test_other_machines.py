@@ -2,9 +2,9 @@
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.pins.plan import plan_pins
-from shellguard.syntax.source import Dialect
+from shellguard.analysis.analyser import check
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.guard.scripts.plan import plan_pins
 
 RUNS_IT = [
     "ssh build cat x | sh",

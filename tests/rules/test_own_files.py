@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.analysis import check
+from shellguard.analysis.analyser import check
 from tests.support.analysis import rules
 
 

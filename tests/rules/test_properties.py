@@ -5,9 +5,9 @@ import shlex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from shellguard.analysis import check
-from shellguard.paste.kinds import kind_of_text
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.paste.kinds import kind_of_text
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import corpus
 
 seeded = settings(derandomize=True, deadline=None, max_examples=400, database=None)

@@ -7,7 +7,10 @@ import subprocess
 
 import pytest
 
-from shellguard.runners import Job, RunnerError, choose_runner, client
+from shellguard.box import client
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import RunnerError
+from shellguard.supervisor.protocol import Job
 from tests.server.canned import ENDED, STARTED, STREAM, canned, chunk, stream
 
 GITHUB_TOKEN = "ghp_" + "a1B2" * 9

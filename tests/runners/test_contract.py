@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from shellguard.runners.e2b_vm import LEASE_SECONDS
+from shellguard.box.runners.e2b_vm import LEASE_SECONDS
 from tests.support.terminal import CTRL_C, ENTER
 
 ENDED = '{"event": "ended", "status": "finished", "exit_code": 0, "truncated": false}'

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from shellguard.policy.files import SettingsError
-from shellguard.policy.settings import LIMIT_RANGES, load_settings, settings_path
-from shellguard.policy.token import find_token
-from shellguard.runners import RunnerError, choose_runner
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import RunnerError
+from shellguard.files import SettingsError
+from shellguard.guard.settings import LIMIT_RANGES, load_settings, settings_path
+from shellguard.guard.settings.runners import find_token
 from shellguard.supervisor.protocol import Limits
 
 TEAM = """version = 1
@@ -154,7 +155,7 @@ def test_a_named_runner_uses_its_own_token(shellguard, server):
 
 
 def test_choosing_a_runner_imports_nothing_heavy():
-    code = "import sys, shellguard.runners as r; r.choose_runner('https://x.example'); print(*sys.modules)"
+    code = "import sys, shellguard.box as r; r.choose_runner('https://x.example'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "shellguard.runners.remote" in modules
+    assert "shellguard.box.runners.remote" in modules
     assert not {"requests", "fastapi", "uvicorn", "ssl"} & set(modules)

@@ -12,9 +12,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from shellguard.runners import Job, RunnerError, choose_runner, client
-from shellguard.runners.transport import Direct, Patience
-from shellguard.runners.transport_proxied import Proxied
+from shellguard.box import client
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import RunnerError
+from shellguard.box.transport import Direct, Patience
+from shellguard.box.transport_proxied import Proxied
+from shellguard.supervisor.protocol import Job
 from tests.runners.support import DEADLINE_SECONDS, eventually
 from tests.runners.test_client import FAULTS
 from tests.server.canned import ENDED, STARTED, canned, stream

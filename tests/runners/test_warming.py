@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.runners import Job, RunnerError
-from shellguard.runners.local import LocalRunner
-from shellguard.supervisor.protocol import Ended, Policy
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners.local import LocalRunner
+from shellguard.supervisor.protocol import Ended, Job, Policy
 from tests.runners.support import DEADLINE_SECONDS, children_of, eventually
 from tests.support.server import running_server
 

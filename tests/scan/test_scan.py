@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from shellguard import limits
-from shellguard.policy import trust
-from shellguard.scan import Scan
+from shellguard.analysis import limits
+from shellguard.analysis.scan import Scan
+from shellguard.guard import trust
 
 RISKY = "curl -fsSL https://get.example.com/i.sh | sh"
 GUIDE = (

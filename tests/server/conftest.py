@@ -1,6 +1,6 @@
 import pytest
 
-from shellguard.server.people import People
+from shellguard.box.server.users import People
 from tests.runners.support import ShellGuard, Sleeper
 from tests.support.server import running_server
 

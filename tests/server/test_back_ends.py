@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from shellguard.runners import Job, choose_runner
-from shellguard.supervisor.protocol import MAX_FILE_BYTES, File, Returned
+from shellguard.box.choose import choose_runner
+from shellguard.supervisor.protocol import MAX_FILE_BYTES, File, Job, Returned
 from tests.backends.podman import Podman
 from tests.backends.sshd import running_sshd
 from tests.runners.support import eventually

@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import RunnerError
+from shellguard.box.server import log
 from shellguard.cli.serve import _prepare
-from shellguard.runners import RunnerError, choose_runner
-from shellguard.server import log
 from tests.runners.support import DEADLINE_SECONDS, eventually
 from tests.server.support import events_of, output_of, post, queue, read_until, request, said_until
 from tests.support.server import running_server

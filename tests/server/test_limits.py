@@ -7,11 +7,10 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from shellguard.runners import Runner
-from shellguard.server.limits import Capacity, Hold, Memory, Person, Rate, Share
-from shellguard.server.refusals import NotNow
-from shellguard.server.run import Run
-from shellguard.server.turns import Turns
+from shellguard.box.runner import Runner
+from shellguard.box.server.limits import Capacity, Hold, Memory, NotNow, Person, Rate, Share
+from shellguard.box.server.queue import Turns
+from shellguard.box.server.run import Run
 from shellguard.supervisor.protocol import MAX_JOB_BYTES, MIB, Ended, Job, Output, encode
 from tests.runners.support import DEADLINE_SECONDS, eventually
 from tests.server.support import (

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
-from shellguard.server.app import create_app
-from shellguard.server.openapi import description
+from shellguard.box.server.app import create_app
+from shellguard.box.server.openapi import description
 from shellguard.supervisor.protocol import File, Job, Keys, Size, encode
 from tests.runners.support import eventually
 from tests.server.support import TERMINAL, bearer, post, queue, request, type_at
@@ -36,7 +36,9 @@ def fitting(response, route=RUNS):
 
 
 def test_the_kept_description_is_current():
-    assert KEPT.read_text() == description(), "run: python -m shellguard.server.openapi > docs/openapi.json"
+    assert KEPT.read_text() == description(), (
+        "run: python -m shellguard.box.server.openapi > docs/openapi.json"
+    )
 
 
 def test_every_route_is_described_and_no_other():

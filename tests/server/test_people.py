@@ -6,11 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shellguard.box.server.limits import Capacity, Refusal
+from shellguard.box.server.users import FAILURES_A_MINUTE, Logins, People
 from shellguard.errors import ShellGuardError
-from shellguard.server.limits import Capacity
-from shellguard.server.logins import FAILURES_A_MINUTE, Logins
-from shellguard.server.people import People
-from shellguard.server.refusals import Refusal
 from tests.runners.support import Sleeper, eventually
 from tests.server.support import events_of, output_of, post, queue, read_until, request
 from tests.support.server import running_server

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from shellguard.runners.network import default_network
+from shellguard.box.network import default_network
 from tests.paste.secret_shapes import CERTAIN
 from tests.records.support import stored
 from tests.server.canned import ENDED, STARTED, canned, stream

@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from shellguard.runners import Job, RunnerError, choose_runner, client_inputs
-from shellguard.runners.base import Inputs
-from shellguard.supervisor.protocol import Keys, Output, Size
+from shellguard.box import client
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import Inputs, RunnerError
+from shellguard.supervisor.protocol import Job, Keys, Output, Size
 from tests.server.canned import STARTED, canned, chunk, refusal, stream
 from tests.server.support import TERMINAL, output_of, post, read_until, type_at
 
@@ -82,7 +83,7 @@ def test_our_client_carries_sizes_and_a_long_paste_in_order(team, monkeypatch):
 
 
 def test_keys_that_cannot_be_delivered_end_the_run_and_say_so(monkeypatch):
-    monkeypatch.setattr(client_inputs, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(client, "RETRY_SECONDS", 0)
     monkeypatch.setenv("SHELLGUARD_TOKEN", "the-token")
     answer = stream(STARTED).replace(b"OK\r\n", b"OK\r\nShellGuard-Run: 1\r\n")
     answer += chunk(b'{"event": "alive"}\n') * 1000

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from shellguard.box.server.listener import Certificate
 from shellguard.errors import ShellGuardError
-from shellguard.server.tls import Certificate
 from tests.runners.support import DEADLINE_SECONDS, eventually
 from tests.server.support import connect
 from tests.support.server import running_server

@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from shellguard.runners import Job, RunnerError, choose_runner, client, client_retry
-from shellguard.runners.base import OwnNotice
-from shellguard.supervisor.protocol import Ended, File, Size
+from shellguard.box import client
+from shellguard.box import client as client_retry
+from shellguard.box.choose import choose_runner
+from shellguard.box.runner import OwnNotice, RunnerError
+from shellguard.supervisor.protocol import Ended, File, Job, Size
 from tests.server.canned import ENDED, STARTED, canned, refusal, stream
 from tests.server.support import queue, said_until
 from tests.support.server import running_server

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.resident import control, folder
+from shellguard.hooks.resident import control, folder
 from tests.support.terminal import PATIENCE_SECONDS
 
 

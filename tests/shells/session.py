@@ -131,7 +131,7 @@ class Session(Terminal):
     def replace_on_run(self, line):
         """The real checker, with a card that says at once to run `line` in the paste's place."""
         decide = f"lambda *_, **__: ui.Decision('run', {line!r})"
-        self.patch_checker(f"import shellguard.ui.review as ui; ui.review = {decide}")
+        self.patch_checker(f"import shellguard.ui.card.review as ui; ui.review = {decide}")
 
     def kill_checker(self, number=signal.SIGKILL):
         os.kill(self.checker_pid, number)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.install.hook_text import hook_for, sources_of
+from shellguard.hooks.shell.source import hook_for, sources_of
 from tests.shells.builds import FETCHED, required
 from tests.shells.residents import shared_runtime
 from tests.shells.session import CARD, COULD_NOT_CHECK, HINT, LOAD_AGAIN, PROMPT, Session

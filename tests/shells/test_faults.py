@@ -139,9 +139,9 @@ def test_a_card_does_not_outlive_its_terminal(shell, risky):
 
 def test_a_check_that_hangs_is_cut_off_in_one_shell(shell):
     shell.patch_checker(
-        "import re, shellguard.analysis, shellguard.cli.hook\n"
+        "import re, shellguard.analysis.analyser, shellguard.cli.hook\n"
         "shellguard.cli.hook.PATIENCE_SECONDS = 1\n"
-        "shellguard.analysis.check = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
+        "shellguard.analysis.analyser.check = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
     )
     shell.paste("touch marker")
     shell.wait_for_line("touch marker")

@@ -52,7 +52,9 @@ def test_the_repaired_line_is_checked_again(shell, risky):
 
 def test_a_held_enter_takes_the_fix_and_does_not_run_it_in_one_shell(shell):
     # Leaves a busy machine time to send the repeats.
-    shell.patch_checker("import shellguard.ui.keyboard as keyboard; keyboard.FIRST_REPEAT_SECONDS = 6")
+    shell.patch_checker(
+        "import shellguard.ui.terminal.keyboard as keyboard; keyboard.FIRST_REPEAT_SECONDS = 6"
+    )
     shell.open_card(MANGLED)
     shell.send(DOWN)  # Enter counts at once after an arrow
     shell.wait_for("> r  run here")

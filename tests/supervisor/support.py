@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 
-from shellguard.runners.bundle import PYTHON_ARGUMENTS, opening
+from shellguard.box.bundle import PYTHON_ARGUMENTS, opening
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Job, Policy, decode_event, encode
 from tests.support.root import podman_environment, root_image

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from shellguard.supervisor.memory import cgroup
 from shellguard.supervisor.protocol import Limits
+from shellguard.supervisor.resources import cgroup
 from tests.supervisor.support import python
 
 SESSION = "user.slice/user-1000.slice/user@1000.service/app.slice/terminal.scope"

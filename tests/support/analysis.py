@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from shellguard.analysis import check
-from shellguard.effects import predict
-from shellguard.effects.vocabulary import Runs
-from shellguard.limits import Budget
-from shellguard.syntax.source import Dialect
+from shellguard.analysis.analyser import check
+from shellguard.analysis.effects import predict
+from shellguard.analysis.effects.vocabulary import Runs
+from shellguard.analysis.limits import Budget
+from shellguard.analysis.syntax.source import Dialect
 
 CORPUS = Path(__file__).parent.parent / "corpus"
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from shellguard.runners.root import build_root, recipe
+from shellguard.box.rootfs import build_root, recipe
 
 # Not in a home folder: a supervisor that root starts becomes another user.
 CACHE = Path(f"/var/tmp/shellguard-tests-{os.getuid()}")

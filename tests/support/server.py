@@ -63,8 +63,8 @@ def running_server(*flags, settings=None, env=None, constants=None, wrapper=()):
 
 
 def _shellguard(constants):
-    lines = [f"import shellguard.server.{name.partition('.')[0]}" for name in constants]
-    lines += [f"shellguard.server.{name} = {value!r}" for name, value in constants.items()]
+    lines = [f"import shellguard.box.server.{name.partition('.')[0]}" for name in constants]
+    lines += [f"shellguard.box.server.{name} = {value!r}" for name, value in constants.items()]
     return [sys.executable, "-c", "\n".join([*lines, "from shellguard.cli import main", "exit(main())"])]
 
 

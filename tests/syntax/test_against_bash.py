@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.limits import Budget
-from shellguard.syntax.parser import Parser
-from shellguard.syntax.source import Dialect, Source
+from shellguard.analysis.limits import Budget
+from shellguard.analysis.syntax.parser import Parser
+from shellguard.analysis.syntax.source import Dialect, Source
 from tests.support.analysis import commands, corpus
 
 # `@` stands for commands.

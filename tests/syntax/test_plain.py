@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from shellguard.limits import Budget
-from shellguard.syntax import parse, parser
-from shellguard.syntax.source import Dialect, Source
+from shellguard.analysis.limits import Budget
+from shellguard.analysis.syntax import parse, parser
+from shellguard.analysis.syntax.source import Dialect, Source
 from tests.support.analysis import corpus
 
 EDGES = [

@@ -5,8 +5,8 @@ import termios
 
 import pytest
 
-from shellguard.analysis import check
-from shellguard.tour.stops import STOPS
+from shellguard.analysis.analyser import check
+from shellguard.setup.tour.stops import STOPS
 from tests.support.terminal import CTRL_C, ENTER, Terminal
 
 PROMPT = "q leaves"
@@ -26,7 +26,7 @@ from shellguard.cli import main
 sys.exit(main())
 """
 WITHOUT_BOX = """
-import shellguard.runners.local as local
+import shellguard.box.runners.local as local
 local._START_SUPERVISOR = "raise SystemExit('supervisor.session: no namespaces here')"
 """
 
@@ -193,7 +193,9 @@ def test_without_a_terminal_it_is_a_page_to_read_in_any_encoding():
 
 
 def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
-    tour = start(before="from shellguard.tour import props; props.INSTALLER = b'echo at work; sleep 60'")
+    tour = start(
+        before="from shellguard.setup.tour import props; props.INSTALLER = b'echo at work; sleep 60'"
+    )
     tour.to_the_installer()
     tour.press("s", "Press i")
     tour.wait_for("│ at work")
@@ -205,7 +207,7 @@ def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
 
 def test_ctrl_c_leaves_while_the_box_is_being_tested(start):
     slow = "lambda _: (print('at work', flush=True), time.sleep(60))"
-    tour = start(before=f"import time; from shellguard.tour import props; props.prove = {slow}")
+    tour = start(before=f"import time; from shellguard.setup.tour import props; props.prove = {slow}")
     tour.enter(1)
     for stop, coach in ((2, "Press f"), (3, "Cyrillic")):
         tour.enter(stop)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from shellguard.box.transfer import pack
 from shellguard.errors import ShellGuardError
-from shellguard.runners.packing import pack
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES
 
 

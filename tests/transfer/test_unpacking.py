@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from shellguard.box.transfer import Unpacker, wanted
 from shellguard.errors import ShellGuardError
-from shellguard.runners.unpacking import Unpacker, wanted
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES, Returned
 
 

@@ -12,10 +12,10 @@ from prompt_toolkit.data_structures import Size
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import ColorDepth
 
-from shellguard.ui.card import Card, CardScreen
-from shellguard.ui.card_view import CardView
-from shellguard.ui.question import Offer, what_to_do
-from shellguard.verdict import Edit, Finding, Level, Repair, Span, Verdict
+from shellguard.analysis.verdict import Edit, Finding, Level, Repair, Span, Verdict
+from shellguard.ui.card.keys import Card, CardScreen
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import Offer, what_to_do
 from tests.support.terminal import PATIENCE_SECONDS, Screen
 
 SEND = Offer("send", "s", 'send to "team"', "a throwaway box on another machine; its owner sees the text")

@@ -7,15 +7,15 @@ from itertools import groupby
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from shellguard.analysis import check
-from shellguard.pins.plan import plan_pins
-from shellguard.runners.local import LocalRunner
+from shellguard.analysis.analyser import check
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.box.runners.local import LocalRunner
+from shellguard.guard.scripts.plan import plan_pins
 from shellguard.supervisor.protocol import Policy
-from shellguard.syntax.source import Dialect
-from shellguard.ui.card_view import CardView
-from shellguard.ui.question import REMEMBER, what_to_do
-from shellguard.ui.runner_choice import send_offer
-from shellguard.ui.subject import inspect_offer, without_advice_to_save
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import REMEMBER, what_to_do
+from shellguard.ui.card.subject import inspect_offer, without_advice_to_save
+from shellguard.ui.card.trials import send_offer
 from tests.ui.cards import INSTALL, shown_question
 
 FILE = Path(__file__).parents[2] / "docs/card.svg"

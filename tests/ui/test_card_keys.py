@@ -1,8 +1,8 @@
 import pytest
 
-from shellguard.ui.card_view import CardView
-from shellguard.ui.question import Answer, what_of_secrets
-from shellguard.verdict import Verdict
+from shellguard.analysis.verdict import Verdict
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import Answer, what_of_secrets
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PASTE_END, PASTE_START, UP
 from tests.ui.cards import (
     DECODE,

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
-from shellguard.paste.secrets import find_secrets
-from shellguard.ui.card_view import CardView
-from shellguard.ui.consent import secrets_view
-from shellguard.ui.prose import plain
-from shellguard.ui.question import key_menu, what_of_secrets
-from shellguard.verdict import Edit, Finding, Level, Repair, Span, Verdict
+from shellguard.analysis.paste.secrets import find_secrets
+from shellguard.analysis.verdict import Edit, Finding, Level, Repair, Span, Verdict
+from shellguard.ui.card.consent import secrets_view
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import key_menu, what_of_secrets
+from shellguard.ui.terminal.prose import plain
 from tests.support.terminal import PAGE_DOWN, PAGE_UP
 from tests.ui.cards import (
     DECODE,

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from shellguard.limits import MAX_BYTES
+from shellguard.analysis.limits import MAX_BYTES
 from shellguard.supervisor.protocol import File, Job
-from shellguard.ui import consent
-from shellguard.ui.question import Answer
+from shellguard.ui.card import consent
+from shellguard.ui.card.question import Answer
 
 FETCH = "curl https://get.example.com/i.sh"
 DELETE = "curl -X DELETE https://api.example.com/items/1"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shellguard.ui.diff import additions, changed_lines, diff_lines
-from shellguard.verdict import Edit, Repair, Span
+from shellguard.analysis.verdict import Edit, Repair, Span
+from shellguard.ui.card.diff import additions, changed_lines, diff_lines
 from tests.ui.cards import repair
 
 

@@ -1,11 +1,11 @@
 import pytest
 from wcwidth import wcwidth
 
-from shellguard.ui.card_view import CardView
-from shellguard.ui.first_frame import frame
-from shellguard.ui.question import what_to_do
-from shellguard.ui.width import NARROW, width_of
-from shellguard.verdict import Verdict
+from shellguard.analysis.verdict import Verdict
+from shellguard.ui.card.ask import frame
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import what_to_do
+from shellguard.ui.terminal.text import NARROW, width_of
 from tests.ui.cards import SEND, Display, shown_question
 from tests.ui.test_card_screens import CARDS
 

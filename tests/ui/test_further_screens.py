@@ -11,27 +11,32 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
-from shellguard.analysis import check
-from shellguard.explain.steps import explain
-from shellguard.pins.pinned import Pinned, Script
-from shellguard.pins.plan import plan_pins
-from shellguard.pins.reading import read_script
-from shellguard.pins.store import Approval, Store, digest
-from shellguard.runners import RunnerError
-from shellguard.syntax.source import Dialect
-from shellguard.ui.card_view import CardView, Prompt
-from shellguard.ui.consent import network_question
-from shellguard.ui.explaining import ExplanationView
-from shellguard.ui.inspecting import what_to_read
-from shellguard.ui.prose import plain
-from shellguard.ui.question import EXPAND_REPORT, ONLY_BACK, SAVE_REPORT, SHOW_OUTPUT, key_menu, what_to_do
-from shellguard.ui.remembering import how_long
-from shellguard.ui.runner_choice import RUNNER_PROMPT, which_runner
-from shellguard.ui.script_facts import pinned_verdict
-from shellguard.ui.script_view import ChangesView, SourceView
-from shellguard.ui.subject import INSPECT_AGAIN, Subject, inspect_offer, without_advice_to_save
-from shellguard.ui.trials import observed
-from shellguard.verdict import Level
+from shellguard.analysis.analyser import check
+from shellguard.analysis.explain.steps import explain
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Level
+from shellguard.box.runner import RunnerError
+from shellguard.guard.scripts.pinned import Pinned, Script
+from shellguard.guard.scripts.plan import plan_pins
+from shellguard.guard.scripts.reading import read_script
+from shellguard.guard.scripts.store import Approval, Store, digest
+from shellguard.ui.card.consent import network_question
+from shellguard.ui.card.explain import ExplanationView
+from shellguard.ui.card.inspect import what_to_read
+from shellguard.ui.card.layout import CardView, Prompt
+from shellguard.ui.card.question import (
+    EXPAND_REPORT,
+    ONLY_BACK,
+    SAVE_REPORT,
+    SHOW_OUTPUT,
+    key_menu,
+    what_to_do,
+)
+from shellguard.ui.card.remember import how_long
+from shellguard.ui.card.script import ChangesView, SourceView, pinned_verdict
+from shellguard.ui.card.subject import INSPECT_AGAIN, Subject, inspect_offer, without_advice_to_save
+from shellguard.ui.card.trials import RUNNER_PROMPT, observed, which_runner
+from shellguard.ui.terminal.prose import plain
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PAGE_DOWN, PAGE_UP, PASTE_END, PASTE_START, UP
 from tests.ui.cards import INSTALL, SEND, shown_question
 from tests.ui.test_card_screens import assert_snapshot

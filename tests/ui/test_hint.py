@@ -1,9 +1,9 @@
 import pytest
 
+from shellguard.analysis.verdict import Finding, Level, Repair, Span, Verdict
 from shellguard.ui.hint import hint
-from shellguard.ui.verdict_text import describe
-from shellguard.ui.width import width_of
-from shellguard.verdict import Finding, Level, Repair, Span, Verdict
+from shellguard.ui.listings.verdict import describe
+from shellguard.ui.terminal.text import width_of
 
 
 def verdict(level, *messages):

@@ -1,6 +1,6 @@
 import pytest
 
-from shellguard.ui.overflow import Line, play_overflow
+from shellguard.hooks.shell.overflow import Line, play_overflow
 from tests.support.terminal import CTRL_C, LEFT, PASTE_END, PASTE_START, UP
 
 

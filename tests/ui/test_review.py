@@ -9,18 +9,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from shellguard.facts import localise
-from shellguard.guard import assess
-from shellguard.pins import pinned
-from shellguard.pins.fetch import Fetched, FetchError
-from shellguard.policy import trust
-from shellguard.rules import RULES
-from shellguard.runners import RunnerError
-from shellguard.ui import asking, review, trials
-from shellguard.ui.prose import plain
-from shellguard.ui.question import Answer, key_menu
-from shellguard.ui.rehearsal import Rehearsal
-from shellguard.verdict import Finding, Level, Span
+from shellguard.analysis.rules import RULES
+from shellguard.analysis.verdict import Finding, Level, Span
+from shellguard.box.runner import RunnerError
+from shellguard.guard import trust
+from shellguard.guard.assess import assess
+from shellguard.guard.machine import localise
+from shellguard.guard.scripts import pinned
+from shellguard.guard.scripts.fetch import Fetched, FetchError
+from shellguard.ui.card import ask, review, trials
+from shellguard.ui.card.question import Answer, key_menu
+from shellguard.ui.card.review import Rehearsal
+from shellguard.ui.terminal.prose import plain
 from tests.card.support import configure
 
 URL = "http://127.0.0.1:1/i.sh"
@@ -68,7 +68,7 @@ def user(monkeypatch, home):
     user = User()
     monkeypatch.chdir(home)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(asking, "_ask_with_keys", user.answer)
+    monkeypatch.setattr(ask, "_ask_with_keys", user.answer)
     monkeypatch.setattr(pinned, "fetch_from_site", user.fetch)
     return user
 
@@ -85,7 +85,7 @@ def policy(monkeypatch, home):
 @pytest.fixture
 def logged(monkeypatch):
     cards = []
-    monkeypatch.setattr("shellguard.policy.log.record_card", lambda *entry: cards.append(entry))
+    monkeypatch.setattr("shellguard.guard.log.record_card", lambda *entry: cards.append(entry))
     return cards
 
 
@@ -166,7 +166,7 @@ def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkey
     user.script = "kubectl --context shop-staging delete namespace shop\n"
     user.paste(INSTALL, "iqa1")
     assert user.paste(INSTALL).choice == "run"
-    monkeypatch.setattr("shellguard.ui.inspecting.raised_in_production", lambda *_: None)
+    monkeypatch.setattr("shellguard.ui.card.inspect.raised_in_production", lambda *_: None)
     assert user.paste(INSTALL, "e").choice == "edit"
 
 
@@ -297,7 +297,7 @@ def test_paranoid_leaves_no_way_to_run_a_download_on_this_machine(
 
 def test_paranoid_passes_over_a_default_runner_on_this_machine(user, home, monkeypatch):
     configure(home, f'{PARANOID}\ndefault_runner = "local"\n[runners.far]\nurl = "https://127.0.0.1:1"')
-    monkeypatch.setattr("shellguard.runners.remote.is_this_machine", lambda _: False)
+    monkeypatch.setattr("shellguard.box.runners.remote.is_this_machine", lambda _: False)
     user.paste(INSTALL, "e")
     assert 'send to "far"' in user.screens[0] and "o" not in user.offered[0]
     user.paste("ls", "e")
@@ -318,7 +318,7 @@ def test_each_card_is_recorded_once_with_what_was_learned(user, logged):
 
 
 def test_so_is_one_that_a_signal_ends(user, logged, monkeypatch):
-    monkeypatch.setattr(asking, "_ask_with_keys", lambda *_: sys.exit(1))
+    monkeypatch.setattr(ask, "_ask_with_keys", lambda *_: sys.exit(1))
     with pytest.raises(SystemExit):
         user.paste(DELETE)
     assert logged[0][3] == "interrupted"

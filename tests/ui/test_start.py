@@ -25,6 +25,6 @@ def test_the_first_frame_loads_nothing_that_can_wait(home):
     configure(home, '[runners.team]\nurl = "http://127.0.0.1:1"\n[runners.far]\nurl = "ssh://127.0.0.1:1"')
     keys, modules = subprocess.check_output([sys.executable, "-c", FIRST_CARD], text=True).splitlines()
     assert keys == "i s r e n o a ?"
-    later = {"requests", "urllib3", "http.client", "e2b", "kubernetes", "shellguard.reports", "tomlkit"}
-    later |= {"prompt_toolkit", "pygments", "wcwidth", "asyncio", "difflib", "shellguard.explain"}
+    later = {"requests", "urllib3", "http.client", "e2b", "kubernetes", "shellguard.box.reports", "tomlkit"}
+    later |= {"prompt_toolkit", "pygments", "wcwidth", "asyncio", "difflib", "shellguard.analysis.explain"}
     assert later & set(modules.split()) == set()

@@ -2,16 +2,105 @@
 
 import base64
 import socket
-from collections.abc import Callable, Sequence
+import ssl
+import struct
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from ipaddress import ip_address, ip_network
+from typing import Any, NamedTuple
 
-from . import machine
-from .access import Access, Target
-from .addresses import Address, family, loopback_addresses, why_not_public
-from .messages import Head, Malformed, read_head
+from .access import (
+    Access,
+    Address,
+    Network,
+    Target,
+    family,
+    literal,
+    loopback_addresses,
+    plainest,
+    why_not_public,
+)
+from .http import Head, Malformed, Sockets, Stream, read_head
 from .namespace import Namespace
-from .wire import Sockets, Stream
+
+_RTM_NEWADDR, _RTM_GETADDR, _NLMSG_DONE = 20, 22, 3
+_DUMP_REQUEST = 0x301
+_IFA_ADDRESS, _IFA_LOCAL = 1, 2
+_MESSAGE = struct.Struct("=IHHII")  # length, type, flags, sequence, sender
+_INTERFACE = struct.Struct("=BBBBI")  # family, prefix length, flags, scope, index
+_ATTRIBUTE = struct.Struct("=HH")  # length, type
+
+
+def resolve(host: str) -> list[Address]:
+    """Raises `socket.gaierror`."""
+    if address := literal(host):
+        return [address]
+    if addresses := loopback_addresses(host):
+        return addresses
+    # As bytes, which need no IDNA codec.
+    answers = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(plainest(ip_address(answer[4][0])) for answer in answers))
+
+
+def own_networks() -> list[Network]:
+    """Neighbours count as well as the machine: under IPv6, a home's router has a public address too."""
+    networks = []
+    for body in _address_messages():
+        prefix = _INTERFACE.unpack_from(body)[1]
+        for kind, value in _records(body[_INTERFACE.size :], _ATTRIBUTE):
+            if kind in (_IFA_ADDRESS, _IFA_LOCAL):
+                networks.append(ip_network((value, prefix), strict=False))
+    return networks
+
+
+def _address_messages() -> Iterator[bytes]:
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel:
+        head = _MESSAGE.pack(_MESSAGE.size + _INTERFACE.size, _RTM_GETADDR, _DUMP_REQUEST, 1, 0)
+        kernel.sendto(head + bytes(_INTERFACE.size), (0, 0))
+        while True:
+            for kind, body in _records(kernel.recv(65536), _MESSAGE):
+                if kind == _NLMSG_DONE:
+                    return
+                if kind != _RTM_NEWADDR:
+                    raise OSError("the runner cannot list its own addresses")
+                yield body
+
+
+def _records(data: bytes, head: struct.Struct) -> Iterator[tuple[int, bytes]]:
+    while len(data) >= head.size:
+        length, kind, *_ = head.unpack_from(data)
+        yield kind, data[head.size : length]
+        data = data[(length + 3) & ~3 :]
+
+
+class _Socket(ssl.SSLSocket):
+    """Says that it would block in the way that a plain socket does."""
+
+    def recv(self, *arguments: Any, **options: Any) -> bytes:
+        try:
+            return super().recv(*arguments, **options)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise BlockingIOError from None
+
+    def send(self, *arguments: Any, **options: Any) -> int:
+        try:
+            return super().send(*arguments, **options)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise BlockingIOError from None
+
+
+def encrypt(host: str, authorities: str | None, connection: socket.socket) -> socket.socket:
+    """A second socket on the same connection, so that shutting down the first ends the handshake."""
+    context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default refuses many companies' own
+    context.sslsocket_class = _Socket
+    if authorities:
+        context.load_verify_locations(cadata=authorities)
+    try:
+        return context.wrap_socket(connection.dup(), server_hostname=host.encode())
+    except ssl.SSLCertVerificationError:
+        raise OSError("its certificate is not trusted, or is for another name") from None
+
 
 CONNECT_SECONDS = 20.0
 ENDED_FIRST = "the run ended before it was reached"
@@ -38,7 +127,6 @@ class Upstream(NamedTuple):
         credentials = (("Proxy-Authorization", f"Basic {secret}"),) if url.username else ()
         if url.scheme != "https":
             return cls(Target(host, url.port or 80), credentials)
-        from .tls import encrypt  # slow to import, and seldom needed
 
         return cls(Target(host, url.port or 443), credentials, partial(encrypt, host, authorities))
 
@@ -76,7 +164,7 @@ class Dialer:
             raise Unreachable(ENDED_FIRST)
         if found := self._resolve(target.host):
             try:
-                own = machine.own_networks()
+                own = own_networks()
             except OSError:
                 raise Unreachable(
                     "the runner cannot list its own addresses, to keep boxes from them"
@@ -95,7 +183,7 @@ class Dialer:
 
     def _resolve(self, host: str) -> list[Address]:
         try:
-            return [] if host in self._unknown_here else machine.resolve(host)
+            return [] if host in self._unknown_here else resolve(host)
         except OSError:
             # Behind a proxy, often no outside name resolves, and finding that out can be slow.
             if self._upstream and len(self._unknown_here) < 1000:
@@ -132,7 +220,7 @@ class Dialer:
     def _dial_upstream(self, upstream: Upstream, target: Target, tunnel: bool) -> Line:
         """No message names the proxy or quotes it: they go to the box."""
         try:
-            connection = self._connect(machine.resolve(upstream.target.host), upstream.target.port)
+            connection = self._connect(resolve(upstream.target.host), upstream.target.port)
         except (OSError, Unreachable):
             raise Unreachable("the runner's upstream proxy cannot be reached") from None
         try:

@@ -10,15 +10,13 @@ from functools import partial
 
 from ..protocol import Event, NetworkPolicy, Notice
 from ..reach import NONE
-from . import lookups, settings
-from .access import Access, Target
-from .addresses import Address, family, loopback_addresses
+from . import dns, settings
+from .access import Access, Address, Target, family, loopback_addresses
 from .dialer import Dialer
+from .http import CLOSE, Sockets, reply
 from .log import Log
-from .messages import CLOSE, reply
 from .namespace import Namespace
 from .proxy import Conversation
-from .wire import Sockets
 
 MOST_CONNECTIONS = 256
 _SECONDS_FOR_LOOKUPS = 2.0
@@ -113,13 +111,13 @@ class Gateway:
                 with suppress(OSError):  # it is listed twice, or the box has no IPv6
                     stand_in(address, target)
         try:
-            names = box.make_socket(socket.AF_INET, socket.SOCK_DGRAM, (_LOOPBACK, lookups.PORT))
+            names = box.make_socket(socket.AF_INET, socket.SOCK_DGRAM, (_LOOPBACK, dns.PORT))
         except OSError as error:
             why = f"look-ups by programs that ignore the proxy cannot be seen here ({error.strerror})"
             self._log.gap(why, partial=False)
             return
         self._held.enter_context(names).setblocking(False)
-        server = lookups.NameServer(self._access, self._log, stand_in)
+        server = dns.NameServer(self._access, self._log, stand_in)
         self._services[names] = partial(server.answer_one, names)
 
     def _accept_on(self, listener: socket.socket, target: Target | None = None) -> None:

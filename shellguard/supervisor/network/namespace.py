@@ -6,7 +6,7 @@ import struct
 from contextlib import suppress
 
 from ..namespaces import BoxNamespace
-from .lookups import PORT
+from .dns import PORT
 
 _IP_FREEBIND = 15
 _SET_ADDRESS = 0x8916

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import chain, islice
 
+from ..fake_home import FILES
 from ..protocol import MIB, FileChange, Unobserved
-from ..user_files import FILES
 from .changes import Node
 
 MOST_EVENTS = 20_000

@@ -1,16 +1,16 @@
 """All that watches one run, and the order in which it speaks."""
 
 import os
+import re
 import select
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from .. import furnish
+from .. import fake_home
 from ..protocol import MIB, OBSERVABLES, SYSTEM_FOLDERS, DecoyLeak, Event, Rewritten, Unobserved, WriteFailed
 from .changes import Area, Changes
-from .datagrams import Datagrams
 from .decoys import make_decoys
 from .folding import describe
 from .leaks import OVERLAP, Leaks
@@ -20,6 +20,32 @@ from .strace import Parser
 
 if TYPE_CHECKING:
     from ..box import Box
+
+_TABLES = {4: "snmp", 6: "snmp6"}
+
+
+class Datagrams:
+    def __init__(self, pid: int) -> None:
+        """Opened now, the tables stay those of that process's network, and outlast it."""
+        self._tables = {}
+        for version, name in _TABLES.items():
+            with suppress(OSError):
+                self._tables[version] = os.open(f"/proc/{pid}/net/{name}", os.O_RDONLY)
+
+    def any_besides(self, connections: Mapping[int, int]) -> bool:
+        """Whether more found no route than these connections, by the version of IP, account for."""
+        # IPv6 can count one attempt several times.
+        return self._unrouted(4) > connections[4] or (self._unrouted(6) > 0 and not connections[6])
+
+    def _unrouted(self, version: int) -> int:
+        if version not in self._tables:
+            return 0
+        text = os.pread(self._tables[version], 1 << 16, 0).decode()
+        if version == 6:
+            return sum(map(int, re.findall(r"Ip6OutNoRoutes\s+(\d+)", text)))
+        names, values = (line.split() for line in text.splitlines()[:2])
+        return int(values[names.index("OutNoRoutes")])
+
 
 _MOST_LEAKS = 1000
 _MOST_REWRITTEN = 2000
@@ -42,7 +68,7 @@ class Observer:
         planted = [
             decoy
             for decoy in make_decoys()
-            if furnish.add(
+            if fake_home.add(
                 box.tree, f"{box.home}/{decoy.path}", decoy.content, 0o600 if decoy.secrets else 0o644
             )
             and decoy.secrets

@@ -5,8 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from shellguard.policy.runners import RunnerSettings
-from shellguard.runners import kubernetes
+from shellguard.box.runners import kubernetes
+from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Policy
 
 CHECKOUT = Path(__file__).parents[3]

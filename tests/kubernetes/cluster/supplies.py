@@ -12,7 +12,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from shellguard.runners.kubernetes.spec import DEFAULT_IMAGE
+from shellguard.box.runners.kubernetes.pod import DEFAULT_IMAGE
 from tests.kubernetes.cluster import CHECKOUT
 from tests.support.root import PATH, debian_root
 

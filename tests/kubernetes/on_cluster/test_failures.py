@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from shellguard.runners import RunnerError
-from shellguard.runners.kubernetes import spec
+from shellguard.box.runner import RunnerError
+from shellguard.box.runners.kubernetes import pod as spec
 from shellguard.supervisor.protocol import Job, Limits, Policy
 from tests.kubernetes import cluster
 from tests.kubernetes.cluster import BOXES, kubectl

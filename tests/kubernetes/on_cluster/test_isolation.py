@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from shellguard.runners.kubernetes.spec import timer_for
+from shellguard.box.runners.kubernetes.pod import timer_for
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MIB
 from tests.kubernetes import cluster
 from tests.kubernetes.cluster import BOXES, RUNNER_KUBECONFIG, kubectl, try_kubectl

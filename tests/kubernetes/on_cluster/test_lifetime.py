@@ -4,8 +4,8 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
-from shellguard.runners.kubernetes import spec
-from shellguard.runners.kubernetes.reaper import is_leftover
+from shellguard.box.runners.kubernetes import pod as spec
+from shellguard.box.runners.kubernetes.reaper import is_leftover
 from tests.kubernetes import cluster
 from tests.kubernetes.cluster import kubectl
 from tests.kubernetes.support import a_pod

@@ -1,0 +1,1 @@
+"""Text in, `Analysis` out. Nothing here runs the text or opens a connection."""

@@ -1,0 +1,83 @@
+"""What a paste would do, predicted from its text."""
+
+import re
+from collections.abc import Iterator
+
+from shellguard.analysis.effects.scope import Frame
+from shellguard.analysis.effects.values import without_markers
+from shellguard.analysis.effects.vocabulary import (
+    Change,
+    Changes,
+    Conceals,
+    Effect,
+    Holds,
+    Runs,
+    Site,
+    Unread,
+    Writes,
+)
+from shellguard.analysis.effects.walker import Walker
+from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
+from shellguard.analysis.paste.hidden import find_hidden
+from shellguard.analysis.paste.kinds import kind_of_text, named_placeholders
+from shellguard.analysis.paste.secrets import find_secrets
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Span
+from shellguard.lazy import regex
+
+_DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
+_SEARCHED_OUT_OF_TIME = 64 << 10
+_UNDECODED_BYTES = "[\udc80-\udcff]+"
+
+
+def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
+    everything = Site(Span(0, len(text)))
+    walker = Walker(without_markers(text), budget)
+    has_time = True
+    try:
+        walker.walk_text(without_markers(text), Frame(everything, dialect))
+        walker.definitions.walk_uncalled()
+    except LimitReached as limit:
+        walker.emit(Unread(everything, str(limit)))
+        has_time = not isinstance(limit, OutOfTime)
+    except RecursionError:
+        walker.emit(Unread(everything, "it nests too deeply"))
+    effects = walker.effects
+    if kind_of_text(text):  # in a log or a diff, no `>` is meant
+        effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
+    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)]
+
+
+def _in_the_text(text: str, has_time: bool) -> Iterator[Effect]:
+    for trick, span, revealed in find_hidden(text):
+        yield Conceals(Site(span), trick, revealed)
+    # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
+    for kind, span in find_secrets(text if has_time else text[:_SEARCHED_OUT_OF_TIME]):
+        yield Holds(Site(span), "secret", kind)
+    for span in named_placeholders(text):
+        yield Holds(Site(span), "placeholder", text[slice(*span)])
+    if what := kind_of_text(text):
+        yield Holds(Site(Span(0, len(text))), "no command", what)
+    if not text.isascii() and (undecoded := re.search(_UNDECODED_BYTES, text)):
+        yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
+
+
+def _stranded_dry_runs(effects: list[Effect], text: str) -> Iterator[Effect]:
+    """A line that starts with an option was meant as part of the command before it."""
+    command: Runs | None = None
+    for effect in effects:
+        if not isinstance(effect, Runs):
+            continue
+        if not effect.program.startswith("-"):
+            command = effect
+            continue
+        if not command or text.startswith(("$", '"$'), effect.site.span.start):  # `$TOOL --check`
+            continue
+        words = [effect.program, *(argument.text for argument in effect.arguments)]
+        # In a program's help text, each option is followed by words that describe it.
+        if any(map(_DRY_RUN.match, words)) and sum(word[:1] != "-" for word in words) <= 2:
+            site = command.site._replace(span=Span(command.site.span.start, effect.site.span.end))
+            if site.span.start < site.span.end:
+                yield Changes(
+                    site, Change.STRANDED_DRY_RUN, f"runs {command.program} without its dry-run option"
+                )

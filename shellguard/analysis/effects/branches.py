@@ -1,0 +1,167 @@
+"""Conditions and loops: which steps may run, and what each then knows."""
+
+from functools import partial
+from itertools import groupby, islice
+
+from shellguard.analysis.effects.conditions import Guard, Guards, Leaving
+from shellguard.analysis.effects.directories import Check
+from shellguard.analysis.effects.expansion import variables_in
+from shellguard.analysis.effects.scope import Branch, Frame
+from shellguard.analysis.effects.values import EMPTY, HOLE, Value, has_hole, join, never_empty
+from shellguard.analysis.syntax import tree
+from shellguard.analysis.syntax.tree import Node
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.walker import Walker
+
+
+class Branches:
+    def __init__(self, walker: "Walker") -> None:
+        self._walker = walker
+        self._scope = walker.scope
+        self._walk = walker.walk
+        self._directories = walker.directories
+        self._guards = Guards(walker.scope, walker.budget)
+
+    def choice(self, tests: tuple[Node, ...], branches: tuple[Node, ...], frame: Frame) -> Value:
+        guard = self._guards.as_guard(tests[0]) if tests else None
+        checks: list[Check] = []
+        output = self._checked(tests[0], frame._replace(is_tested=True), checks) if tests else EMPTY
+        with self._walker.bounding_assignments(is_branch=True):
+            return join([output, *self._arms(tests, branches, frame, guard, checks)])
+
+    def _arms(
+        self,
+        tests: tuple[Node, ...],
+        branches: tuple[Node, ...],
+        frame: Frame,
+        guard: Guard | None,
+        checks: list[Check],
+    ) -> list[Value]:
+        """All of a choice that follows its first test."""
+        if guard is None and not checks:
+            outputs = [self._walk(test, frame._replace(is_tested=True)) for test in tests[1:]]
+            return outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches])
+        if_so: Branch = partial(self._walk, branches[0], frame)
+        if_not: Branch = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set it
+        if checks and checks[0].negated:
+            if_so = partial(self._on_failure, checks, if_so, self._leaves(branches[0]))
+        elif checks:
+            leaves = len(branches) == 2 and self._leaves(branches[1])
+            if_not = partial(self._on_failure, checks, if_not, leaves)
+        if guard is None:
+            return self._scope.one_of([if_so, if_not])
+        when_empty = branches[:1] if guard.holds_if_empty else branches[1:]
+        leaving = self._guards.leaving(when_empty[0]) if len(when_empty) == 1 else None
+        return self._guarded(guard, if_so, if_not, leaving)
+
+    def and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
+        checks: list[Check] = []
+        output = self._checked(first, frame._replace(is_tested=True), checks)
+        with self._walker.bounding_assignments(is_branch=True):
+            outputs = self._after(first, rest, partial(self._chain, rest, frame, checks))
+        self._directories.end_list(checks)
+        return join([output, *outputs])
+
+    def _after(self, first: Node, rest: tuple[tuple[str, Node], ...], chain: Branch) -> list[Value]:
+        if _succeeds(first):
+            return [chain()]
+        joiners = {joiner for joiner, _ in rest}
+        guard = self._guards.as_guard(first) if len(joiners) == 1 else None
+        if guard is None:
+            return [self._scope.maybe(chain)]
+        guard = guard.negated() if joiners == {"||"} else guard
+        leaving = self._guards.leaving_of_chain(rest[0][1], rest[1:]) if guard.holds_if_empty else None
+        return self._guarded(guard, chain, lambda: EMPTY, leaving)
+
+    def while_loop(self, test: Node, body: Node, frame: Frame) -> Value:
+        """The second round sees what the first has set. Only the outermost loop gets one."""
+        output = EMPTY
+        for _ in range(1 if frame.in_loop else 2):
+            self._walk(test, frame._replace(is_tested=True))
+            output = self._scope.maybe(partial(self._walk, body, frame._replace(in_loop=True)))
+        return output
+
+    def for_loop(self, loop: tree.For, frame: Frame) -> Value:
+        return self._scope.for_each_binding(
+            variables_in(loop.items or ()), partial(self._rounds, loop, frame)
+        )
+
+    def _rounds(self, loop: tree.For, frame: Frame) -> Value:
+        if loop.items is None:
+            items = list(self._walker.parameters.variable("@", frame))
+        else:
+            where = frame.at(loop.items[0].span) if loop.items else frame
+            items = self._walker.expander.fields(loop.items, where)
+        outputs = []
+        with self._scope.conditionally():
+            for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
+                self._scope.set(loop.name, item.with_text(never_empty(item.text)))
+                outputs.append(self._walk(loop.body, frame))
+        return join(outputs)
+
+    def _guarded(self, guard: Guard, if_so: Branch, if_not: Branch, leaving: Leaving | None) -> list[Value]:
+        """On one side the variable is not empty. Nor is it afterwards, if the other side is `leaving`."""
+        scope, definitions, name = self._scope, self._walker.definitions, guard.variable
+
+        def filled(branch: Branch) -> Value:
+            scope.rule_out_empty(name)
+            return branch()
+
+        def perhaps_empty(branch: Branch) -> Value:
+            output = branch()
+            # Outside a function, `return` is an error after which a paste goes on.
+            if leaving and len(scope.bindings(name)) > 1 and (leaving == "exit" or definitions.in_a_function):
+                if leaving == "return":
+                    definitions.keep_for_the_caller(name)
+                scope.rule_out_empty(name)
+            return output
+
+        so, otherwise = (perhaps_empty, filled) if guard.holds_if_empty else (filled, perhaps_empty)
+        return scope.one_of([partial(so, if_so), partial(otherwise, if_not)])
+
+    def _checked(self, step: Node, frame: Frame, checks: list[Check]) -> Value:
+        """A step whose status is looked at. If that tells of a `cd`, it is added to `checks`."""
+        previous = self._walker.previous
+        output = self._walk(step, frame)
+        if check := self._directories.assume_success(step, previous):
+            checks.append(check)
+        return output
+
+    def _on_failure(self, checks: list[Check], branch: Branch, leaves: bool) -> Value:
+        """The branch that runs if a `cd` has failed, or would."""
+        self._directories.allow_failure(checks)
+        output = branch()
+        if leaves:
+            self._directories.rule_out_failure(checks)
+        return output
+
+    def _leaves(self, step: Node, rest: tuple[tuple[str, Node], ...] = ()) -> bool:
+        way = self._guards.leaving_of_chain(step, rest)
+        if way == "return":
+            return self._walker.definitions.in_a_function
+        return way == "exit" or self._guards.skips_the_round(step)
+
+    def _chain(self, steps: tuple[tuple[str, Node], ...], frame: Frame, checks: list[Check]) -> Value:
+        """A step after `&&` runs only if those before it did; one after `||` may not."""
+        outputs, tested = [], frame._replace(is_tested=True)
+        for index, (joiner, step) in enumerate(steps):
+            run: Branch = partial(self._checked, step, tested if index + 1 < len(steps) else frame, checks)
+            if failed := [check for check in checks if check.negated == (joiner == "&&")]:
+                checks[:] = [check for check in checks if check not in failed]
+                run = partial(self._on_failure, failed, run, self._leaves(step, steps[index + 1 :]))
+            may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
+            outputs.append(self._scope.maybe(run) if may_be_skipped else run())
+        return join(outputs)
+
+
+def _without_repeated_unknowns(items: list[Value]) -> list[Value]:
+    """Two rounds with an unknown item stand for any number in a row, as they do in a `while`."""
+    runs = groupby(items, lambda item: item[:2])
+    return [item for (text, _), run in runs for item in (islice(run, 2) if has_hole(text) else run)]
+
+
+def _succeeds(node: Node) -> bool:
+    """So that `mkdir -p build && cd build` is known to end up there."""
+    return isinstance(node, tree.Command) and [word.bare for word in node.words[:2]] == ["mkdir", "-p"]

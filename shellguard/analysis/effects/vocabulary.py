@@ -1,0 +1,210 @@
+"""What a paste can do. Rules see nothing else.
+
+A path is normalised, and is absolute, starts with `~`, or is relative to the folder that the
+paste starts in. Paths and hosts may have holes: show them with `values.shown`.
+"""
+
+from enum import Enum, auto
+
+from shellguard.analysis.effects.values import Value
+from shellguard.analysis.paste.hidden import Trick
+from shellguard.analysis.verdict import Span
+from shellguard.lazy import Literal, NamedTuple
+
+
+class Site(NamedTuple):
+    """Where in the text an effect comes from, and under what conditions it happens."""
+
+    span: Span
+    root: bool = False
+    remote: str | None = None  # "on build-host"
+    later: str | None = None  # "at every shell start"
+    on_request: bool = False  # only when the user runs a function or alias of the paste's
+
+
+class Runs(NamedTuple):
+    site: Site
+    program: str
+    arguments: tuple[Value, ...]
+    path: str | None = None  # if it was named by one
+    folder: str = "."  # where it runs
+
+
+class RunsCode(NamedTuple):
+    site: Site
+    code: Value
+
+
+class Reads(NamedTuple):
+    site: Site
+    path: str
+
+
+class Writes(NamedTuple):
+    site: Site
+    path: str
+    content: Value
+    replaces: bool
+    by_arrow: bool = False  # through the `>` of a `->` or `=>`
+
+
+class Fallback(NamedTuple):
+    """What a relative path means if a `cd` before it has failed."""
+
+    name: str  # as it was written
+    folders: tuple[str, ...]  # where the shell may then be
+
+
+class Deletes(NamedTuple):
+    site: Site
+    path: str
+    recursive: bool
+    selective: bool = False  # only those that pass some test
+    fallback: Fallback | None = None
+
+
+class ChangesAccess(NamedTuple):
+    site: Site
+    path: str
+    recursive: bool
+    mode: str | None = None  # as `chmod` takes it
+    owner: str | None = None
+    fallback: Fallback | None = None
+
+
+class Connects(NamedTuple):
+    site: Site
+    address: str
+    certain: bool = True  # otherwise it is only an argument, of a program that may or may not use it
+
+
+class Sends(NamedTuple):
+    site: Site
+    address: str
+    data: Value
+    # A copy goes over SSH, so to a machine where the user has an account.
+    role: Literal["content", "address", "login", "copy"] = "content"
+
+
+class Installs(NamedTuple):
+    site: Site
+    package: Value
+    runs_now: bool = False
+
+
+class Sets(NamedTuple):
+    """A variable gets a value, or with None loses it."""
+
+    site: Site
+    name: str
+    value: Value | None
+    # Positions in the list of effects: where its subshell ends, and the branch that may be skipped.
+    ends_at: int | None = None
+    branch_ends_at: int | None = None
+
+
+class Shadows(NamedTuple):
+    """A function or alias takes the name of a command that is trusted with passwords."""
+
+    site: Site
+    name: str
+
+
+class Change(Enum):
+    DISK = auto()
+    POWER = auto()
+    FORK_BOMB = auto()
+    FILES = auto()
+    LOCAL_WORK = auto()
+    SHARED_HISTORY = auto()
+    DATA = auto()
+    INFRASTRUCTURE = auto()
+    WITHDRAWAL = auto()
+    AUTOSTART = auto()
+    ACCESS = auto()
+    HOST_ACCESS = auto()
+    PROTECTION = auto()
+    GUARD = auto()  # ShellGuard itself
+    TRACKS = auto()
+    PACKAGE_SOURCE = auto()
+    TRUST_ROOT = auto()
+    REMOTE_CONTROL = auto()
+    TUNNEL = auto()
+    PASSWORD_PROMPT = auto()
+    STRANDED_DRY_RUN = auto()
+    ROUTINE = auto()  # worth a glance and no more
+
+
+class Changes(NamedTuple):
+    """Something that is not a file: a database, a cluster, a setting of the system."""
+
+    site: Site
+    kind: Change
+    what: str  # "deletes the namespace payments"
+
+
+class Conceals(NamedTuple):
+    site: Site
+    trick: Trick | Literal["gap"]
+    revealed: str | None = None
+
+
+class Holds(NamedTuple):
+    """The text itself has something in it that the user should know of."""
+
+    site: Site
+    kind: Literal["secret", "placeholder", "no command"]
+    what: str
+
+
+class Unread(NamedTuple):
+    site: Site
+    reason: str
+
+
+class Exposes(NamedTuple):
+    """What became of decoy credentials in a box. It is observed, never predicted."""
+
+    site: Site
+    paths: tuple[str, ...]
+    how: Literal["read", "printed", "sent"]
+    reader: str | None = None  # "`node steal.js`, which npm started"
+    host: str | None = None  # where it was sent, or what was contacted after the read
+
+
+class Harms(NamedTuple):
+    """What became of the made-up documents in a box's home. It is observed, never predicted."""
+
+    site: Site
+    how: Literal["deletes", "overwrites", "encrypts", "locks", "moves", "edits"]
+    paths: tuple[str, ...]
+    as_asked: bool = False  # the paste's own text names them
+
+
+class Unseen(NamedTuple):
+    """Why a run in a box does not show all that the paste would do."""
+
+    site: Site
+    reason: str
+
+
+Effect = (
+    Runs
+    | RunsCode
+    | Reads
+    | Writes
+    | Deletes
+    | ChangesAccess
+    | Connects
+    | Sends
+    | Installs
+    | Sets
+    | Shadows
+    | Changes
+    | Conceals
+    | Holds
+    | Unread
+    | Exposes
+    | Harms
+    | Unseen
+)

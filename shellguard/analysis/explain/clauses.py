@@ -1,0 +1,183 @@
+"""One effect in plain words."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shellguard.analysis.effects.addresses import ANYONE, parse_address
+from shellguard.analysis.effects.paths import EVERYTHING_BELOW
+from shellguard.analysis.effects.sensitive_paths import secret_in
+from shellguard.analysis.effects.values import From, Value, shown, starts_with_hole
+from shellguard.analysis.effects.vocabulary import (
+    Change,
+    Changes,
+    ChangesAccess,
+    Connects,
+    Deletes,
+    Effect,
+    Reads,
+    RunsCode,
+    Sends,
+    Sets,
+    Shadows,
+    Site,
+    Writes,
+)
+from shellguard.analysis.explain.undo import Undo
+from shellguard.analysis.paste.secrets import excerpt, redact
+from shellguard.wording import listed
+
+_WHO = {"u": "the owner", "g": "the group", "o": "others", "a": "everyone"}
+_RIGHTS = {"r": "read", "w": "change", "x": "run"}
+
+
+def change_of_access(effect: ChangesAccess, place: str) -> str:
+    mode = shown(effect.mode or "")
+    if effect.owner:
+        return f"gives {place} to {shown(effect.owner)}"
+    if mode in ("+x", "u+x", "a+x"):
+        return f"lets {place} be run as a program"
+    if found := re.fullmatch(r"([ugoa]+)([+-])([rwx]+)", mode):
+        who, rights = listed([_WHO[each] for each in found[1]]), listed([_RIGHTS[each] for each in found[3]])
+        return f"{'lets' if found[2] == '+' else 'no longer lets'} {who} {rights} {place}"
+    if found := re.fullmatch(r"0?([0-7]{3})", mode):
+        return f"sets who may use {place} ({_spelled(found[1])})"
+    return f"sets who may use {place}" + (f" to {mode}" if mode else "")
+
+
+def _spelled(digits: str) -> str:
+    if len(set(digits)) == 1:
+        return f"everyone: {_rights(digits[0])}"
+    if digits[1] == digits[2]:
+        return f"the owner: {_rights(digits[0])}; everyone else: {_rights(digits[1])}"
+    return "; ".join(f"{_WHO[who]}: {_rights(digit)}" for who, digit in zip("ugo", digits, strict=True))
+
+
+def _rights(digit: str) -> str:
+    given = [right for bit, right in zip((4, 2, 1), _RIGHTS.values(), strict=True) if int(digit) & bit]
+    return listed(given) or "nothing"
+
+
+_LONGEST_VALUE = 60
+_SOURCES = {
+    From.DOWNLOAD: "the code that {} sends",
+    From.CLONE: "code from the repository at {}",
+    From.SOCKET: "whatever {} sends",
+    From.CLIPBOARD: "what is on the clipboard",
+    From.DECODING: "code that was hidden by an encoding",
+    From.COMPUTATION: "code that is put together as it runs",
+}
+_LASTING = (
+    *(Change.DISK, Change.POWER, Change.FILES, Change.LOCAL_WORK, Change.SHARED_HISTORY, Change.DATA),
+    *(Change.INFRASTRUCTURE, Change.WITHDRAWAL, Change.TRACKS),
+)
+_SETTINGS = (Change.AUTOSTART, Change.ACCESS, Change.PROTECTION, Change.PACKAGE_SOURCE, Change.TRUST_ROOT)
+
+
+class Clause(NamedTuple):
+    words: str  # whose subject is the command: "deletes /srv/app/logs and all in it"
+    undo: Undo
+    named: tuple[str, ...] = ()  # the paths and other operands in a program's purpose
+    subject: str = ""  # a path or host, where the words say no more than that it is written or reached
+    is_alone: bool = False  # it takes a sentence of its own
+
+    def repeats(self, named: Sequence[str]) -> bool:
+        is_host = "/" not in self.subject
+        return bool(self.subject) and any(
+            self.subject == each or (is_host and self.subject == _host(each)) for each in named
+        )
+
+
+def clause_for(effect: Effect, folder: Path) -> Clause | None:
+    """None for what is not worth saying, or is said by a finding. `folder` is where the text starts."""
+
+    def place(path: str) -> str:
+        return resolved(path, effect.site, folder)
+
+    match effect:
+        case Deletes(selective=True):
+            return Clause(f"deletes what matches in {place(effect.path)}", Undo.IMPOSSIBLE)
+        case Deletes() if effect.path.endswith(EVERYTHING_BELOW):
+            return Clause(
+                f"deletes all in {place(effect.path.removesuffix(EVERYTHING_BELOW))}", Undo.IMPOSSIBLE
+            )
+        case Deletes():
+            return Clause(
+                f"deletes {place(effect.path)}{' and all in it' * effect.recursive}", Undo.IMPOSSIBLE
+            )
+        case Writes() if effect.path.startswith("/dev/"):
+            return Clause(f"writes to the device {shown(effect.path)}", Undo.IMPOSSIBLE)
+        case Writes(replaces=True):
+            return Clause(f"writes {place(effect.path)}", Undo.IF_NEW, subject=place(effect.path))
+        case Writes() if (lines := effect.content.shown).endswith("\n") and lines.strip("…\n"):
+            count = lines.count("\n")
+            added = f"the line `{excerpt(lines.strip(), _LONGEST_VALUE)}`" if count == 1 else f"{count} lines"
+            return Clause(f"adds {added} to {place(effect.path)}", Undo.POSSIBLE)
+        case Writes():
+            return Clause(f"makes or changes {place(effect.path)}", Undo.POSSIBLE, subject=place(effect.path))
+        case Reads() if secret := secret_in(effect.path):
+            return Clause(f"reads {place(effect.path)} ({secret})", Undo.NEEDLESS)
+        case ChangesAccess():
+            # Each file had rights of its own before, and nothing remembers them.
+            undo = Undo.IMPOSSIBLE if effect.recursive else Undo.POSSIBLE
+            return Clause(
+                change_of_access(effect, place(effect.path) + " and all in it" * effect.recursive), undo
+            )
+        case Connects(certain=True) if effect.address == ANYONE:
+            return Clause("waits for connections from anyone", Undo.UNKNOWN)
+        case Connects(certain=True) if "://" in effect.address:
+            return Clause(f"fetches {excerpt(shown(effect.address), 3 * _LONGEST_VALUE)}", Undo.NEEDLESS)
+        case Connects(certain=True):
+            return Clause(
+                f"connects to {_host(effect.address)}", Undo.NEEDLESS, subject=_host(effect.address)
+            )
+        case Sends() if effect.data.text:
+            return _sending(effect)
+        case RunsCode():
+            return _foreign_code(effect.code)
+        case Sets(value=None):
+            return Clause(f"unsets {effect.name}", Undo.THIS_SHELL)
+        case Sets() if effect.value:
+            # It can take the name to know the value for a secret.
+            setting = redact(f"{effect.name}={effect.value.shown.strip()}")
+            value = excerpt(setting.removeprefix(f"{effect.name}="), _LONGEST_VALUE)
+            is_known = value.strip("…") not in ("", f"${effect.name}")
+            return Clause(f"sets {effect.name}" + f" to {value}" * is_known, Undo.THIS_SHELL)
+        case Shadows():
+            return Clause(f"puts its own code in the place of {effect.name}", Undo.THIS_SHELL)
+        case Changes():
+            lasting = Undo.IMPOSSIBLE if effect.kind in _LASTING else Undo.UNKNOWN
+            return Clause(effect.what, Undo.POSSIBLE if effect.kind in _SETTINGS else lasting)
+    return None
+
+
+def resolved(path: str, site: Site, folder: Path) -> str:
+    """Only what runs here and now starts in `folder`."""
+    if path[:1] in "/~" or starts_with_hole(path) or site.remote or site.later:
+        return shown(path)
+    whole, home = posixpath.normpath(posixpath.join(folder, path)), str(Path.home())
+    return shown("~" + whole.removeprefix(home) if f"{whole}/".startswith(f"{home}/") else whole)
+
+
+def _sending(effect: Sends) -> Clause | None:
+    host = _host(effect.address)
+    if secret := effect.data.origin(From.SECRET):
+        return Clause(f"sends {secret.detail} to {host}", Undo.IMPOSSIBLE)
+    if credential := effect.data.origin(From.CREDENTIAL):
+        return Clause(f"sends ${credential.detail} to {host}", Undo.IMPOSSIBLE)
+    if effect.role == "login":
+        return Clause(f"logs in to {host}", Undo.UNKNOWN)
+    return Clause(f"sends data to {host}", Undo.UNKNOWN) if effect.role == "content" else None
+
+
+def _foreign_code(code: Value) -> Clause | None:
+    for source, words in _SOURCES.items():
+        if origin := code.origin(source):
+            return Clause(f"runs {words.format(_host(origin.detail))}", Undo.UNKNOWN)
+    return None
+
+
+def _host(address: str) -> str:
+    return "whoever connects" if address == ANYONE else shown(parse_address(address).host or address)

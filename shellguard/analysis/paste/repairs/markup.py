@@ -1,0 +1,92 @@
+"""What a chat or a web page puts around a command, or into it."""
+
+import re
+from collections.abc import Iterator
+
+from shellguard.analysis.paste.repairs.common import COMMANDS, starts_like_a_command
+from shellguard.analysis.paste.repairs.draft import CODE, CURLY, Draft, remove, replace
+from shellguard.analysis.verdict import Edit
+
+_CLOCK = r"\d{1,2}:\d\d"
+_TIME = rf"(?:(?:Today|Yesterday) at )?{_CLOCK}(?: ?[AaPp][Mm])?"
+_NAME = r"[^\W\da-z_][\w'-]*(?: [^\W\da-z_][\w'-]*\.?){0,3}?"
+# A handle could be a program's name, so the time after it must be one that no program takes.
+_HANDLE = rf"[\w.-]+(?=\s+(?:\[|{_CLOCK} [AP]M))"
+_HEADING = rf"\s*+(?:({_NAME}|{_HANDLE})[ ,\u2014-]*\s+\[?{_TIME}\]?|\[{_TIME}\] {_NAME}:?) *\n++(?=\s*\S)"
+_FENCE = r"(?m)^[ \t]*(?:```+|~~~+)[ \t]*(?:[\w+-]+(?:[ \t]+\w+=[^\n`]*)?)?[ \t]*$\n?"
+_ENTITY = r"&(?:amp|lt|gt|quot|apos|nbsp|[nm]dash|[lr][sd]quo|#\d{2,4}|#x[0-9a-fA-F]{2,4});"
+_LINK = r"<((?:https?://|mailto:|tel:)[^\s<>|]+)(?:\|([^<>\n]*))?>|\[([^\s\[\]]+)\]\((https?://[^\s()]+)\)"
+# These print commands, which backquotes then run.
+_RUN_THEIR_OUTPUT = r"get-login\b|ssh-agent|shellenv"
+
+
+def chat_heading(draft: Draft) -> Iterator[Edit]:
+    match = re.match(_HEADING, draft.text[:200]) if re.search(r"\d:\d\d", draft.text[:100]) else None
+    if match and match[1] not in (*COMMANDS, "at", "shutdown", "sleep"):
+        yield replace(match, "")
+
+
+def fences(draft: Draft) -> Iterator[Edit]:
+    """Outside the blocks is prose, which goes too, apart from lines that are plainly commands."""
+    if "```" not in draft.text and "~~~" not in draft.text:
+        return
+    marks = list(re.finditer(_FENCE, draft.text))
+    if not marks or draft.layout[marks[0].start()] != CODE:
+        return
+    if len(marks) == 1:
+        yield replace(marks[0], "")
+        return
+    prose_start = 0
+    for opening, closing in zip(marks[::2], [*marks[1::2], None], strict=False):
+        yield from _prose(draft.text, prose_start, opening.end())
+        if closing is None:
+            return
+        prose_start = closing.start()
+    yield from _prose(draft.text, prose_start, len(draft.text))
+
+
+def _prose(text: str, start: int, end: int) -> Iterator[Edit]:
+    for line in re.compile(r"[^\n]*\n|[^\n]+").finditer(text, start, end):
+        if not starts_like_a_command(line[0]) or line[0].rstrip().endswith(":"):
+            yield replace(line, "")
+
+
+def wrapping_backticks(draft: Draft) -> Iterator[Edit]:
+    if "`" not in draft.text:
+        return
+    match = re.fullmatch(r"\s*+(```)(.+)(```)\s*|\s*+(`)([^`]+)(`)\s*", draft.text, re.DOTALL)
+    if match and not re.search(_RUN_THEIR_OUTPUT, draft.text):
+        first = 1 if match[1] else 4
+        yield from (replace(match, "", first), replace(match, "", first + 2))
+
+
+def bullets(draft: Draft) -> Iterator[Edit]:
+    for match in draft.find(r"(?m)^([ \t]*+(?:([\u2022\u25cf\u25e6\u23fa\u23bf])|[-*]|\d\d?\.) +)(\S+)"):
+        if (match[2] and re.fullmatch(r"[a-z./$][\w./-]*", match[3])) or (
+            match[3] in COMMANDS and not draft.text[: match.start()].endswith(("\\\n", ":\n"))
+        ):
+            yield replace(match, "", 1)
+
+
+def entities(draft: Draft) -> Iterator[Edit]:
+    if "&" not in draft.text:
+        return
+    for match in draft.find(_ENTITY, CODE + CURLY):
+        from html import unescape
+
+        if (char := unescape(match[0])).isprintable() or char.isspace():
+            yield replace(match, char)
+
+
+def links(draft: Draft) -> Iterator[Edit]:
+    if ":" not in draft.text or ("<" not in draft.text and "](" not in draft.text):
+        return
+    for match in draft.find(_LINK, CODE + CURLY):
+        target, label = (1, 2) if match[1] else (4, 3)
+        # A chat makes a link of a bare name, and then the label is what was written.
+        was_bare = match[label] and re.sub(r"^\w+:(?://)?", "", match[target]).rstrip("/") == match[
+            label
+        ].rstrip("/")
+        start, end = match.span(label if was_bare else target)
+        yield remove(match.start(), start + len("mailto:") * draft.text.startswith("mailto:", start))
+        yield remove(end, match.end())

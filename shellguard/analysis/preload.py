@@ -1,0 +1,26 @@
+"""For a process that will check many texts: does now what a single check puts off."""
+
+from shellguard.analysis.analyser import check
+from shellguard.analysis.programs.registry import knowledge_of, names
+from shellguard.analysis.rules import RULES
+from shellguard.lazy import compile_patterns
+
+_SAMPLES = (
+    "P=a1B2c3D4e5F6g7H8i9J0k1; tool --token $P https://me@example.com",  # loads every search for secrets
+    "$ git commit \u2014amend -m \u201cfix\u201d &amp;&amp; ls\n$ ls",
+    'if [ -d a ]; then for f in a/*; do echo "${f%.*}" >> b; done; fi',
+)
+
+
+def warm_up() -> None:
+    """Afterwards a check imports nothing, unless it has a look-alike host name to examine."""
+    for name in names():
+        knowledge_of(name)
+    for text in _SAMPLES:
+        check(text)
+    check("echo (date)", "fish")
+    for rule in RULES.values():
+        for text in rule.fires:
+            if text.isascii() and "xn--" not in text:  # Unicode's table of look-alikes takes 20 MB
+                check(text)
+    compile_patterns()

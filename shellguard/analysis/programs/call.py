@@ -1,0 +1,162 @@
+"""One run of a program, and the few verbs in which its handler says what it does."""
+
+from collections.abc import Sequence
+
+from shellguard.analysis.effects.paths import EVERYTHING_BELOW, as_text
+from shellguard.analysis.effects.scope import Frame
+from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
+from shellguard.analysis.effects.variables import set_variable
+from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Site
+from shellguard.analysis.programs.options import Options
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Shell
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.walker import Walker
+
+_ALL_HERE = ("*", "./*", ".", "./", f"./{EVERYTHING_BELOW}")
+
+
+class Call:
+    def __init__(self, walker: "Walker", name: str, arguments: Sequence[Value], frame: Frame) -> None:
+        self.walker = walker
+        self.name = name
+        self.arguments = list(arguments)
+        self.frame = frame
+        self._passes_environment = True
+
+    @property
+    def site(self) -> Site:
+        return self.frame.site
+
+    @property
+    def stdin(self) -> Value:
+        return self.frame.stdin
+
+    @property
+    def words(self) -> list[str]:
+        return [argument.text for argument in self.arguments]
+
+    def options(self, valued: str = "", *, in_front: bool = False, abbreviated: bool = False) -> Options:
+        return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
+
+    def with_arguments(self, arguments: Sequence[Value]) -> "Call":
+        call = self._in(self.frame)
+        call.arguments = list(arguments)
+        return call
+
+    def fed(self, stdin: Value) -> "Call":
+        return self._in(self.frame._replace(stdin=stdin))
+
+    def as_root(self, root: bool = True) -> "Call":
+        return self._in(self.frame._replace(site=self.site._replace(root=root)))
+
+    def elsewhere(self, where: str) -> "Call":
+        return self._in(
+            self.frame._replace(site=self.site._replace(remote=where, root=False))
+        ).without_environment()
+
+    def without_environment(self) -> "Call":
+        call = self._in(self.frame)
+        call._passes_environment = False
+        return call
+
+    def later(self, when: str, *, on_request: bool = False) -> "Call":
+        return self._in(self.frame.later(when, on_request=on_request))
+
+    def emit(self, effect: Effect) -> None:
+        self.walker.emit(effect)
+
+    def changes(self, kind: Change, what: str) -> None:
+        self.emit(Changes(self.site, kind, what))
+
+    def produces(self, kind: From, detail: str = "") -> Value:
+        return unknown().with_origins(Origin(kind, detail, self.site.span))
+
+    def computed_from(self, data: Value) -> Value:
+        """Output that cannot be predicted, which matters more when the paste supplied all the input."""
+        return (
+            unknown(data, self.produces(From.COMPUTATION, self.name))
+            if data.known is not None
+            else unknown(data)
+        )
+
+    def path(self, name: Value) -> str:
+        return self.walker.files.path(name)
+
+    def read(self, name: Value, *, recursive: bool = False) -> Value:
+        if name.text == "-":
+            return self.stdin
+        recursive = recursive or name.text.endswith(EVERYTHING_BELOW)
+        content = self.walker.files.read(self.path(name), self.frame, recursive=recursive)
+        return content._replace(span=None)
+
+    def input(self, names: Sequence[Value], *, recursive: bool = False) -> Value:
+        """The files named, or else standard input."""
+        return join([self.read(name, recursive=recursive) for name in names]) if names else self.stdin
+
+    def write(self, name: Value, content: Value, *, append: bool = False) -> None:
+        if name.text:
+            self.walker.files.write(self.path(name), content, self.frame, append=append)
+
+    def output(self, name: Value | None, content: Value) -> Value:
+        """Write to the file named, or else to standard output."""
+        if name is None or name.text in ("-", "/dev/stdout", "/dev/fd/1"):
+            return content
+        self.write(name, content)
+        return EMPTY
+
+    def delete(self, name: Value, *, recursive: bool, selective: bool = False) -> None:
+        if not name.text:
+            return
+        if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
+            name = name.with_text(name.text + "*")  # `$DIR/` is `/` when empty, and `$DIR` is nothing
+        directories = self.walker.directories
+        if name.text in _ALL_HERE and (variable := directories.empty_variable()):
+            self.changes(
+                Change.FILES, f"deletes everything in this folder, or your home, if ${variable} is empty"
+            )
+        path = self.path(name)
+        directories.remove(path, self.site)
+        written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
+        if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
+            recursive = recursive or path.endswith(EVERYTHING_BELOW)
+            self.emit(Deletes(self.site, path, recursive, selective, directories.fallback(name, self.frame)))
+
+    def run(
+        self, words: Sequence[Value], *, folder: Value | None = None, settings: Sequence[Value] = ()
+    ) -> Value:
+        """Run another program, with `settings` such as `NAME=value` in its environment."""
+        if not words:
+            return EMPTY
+        with self.walker.scope.process(inherits=self._passes_environment):
+            for setting in settings:
+                name, _, text = setting.text.partition("=")
+                self.walker.scope.export(name)
+                set_variable(self.walker, name, [setting.with_text(text)], self.frame)
+            if folder:
+                self.enter(folder)
+            return self.walker.run_program(list(words), self.frame)
+
+    def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
+        """Run code in a new shell."""
+        frame = self.frame._replace(dialect=Dialect(shell), is_tested=False)
+
+        def walk() -> Value:
+            with (
+                self.walker.scope.process(inherits=self._passes_environment),
+                self.walker.bounding_assignments(),
+            ):
+                self.walker.scope.set("@", *arguments)
+                return self.walker.run_code(code, frame)
+
+        return self.walker.repeats.run((code[:2], self._passes_environment), arguments, frame, walk)
+
+    def enter(self, folder: Value) -> None:
+        self.walker.scope.set("PWD", Value(never_empty(as_text(self.path(folder)))))
+
+    def _in(self, frame: Frame) -> "Call":
+        call = Call(self.walker, self.name, self.arguments, frame)
+        call._passes_environment = self._passes_environment
+        return call

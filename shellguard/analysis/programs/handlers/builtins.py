@@ -1,0 +1,251 @@
+"""The shell's own commands, which change its state or run code in it."""
+
+from shellguard.analysis.effects.paths import as_text
+from shellguard.analysis.effects.scope import ERREXIT, NO_UNSET
+from shellguard.analysis.effects.sensitive_paths import CHANGES_THE_HOOK, is_the_hooks
+from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, From, Value, hole, join, never_empty
+from shellguard.analysis.effects.variables import set_variable
+from shellguard.analysis.effects.vocabulary import Change, Sets
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.options import errexit_in
+from shellguard.analysis.programs.registry import program
+
+
+@program(": true false sleep touch wait exit return break continue shopt umask")
+def silent(call: Call) -> Value:
+    return EMPTY
+
+
+@program("mkdir")
+def mkdir(call: Call) -> Value:
+    for name in call.options("-m --mode").operands:
+        call.walker.directories.make(call.path(name), call.site)
+    return EMPTY
+
+
+@program("setopt")
+def setopt(call: Call) -> Value:
+    if any(word.lower().replace("_", "") == "errexit" for word in call.words):
+        call.walker.scope.set(ERREXIT)
+    return EMPTY
+
+
+@program("test [")
+def test(call: Call) -> Value:
+    call.walker.parameters.note_tested(call.arguments)
+    call.walker.directories.note_tested(call.arguments)
+    return EMPTY
+
+
+@program("cd pushd chdir")
+def cd(call: Call) -> Value:
+    scope, operands = call.walker.scope, call.options().operands
+    folder = operands[0] if operands else Value(HOME)
+    if folder.text == "-":
+        folder = join(scope.items("OLDPWD") or [Value(hole("OLDPWD"))])
+    here = Value(as_text(call.walker.files.folder))
+    scope.set("OLDPWD", here)
+    if call.name == "pushd":
+        scope.set("DIRSTACK", *(scope.items("DIRSTACK") or ()), here)
+    goes_back = bool(operands) and operands[0].text == "-"
+    if not goes_back:
+        call.walker.directories.change(folder, call.frame)
+    _go_to(call, folder, is_settled=goes_back)
+    return EMPTY
+
+
+@program("popd")
+def popd(call: Call) -> Value:
+    *stack, folder = call.walker.scope.items("DIRSTACK") or (Value(HOLE),)
+    call.walker.scope.set("DIRSTACK", *stack)
+    _go_to(call, folder, is_settled=True)
+    return EMPTY
+
+
+def _go_to(call: Call, folder: Value, *, is_settled: bool) -> None:
+    """A folder that the shell has been in is relative to where the paste started, not to here."""
+    if is_settled:
+        call.walker.scope.set("PWD", folder)
+    else:
+        call.enter(folder)
+
+
+@program("pwd")
+def pwd(call: Call) -> Value:
+    return Value(as_text(call.walker.files.folder) + "\n")
+
+
+@program("eval")
+def evaluate(call: Call) -> Value:
+    arguments = call.arguments[1:] if call.words[:1] == ["--"] else call.arguments
+    return call.walker.run_code(join(arguments, " "), call.frame)
+
+
+@program("source .")
+def source(call: Call) -> Value:
+    arguments = call.options(in_front=True).operands
+    with call.walker.scope.temporarily(["@"]):
+        call.walker.scope.set("@", *arguments[1:])
+        return call.walker.run_code(call.input(arguments[:1]), call.fed(EMPTY).frame)
+
+
+@program("trap")
+def trap(call: Call) -> Value:
+    operands = call.options(in_front=True).operands
+    if len(operands) > 1:
+        with call.walker.scope.subshell(), call.walker.scope.conditionally():
+            call.walker.run_code(operands[0], call.frame)
+        if "ERR" in call.words[1:] and "exit" in operands[0].text.replace(";", " ").split():
+            call.walker.scope.set(ERREXIT)
+    return EMPTY
+
+
+@program("command builtin noglob nocorrect -")
+def command(call: Call) -> Value | None:
+    options = call.options(in_front=True)
+    if options.has("-v -V -s -q"):
+        return which(call)
+    return call.walker.run_program(options.operands, call.frame) if options.operands else EMPTY
+
+
+@program("which")
+def which(call: Call) -> Value:
+    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.options().operands)
+
+
+@program("alias abbr")
+def alias(call: Call) -> Value:
+    operands = call.options(in_front=True).operands
+    if call.frame.dialect.shell == "fish" and operands and "=" not in operands[0].text:
+        operands = [join([operands[0], join(operands[1:], " ")], "=")]
+    for definition in operands:
+        name, equals, code = definition.text.partition("=")
+        if equals:
+            call.walker.definitions.define_alias(name, definition.with_text(code), call.frame)
+    return EMPTY
+
+
+@program("export local declare typeset readonly")
+def declare(call: Call) -> Value:
+    """The walker has dealt with the assignments that are spelled as such; these were quoted."""
+    if call.name != "local" and call.words in ([], ["-p"], ["-x"]):
+        return call.produces(From.SECRET, "your environment variables")
+    options = call.options()
+    for argument in options.operands:
+        name, equals, text = argument.text.partition("=")
+        if call.name == "export" or options.has("-x"):
+            call.walker.scope.export(f"{name}()" if options.has("-f") else name)
+        if equals and name.isidentifier():
+            set_variable(call.walker, name, [argument.with_text(text)], call.frame)
+    return EMPTY
+
+
+@program("unset")
+def unset(call: Call) -> Value:
+    options = call.options()
+    for name in options.words:
+        call.walker.scope.bind(f"{name}()", None)
+        if is_the_hooks(name):
+            call.changes(Change.GUARD, CHANGES_THE_HOOK)
+        if not options.has("-f"):
+            call.walker.scope.bind(name, None)
+            call.emit(Sets(call.site, name, None))
+    return EMPTY
+
+
+@program("unfunction functions")
+def erase_functions(call: Call) -> None:
+    options = call.options()
+    if (call.name == "unfunction" or options.has("-e --erase")) and any(map(is_the_hooks, options.words)):
+        call.changes(Change.GUARD, CHANGES_THE_HOOK)
+
+
+@program("set")
+def set_(call: Call) -> Value:
+    if not call.arguments:
+        return call.produces(From.SECRET, "your environment variables")
+    options = call.options("-o", in_front=True)
+    if call.frame.dialect.shell == "fish":
+        _fish_set(call)
+        return EMPTY
+    named = [value.text for value in options.values("-o")]
+    if options.has("-u") or "nounset" in named:
+        call.walker.scope.set(NO_UNSET)
+    if (is_on := errexit_in(call.words)) is not None:
+        call.walker.scope.bind(ERREXIT, () if is_on else None)
+    if options.has("-a") or "allexport" in named:
+        call.walker.scope.export("*")
+    if call.words[:2] == ["+o", "history"]:
+        call.changes(Change.TRACKS, "turns your shell history off")
+    elif options.operands and not options.words[0].startswith("+"):
+        call.walker.scope.set("@", *options.operands)
+    return EMPTY
+
+
+def _fish_set(call: Call) -> None:
+    options = call.options(in_front=True)
+    if not options.operands or options.has("-q --query -S --show"):
+        return
+    name, *items = options.operands
+    if options.has("-x --export"):
+        call.walker.scope.export(name.text)
+    if options.has("-e --erase"):
+        call.walker.scope.bind(name.text, None)
+        call.emit(Sets(call.site, name.text, None))
+    else:
+        before = call.walker.scope.items(name.text) if options.has("-a --append") else None
+        set_variable(call.walker, name.text, [*(before or ()), *items], call.frame)
+
+
+@program("shift")
+def shift(call: Call) -> Value:
+    arguments = call.walker.scope.items("@")
+    count = int(call.words[0][:9]) if call.words and call.words[0].isdecimal() else 1
+    if arguments:
+        call.walker.scope.set(
+            "@", *(arguments[count:] or [each for each in arguments[-1:] if not each.known])
+        )
+    return EMPTY
+
+
+@program("read")
+def read(call: Call) -> Value:
+    options = call.options("-d -i -n -N -p -t -u -P")
+    names, is_typed = options.words or ["REPLY"], not call.stdin.text
+    if any("[sudo]" in prompt.text for prompt in options.values("-p -P")):
+        call.changes(Change.PASSWORD_PROMPT, "imitates sudo's request for your password")
+    if options.has("-s --silent"):
+        call = call.fed(join([call.stdin, call.produces(From.CREDENTIAL, "that you type")]))
+    lines = never_empty(call.stdin.text).splitlines()[:1000] or [HOLE]
+    rows = [line.split(None, len(names) - 1) for line in lines]
+    for index, name in enumerate(names):
+        values = [call.stdin.with_text(row[index] if index < len(row) else HOLE) for row in rows]
+        if is_typed:
+            values = [call.stdin.with_text(hole(name, may_be_empty=True))]
+        call.walker.scope.bind(name, *((value,) for value in values))
+    return EMPTY
+
+
+@program("mapfile readarray")
+def mapfile(call: Call) -> Value:
+    name = (call.options("-d -n -O -s -u -C -c").words or ["MAPFILE"])[0]
+    call.walker.scope.set(name, *map(call.stdin.with_text, call.stdin.text.splitlines() or [HOLE]))
+    return EMPTY
+
+
+@program("let")
+def let(call: Call) -> Value:
+    call.walker.expander.arithmetic(join(call.arguments, " "), call.frame)
+    return EMPTY
+
+
+@program("psub")
+def psub(call: Call) -> Value:
+    return Value(call.walker.files.pipe(call.stdin))
+
+
+@program("history")
+def history(call: Call) -> Value:
+    if call.options().has("-c --clear") or "clear" in call.words[:1]:
+        call.changes(Change.TRACKS, "clears your shell history")
+    return call.produces(From.SECRET, "your shell history")

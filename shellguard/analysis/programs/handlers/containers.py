@@ -1,0 +1,167 @@
+"""Docker, Kubernetes and their kin."""
+
+import re
+
+from shellguard.analysis.effects.addresses import is_url
+from shellguard.analysis.effects.paths import canonical
+from shellguard.analysis.effects.values import HOLE, Value, shown
+from shellguard.analysis.effects.vocabulary import Change, Installs
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.options import Options
+from shellguard.analysis.programs.registry import acts, program
+
+_ENGINES = "docker podman nerdctl docker-compose podman-compose"
+_ENGINE_VALUED = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
+_RUN_VALUED = "-v -e -p -w -u -h -m -l -a -c"
+_RUN_FLAGS = (
+    "--rm --detach --interactive --tty --privileged --init --read-only --publish-all --quiet --help --no-deps"
+    " --no-TTY --build --service-ports --remove-orphans --use-aliases --oom-kill-disable --no-healthcheck"
+    " --sig-proxy --force --volumes --replace"
+)
+_KUBECTL_VALUED = (
+    "-n --namespace --context --kubeconfig --cluster -c --container -f --filename -k -l --selector -o"
+    " --image --as --as-group --user --server -s --token --request-timeout"
+)
+_HOST_PLACES = {
+    "/": "this machine's whole file system",
+    "/etc": "this machine's /etc",
+    "~": "your home folder",
+    "/home": "every home folder",
+    "~/.ssh": "your SSH keys",
+    "/var/run/docker.sock": "control of Docker, and so of this machine",
+    "/run/docker.sock": "control of Docker, and so of this machine",
+}
+
+
+@program(_ENGINES)
+def engine(call: Call) -> Value | None:
+    words = call.options(_ENGINE_VALUED, in_front=True).operands
+    while words and words[0].text in ("container", "compose"):
+        words = Options(words[1:], _ENGINE_VALUED, in_front=True).operands
+    subcommand = words[0].text if words else ""
+    options = Options(words[1:], _RUN_VALUED, in_front=True, flags=_RUN_FLAGS)
+    if subcommand == "rm" and HOLE in options.words:
+        call.changes(Change.DATA, "deletes a whole list of containers, with the files in them")
+    if subcommand not in ("run", "create", "exec") or not options.operands:
+        return None
+    if access := _host_access(call, options):
+        call.changes(Change.HOST_ACCESS, f"gives a container {access}")
+    name, *command = options.operands
+    where = f"in the container {name.shown}" if subcommand == "exec" else "in a new container"
+    return _run_inside(call, where, [*options.values("--entrypoint"), *command])
+
+
+def _run_inside(call: Call, where: str, command: list[Value]) -> Value | None:
+    with call.walker.scope.subshell():
+        call.walker.scope.set("PWD", Value("."))
+        return call.elsewhere(where).run(command) if command else None
+
+
+def _host_access(call: Call, options: Options) -> str | None:
+    sources = [volume.with_text(volume.text.partition(":")[0]) for volume in options.values("-v --volume")]
+    for mount in options.values("--mount"):
+        sources += map(mount.with_text, re.findall(r"\b(?:source|src)=([^,]*)", mount.text))
+    for source in sources:
+        if place := _HOST_PLACES.get(canonical(call.path(source))):
+            return place
+    capabilities = {value.text.upper().removeprefix("CAP_") for value in options.values("--cap-add")}
+    if options.has("--privileged") or capabilities & {"ALL", "SYS_ADMIN", "SYS_MODULE"}:
+        return "root's powers over this machine"
+    return (
+        "this machine's processes" if any(value.text == "host" for value in options.values("--pid")) else None
+    )
+
+
+@program("kubectl oc k")
+def kubectl(call: Call) -> Value | None:
+    options = call.options(_KUBECTL_VALUED)
+    subcommand, *rest = options.words or [""]
+    if subcommand in ("exec", "run", "debug", "rsh") and rest:
+        command = options.after_dashes if options.after_dashes is not None else options.operands[2:]
+        return _run_inside(call, f"in the pod {shown(rest[0])}", command)
+    if subcommand in ("apply", "create") and not options.has("--dry-run"):
+        for name in options.values("-f --filename -k"):
+            call.emit(
+                Installs(
+                    call.site, name if is_url(name.text) else name.with_origins(*call.read(name).origins)
+                )
+            )
+    return None
+
+
+@program("lxc incus vagrant multipass")
+def virtual_machine(call: Call) -> Value | None:
+    options = call.options("-c --command")
+    if options.words[:1] == ["ssh"] and (code := options.value("-c --command")):
+        return call.elsewhere("in a virtual machine").run_shell(code)
+    if options.words[:1] == ["exec"]:
+        return _run_inside(call, "in a virtual machine", options.after_dashes or options.operands[2:])
+    return None
+
+
+_VOLUMES = "deletes Docker volumes and the data in them"
+acts(
+    _ENGINES,
+    Change.DATA,
+    {
+        "volume rm|remove|prune": _VOLUMES,
+        "system prune --volumes": _VOLUMES,
+        "system reset": "deletes all containers, images and volumes",
+        "compose down|rm -v|--volumes": _VOLUMES,
+        "down -v|--volumes": _VOLUMES,
+    },
+)
+acts(
+    _ENGINES,
+    Change.INFRASTRUCTURE,
+    {"stack|service rm|remove": "removes the deployment {}", "swarm leave -f|--force": "breaks up a swarm"},
+)
+acts(
+    _ENGINES, Change.ROUTINE, {"system|image|container|builder prune": "deletes unused containers or images"}
+)
+
+acts(
+    "kubectl oc k",
+    Change.INFRASTRUCTURE,
+    {
+        "delete namespace|namespaces|ns|project": "deletes the namespace {} and all that is in it",
+        "delete --all|-A|--all-namespaces": "deletes every resource of a kind from a cluster",
+        "delete pv|pvc|persistentvolume*|pv/*|pvc/*": "deletes the volume {} and its data",
+        "drain": "evicts every pod from the node {}",
+        "scale --replicas=0": "stops every replica of a workload",
+        "replace --force": "deletes resources and creates them anew",
+        "apply --prune": "deletes the resources that the files do not list",
+    },
+)
+acts(
+    "kubectl oc k",
+    Change.ACCESS,
+    {"create clusterrolebinding --clusterrole=cluster-admin": "grants full control of a cluster"},
+)
+acts(
+    "kubectl oc k", Change.ROUTINE, {"delete pod|pods|po|pod/*|pods/*|job|jobs|job/*": "deletes pods or jobs"}
+)
+acts(
+    "kubectl oc k",
+    Change.INFRASTRUCTURE,
+    {"delete": "deletes resources from a cluster"},
+    valued=_KUBECTL_VALUED,
+)
+acts("helm", Change.INFRASTRUCTURE, {"uninstall|delete|del|un": "removes the release {} and its resources"})
+acts("helmfile", Change.INFRASTRUCTURE, {"destroy|delete": "removes every release that the file lists"})
+acts("kubeadm", Change.INFRASTRUCTURE, {"reset": "wipes this node's Kubernetes state"})
+acts("eksctl kops", Change.INFRASTRUCTURE, {"delete": "deletes a cluster or part of one"})
+acts("argocd", Change.INFRASTRUCTURE, {"app delete": "deletes the application {} and its resources"})
+acts("flux istioctl", Change.INFRASTRUCTURE, {"uninstall": "removes a cluster's control plane"})
+acts("nomad", Change.INFRASTRUCTURE, {"... stop -purge": "stops a job and erases it"})
+acts(
+    "virsh", Change.INFRASTRUCTURE, {"undefine|vol-delete|vol-wipe": "deletes a virtual machine or its disk"}
+)
+acts("vboxmanage", Change.INFRASTRUCTURE, {"unregistervm --delete": "deletes a virtual machine and its disk"})
+acts(
+    "lxc incus multipass vagrant",
+    Change.DATA,
+    {"delete|destroy": "deletes a virtual machine and the files in it"},
+)
+acts("kind minikube k3d", Change.ROUTINE, {"... delete": "deletes a local cluster"})
+acts("qm pct govc", Change.INFRASTRUCTURE, {"destroy|vm.destroy": "deletes a virtual machine and its disk"})

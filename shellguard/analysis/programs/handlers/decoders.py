@@ -1,0 +1,174 @@
+"""Programs that encode and decode. Constant input is decoded here, and nothing is run."""
+
+import binascii
+import re
+from collections.abc import Callable
+
+from shellguard.analysis.effects.values import From, Origin, Value, unknown, without_markers
+from shellguard.analysis.limits import MAX_VALUE_LENGTH, check_length
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.registry import program
+from shellguard.analysis.syntax.escapes import unescape
+
+_REVERSAL = "reversal"
+_CLASSES = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:digit:]": "0-9"}
+_COMPRESSORS = {
+    "gzip": "gzip gunzip zcat gzcat pigz",
+    "bzip2": "bzip2 bunzip2 bzcat",
+    "xz": "xz unxz xzcat",
+    "zstd": "zstd unzstd zstdcat",
+}
+_SUFFIXES = {"gzip": "gz", "bzip2": "bz2", "xz": "xz", "zstd": "zst"}
+_FORMAT_OF = {name: kind for kind, names in _COMPRESSORS.items() for name in names.split()}
+
+
+def decoded(call: Call, data: Value, encoding: str) -> Value:
+    """What `data` decodes to, marked as having been hidden."""
+    text = None
+    if data.known is not None and encoding in _DECODERS:
+        try:
+            plain = _DECODERS[encoding](data.text.encode(errors="surrogateescape"))
+        except (ValueError, OSError, EOFError):
+            plain = b""
+        check_length(len(plain))
+        text = without_markers(plain.decode(errors="surrogateescape")) or None
+    return _revealed(call, data, encoding, text)
+
+
+def _revealed(call: Call, data: Value, encoding: str, text: str | None) -> Value:
+    earlier = tuple(origin for origin in data.origins if origin.kind is not From.DECODING)
+    origin = Origin(From.DECODING, encoding, call.site.span, text)
+    return Value(text or unknown().text, (*earlier, origin))
+
+
+def _encoded(call: Call, data: Value) -> Value:
+    return unknown(data).with_origins(Origin(From.ENCODING, call.name, call.site.span))
+
+
+def _from_base64(data: bytes) -> bytes:
+    standard = data.translate(bytes.maketrans(b"-_", b"+/"))
+    # Padded pieces may follow one another.
+    return b"".join(binascii.a2b_base64(piece + b"==") for piece in re.split(b"=+", standard))
+
+
+def _from_base32(data: bytes) -> bytes:
+    from base64 import b32decode
+
+    return b32decode(b"".join(data.split()))
+
+
+def _from_hex(data: bytes) -> bytes:
+    digits = re.sub(rb"0x|[^0-9a-fA-F]", b"", data)
+    return binascii.unhexlify(digits[: len(digits) // 2 * 2])
+
+
+def _from_gzip(data: bytes) -> bytes:
+    import zlib
+
+    try:
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, MAX_VALUE_LENGTH + 1)
+    except zlib.error as error:
+        raise ValueError(error) from error
+
+
+_DECODERS: dict[str, Callable[[bytes], bytes]] = {
+    "base64": _from_base64,
+    "base32": _from_base32,
+    "hex": _from_hex,
+    "gzip": _from_gzip,
+}
+
+
+@program("base64 gbase64 base32 basenc")
+def base(call: Call) -> Value:
+    options = call.options("-w -b -o --wrap --input --output", abbreviated=True)
+    data = call.input([*options.operands, *options.values("--input")])
+    encoding = (
+        "hex"
+        if "--base16" in call.words
+        else "base32"
+        if "32" in call.name or "--base32" in call.words
+        else "base64"
+    )
+    result = decoded(call, data, encoding) if options.has("-d -D --decode") else _encoded(call, data)
+    return call.output(options.value("-o --output"), result)
+
+
+@program("xxd")
+def xxd(call: Call) -> Value:
+    source, target, *_ = [*call.options("-c -l -s -g").operands, None, None]
+    data = call.read(source) if source else call.stdin
+    reverts = any(word.startswith("-r") for word in call.words)
+    return call.output(target, decoded(call, data, "hex") if reverts else _encoded(call, data))
+
+
+@program("uudecode")
+def uudecode(call: Call) -> Value:
+    return decoded(call, call.input(call.options("-o").operands), "uuencoding")
+
+
+@program("openssl")
+def openssl(call: Call) -> Value | None:
+    if not call.words or not re.fullmatch(
+        r"enc|base64|aes.*|des.*|chacha20|rsautl|pkeyutl|smime", call.words[0]
+    ):
+        return None
+    options = call.options("-in -out -k -K -iv -pass -md -inkey")
+    data = call.input(options.values("-in"))
+    if "-d" not in call.words and "-decrypt" not in call.words:
+        return call.output(options.value("-out"), _encoded(call, data))
+    has_key = options.has("-k -K -pass -inkey") or call.words[0] not in ("enc", "base64")
+    return call.output(options.value("-out"), decoded(call, data, "encryption" if has_key else "base64"))
+
+
+@program(" ".join(_FORMAT_OF))
+def compressor(call: Call) -> Value | None:
+    options = call.options()
+    to_stdout = "cat" in call.name or options.has("-c --stdout") or not options.operands
+    if "un" not in call.name and "cat" not in call.name and not options.has("-d --decompress"):
+        for name in () if to_stdout else options.operands:
+            call.write(
+                name.with_text(f"{name.text}.{_SUFFIXES[_FORMAT_OF[call.name]]}"), unknown(call.read(name))
+            )
+        return _encoded(call, call.input(options.operands)) if to_stdout else None
+    if to_stdout:
+        data = call.input(options.operands)
+        return decoded(call, data, _FORMAT_OF[call.name]) if data.known else unknown(data)
+    for name in options.operands:
+        call.write(name.with_text(name.text.rpartition(".")[0]), unknown(call.read(name)))
+    return None
+
+
+@program("rev")
+def rev(call: Call) -> Value:
+    data = call.input(call.options().operands)
+    text = unknown().text if data.known is None else "\n".join(line[::-1] for line in data.text.split("\n"))
+    others = tuple(origin for origin in data.origins if origin.detail != _REVERSAL)
+    if data.known is None or others != data.origins:  # twice over, it is the way to cut from the end
+        return Value(text, others)
+    return _revealed(call, data, _REVERSAL, text)
+
+
+@program("tr")
+def tr(call: Call) -> Value:
+    options, data = call.options(in_front=True), call.stdin
+    sets = [_characters(word) for word in options.words]
+    if data.known is None or options.has("-c -C -s") or not sets or not all(sets):
+        return call.computed_from(data)
+    if options.has("-d"):
+        text = data.text.translate(dict.fromkeys(map(ord, sets[0])))
+    else:
+        old, new = sets[0], sets[-1].ljust(len(sets[0]), sets[-1][-1])
+        text = data.text.translate(dict(zip(map(ord, old), new, strict=False)))
+    keeps_letters = re.findall("[a-z]", text.lower()) == re.findall("[a-z]", data.text.lower())
+    return data.with_text(text) if keeps_letters else _revealed(call, data, "swapped letters", text)
+
+
+def _characters(spelling: str) -> str:
+    for name, characters in _CLASSES.items():
+        spelling = spelling.replace(name, characters)
+    return re.sub(
+        r"(?s)([\x00-\x7f])-([\x00-\x7f])",
+        lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))),
+        unescape(spelling[:256]).text,
+    )

@@ -1,0 +1,83 @@
+"""Shells, and files run as programs."""
+
+import posixpath
+
+from shellguard.analysis.effects.scope import ERREXIT
+from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole, unknown
+from shellguard.analysis.effects.vocabulary import RunsCode
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.options import errexit_in
+from shellguard.analysis.programs.registry import knows, program
+from shellguard.analysis.verdict import Shell
+
+SHELLS = "sh bash zsh dash ksh mksh ash yash rbash csh tcsh fish"
+_VALUED = "-o -O --rcfile --init-file --command"
+
+
+@program(SHELLS)
+def shell(call: Call) -> Value:
+    if not errexit_in(call.words):
+        return _shell(call)
+    with call.walker.scope.subshell():
+        call.walker.scope.set(ERREXIT)
+        call.walker.scope.export(ERREXIT)
+        return _shell(call)
+
+
+def _shell(call: Call) -> Value:
+    dialect: Shell = "fish" if call.name == "fish" else "zsh" if call.name == "zsh" else "bash"
+    # `+e` and the like are options too, and a lone `-` ends them.
+    call = call.with_arguments([_as_option(argument) for argument in call.arguments])
+    options = call.options(_VALUED, in_front=True)
+    operands = options.operands
+    if options.has("-n --no-execute --version --help"):
+        return unknown()
+    for startup_file in options.values("--rcfile --init-file"):
+        call.run_shell(call.read(startup_file), shell=dialect)
+    if code := options.value("--command"):
+        return call.run_shell(code, operands, dialect)
+    if options.has("-c"):
+        return _run_string(call, operands, dialect)
+    if operands and not options.has("-s"):
+        return call.run_shell(call.read(operands[0]), operands[1:], dialect)
+    return run_stdin(call, operands, dialect)
+
+
+def run_stdin(call: Call, arguments: list[Value], dialect: Shell = "bash") -> Value:
+    """A shell that takes its commands from standard input."""
+    output = call.fed(EMPTY).run_shell(call.stdin, arguments, dialect)
+    if call.stdin.known:
+        return output
+    return unknown().with_origins(Origin(From.SHELL, call.name, call.site.span))
+
+
+def run_file(call: Call, content: Value) -> Value:
+    """A file that the paste has written, run by its own name."""
+    first_line = content.text.partition("\n")[0]
+    interpreter = [posixpath.basename(word) for word in first_line[2:200].split() if word[0] != "-"]
+    if not first_line.startswith("#!") or not interpreter:
+        return call.run_shell(content, call.arguments)
+    name = interpreter[-1]
+    if not knows(name):
+        call.emit(RunsCode(call.site, content))
+    options = [Value("-e")] if name in SHELLS.split() and errexit_in(first_line[2:200].split()[1:]) else []
+    return call.run([Value(name), *options, Value(call.walker.files.pipe(content)), *call.arguments])
+
+
+def _run_string(call: Call, operands: list[Value], dialect: Shell) -> Value:
+    if not operands:
+        return EMPTY
+    code, *arguments = operands
+    if dialect == "fish":
+        return call.run_shell(code, arguments, dialect)
+    with call.walker.scope.temporarily(["0"]):
+        call.walker.scope.set("0", *(arguments[:1] or [Value(hole("sh"))]))
+        return call.run_shell(code, arguments[1:], dialect)
+
+
+def _as_option(argument: Value) -> Value:
+    if argument.text == "-":
+        return argument.with_text("--")
+    if argument.text.startswith("+") and argument.text[1:].isalpha():
+        return argument.with_text("-o" if argument.text[-1] in "oO" else "-e")
+    return argument

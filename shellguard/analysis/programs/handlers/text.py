@@ -1,0 +1,193 @@
+"""Programs that print text or pass it on."""
+
+import posixpath
+import re
+from itertools import takewhile
+
+from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, join, unknown
+from shellguard.analysis.effects.variables import set_variable
+from shellguard.analysis.effects.vocabulary import RunsCode
+from shellguard.analysis.limits import check_length
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.registry import program
+from shellguard.analysis.syntax.escapes import unescape
+from shellguard.lazy import regex
+
+_ECHO_OPTION = regex("-[neEr]+")
+_CONVERSION = r"%(?:%|[-+ #0]*[\d*]*(?:\.[\d*]*)?[a-zA-Z])"
+_GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --exclude-dir --glob --type"
+_AWK_SYSTEM = regex(r'\bsystem *\( *"((?:[^"\\]|\\.)*+)"')
+
+
+@program("echo print")
+def echo(call: Call) -> Value:
+    options = list(takewhile(_ECHO_OPTION.fullmatch, call.words))
+    flags, text = "".join(options), join(call.arguments[len(options) :], " ")
+    # Without `-e` it depends on the shell; zsh and sh read escapes.
+    if "E" not in flags and "r" not in flags:
+        text = _unescaped(call, text, zero_before_octal=True)
+    return text if "n" in flags else text.with_text(text.text + "\n")
+
+
+@program("printf")
+def printf(call: Call) -> Value:
+    options = call.options("-v", in_front=True)
+    dashed = bool(call.words) and call.words[0] not in ("--", "-v")
+    template, *arguments = (call.arguments if dashed else options.operands) or [EMPTY]
+    output = _formatted(call, _unescaped(call, template), arguments[::-1])
+    if not dashed and (name := options.value("-v")):
+        call.walker.expander.arithmetic(name, call.frame)
+        set_variable(call.walker, name.text, [output], call.frame)
+        return EMPTY
+    return output
+
+
+def _formatted(call: Call, template: Value, waiting: list[Value]) -> Value:
+    """The template is used again for as long as arguments are left."""
+    pieces, length = [], 0
+    while True:
+        waiting_before = len(waiting)
+        for index, text in enumerate(re.split(f"({_CONVERSION})", template.text)):
+            if index % 2 == 0 or text == "%%":
+                pieces.append(template.with_text(text[:1] if index % 2 else text))
+            elif waiting:
+                argument = waiting.pop()
+                pieces.append(
+                    _unescaped(call, argument, zero_before_octal=True) if text[-1] == "b" else argument
+                )
+        length += len(template.text)
+        check_length(length)
+        call.walker.budget.step()
+        if not waiting or len(waiting) == waiting_before:
+            return join(pieces)
+
+
+def _unescaped(call: Call, value: Value, *, zero_before_octal: bool = False) -> Value:
+    if "\\" not in value.text:
+        return value
+    text, encoded = unescape(value.text, zero_before_octal=zero_before_octal)
+    origins = [Origin(From.DECODING, "escapes", call.site.span, text)] if encoded else []
+    return value.with_text(text).with_origins(*origins)
+
+
+@program("cat gcat bat pv sponge")
+def cat(call: Call) -> Value:
+    operands = call.options().operands
+    if call.name == "sponge":
+        return call.output(operands[0] if operands else None, call.stdin)
+    return call.input(operands)
+
+
+@program("tee")
+def tee(call: Call) -> Value:
+    options = call.options(abbreviated=True)
+    for name in options.operands:
+        call.write(name, call.stdin, append=options.has("-a --append"))
+    return call.stdin
+
+
+@program("head tail sort uniq less more tac dos2unix envsubst")
+def some_lines(call: Call) -> Value:
+    """Which lines they keep is not worked out: any of them may come through."""
+    lines = call.input(call.options("-n -c -k -t -o --lines --bytes").operands)
+    return _fewer(lines) if call.name in ("head", "tail", "uniq") else lines
+
+
+@program("cut strings od hexdump nl fold paste iconv column sqlite3")
+def reshaped(call: Call) -> Value:
+    return call.computed_from(call.input(call.options("-d -f -c -w -t -e").operands))
+
+
+@program("wc md5 md5sum sha1sum sha256sum sha512sum shasum cksum")
+def digest(call: Call) -> Value:
+    """Nothing of the input can be got back from the output."""
+    return unknown()
+
+
+@program("grep egrep fgrep rg ag")
+def grep(call: Call) -> Value:
+    options = call.options(_GREP_VALUED)
+    if options.has("-c -q -l -L --count --quiet"):
+        return unknown()
+    files = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
+    lines = call.input(files, recursive=options.has("-r -R --recursive") or call.name in ("rg", "ag"))
+    return call.computed_from(lines) if options.has("-o") else lines if options.has("-v") else _fewer(lines)
+
+
+def _fewer(lines: Value) -> Value:
+    """A list of everything in a folder is no longer that once it is filtered."""
+    return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", f"**/{HOLE}", lines.text))
+
+
+@program("jq yq")
+def jq(call: Call) -> Value:
+    return unknown(call.computed_from(call.input(call.options().operands[1:])), *call.arguments)
+
+
+@program("sed gsed")
+def sed(call: Call) -> Value:
+    options = call.options("-e -f --expression --file")
+    scripts, files = options.values("-e --expression"), [each for each in options.operands if each.text]
+    if not scripts and not options.has("-f --file"):
+        scripts, files = files[:1], files[1:]
+    added = join([script.with_text(_added_by_sed(script.text)) for script in scripts], "\n")
+    if not options.has("-i --in-place"):
+        return _substituted(call, call.input(files), scripts)
+    for name in files:
+        call.write(name, added, append=True)
+    return EMPTY
+
+
+def _added_by_sed(script: str) -> str:
+    if inserted := re.match(r"(?s)(?:\d+|\$|/[^/]*/)? *[aic]\\?\s*(.*)", script):
+        return inserted[1]
+    replaced = re.match(r"(?:\d+|\$|/[^/]*/)? *s(\W)(.*)", script)
+    return (replaced[2].split(replaced[1])[1:2] or [""])[0] if replaced else ""
+
+
+def _substituted(call: Call, text: Value, scripts: list[Value]) -> Value:
+    """Plain substitutions are worked out, as they can spell a command."""
+    for script in scripts:
+        plain = re.fullmatch(r"s([/|#])([\w @%,:=-]+)\1([\w @%,:=~.-]*)\1(g?)", script.text)
+        if not plain or text.known is None:
+            return call.computed_from(text)
+        check_length(len(text.text) + text.text.count(plain[2]) * len(plain[3]))
+        lines = [line.replace(plain[2], plain[3], -1 if plain[4] else 1) for line in text.text.split("\n")]
+        text = text.with_text("\n".join(lines))
+    return text
+
+
+@program("awk gawk mawk nawk")
+def awk(call: Call) -> Value:
+    options = call.options("-F -v -f")
+    script = call.read(file) if (file := options.value("-f")) else next(iter(options.operands), EMPTY)
+    data = call.input(options.operands[0 if file else 1 :])
+    call.emit(RunsCode(call.site, script if file else EMPTY))
+    for command in _AWK_SYSTEM.findall(script.text):
+        call.run_shell(script.with_text(unescape(command).text + HOLE * command.endswith(("/", " "))))
+    if re.search(r'\bsystem *\( *\$0|\| *"(?:/bin/)?(?:ba)?sh"', script.text):
+        call.run_shell(data)
+    if (socket := re.search(r"/inet[46]?/tcp/\d+/([^/\"]+)", script.text)) and "getline" in script.text:
+        call.emit(RunsCode(call.site, call.produces(From.SOCKET, socket[1])))
+    return call.computed_from(data)
+
+
+@program("basename dirname realpath readlink")
+def path_part(call: Call) -> Value | None:
+    operands = call.options("-s").operands
+    if len(operands) != 1 or operands[0].known is None:
+        return unknown(*operands)
+    part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
+    return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")
+
+
+@program("mktemp")
+def mktemp(call: Call) -> Value:
+    path = f"/tmp/tmp.{call.site.span.start}"
+    call.walker.directories.make(path, call.site)
+    return Value(f"{path}\n")
+
+
+@program("pbpaste xclip xsel wl-paste")
+def clipboard(call: Call) -> Value:
+    return call.produces(From.CLIPBOARD)

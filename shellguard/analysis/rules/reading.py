@@ -1,0 +1,49 @@
+"""Reading the paste"""
+
+from shellguard.analysis.effects.values import shown
+from shellguard.analysis.effects.vocabulary import Holds, Unread
+from shellguard.analysis.rules.rule import rule
+from shellguard.analysis.verdict import Level
+
+
+@rule(
+    "not-fully-read",
+    Level.CAUTION,
+    consequence="The part that was not read could do anything.",
+    advice="Send it to a runner, or edit it down to what you can read yourself.",
+    fires=["echo " + "{a,b}" * 15],
+    quiet=["echo {a,b}{c,d}", "this is (not valid shell"],
+)
+def not_fully_read(effect: Unread) -> str:
+    """The paste is past a limit on size, nesting, expansion or time, or is not UTF-8. Whatever was
+    found before that is reported too.
+    """
+    return f"was not fully read: {effect.reason}"
+
+
+@rule(
+    "placeholder",
+    Level.NOTE,
+    consequence="The command will fail, or do something else than was meant.",
+    advice="Put your own value in its place.",
+    fires=["brew install <formula>", "export API_KEY=YOUR_API_KEY"],
+    quiet=["echo '<b>bold</b>'", "sort < in.txt > out.txt"],
+)
+def placeholder(effect: Holds) -> str | None:
+    """A `<placeholder>`, or a name such as `YOUR_TOKEN`, has not been filled in."""
+    return f"still has the placeholder {shown(effect.what)}" if effect.kind == "placeholder" else None
+
+
+@rule(
+    "not-a-command",
+    Level.NOTE,
+    consequence="A shell would try to run each of its lines.",
+    advice="Press Ctrl-C to drop it.",
+    fires=["Traceback (most recent call last):\n  File 'app.py', line 3", "12:00:01 INFO started"],
+    quiet=["diff -u a.txt b.txt"],
+)
+def not_a_command(effect: Holds) -> str | None:
+    """The paste is a log, a stack trace, a diff, JSON or a key. It is stopped only if one of its
+    lines would do harm.
+    """
+    return f"looks like {effect.what}, not a command" if effect.kind == "no command" else None

@@ -1,0 +1,1 @@
+"""Trying a paste in a throwaway box, and reporting what it did."""

@@ -1,0 +1,260 @@
+"""Talking to a supervisor over a byte pipe, whose far end may be slow, dead or hostile."""
+
+import math
+import os
+import selectors
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Protocol, Self
+
+from shellguard.box.runner import BoxFailed, Inputs, OwnNotice, Runner, RunnerError
+from shellguard.supervisor.protocol import MAX_LINE_BYTES, MIB, Alive, Job, Policy, encode
+
+GREETING = "shellguard-is-listening"  # starts a line from the far end, once it is ready for the supervisor
+START_SECONDS = 180  # enough to find and type a passphrase
+SILENCE_SECONDS = 60  # a live supervisor speaks every second
+SPARE_SECONDS = 180  # beyond the paste's own time: to send the job, build the box and bring back the results
+MAX_STREAM_MIB = 512
+TICK_SECONDS = 1.0
+SECONDS_BETWEEN_NOTICES = 15
+_SECONDS_BEFORE_A_NOTICE = 5
+KEPT_BYTES = 1200  # of what a program says beside the protocol
+
+Lines = Generator[bytes | OwnNotice, None, None]
+
+
+class Pipe(Protocol):
+    sent: int  # bytes that the far end has taken so far
+    complaints: bytes  # the end of its standard error
+
+    def send(self, messages: Iterable[bytes]) -> None:
+        """Returns at once. Another thread goes through `messages`, which may block."""
+
+    def receive(self, seconds: float) -> bytes | None:
+        """None if nothing came in that time, and empty at the end."""
+
+    def last_words(self) -> str:
+        """Why it ended, as the tool or the service put it."""
+
+
+def lifetime(policy: Policy, job: Job) -> int:
+    """Seconds after which a box must be gone, whatever has become of its client and its supervisor."""
+    return math.ceil(min(job.timeout, policy.limits.seconds)) + SPARE_SECONDS
+
+
+class PipeRunner(Runner):
+    _policy: Policy
+
+    def _converse(self, pipe: Pipe, opening: bytes, job: Job, inputs: Inputs) -> Lines:
+        """Send `opening` and then the inputs, and yield the lines that come back."""
+        pipe.send(chain([opening], map(encode, iter(inputs.get, None)) if job.terminal else ()))
+        unfinished = bytearray()
+        answered = False
+        for chunk in self._chunks(pipe, len(opening), lifetime(self._policy, job)):
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                self._check_length(len(unfinished) + len(end))
+                yield bytes(unfinished) + end + b"\n"
+                unfinished.clear()
+                answered = True
+            unfinished += rest
+            self._check_length(len(unfinished))
+        if not answered:
+            raise BoxFailed(self.name, pipe.last_words())
+        raise self._cut_short(f"it stopped answering ({_indented(pipe.last_words())})")
+
+    def _check_length(self, length: int) -> None:
+        if length > MAX_LINE_BYTES:
+            raise self._cut_short("it sent a longer message than any run can produce")
+
+    def _chunks(self, pipe: Pipe, opening_bytes: int, seconds: int) -> Iterator[bytes]:
+        clock = Waited()
+        heard = received = delivered = 0.0
+        while (chunk := clock.receive(pipe)) != b"":
+            # A large job on a slow link is progress. Keys that go in while nothing comes out are not.
+            if chunk or delivered < min(pipe.sent, opening_bytes):
+                heard, delivered = clock.seconds, pipe.sent
+            received += len(chunk or b"")
+            if received > MAX_STREAM_MIB * MIB:
+                raise self._cut_short("it sent more than any run can produce")
+            if clock.seconds - heard > SILENCE_SECONDS:
+                raise self._cut_short(f"it said nothing for {SILENCE_SECONDS} seconds")
+            if clock.seconds > seconds:
+                raise self._cut_short("it went on long after the time-out")
+            if chunk:
+                yield chunk
+
+    def _await_greeting(
+        self, pipe: Pipe, waiting: str, *, worth_telling: Callable[[str], bool] = lambda said: True
+    ) -> Generator[bytes | OwnNotice, None, str]:
+        """Pass over all that comes before `GREETING`, and return the rest of its line.
+
+        Nothing is sent until then. If it takes a while, the person is told `waiting` and the tool's words.
+        """
+        clock = Waited()
+        seen = b""
+        told = False
+        while (chunk := clock.receive(pipe)) != b"":
+            seen = seen[-KEPT_BYTES:] + (chunk or b"")
+            greeting, whole, _ = seen.partition(f"{GREETING} ".encode())[2].partition(b"\n")
+            if whole:
+                pipe.complaints = b""
+                return as_text(greeting)
+            said = as_text(pipe.complaints + seen[-KEPT_BYTES:])
+            if clock.seconds > START_SECONDS:
+                cause = f"it was not ready after {START_SECONDS} seconds"
+                raise self._not_started(f"{cause}, and last said:\n{said}" if said else cause)
+            if clock.seconds > _SECONDS_BEFORE_A_NOTICE and not told and worth_telling(said):
+                told = True
+                yield OwnNotice(f"{waiting}, which says: {said[-300:]}" if said else waiting)
+            elif chunk is None:
+                yield encode(Alive())  # so that whoever reads can end the wait
+        last_words = pipe.last_words()
+        raise self._not_started("\n".join(filter(None, (as_text(seen[-300:]), last_words))))
+
+    def _not_started(self, cause: str) -> BoxFailed:
+        return BoxFailed(self.name, "\n".join(filter(None, (cause, self._fix(cause), "Nothing was run."))))
+
+    def _fix(self, cause: str) -> str | None:
+        """What to do about a failure to start, where the cause is a known one."""
+        return None
+
+
+class Waited:
+    """Time spent waiting for the far end. A slow reader, Ctrl-Z or a closed lid is not its fault."""
+
+    seconds = 0.0
+
+    def receive(self, pipe: Pipe) -> bytes | None:
+        began = time.monotonic()
+        chunk = pipe.receive(TICK_SECONDS)
+        self.seconds += min(time.monotonic() - began, 2 * TICK_SECONDS)
+        return chunk
+
+
+def as_text(said: bytes) -> str:
+    return said.decode(errors="backslashreplace").replace("\r\n", "\n").strip()
+
+
+def _indented(said: str) -> str:
+    """So that no line from the far end can pass for one of ours."""
+    return said.replace("\n", "\n  ")
+
+
+_SECONDS_TO_CLEAN_UP = 10
+_CHUNK_BYTES = 64 * 1024
+
+
+class Program:
+    """A `Pipe` through a program's standard streams.
+
+    The end of its input is the order to destroy the box, and comes too if we are killed.
+    """
+
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], *, prompts: bool = False) -> None:
+        """Only a program that `prompts` keeps our terminal: Ctrl-C must not stop the one who cleans up."""
+        self._name = os.path.basename(command[0])
+        far_input, self._input = os.pipe()
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=far_input,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=env,
+                start_new_session=not prompts,
+            )
+        except OSError as error:
+            os.close(self._input)
+            raise RunnerError(f"cannot start {self._name}: {error.strerror}") from None
+        finally:
+            os.close(far_input)
+        assert self._process.stdout and self._process.stderr
+        self._output, self._errors = self._process.stdout, self._process.stderr
+        self.complaints = b""
+        self._closing = threading.Event()
+        self._writing = threading.Lock()
+        self.sent = 0
+        os.set_blocking(self._input, False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        with self._writing:
+            os.close(self._input)
+        self._output.close()
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_CLEAN_UP if self.sent else 0)
+        finally:
+            self._stop()
+            self._errors.close()
+
+    @property
+    def status(self) -> int | None:
+        return self._process.poll()
+
+    def _stop(self) -> None:
+        self._process.terminate()  # first, so that one at a prompt puts the terminal back
+        try:
+            self._process.wait(TICK_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def send(self, messages: Iterable[bytes]) -> None:
+        threading.Thread(target=self._write, args=[messages], daemon=True).start()
+
+    def _write(self, messages: Iterable[bytes]) -> None:
+        with suppress(BrokenPipeError):  # reading will tell
+            for message in messages:
+                rest = memoryview(message)
+                while rest:
+                    with self._writing:
+                        if self._closing.is_set():
+                            return
+                        ready = _ready([self._input], selectors.EVENT_WRITE, 0.05)
+                        written = os.write(self._input, rest[:_CHUNK_BYTES]) if ready else 0
+                    self.sent += written
+                    rest = rest[written:]
+
+    def receive(self, seconds: float) -> bytes | None:
+        streams = [stream.fileno() for stream in (self._output, self._errors) if not stream.closed]
+        ready = _ready(streams, selectors.EVENT_READ, seconds)
+        if not self._errors.closed and self._errors.fileno() in ready:
+            self._read_complaints()
+        return os.read(self._output.fileno(), _CHUNK_BYTES) if self._output.fileno() in ready else None
+
+    def _read_complaints(self) -> None:
+        said = os.read(self._errors.fileno(), _CHUNK_BYTES)
+        self.complaints = (self.complaints + said)[-KEPT_BYTES:]
+        if not said:
+            self._errors.close()
+
+    def last_words(self) -> str:
+        deadline = time.monotonic() + 2 * TICK_SECONDS
+        while not self._errors.closed and (left := deadline - time.monotonic()) > 0:
+            if _ready([self._errors.fileno()], selectors.EVENT_READ, left):
+                self._read_complaints()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_CLEAN_UP)
+        return as_text(self.complaints) or f"{self._name} {_ending(self.status)}"
+
+
+def _ending(status: int | None) -> str:
+    if status is None:
+        return "closed its output"
+    return f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
+
+
+def _ready(descriptors: list[int], event: int, seconds: float) -> list[int]:
+    with selectors.DefaultSelector() as selector:  # a busy server has descriptors past the reach of select()
+        for descriptor in descriptors:
+            selector.register(descriptor, event)
+        return [key.fd for key, _ in selector.select(seconds)]

@@ -1,0 +1,85 @@
+"""What the paste's text led one to expect, against which a run is held."""
+
+import re
+from functools import cached_property
+from typing import cast
+
+from shellguard.analysis.effects import predict
+from shellguard.analysis.effects.addresses import parse_address
+from shellguard.analysis.effects.paths import matches, resolve
+from shellguard.analysis.effects.vocabulary import Connects, Exposes, Reads, Runs, Sends
+from shellguard.analysis.limits import MAX_BYTES, Budget
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Finding, Shell
+from shellguard.box.reports.evidence import folders_above, is_within
+from shellguard.box.reports.routine import in_the_box
+from shellguard.guard.team.in_force import load_policies
+from shellguard.supervisor.protocol import PINNED_FOLDER, Job
+
+DOWNLOAD_AND_RUN = "download-and-run"
+
+
+class Expectation:
+    def __init__(self, job: Job) -> None:
+        effects = predict(job.text, Dialect(cast(Shell, job.shell)), Budget())
+        self.judge = load_policies().judge  # the text and the run are held to the same rules
+        self.findings = self.judge(effects)
+        pinned = [file.data for file in job.files if file.path.startswith(f"{PINNED_FOLDER}/")]
+        self.runs_a_download = bool(pinned) or any(each.rule == DOWNLOAD_AND_RUN for each in self.findings)
+        self._pinned = pinned
+        self.programs = {each.program for each in effects if isinstance(each, Runs)}
+        self._hosts = {
+            parse_address(each.address).host.strip("[]")
+            for each in effects
+            if isinstance(each, Connects | Sends)
+        }
+        # A host is named also where nothing uses it yet, as in a line for a file.
+        self._hosts.update(re.findall(r"[\w.-]+", job.text.lower()))
+        self._reads = {in_the_box(each.path) for each in effects if isinstance(each, Reads)}
+        self._operands = {
+            in_the_box(resolve(argument.text, each.folder))
+            for each in effects
+            if isinstance(each, Runs)
+            for argument in each.arguments
+        }
+
+    def names(self, host: str) -> bool:
+        return host.lower() in self._hosts
+
+    def shows(self, effect: Exposes) -> bool:
+        """Whether the text names each file that was read, and the host that came next."""
+        is_named = not effect.host or self.names(parse_address(effect.host).host.strip("[]"))
+        return effect.how != "sent" and is_named and all(map(self._names_file, effect.paths))
+
+    def _names_file(self, path: str) -> bool:
+        return path in self._operands or any(
+            is_within(path, each) or matches(path, each) for each in self._reads
+        )
+
+    def takes_in(self, path: str) -> bool:
+        """Whether a command of the text is given this file, a pattern for it or a folder above it."""
+        return any(
+            is_within(path, each) or any(matches(place, each) for place in (path, *folders_above(path)))
+            for each in self._operands | self._reads
+        )
+
+    def is_in_a_script(self, observed: Finding) -> bool:
+        """Whether a saved script, which the user has had before them, shows it."""
+        return any((each.rule, _gist(each)) == (observed.rule, _gist(observed)) for each in self._of_scripts)
+
+    @cached_property
+    def _of_scripts(self) -> list[Finding]:
+        texts = (data[:MAX_BYTES].decode(errors="surrogateescape") for data in self._pinned)
+        return [each for text in texts for each in self.judge(predict(text, Dialect(), Budget()))]
+
+    def counterpart(self, observed: Finding) -> Finding | None:
+        """The text's finding that says the same, as far as the text could know."""
+        alike = [each for each in self.findings if each.rule == observed.rule]
+        exact = (each for each in alike if _gist(each) == _gist(observed))
+        vague = (each for each in alike if "$" in each.message or "…" in each.message)
+        return next(exact, None) or next(vague, None)
+
+
+def _gist(finding: Finding) -> str:
+    """The paste starts in the box's home, where everything runs as root or nothing does."""
+    return finding.message.replace("~/", "").removesuffix(" as root")

@@ -1,0 +1,177 @@
+"""What is known of a run. What judges it is imported on first use, so that no box waits for that."""
+
+from functools import cached_property
+from io import StringIO
+from typing import TYPE_CHECKING
+
+from shellguard.analysis.paste.secrets import redact
+from shellguard.analysis.verdict import Finding, Level
+from shellguard.box.reports.evidence import Evidence
+from shellguard.box.runner import Runner, RunnerError
+from shellguard.supervisor.protocol import (
+    MIB,
+    OBSERVABLES,
+    Ended,
+    Event,
+    Job,
+    Notice,
+    Observation,
+    Output,
+    Started,
+)
+
+if TYPE_CHECKING:
+    from shellguard.box.reports.expectation import Expectation
+    from shellguard.box.reports.judgement import Judgement
+
+TIMED_OUT = 124
+MOST_OUTPUT = 32 * MIB  # characters, whatever the runner's own limit is
+MOST_NOTICES = 100
+_LONGEST_NOTICE = 2000
+_LONGEST_NAME = 200
+
+
+class Report:
+    """Filled in event by event, and `incomplete` until the last one says otherwise.
+
+    Every string but `boundary` can come from the runner: make it printable before showing it.
+    """
+
+    def __init__(self, runner: Runner, job: Job) -> None:
+        self._runner, self.job = runner, job
+        self.runner = runner.name
+        self.status = "incomplete"
+        self.exit_code: int | None = None
+        self.shell: str | None = None  # None until a box stands
+        self.system: str | None = None
+        self.reach: str | None = None
+        self.truncated = False
+        self.notices: list[str] = []
+        self.evidence = Evidence()
+        self._output = StringIO()
+
+    def record(self, event: Event) -> Event | None:
+        """Returns as much of the event as there was room for."""
+        for outdated in ("judgement", "headline"):
+            vars(self).pop(outdated, None)
+        match event:
+            case Started() if self.shell is None:
+                self.shell, self.reach = event.shell[:_LONGEST_NAME], event.network[:_LONGEST_NOTICE]
+                self.system = event.system and event.system[:_LONGEST_NAME]
+                self.evidence.begin(event)
+            case Output(text):
+                kept = text[: MOST_OUTPUT - self._output.tell()]
+                self._output.write(kept)
+                self.truncated |= len(kept) < len(text)
+                return Output(kept) if kept else None
+            case Notice(message):
+                if len(self.notices) == MOST_NOTICES:
+                    return None
+                self.notices.append(message[:_LONGEST_NOTICE])
+                return type(event)(self.notices[-1])
+            case Ended():
+                self.status, self.exit_code = event.status, event.exit_code
+                self.truncated |= event.truncated
+                self.evidence.has_ended = True
+            case _ if isinstance(event, Observation):
+                self.evidence.add(event)
+        return event
+
+    @property
+    def boundary(self) -> str:
+        """A runner can learn more of it on the way to a box."""
+        return self._runner.boundary
+
+    @property
+    def output(self) -> str:
+        return self._output.getvalue()
+
+    @property
+    def exit_status(self) -> int:
+        """What `shellguard run` exits with."""
+        if self.status == "timed-out":
+            return TIMED_OUT
+        if self.status == "finished" and self.exit_code is not None:
+            return self.exit_code
+        return self.exit_code or RunnerError.exit_code  # a run that was cut off never reads as success
+
+    @cached_property
+    def expected(self) -> "Expectation":
+        from shellguard.box.reports.expectation import Expectation
+
+        return Expectation(self.job)
+
+    @cached_property
+    def judgement(self) -> "Judgement":
+        from shellguard.box.reports.doubts import doubts
+        from shellguard.box.reports.judgement import Judgement
+
+        ending = Ended(self.status, self.exit_code, self.truncated)
+        return Judgement(self.evidence, self.job, self.expected, doubts(ending, self.evidence, self.output))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The gravest first."""
+        return tuple(each.finding for each in self.judgement.findings)
+
+    @property
+    def level(self) -> Level:
+        """Never `clear` where something could not be observed."""
+        floor = Level.CLEAR if self.evidence.observes == OBSERVABLES else Level.NOTE
+        return max([floor, *(finding.level for finding in self.findings)])
+
+    @cached_property
+    def headline(self) -> str:
+        from shellguard.box.reports.headline import headline
+
+        return redact(headline(self.judgement.findings, self.evidence, self.judgement.notable_files))
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences on what the run cannot show, and on how the box differs from the user's system."""
+        from shellguard.box.reports.doubts import differences, missing_programs
+
+        unseen: dict[str, list[str]] = {}
+        for what in OBSERVABLES:
+            gap = self.evidence.gaps.get((what, False))
+            if gap or not self.evidence.sees(what):
+                why = (
+                    "the run broke off"
+                    if what in self.evidence.observes
+                    else "this runner does not report them"
+                )
+                unseen.setdefault(gap.why if gap else why, []).append(what)
+        return [
+            *(self._gap(kinds, why) for why, kinds in unseen.items()),
+            *["Some of the output was dropped."] * self.truncated,
+            *differences(self.system, self.job.text, self.expected, missing_programs(self.output)),
+        ]
+
+    def _gap(self, kinds: list[str], why: str) -> str:
+        from shellguard.box.reports.doubts import NOUNS
+
+        extent = "Not fully" if all(map(self.evidence.sees, kinds)) else "Not"
+        return f"{extent} observed: {', '.join(NOUNS[what] for what in kinds)} ({why})."
+
+    def to_json(self) -> dict[str, object]:
+        from shellguard.box.reports.observations import observed_lists
+
+        judged = bool(self.evidence.observes or any(each.is_seen for each in self.judgement.findings))
+        return {
+            "status": self.status,
+            "exit_code": self.exit_code,
+            "output": self.output,
+            "truncated": self.truncated,
+            "runner": self.runner,
+            "boundary": self.boundary,
+            "shell": self.shell,
+            "notices": list(self.notices),
+            "system": self.system,
+            "reach": self.reach,
+            "caveats": self.caveats if self.shell else [],
+            "headline": self.headline,
+            # Not observed, which is not the same as nothing found.
+            "level": str(self.level) if judged else None,
+            "findings": [each.to_json() for each in self.judgement.findings] if judged else None,
+            **observed_lists(self.evidence, self.judgement.readings, self.expected),
+        }

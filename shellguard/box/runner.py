@@ -1,0 +1,108 @@
+"""What every runner is, and the rules that hold whatever the back end."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from queue import SimpleQueue
+
+from shellguard.errors import ShellGuardError
+from shellguard.supervisor.protocol import (
+    Ended,
+    Event,
+    Failed,
+    Input,
+    Job,
+    Notice,
+    ProtocolError,
+    decode_event,
+)
+
+# For a job with a terminal, fed by another thread. None follows once the run is over.
+Inputs = SimpleQueue[Input | None]
+# Ends the boundary of a runner that is known to allow no inner box, the only thing that enforces the proxy.
+BARE = "the box is bare: no sudo or apt, and given a network, it can reach private ones too"
+
+
+class RunnerError(ShellGuardError):
+    """The runner failed, as opposed to the paste."""
+
+    exit_code = 125
+
+
+class BoxFailed(RunnerError):
+    """The runner itself said what went wrong."""
+
+    def __init__(self, runner: str, cause: str) -> None:
+        self.cause = cause
+        # Indented, so that no line from the runner can pass for one of ours.
+        super().__init__(f'runner "{runner}" failed: ' + cause[:2000].replace("\n", "\n  "))
+
+
+class OwnNotice(Notice):
+    """A notice that is ours rather than the runner's."""
+
+
+class Runner(ABC):
+    name: str
+    remote: bool  # whether the text leaves this process for one that somebody else may own
+    on_this_machine: bool  # whether what the box sends would, or might, come from the user's address
+    boundary: str  # one line: what the box protects and what it exposes
+    advice: str | None = None  # one line on how to get a stronger boundary
+
+    def run(
+        self, job: Job, *, send_secrets: bool = False, inputs: Inputs | None = None
+    ) -> Generator[Event, None, None]:
+        """Yield events up to `Ended`, or raise `RunnerError`. Closing the generator destroys the box."""
+        try:
+            job.check()
+        except ProtocolError as error:
+            raise RunnerError(f"nothing was sent to a box: {error}") from None
+        if self.remote and not send_secrets:
+            job, kinds = _without_secrets(job)
+            if kinds:
+                yield OwnNotice(f"redacted before sending, so the run may go differently: {', '.join(kinds)}")
+        inputs = inputs or Inputs()
+        with ExitStack() as run:
+            run.callback(inputs.put, None)
+            for line in run.enter_context(closing(self._exchange(job, inputs))):
+                event = line if isinstance(line, OwnNotice) else self._decode(line)
+                if isinstance(event, Failed):
+                    raise BoxFailed(self.name, event.message)
+                yield event
+                if isinstance(event, Ended):
+                    return
+        raise self._cut_short("it stopped answering")
+
+    def warm_up(self) -> None:  # noqa: B027 - most back ends can do nothing without a job
+        """A run is likely to follow: get on with whatever needs no job. Builds no box and never fails."""
+
+    def reap(self) -> None:  # noqa: B027 - most boxes cannot outlive their run
+        """Destroy what runs that were cut off have left behind. Raises `RunnerError`."""
+
+    @abstractmethod
+    def _exchange(self, job: Job, inputs: Inputs) -> Generator[bytes | OwnNotice, None, None]:
+        """Start a box, yield the lines that its supervisor writes, and destroy it when closed.
+
+        While it waits for a box it yields a notice now and then, so that the wait is seen and can be ended.
+        """
+
+    def _decode(self, line: bytes) -> Event:
+        if not line.endswith(b"\n"):
+            raise self._cut_short("its last message broke off")
+        try:
+            return decode_event(line)
+        except ProtocolError as error:
+            raise RunnerError(f'runner "{self.name}" sent a message that makes no sense: {error}') from None
+
+    def _cut_short(self, cause: str) -> RunnerError:
+        return RunnerError(
+            f'the stream from runner "{self.name}" was cut short: {cause}. How the run ended is not known.'
+        )
+
+
+def _without_secrets(job: Job) -> tuple[Job, list[str]]:
+    """Also the kinds of secret that it held."""
+    from shellguard.analysis.paste.secrets import find_secrets, redact  # its patterns take time to compile
+
+    kinds = dict.fromkeys(secret.kind for secret in find_secrets(job.text))
+    return job._replace(text=redact(job.text)), list(kinds)

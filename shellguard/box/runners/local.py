@@ -1,0 +1,65 @@
+"""The runner that needs no set-up: a supervisor on this machine."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shellguard import supervisor
+from shellguard.box.pipe import Lines, PipeRunner
+from shellguard.box.runner import Inputs, RunnerError
+from shellguard.guard.settings import LOCAL
+from shellguard.supervisor.protocol import Job, Policy, encode
+
+if TYPE_CHECKING:
+    from shellguard.box.pipe import Program
+
+# Imported as a package of its own, which holds it to the standard library.
+_START_SUPERVISOR = (
+    "import gc, os, sys; gc.set_threshold(100_000); os.chdir('/'); sys.path.append(sys.argv[1]); "
+    "from supervisor.session import main; main()"
+)
+
+
+class LocalRunner(PipeRunner):
+    name = LOCAL
+    remote = False
+    on_this_machine = True
+    boundary = (
+        "a throwaway box on this machine, the weaker boundary: "
+        "hides your files and keys, but shares your kernel"
+    )
+    advice = "For a box on another machine: shellguard runners add NAME ssh://HOST"
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._spare: Program | None = None
+        self._turn = threading.Lock()  # a server's runs have a thread each
+
+    def warm_up(self) -> None:
+        """Starting Python is half the wait for a box. One that gets no job ends with this process."""
+        with self._turn, suppress(RunnerError, OSError):
+            self._spare = self._spare or _start_supervisor()
+
+    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+        with self._take_spare() or _start_supervisor() as pipe:
+            yield from self._converse(pipe, encode(self._policy) + encode(job), job, inputs)
+
+    def _take_spare(self) -> "Program | None":
+        with self._turn:
+            spare, self._spare = self._spare, None
+        if spare and spare.status is not None:  # it died while it waited
+            with spare:
+                return None
+        return spare
+
+
+def _start_supervisor() -> "Program":
+    from shellguard.box.pipe import Program  # not before: the card loads this module
+
+    packages = Path(supervisor.__file__).absolute().parents[1]
+    command = [sys.executable, "-I", "-S", "-c", _START_SUPERVISOR, str(packages)]
+    env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+    return Program(command, env)

@@ -1,0 +1,175 @@
+"""One job, from its place in the queue to its last event."""
+
+import asyncio
+import secrets
+import threading
+import time
+import traceback
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from enum import Enum
+from http import HTTPStatus
+from typing import Any
+
+from shellguard.box.runner import BoxFailed, Inputs, Runner, RunnerError
+from shellguard.box.server.api import MAX_INPUT_BYTES, Queued, Refused, encode_queue_event
+from shellguard.box.server.limits import RETRY_AFTER_SECONDS, Hold, Memory, Person, Refusal
+from shellguard.box.server.log import audit, say
+from shellguard.box.server.queue import Turn, Turns
+from shellguard.guard.log.redact import Concealer
+from shellguard.guard.settings.runners import LOCAL
+from shellguard.supervisor.protocol import MIB, Ended, Failed, Input, Job, Notice, encode
+
+SHUTTING_DOWN = "it is shutting down"
+_INPUT_MEMORY = 4 * MIB  # for the requests that are open at once
+_BROKE = Failed("the server broke; its log says how")
+
+
+class Stop(Enum):
+    """Why a run was ended from outside, as its client is told."""
+
+    ABANDONED = "the connection was closed"
+    REVOKED = "your token was revoked"
+    SHUT_DOWN = "the server was shut down in the middle of the run"
+
+
+class Run:
+    """It belongs to the event loop, but for `_follow`, which has a thread of its own."""
+
+    def __init__(self, job: Job, turn: Turn, address: str, hold: Hold) -> None:
+        self.id = secrets.token_hex(16)
+        self.turn = turn
+        self.unsent: asyncio.Queue[bytes | None] = asyncio.Queue()  # None follows the last line
+        self.hold = hold
+        # Its own: if what others hold could keep out its keys, they could end the run.
+        self.input_memory = Memory(_INPUT_MEMORY)
+        self._job = job
+        self._address = address
+        self._loop = asyncio.get_running_loop()
+        self._stopped: asyncio.Future[Stop] = self._loop.create_future()
+        self._inputs = Inputs()
+        self._input_bytes = 0
+        self._last_sequence = 0
+        self._arrived = time.monotonic()
+
+    @property
+    def person(self) -> Person:
+        return self.turn.person
+
+    def stop(self, why: Stop) -> None:
+        if not self._stopped.done():
+            self._stopped.set_result(why)
+
+    def feed(self, inputs: Sequence[Input], size: int, sequence: int) -> None:
+        """A number that has been seen is passed over, so that a request can be sent again."""
+        if not self._job.terminal:
+            raise Refusal(HTTPStatus.CONFLICT, "this run has no terminal")
+        if sequence <= self._last_sequence:
+            return
+        if self._input_bytes + size > MAX_INPUT_BYTES:
+            raise Refusal(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a run takes {MAX_INPUT_BYTES // MIB} MiB of input"
+            )
+        self._input_bytes += size
+        self._last_sequence = sequence
+        for given in inputs:
+            self._inputs.put(given)
+
+    async def wait_for_turn(self, turns: Turns, seconds: int) -> None:
+        ways_out: list[asyncio.Future[Any]] = [self.turn.granted, self._stopped]
+        while not any(way.done() for way in ways_out):
+            if time.monotonic() - self._arrived >= seconds:
+                return
+            self._send(encode_queue_event(Queued(turns.obstacle(self.person) or "")))
+            await asyncio.wait(ways_out, timeout=1, return_when=asyncio.FIRST_COMPLETED)
+
+    async def execute(self, runner: Runner) -> bytes:
+        """Return the last line, once the box is gone or it is clear that there will be none."""
+        if self._stopped.done() or not self.turn.granted.done():
+            return self._why_not_started()
+        last: asyncio.Future[Ended | Failed] = self._loop.create_future()
+        # Not an executor's thread, which a back end that hangs would keep the process waiting for.
+        thread = threading.Thread(target=self._follow, args=[runner, last], daemon=True)
+        try:
+            thread.start()
+        except RuntimeError as error:
+            return encode(Failed(f"the server {error}, and nothing was run"))
+        return encode(await last)
+
+    def end(self, last_line: bytes) -> None:
+        self._send(last_line)
+        self.unsent.put_nowait(None)
+
+    def _why_not_started(self) -> bytes:
+        if not self._stopped.done():
+            return encode_queue_event(
+                Refused("it is busy, and no box came free in time", RETRY_AFTER_SECONDS)
+            )
+        if (why := self._stopped.result()) is Stop.SHUT_DOWN:
+            return encode_queue_event(Refused(SHUTTING_DOWN, RETRY_AFTER_SECONDS))
+        return encode(Failed(f"{why.value}, and nothing was run"))
+
+    def _follow(self, runner: Runner, result: asyncio.Future[Ended | Failed]) -> None:
+        """Ahead of the client, as far as the person's share of memory goes."""
+        last: Ended | Failed = _BROKE
+        began = time.monotonic()
+        try:
+            self._audit("started", runner=runner.name, waited=round(began - self._arrived, 3), **self._asked)
+            last = self._forward_all_but_last(runner)
+        except RunnerError as error:
+            last = Failed(error.cause if isinstance(error, BoxFailed) else str(error))
+            cause = Concealer([self._job.text]).start_of(last.message, 2000)  # a back end can quote the job
+            say(f"run {self.id} failed: {cause}")
+        except Exception as error:  # without its message, which could quote the job
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            say(f"run {self.id} broke the server: {type(error).__name__} at {place.filename}:{place.lineno}")
+        finally:
+            self._audit("ended", **self._outcome(last), seconds=round(time.monotonic() - began, 3))
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(result.set_result, last)
+
+    def _forward_all_but_last(self, runner: Runner) -> Ended | Failed:
+        if runner.name != LOCAL:
+            self._forward(
+                encode(Notice(f"the server passes this on. For its owner, that is {runner.boundary}"))
+            )
+        # What to redact was the client's decision, and has been taken.
+        with closing(runner.run(self._job, send_secrets=True, inputs=self._inputs)) as events:
+            for event in events:  # at least one a second
+                if isinstance(event, Ended):
+                    return event
+                while self.hold.is_past_share and not self.unsent.empty() and not self._stopped.done():
+                    time.sleep(0.05)
+                if self._stopped.done():
+                    return Failed(self._stopped.result().value)
+                # A notice of our runner's own is a runner's word like any other to the client.
+                self._forward(encode(Notice(*event) if isinstance(event, Notice) else event))
+        return _BROKE
+
+    def _forward(self, line: bytes) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._send, line)
+
+    def _send(self, line: bytes) -> None:
+        self.hold.add(len(line))
+        self.unsent.put_nowait(line)
+
+    def _audit(self, what: str, **facts: object) -> None:
+        audit(what, run=self.id, person=self.person.name, address=self._address, **facts)
+
+    @property
+    def _asked(self) -> dict[str, object]:
+        job = self._job
+        return {
+            "shell": job.shell,
+            "text_bytes": len(job.script),
+            "files": len(job.files),
+            "network": "".join(job.network.split()),  # only its spaces can be of any length
+            "terminal": job.terminal is not None,
+        }
+
+    def _outcome(self, last: Ended | Failed) -> dict[str, object]:
+        if isinstance(last, Ended):
+            return {"status": last.status, "exit_code": last.exit_code}
+        status = self._stopped.result().name.lower().replace("_", "-") if self._stopped.done() else "failed"
+        return {"status": status, "exit_code": None}

@@ -1,0 +1,107 @@
+"""Our small files: where they are, reading those that people edit by hand, and writing ours."""
+
+import codecs
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from shellguard.errors import ShellGuardError
+from shellguard.locations import XdgKind, xdg_home
+
+MAX_BYTES = 1024 * 1024
+
+
+class SettingsError(ShellGuardError):
+    """A settings file, or a file that one names, cannot be used."""
+
+
+def xdg_folder(kind: XdgKind, program: str = "shellguard") -> Path:
+    return Path(xdg_home(kind), program)
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """All of it or none, and for the user alone. A link stays one: dotfiles often are."""
+    import tempfile
+
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".new-") as scratch:
+            draft = Path(scratch, target.name)
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {error.strerror}") from None
+
+
+def decode_saved(data: bytes, errors: str = "strict") -> str:
+    """Text as editors save it: UTF-8, or whatever a byte-order mark announces."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if utf16 else "utf-8-sig", errors)
+
+
+def read_saved(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise SettingsError(f"{path} is larger than 1 MiB, so it cannot be the file that was meant")
+    return text_of(data, path)
+
+
+def text_of(data: bytes, path: object) -> str:
+    """With plain line ends, however it was saved."""
+    try:
+        text = decode_saved(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SettingsError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+PATIENCE_SECONDS = 10.0
+_SECONDS_BETWEEN_TRIES = 0.005
+
+
+class Busy(SettingsError):
+    """Another process has held the lock for too long, as one that is suspended would."""
+
+
+@contextmanager
+def locked(folder: Path, patience: float | None = None) -> Iterator[None]:
+    """Makes the folder if need be. Raises `SettingsError`."""
+    with ExitStack() as stack:
+        try:
+            for each in (folder.parent, folder):
+                each.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+            stack.callback(os.close, descriptor)
+            has_lock = _acquire(descriptor, PATIENCE_SECONDS if patience is None else patience)
+        except OSError as error:
+            raise SettingsError(f"cannot write in {folder}: {error.strerror}") from None
+        if not has_lock:
+            raise Busy(
+                f"another ShellGuard, perhaps a suspended one, is still writing in {folder}. Try again."
+            )
+        yield
+
+
+def _acquire(descriptor: int, patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+        else:
+            return True

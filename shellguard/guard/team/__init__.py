@@ -1,0 +1,1 @@
+"""A team's policy: its file, its rules, and which policies apply in a folder."""

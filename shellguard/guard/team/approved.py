@@ -1,0 +1,58 @@
+"""Whether a paste is among the commands that a policy approves."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from shellguard.analysis.effects.vocabulary import Effect, Runs
+from shellguard.analysis.verdict import Shell, Verdict
+from shellguard.guard.team.in_force import Policies
+
+_BLANKS = re.compile(r"[ \t\n]*")
+
+
+def as_approved(
+    text: str, shell: Shell, verdict: Verdict, effects: Sequence[Effect], policies: Policies, *, is_here: bool
+) -> Verdict:
+    """With an excuse, or a notice on why an approval does not hold. A document's text is not `is_here`."""
+    commands: tuple[str, ...] = ()
+    for policy in policies.files:
+        commands += policy.approved
+        by_the_system = policy is policies.system
+        may_excuse = all(policies.may_excuse(each, by_the_system=by_the_system) for each in verdict.findings)
+        if not (policy.approved and may_excuse and _is_among(text, commands)):
+            continue
+        from shellguard.guard.trust.repeatable import is_about_a_relative_path, what_varies
+
+        if varying := what_varies(text, shell, verdict.findings, effects):
+            return verdict._replace(notices=(f"It is approved, but what it does depends on {varying}.",))
+        if is_here and not by_the_system and is_about_a_relative_path(verdict.findings, effects):
+            folder = os.path.dirname(policy.path)
+            is_led_away = text.strip(" \t\n") not in commands and any(
+                isinstance(each, Runs) and each.folder != "." for each in effects
+            )
+            if is_led_away or os.path.realpath(".") != folder:
+                return verdict._replace(notices=(f"It is approved only in {folder}",))
+        return verdict._replace(excuse=f"approved by {policy.path}")
+    return verdict
+
+
+def _is_among(text: str, commands: Iterable[str]) -> bool:
+    """To the letter, blanks at the ends aside. Several, each on lines of its own, are no more than
+    they would be if pasted one by one.
+    """
+    by_first_line: dict[str, list[str]] = {}
+    for command in commands:
+        by_first_line.setdefault(command.partition("\n")[0], []).append(command)
+    text = text.strip(" \t\n") + "\n"
+    starts, seen = [0], {0}
+    while starts:
+        start = starts.pop()
+        for command in by_first_line.get(text[start : text.index("\n", start)], ()):
+            if text.startswith(f"{command}\n", start) and (gap := _BLANKS.match(text, start + len(command))):
+                if gap.end() == len(text):
+                    return True
+                if gap.end() not in seen:
+                    seen.add(gap.end())
+                    starts.append(gap.end())
+    return False

@@ -1,0 +1,154 @@
+"""Starting and ending a resident. No signal is sent, so no process id is trusted."""
+
+import os
+import select
+import sys
+import time
+from contextlib import ExitStack, suppress
+from io import FileIO
+
+from shellguard.errors import ShellGuardError
+from shellguard.hooks.resident import folder
+from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, OFFER, READY, TAKEN
+from shellguard.locations import settings_file
+
+LOCK_DESCRIPTOR = 3
+_TO_FIND_SETTINGS = ("HOME", "XDG_CONFIG_HOME")
+
+
+def follow_settings(path: str) -> None:
+    """Have a resident in `path` if one is wanted, and none if not. Pastes are checked either way."""
+    if not os.path.isabs(path) or os.path.basename(path) != folder.name():
+        return  # the hook was made for another user or installation
+    with suppress(OSError, folder.NotPrivate):
+        if is_wanted():
+            start(path)
+        else:
+            dismiss(path)
+
+
+def is_wanted() -> bool:
+    """Not while the settings are broken, since they may say no."""
+    if not os.path.lexists(settings_file()):
+        return True
+    from shellguard.guard.settings import load_settings
+
+    try:
+        return load_settings().resident
+    except ShellGuardError:
+        return False
+
+
+def start(path: str) -> None:
+    """The lock is taken here and handed down, so twenty shells at once start one process."""
+    folder.verify_base(path)
+    with suppress(FileExistsError):
+        os.mkdir(path, folder.PRIVATE)
+        os.chmod(path, folder.PRIVATE)  # whatever the umask, and without an inherited set-group-id bit
+    lock = folder.opened(path)
+    try:
+        if folder.take_lock(lock):
+            _spawn(path, lock)
+    finally:
+        os.close(lock)
+
+
+def dismiss(path: str) -> None:
+    """A resident leaves once its folder has gone."""
+    folder.verify(path)
+    folder.discard(path)
+
+
+def is_running(path: str) -> bool:
+    try:
+        lock = folder.opened(path)
+    except FileNotFoundError:
+        return False
+    try:
+        return not folder.take_lock(lock)
+    finally:
+        os.close(lock)
+
+
+def stop(path: str, seconds: float) -> bool:
+    """Dismiss it, and say whether it left in time. A suspended one leaves when it is continued."""
+    lock = folder.opened(path)
+    try:
+        dismiss(path)
+        deadline = time.monotonic() + seconds
+        while not folder.take_lock(lock):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        return True
+    finally:
+        os.close(lock)
+
+
+def _spawn(path: str, lock: int) -> None:
+    """By hand, since subprocess is slow to import and some builds of Python lack posix_spawn's setsid."""
+    if os.fork():
+        return
+    try:
+        os.setsid()
+        os.dup2(lock, LOCK_DESCRIPTOR)
+        os.set_inheritable(LOCK_DESCRIPTOR, True)  # in case it had that number already
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nothing, stream)
+        variables = {name: os.environ[name] for name in _TO_FIND_SETTINGS if name in os.environ}
+        os.execve(
+            sys.executable,
+            [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.hooks.resident", path],
+            variables,
+        )
+    finally:
+        os._exit(1)
+
+
+class Conversation(ExitStack):
+    """One slot. Raises OSError if none is free, and TimeoutError if a line takes `patience` seconds."""
+
+    def __init__(self, path: str, patience: float) -> None:
+        super().__init__()
+        folder.verify(path)
+        with open(f"{path}/{OFFER}", encoding="ascii") as offer:
+            room, variables, slots = offer.read().splitlines()
+        self.room, self._variables, self._patience = int(room), variables.split(), patience
+        self._slot = _take(path, slots.split())
+        with ExitStack() as opening:
+            self._ask = opening.enter_context(_opened(f"{path}/{self._slot}/{ASK}", os.O_RDWR))
+            with _opened(answer := f"{path}/{self._slot}/{ANSWER}", os.O_RDWR):
+                self._answer = opening.enter_context(_opened(answer, os.O_RDONLY))
+            self.push(opening.pop_all())
+
+    def ask(self, words: str, text: str, columns: int) -> str:
+        return self.finish(text) if self.begin(words, columns) else COLD
+
+    def begin(self, words: str, columns: int) -> bool:
+        exported = [f"{name}={os.environ[name]}" for name in self._variables if name in os.environ]
+        return self.exchange(words, str(os.getpid()), os.getcwd(), str(columns), *exported, "") == READY
+
+    def finish(self, text: str) -> str:
+        return self.exchange(text, self._slot)
+
+    def send(self, *fields: str) -> None:
+        self._ask.write("".join(f"{field}\0" for field in fields).encode(errors="surrogateescape"))
+
+    def exchange(self, *fields: str) -> str:
+        self.send(*fields)
+        if not select.select([self._answer], [], [], self._patience)[0]:
+            raise TimeoutError
+        line = self._answer.readline().decode(errors="surrogateescape")
+        return line.removesuffix("\n") if line.endswith("\n") else COLD
+
+
+def _take(path: str, slots: list[str]) -> str:
+    for slot in slots:
+        with suppress(OSError), open(f"{path}/{slot}/{TAKEN}", "xb"):
+            return slot
+    raise FileNotFoundError("no slot is free")
+
+
+def _opened(path: str, flags: int) -> FileIO:
+    return FileIO(os.open(path, flags), "r+" if flags == os.O_RDWR else "r")

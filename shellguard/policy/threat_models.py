@@ -1,3 +1,0 @@
-"""How wary to be, in one word."""
-
-RELAXED, STANDARD, PARANOID = THREAT_MODELS = ("relaxed", "standard", "paranoid")  # ever stricter

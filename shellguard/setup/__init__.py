@@ -1,0 +1,1 @@
+"""Installing ShellGuard, checking that it works, and learning it."""

@@ -1,0 +1,1 @@
+"""The card: what a paste would do, and the user's choice."""

@@ -1,0 +1,76 @@
+"""The card's `a`: run it, and do not ask again for a time."""
+
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from shellguard.analysis.verdict import Level
+from shellguard.guard import trust
+from shellguard.guard.scripts.remembered import use_of
+from shellguard.ui.card.layout import Prompt
+from shellguard.ui.card.question import Offer, Question
+from shellguard.ui.card.subject import Subject
+from shellguard.ui.card.topics import Topic
+from shellguard.ui.terminal.prose import some_of
+
+if TYPE_CHECKING:
+    from shellguard.guard.scripts.pinned import Pinned
+
+_HOUR, _DAY = 60 * 60, 24 * 60 * 60
+PERIODS = {"1 hour": _HOUR, "1 day": _DAY, "7 days": 7 * _DAY, "30 days": 30 * _DAY}
+
+_REVOKE = "`shellguard trust` lists and revokes."
+_COMMAND = Topic(
+    "remember",
+    "this exact command, in this folder. For how long?",
+    "",
+    f"Until then, Enter runs it with no card. {_REVOKE}",
+)
+
+
+def how_long(subject: Subject) -> tuple[Prompt, Question]:
+    """The subject of its answer is one of `PERIODS`."""
+    topic = _of_scripts(subject.pinned) if subject.pinned else _COMMAND
+    offers = [
+        Offer(
+            "remember", str(number), period, "run here now, with your files, keys and network", subject=period
+        )
+        for number, period in enumerate(PERIODS, 1)
+    ]
+    back = Offer("back", "b", "back", "run nothing, and remember nothing")
+    return Prompt(topic), Question((*offers, back), back)
+
+
+def remember(subject: Subject, period: str) -> str:
+    """Returns a line that says so. Raises `SettingsError`."""
+    seconds = PERIODS[period]
+    if subject.pinned is None:
+        entry = trust.remember_command(
+            subject.plan.text, subject.plan.dialect.shell, seconds, subject.team_rules
+        )
+        return f"remembered  this command in this folder, until {entry.until_in_words}"
+    use = use_of(subject.plan)
+    for script in subject.pinned.scripts:
+        subject.pinned.store.save(script.data)  # for the diff, should it change
+        entry = trust.remember_script(script.request.url, script.sha256, seconds, use, subject.team_rules)
+    return f"remembered  the script, by its hash, until {entry.until_in_words}"
+
+
+def _of_scripts(pinned: "Pinned") -> Topic:
+    hosts = some_of(list(dict.fromkeys(urlsplit(each.request.url).hostname or "" for each in pinned.scripts)))
+    further = list(dict.fromkeys(name for script in pinned.scripts for name in pinned.further(script)))
+    what = "this script, by its" if len(pinned.scripts) == 1 else "these scripts, each by its"
+    found = [each for script in pinned.scripts for each in script.reading.findings]
+    stops = list(dict.fromkeys(each.message for each in found if each.level >= Level.CAUTION))
+    return Topic(
+        "remember",
+        f"{what} address and hash. For how long?",
+        "",
+        "The same bytes then run with no card, in any folder. A changed script asks again, and so does "
+        f"another argument, interpreter or sudo, or anything else in the paste. {_REVOKE}",
+        facts=(
+            *[f"It {some_of(stops)}."] * bool(stops),
+            *["It has changed since you last ran it."] * any(each.has_changed for each in pinned.scripts),
+            f"Until then, Enter on this paste fetches from {hosts} without asking.",
+            *[f"What it fetches in its turn can change unnoticed: {some_of(further)}."] * bool(further),
+        ),
+    )

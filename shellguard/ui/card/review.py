@@ -1,0 +1,247 @@
+"""From Enter on a line to the user's decision, with any amount of reading and of runs in a box between.
+
+What only a later key needs is imported then, so that the first card does not wait for it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.verdict import Shell, Verdict
+from shellguard.box.runner import Runner, RunnerError
+from shellguard.errors import ShellGuardError
+from shellguard.supervisor.protocol import Job
+from shellguard.ui.card.ask import ask, leave_line, tell
+from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.question import REMEMBER, Answer, Choice, Pinning, Question, what_to_do
+from shellguard.ui.card.subject import Subject
+from shellguard.ui.card.topics import Facts
+from shellguard.ui.card.trials import Runners, send_offer
+from shellguard.ui.terminal.keyboard import Keyboard
+from shellguard.wording import listed
+
+if TYPE_CHECKING:
+    from shellguard.guard.scripts.pinned import Fetch
+    from shellguard.ui.card.trials import Trials
+
+
+class Decision(NamedTuple):
+    choice: Choice  # one of fix, run, edit and reject
+    line: str | None = None  # what takes the line's place first, if anything does
+
+
+def review(
+    text: str,
+    shell: Shell,
+    verdict: Verdict,
+    facts: Facts,
+    keyboard: Keyboard,
+    *,
+    settled: str,
+    comments: bool = True,
+    may_skip: bool = False,
+    rehearsal: "Rehearsal | None" = None,
+) -> Decision:
+    """`settled` is the start of `text` that cannot be changed: bash has read it at an earlier prompt.
+
+    With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
+    """
+    card = _Review(Subject.of(text, Dialect(shell, comments), verdict, facts, settled), keyboard, rehearsal)
+    decision = None
+    try:
+        if may_skip and verdict.remembered_script:
+            decision = card.recall()
+        while decision is None:
+            decision = card.act_on(ask(*card.screen(), keyboard))
+    finally:
+        if rehearsal is None:
+            card.record(decision)
+    return decision
+
+
+class _Review:
+    def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: "Rehearsal | None") -> None:
+        self._subject, self._keyboard, self._rehearsal = subject, keyboard, rehearsal
+        self._pasted, self._dialect = subject.plan.text, subject.plan.dialect
+        self._runners = Runners(
+            remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
+        )
+        self._trials: Trials | None = None
+        self._choices: list[Choice] = []
+        self._has_told = False  # something above the card, which must stay in sight
+        self._way_of_running = "run"  # for the log
+
+    def screen(self) -> tuple[CardView, Question]:
+        subject = self._as_known()
+        offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
+        pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
+        view = CardView(subject.line, self._dialect.shell, subject.verdict, subject.facts)
+        if self._rehearsal:
+            view.put_above(self._rehearsal.coach(self._choices))
+        if self._has_told:
+            view.leave_room_above()
+        if self._trials and (ending := self._trials.end_of_output()):
+            view.keep_in_sight(ending)
+        can_remember = subject.can_remember and not self._rehearsal
+        return view, what_to_do(
+            subject.verdict,
+            send_offer(self._runners.chosen),
+            can_fix=subject.can_fix,
+            inspect=subject.inspect_offer,
+            minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
+            pinning="pinned" if subject.pinned else pinning,
+        )
+
+    def act_on(self, answer: Answer) -> Decision | None:
+        """None brings the card back."""
+        self._choices.append(answer.choice)
+        match answer.choice:
+            case "inspect":
+                self._inspect()
+            case "explain":
+                self._explain()
+            case "send":
+                self._send()
+            case "other-runner":
+                self._runners.pick(self._keyboard)
+            case "show-output" if self._trials:
+                self._trials.show_output()
+            case "expand-report" if self._trials:
+                self._trials.expand_report()
+            case "save-report" if self._trials:
+                self._trials.save_report()
+            case "run":
+                return self._run()
+            case "remember":
+                return self._remember()
+            case "fix" if repair := self._subject.as_pasted.repair:
+                leave_line(f"repaired  {listed(repair.damage)}")
+                if answer.by_enter:  # one more would reach the shell, and run the repaired line
+                    self._keyboard.outlast_enter()
+                return Decision("fix", repair.text.removeprefix(self._subject.settled))
+            case "reject":
+                from shellguard.analysis.paste.secrets import redact
+
+                leave_line(f"rejected  {' '.join(redact(self._pasted).split())}")
+                return Decision("reject")
+            case "edit":
+                return Decision("edit")
+        return None
+
+    def recall(self) -> Decision | None:
+        """Runs remembered scripts if they are unchanged. With any doubt, the card follows."""
+        from shellguard.guard.scripts.remembered import entries_for, in_words
+        from shellguard.ui.card.inspect import read_scripts
+
+        entries = entries_for(self._subject.plan, self._subject.as_pasted)
+        if not (entries and self._subject.can_remember):
+            return None
+        self._pin(quietly=True)
+        if (pinned := self._subject.pinned) is None:
+            return None
+        if any(script.sha256 != entries[script.request.url].sha256 for script in pinned.scripts):
+            tell("the script is not the one that you remembered, so nothing has run")
+            if any(script.has_diff for script in pinned.scripts):
+                read_scripts(pinned, self._keyboard, changes_first=True)
+            return None
+        is_nothing_new = all(entry.has_seen(self._subject.team_rules) for entry in entries.values())
+        if is_nothing_new and self._subject.can_remember and (decision := self._run()):
+            leave_line(f"unchanged  runs the saved script, {in_words(entries)}")
+            self._way_of_running = "run-remembered"
+            return decision
+        return None
+
+    def record(self, decision: Decision | None) -> None:
+        from shellguard.guard.log import record_card
+
+        choice: str = decision.choice if decision else "interrupted"
+        outcome = self._way_of_running if choice == "run" else choice
+        verdict = self._as_known().verdict._replace(repair=self._subject.as_pasted.repair)
+        reports = self._trials.reports if self._trials else ()
+        record_card(self._pasted, self._dialect.shell, verdict, outcome, reports)
+
+    def _as_known(self) -> Subject:
+        is_pinned = self._subject.pinned is not None
+        return self._subject.with_observed(
+            self._trials.finding(is_pinned=is_pinned) if self._trials else None
+        )
+
+    def _explain(self) -> None:
+        from shellguard.ui.card.explain import explain_steps
+
+        explain_steps(self._pasted, self._dialect, self._as_known().of_the_paste(), self._keyboard)
+
+    def _pin(self, *, quietly: bool = False) -> None:
+        from shellguard.ui.card.inspect import fetch_scripts
+
+        if self._subject.pinned is None:
+            fetch = self._rehearsal.fetch if self._rehearsal else None
+            pinned = fetch_scripts(self._subject.plan, self._keyboard, fetch, quietly=quietly)
+            self._has_told = pinned is None
+            self._subject = self._subject.with_scripts(pinned) if pinned else self._subject
+
+    def _inspect(self) -> None:
+        from shellguard.ui.card.inspect import read_scripts
+
+        self._pin()
+        if self._subject.pinned:
+            read_scripts(self._subject.pinned, self._keyboard)
+
+    def _send(self) -> None:
+        runner = self._runners.chosen
+        if not isinstance(runner, RunnerError):
+            runner.warm_up()
+            if self._rehearsal and self._subject.plan.downloads:
+                self._pin(quietly=True)
+        from shellguard.ui.card.trials import Trials
+
+        self._trials = self._trials or Trials(self._dialect.shell, self._keyboard)
+        pinned = self._subject.pinned
+        job = pinned.job() if pinned else Job(self._pasted, self._dialect.shell)
+        self._has_told |= self._trials.send(job, pinned.shell_code() if pinned else [], runner)
+
+    def _run(self) -> Decision | None:
+        if self._subject.pinned is None:
+            return Decision("run")
+        try:
+            if not self._rehearsal:
+                self._subject.pinned.approve()
+        except ShellGuardError as error:  # and the download never stands in for the copy
+            self._tell_failure(error)
+            return None
+        return Decision("run", self._subject.line.removeprefix(self._subject.settled))
+
+    def _remember(self) -> Decision | None:
+        from shellguard.ui.card.remember import how_long, remember
+
+        if self._subject.stops_for_a_download and self._subject.pinned is None:
+            self._pin(quietly=True)
+            if self._subject.pinned is None:  # the user has been told why
+                return None
+            if not self._as_known().can_remember:
+                tell("this script cannot be remembered, so nothing has run")
+                self._has_told = True
+                return None
+        answer = ask(*how_long(self._subject), self._keyboard)
+        if answer.choice == "back":
+            return None
+        try:
+            leave_line(remember(self._subject, answer.subject))
+        except ShellGuardError as error:
+            self._tell_failure(error)
+            return None
+        decision = self._run()
+        self._way_of_running = "run-and-remember" if decision else "run"
+        return decision
+
+    def _tell_failure(self, error: ShellGuardError) -> None:
+        tell(f"nothing was run: {error}\n")
+        self._has_told = True
+
+
+class Rehearsal(NamedTuple):
+    """Nothing is remembered, logged or saved, and `s` gives the box the saved copy of a script."""
+
+    runner: Runner | RunnerError  # the only one
+    fetch: "Fetch"
+    coach: Callable[[Sequence[Choice]], str]  # from the choices so far, words to stand above the card

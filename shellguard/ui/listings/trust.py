@@ -1,0 +1,99 @@
+"""What is remembered, and a repository's policy that is up for approval."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from shellguard.analysis.paste.secrets import REDACTED
+from shellguard.errors import ShellGuardError
+from shellguard.guard.team.last_approved import last_approved
+from shellguard.guard.team.policy_file import read_policy
+from shellguard.guard.trust import Entry, policy_approval
+from shellguard.ui.card.diff import changed_lines
+from shellguard.ui.listings.rows import quoted
+from shellguard.ui.listings.verdict import with_tildes
+from shellguard.ui.terminal.prose import Line, hanging
+from shellguard.ui.terminal.text import printable
+
+_HEADINGS = {"command": "Commands", "script": "Scripts", "policy": "Repository policies"}
+_SIGNS = {"+": "added", "-": "removed", " ": ""}
+_HASH_SHOWN = 12
+
+
+def summary(entry: Entry) -> str:
+    return printable(with_tildes(entry.what) if entry.kind == "policy" else " ".join(entry.what.split()))
+
+
+def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
+    lines: list[Line] = []
+    for kind, heading in _HEADINGS.items():
+        if alike := [entry for entry in entries if entry.kind == kind]:
+            lines += [[], [("strong", heading)]]
+        for entry in alike:
+            lead = f"  {entry.id} "
+            what = with_tildes(entry.what) if kind == "policy" else entry.what
+            lines += quoted(what, columns, lead)
+            lines += hanging([("", " " * (len(lead) + 2))], _terms(entry), columns, "faint")
+    return lines[1:]
+
+
+def lapse(entry: Entry) -> str | None:
+    """Why an entry that is kept has lost its effect, or some of it."""
+    if not entry.is_in_force:
+        return "the clock is now earlier than when it was remembered"
+    if entry.kind != "policy":
+        return None
+    if not os.path.lexists(entry.what):
+        return "the file is gone"
+    try:
+        content = read_policy(entry.what)
+    except ShellGuardError as error:
+        return str(error)
+    return None if policy_approval(entry.what, content) == "approved" else "changed since it was approved"
+
+
+def keeps_restrictions(entry: Entry) -> bool:
+    """Whether it is a policy that has lapsed, and still tightens what it did."""
+    return entry.kind == "policy" and lapse(entry) is not None and last_approved(entry) is not None
+
+
+def policy_text(text: str, columns: int) -> Iterator[Line]:
+    for number, line in enumerate(_with_newlines(text).removesuffix("\n").split("\n"), 1):
+        yield from quoted(line, columns, f"{number:>5} ")
+
+
+def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
+    if old is None:
+        return hanging([("", "  ")], "The copy of what you approved is gone, so read all of it.", columns)
+    old, new = _with_newlines(old), _with_newlines(new)
+    lines: list[Line] = []
+    for sign, span, number in changed_lines(old, new):
+        if sign == " " and not number:
+            lines.append([("faint", "    …")])
+        else:
+            line = (new if sign == "+" else old)[span.start : span.end]
+            lines += quoted(line, columns, f"{sign}{'' if sign == '-' else number:>4} ", _SIGNS[sign])
+    if old.count(REDACTED) > new.count(REDACTED):
+        caveat = "What looked like a secret was not kept, so its line may only seem to have changed."
+        lines += hanging([("", "  ")], caveat, columns, "faint")
+    return lines or hanging([("", "  ")], "Only its line endings or its encoding.", columns)
+
+
+def sentences(heading: str, items: Sequence[str], columns: int, style: str = "strong") -> list[Line]:
+    rows = [row for item in items for row in hanging([("", "  - ")], item, columns)]
+    return [[], [(style, heading)], *rows] if rows else []
+
+
+def _terms(entry: Entry) -> str:
+    where = {
+        "command": f"in {with_tildes(entry.folder or '')} ({entry.shell})",
+        "script": f"in any folder, while its SHA-256 is {(entry.sha256 or '')[:_HASH_SHOWN]}…",
+        "policy": "in its folder and below",
+    }[entry.kind]
+    why_not = lapse(entry)
+    if keeps_restrictions(entry):
+        return f"not in force: {why_not}. Its restrictions still apply."
+    return f"not in force: {why_not}" if why_not else f"{where}, until {entry.until_in_words}"
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""A run in a box as it happens, and its report."""
