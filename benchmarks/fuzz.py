@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing of the word scanner and all that follows it. The texts are only analysed.
 
 Needs atheris: python benchmarks/fuzz.py FOLDER -max_total_time=600 -max_len=200 -timeout=20
-Keep what it finds in tests/effects/test_limits.py.
+Keep what it finds in tests/analysis/effects/test_limits.py.
 """
 
 import sys

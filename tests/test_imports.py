@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.guard import support
+from tests.guard.assess import support
 
 HEAVY = {
     *("bashlex", "confusable_homoglyphs", "e2b", "fastapi", "kubernetes", "markdown_it", "pathspec"),

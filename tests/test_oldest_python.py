@@ -11,7 +11,7 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from tests.paste import secret_shapes
+from tests.analysis.paste import secret_shapes
 from tests.supervisor.support import PYTHON
 
 ROOT = Path(__file__).parents[1]

@@ -8,8 +8,8 @@ import pytest
 from shellguard.cli import COMMANDS, overview
 from shellguard.cli.complete import SOURCES, offers_for
 from shellguard.guard import trust
-from tests.shells.conftest import name, program, pytest_generate_tests, start  # noqa: F401
-from tests.shells.session import SETTINGS
+from tests.hooks.shell.conftest import name, program, pytest_generate_tests, start  # noqa: F401
+from tests.hooks.shell.session import SETTINGS
 
 RUNNERS = 'version = 1\n[runners.laboratory]\nurl = "ssh://127.0.0.1"\n'
 STRICT = {"bash": "set -u", "zsh": "setopt no_unset sh_word_split", "fish": ""}

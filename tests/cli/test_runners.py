@@ -12,8 +12,8 @@ from shellguard.files import SettingsError
 from shellguard.guard.settings import load_settings, settings_path
 from shellguard.guard.settings.editing import Draft
 from shellguard.supervisor.protocol import Ended, Output, Started, encode
-from tests.runners.support import ShellGuard
-from tests.server.canned import canned, refusal
+from tests.box.server.canned import canned, refusal
+from tests.box.support import ShellGuard
 from tests.support.server import running_server
 from tests.support.terminal import Terminal
 

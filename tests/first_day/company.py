@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from shellguard.analysis.scan.markdown import blocks
-from tests.shells.builds import required
+from tests.hooks.shell.builds import required
 
 SAMPLES = Path(__file__).parent
 SAMPLE_HOST = "127.0.0.1:8000"

@@ -5,10 +5,10 @@ import os
 import re
 import subprocess
 
-from tests.card.support import READER
 from tests.first_day.company import STUBS
-from tests.shells.session import CARD, PROMPT
+from tests.hooks.shell.session import CARD, PROMPT
 from tests.support.terminal import ENTER
+from tests.ui.card.in_shells.support import READER
 
 _QUESTION = re.compile(rf"{CARD.pattern}|{READER}", re.MULTILINE)
 _APPROVE = "Approve it? [y/N]"

@@ -10,9 +10,9 @@ import pytest
 
 from tests.first_day.company import Company, installer
 from tests.first_day.developer import Developer
-from tests.shells.builds import required
-from tests.shells.residents import shared_runtime
-from tests.shells.session import Session
+from tests.hooks.shell.builds import required
+from tests.hooks.shell.residents import shared_runtime
+from tests.hooks.shell.session import Session
 from tests.support.sites import Site
 from tests.support.terminal import ENTER
 

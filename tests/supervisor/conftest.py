@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shellguard.supervisor.protocol import Policy
-from tests.runners.support import Sleeper
+from tests.box.support import Sleeper
 from tests.supervisor.support import LEAST, NESTING, ORDINARY, WITHOUT_STAGE, Place, container
 from tests.support.root import debian_root
 

@@ -1,0 +1,29 @@
+import pytest
+
+from shellguard.box.server.users import People
+from tests.box.support import ShellGuard, Sleeper
+from tests.support.server import running_server
+
+
+@pytest.fixture
+def shellguard(home):
+    return ShellGuard(home)
+
+
+@pytest.fixture
+def sleeper():
+    return Sleeper()
+
+
+@pytest.fixture
+def people(tmp_path):
+    return People(tmp_path / "state/people.json")
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    """One server, as each of two people reaches it."""
+    people = People(tmp_path_factory.mktemp("team") / "people.json")
+    tokens = [people.add("first"), people.add("second")]
+    with running_server("--people", str(people.path), "--max-runs", "8") as server:
+        yield [server._replace(token=token) for token in tokens]

@@ -1,0 +1,39 @@
+"""What the hook may not do at all, seen from outside with strace."""
+
+import re
+
+from tests.hooks.shell.builds import required
+from tests.hooks.shell.session import HINT
+from tests.support.terminal import ENTER
+
+NEW_PROCESS = re.compile(r"^\d+ +(?:clone3?|v?fork)\((?!.*CLONE_THREAD)", re.MULTILINE)
+# Builtins all. zsh's hook looks at the paste key again after words such as these.
+LINES = ["true", "false", "cd .", "eval true", "source /dev/null", "echo $HOME > /dev/null"]
+
+
+def forks(trace):
+    """The shell's own. A resident checker that a paste has started makes others, in its own time."""
+    text = trace.read_text()
+    return sum(call.split()[0] == text.split(maxsplit=1)[0] for call in NEW_PROCESS.findall(text))
+
+
+def test_a_typed_line_starts_no_process_not_even_a_subshell(start, home, risky):
+    trace = home.parent / "trace"
+    shell = start(under=[required("strace"), "-f", "-qq", "-e", "trace=%process", "-o", trace])
+
+    def processes_for(lines):
+        shell.output_of("true")  # by its end, all that came before is in the trace
+        before = forks(trace)
+        for line in lines:
+            shell.output_of(line)
+        return forks(trace) - before
+
+    assert processes_for(["/bin/sh -c :"]) > 0
+    assert processes_for(LINES) == 0, trace.read_text()[-1500:]
+    shell.paste(risky)
+    shell.wait_for(HINT)
+    shell.wait_for_line(risky)
+    shell.interrupt()  # which leaves yanks watched
+    shell.paste("touch pasted", then=ENTER)
+    shell.wait_for_file("pasted")
+    assert processes_for(LINES) == 0, trace.read_text()[-1500:]
