@@ -84,7 +84,7 @@ def locked(folder: Path, patience: float | None = None) -> Iterator[None]:
                 each.mkdir(mode=0o700, parents=True, exist_ok=True)
             descriptor = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
             stack.callback(os.close, descriptor)
-            has_lock = _acquire(descriptor, PATIENCE_SECONDS if patience is None else patience)
+            has_lock = acquire_lock(descriptor, PATIENCE_SECONDS if patience is None else patience)
         except OSError as error:
             raise SettingsError(f"cannot write in {folder}: {error.strerror}") from None
         if not has_lock:
@@ -94,7 +94,7 @@ def locked(folder: Path, patience: float | None = None) -> Iterator[None]:
         yield
 
 
-def _acquire(descriptor: int, patience: float) -> bool:
+def acquire_lock(descriptor: int, patience: float) -> bool:
     deadline = time.monotonic() + patience
     while True:
         try:

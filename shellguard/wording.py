@@ -8,8 +8,10 @@ def count(number: int, noun: str, plural: str = "", *, exact: bool = True) -> st
     return amount if exact else f"at least {amount}"
 
 
-def listed(items: Sequence[str], joiner: str = "and") -> str:
-    """As in "a, b and c"."""
+def listed(items: Sequence[str], joiner: str = "and", *, most: int | None = None) -> str:
+    """As in "a, b and c", or with `most`, "a, b and 4 more"."""
+    if most is not None and len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
     return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
