@@ -1,6 +1,9 @@
-"""Numbers and lists as our sentences say them."""
+"""Numbers, names and lists as our sentences say them."""
 
 from collections.abc import Collection, Sequence
+
+_MOST_NAMES = 3
+_LONGEST_NAME = 100
 
 
 def count(number: int, noun: str, plural: str = "", *, exact: bool = True) -> str:
@@ -13,10 +16,6 @@ def listed(items: Sequence[str], joiner: str = "and", *, most: int | None = None
     if most is not None and len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
-
-
-_MOST_NAMES = 3
-_LONGEST_NAME = 100
 
 
 def size(number_of_bytes: int) -> str:
@@ -35,5 +34,5 @@ def quoted(name: str) -> str:
 
 
 def some_of(names: Collection[str]) -> str:
-    first = ", ".join(map(quoted, sorted(names)[:_MOST_NAMES]))
-    return first if len(names) <= _MOST_NAMES else f"{first} and {len(names) - _MOST_NAMES:,} more"
+    shown = [quoted(name) for name in sorted(names)]
+    return listed(shown, most=_MOST_NAMES) if len(shown) > _MOST_NAMES else ", ".join(shown)

@@ -18,54 +18,11 @@ from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.review import Decision, Rehearsal, review
 from shellguard.ui.hint import hint
 from shellguard.ui.terminal.keyboard import TERMINAL, Keyboard, is_dumb_terminal
-from shellguard.ui.terminal.prose import hanging, plain
+from shellguard.ui.terminal.paint import styled
+from shellguard.ui.terminal.prose import plain
+from shellguard.ui.terminal.text import printable, wrapped
 
 _WIDEST = 100
-
-
-def columns() -> int:
-    return min(shutil.get_terminal_size().columns, _WIDEST) - 1
-
-
-def is_styled() -> bool:
-    return sys.stdout.isatty() and not is_dumb_terminal()
-
-
-def say(words: str) -> None:
-    print(*plain(hanging([], words, columns())), sep="\n")
-
-
-def welcome() -> None:
-    print(_strong("A tour of ShellGuard"))
-    say(WELCOME)
-
-
-def introduce(stop: Stop) -> None:
-    title = f"{STOPS.index(stop) + 1} of {len(STOPS)}: {stop.title}"
-    rule = ("─" if is_styled() else "-") * max(columns() - len(title) - 1, 0)
-    print(f"\n{_strong(title, '1;36')} {rule}".rstrip())
-    say(stop.story)
-
-
-def paste(stop: Stop, verdict: Verdict) -> None:
-    print(f"\n{_strong('$')} {stop.paste}")
-    print(hint(verdict, columns() + 1, styled=is_styled()), end="\n\n")
-
-
-def farewell() -> None:
-    print()
-    say(FAREWELL)
-    print()
-    width = max(map(len, NEXT))
-    for command, purpose in NEXT.items():
-        is_narrow = width + len(purpose) + 4 > columns()
-        print(f"  {_strong(command.ljust(width))}" + ("\n      " if is_narrow else "  ") + purpose)
-
-
-def _strong(text: str, style: str = "1") -> str:
-    return f"\x1b[{'1' if os.environ.get('NO_COLOR') else style}m{text}\x1b[0m" if is_styled() else text
-
-
 _PROMPT = "Press Enter, as you would at your prompt. (q leaves)"
 _ERASE_ROW, _BRACKETED_PASTE_OFF = "\r\x1b[K", "\x1b[?2004l"
 _CTRL_C, _LEAVING = b"\x03", (b"q", b"\x04", b"\x1b")
@@ -82,40 +39,40 @@ def walk() -> None:
     try:
         with Keyboard.borrowed() as keyboard, stops.scratch_state():
             try:
-                welcome()
+                _welcome()
                 if all(_visit(stop, keyboard) for stop in STOPS):
-                    farewell()
+                    _farewell()
                 else:
-                    say("`shellguard tour` starts it again.")
+                    _say("`shellguard tour` starts it again.")
             finally:
                 keyboard.discard_leftovers()  # or they would be typed into the real prompt
     finally:
-        if is_styled():  # the keyboard is given back as a line editor needs it, and we are a command
+        if _is_styled():  # the keyboard is given back as a line editor needs it, and we are a command
             with suppress(OSError):
                 print(end=_BRACKETED_PASTE_OFF, flush=True)
 
 
 def read_out() -> None:
-    welcome()
+    _welcome()
     print()
-    say("There is no terminal here, so the cards are shown without their choices, and no box is run.")
+    _say("There is no terminal here, so the cards are shown without their choices, and no box is run.")
     for stop in STOPS:
         verdict = check(stop.paste)
-        introduce(stop)
-        paste(stop, verdict)
+        _introduce(stop)
+        _paste(stop, verdict)
         if verdict.stop:
-            card = CardView(stop.paste, "bash", verdict, {}).draw_whole(columns())
+            card = CardView(stop.paste, "bash", verdict, {}).draw_whole(_columns())
             print("Enter opens the card:", "", *plain(card), sep="\n")
         else:
             print("Enter runs it.")
-    farewell()
+    _farewell()
 
 
 def _visit(stop: Stop, keyboard: Keyboard) -> bool:
     """False if the user leaves."""
-    introduce(stop)
+    _introduce(stop)
     verdict, runner = check(stop.paste), _runner_for(stop, keyboard)
-    paste(stop, verdict)
+    _paste(stop, verdict)
     if not _enter_is_pressed(keyboard):
         return False
     decision = Decision("run")
@@ -125,7 +82,7 @@ def _visit(stop: Stop, keyboard: Keyboard) -> bool:
         decision = review(stop.paste, "bash", verdict, {}, keyboard, settled="", rehearsal=rehearsal)
     if decision.choice == "fix":
         print(f"$ {decision.line}")
-    say(stop.outcomes[decision.choice])
+    _say(stop.outcomes[decision.choice])
     return True
 
 
@@ -136,7 +93,7 @@ def _runner_for(stop: Stop, keyboard: Keyboard) -> Runner | RunnerError:
         runner = stops.box()
     if isinstance(runner, RunnerError):
         print()
-        say(f"The box is skipped: {str(runner).rstrip('.')}. `shellguard doctor` says how to get one.")
+        _say(f"The box is skipped: {str(runner).rstrip('.')}. `shellguard doctor` says how to get one.")
         return RunnerError("no box can be made here")
     return runner
 
@@ -144,7 +101,7 @@ def _runner_for(stop: Stop, keyboard: Keyboard) -> Runner | RunnerError:
 def _enter_is_pressed(keyboard: Keyboard) -> bool:
     """Any other key is dropped, and so is a paste."""
     keyboard.discard_leftovers()
-    print(end=_PROMPT[: columns()], flush=True)
+    print(end=_PROMPT[: _columns()], flush=True)
     try:
         while keys := os.read(sys.stdin.fileno(), 4096):
             if _CTRL_C in keys:
@@ -156,4 +113,47 @@ def _enter_is_pressed(keyboard: Keyboard) -> bool:
                 return True
         return False
     finally:
-        print(end=_ERASE_ROW if is_styled() else "\n", flush=True)
+        print(end=_ERASE_ROW if _is_styled() else "\n", flush=True)
+
+
+def _columns() -> int:
+    return min(shutil.get_terminal_size().columns, _WIDEST) - 1
+
+
+def _is_styled() -> bool:
+    return sys.stdout.isatty() and not is_dumb_terminal()
+
+
+def _say(words: str) -> None:
+    print(*wrapped(printable(words), _columns()), sep="\n")
+
+
+def _welcome() -> None:
+    print(_styled("A tour of ShellGuard"))
+    _say(WELCOME)
+
+
+def _introduce(stop: Stop) -> None:
+    title = f"{STOPS.index(stop) + 1} of {len(STOPS)}: {stop.title}"
+    rule = ("─" if _is_styled() else "-") * max(_columns() - len(title) - 1, 0)
+    print(f"\n{_styled(title, 'heading')} {rule}".rstrip())
+    _say(stop.story)
+
+
+def _paste(stop: Stop, verdict: Verdict) -> None:
+    print(f"\n{_styled('$')} {stop.paste}")
+    print(hint(verdict, _columns() + 1, styled=_is_styled()), end="\n\n")
+
+
+def _farewell() -> None:
+    print()
+    _say(FAREWELL)
+    print()
+    width = max(map(len, NEXT))
+    for command, purpose in NEXT.items():
+        is_narrow = width + len(purpose) + 4 > _columns()
+        print(f"  {_styled(command.ljust(width))}" + ("\n      " if is_narrow else "  ") + purpose)
+
+
+def _styled(text: str, style: str = "strong") -> str:
+    return styled(text, style) if _is_styled() else text

@@ -1,7 +1,5 @@
 """An explanation as rows of styled pieces, for the terminal and for the card alike."""
 
-import textwrap
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,7 +7,7 @@ from shellguard.analysis.explain.steps import Explanation, Step
 from shellguard.analysis.paste.secrets import REDACTED, Secret, excerpt, find_secrets
 from shellguard.analysis.verdict import Finding, Span, Verdict
 from shellguard.ui.listings.verdict import attribution
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.text import printable, width_of, wrapped
 from shellguard.wording import count, listed
 
 Row = list[tuple[str, str]]  # of a style's name, as the card has them, and text
@@ -60,7 +58,7 @@ def _finding(finding: Finding, width: int, indent: str = _INDENT) -> Iterator[Ro
 
 
 def prose_rows(words: str, width: int, indent: str = _INDENT) -> Iterator[Row]:
-    for line in textwrap.wrap(printable(words), width, break_on_hyphens=False):
+    for line in filter(None, wrapped(printable(words), width)):
         yield [("", indent), ("", line)]
 
 
@@ -89,15 +87,9 @@ def _code(pieces: list[str], width: int) -> Iterator[Row]:
     if "\n" not in own and len(before + own + after) <= width:
         yield [("", before), ("class:strong", own), ("", after)]
         if before or after.strip():
-            yield [("", " " * _cells(before)), ("class:strong", "^" * _cells(own))]
+            yield [("", " " * width_of(before)), ("class:strong", "^" * width_of(own))]
         return
     rows = [line[start : start + width] for line in own.split("\n") for start in range(0, len(line), width)]
     yield from ([("class:strong", row)] for row in rows[:_MOST_ROWS_OF_CODE])
     if len(rows) > _MOST_ROWS_OF_CODE:
         yield [("", f"… {count(len(rows) - _MOST_ROWS_OF_CODE, 'more row')}")]
-
-
-def _cells(text: str) -> int:
-    return sum(
-        (unicodedata.east_asian_width(char) in "WF") + (not unicodedata.combining(char)) for char in text
-    )

@@ -1,13 +1,13 @@
-"""Plain lines for listings: a label, and words that wrap beside it."""
+"""Rows that listings share: words that wrap beside a label, and stored text behind a bar."""
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator
 
-from shellguard.ui.terminal.prose import Line, cut
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.prose import Line
+from shellguard.ui.terminal.text import cut, printable, wrapped
 
+BAR = "│ "
 _NARROWEST = 20
 
 
@@ -15,19 +15,15 @@ def print_row(label: str, words: str) -> None:
     """Only a terminal gets line breaks of ours, and never in an indented line, which is a command to copy."""
     lead = printable(label)
     width = max(shutil.get_terminal_size().columns - len(lead) - 1, _NARROWEST)
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     for line in printable(words, keep="\n").split("\n"):
         wraps = sys.stdout.isatty() and line[:1].strip()
-        for piece in wrapper.wrap(line) if wraps else [line]:
+        for piece in wrapped(line, width, cut_long_words=False) if wraps else [line]:
             print(lead + piece, flush=True)
             lead = " " * len(lead)
 
 
-BAR = "│ "
-
-
 def quoted(text: str, columns: int, lead: str = "  ", style: str = "") -> Iterator[Line]:
-    """`lead` stands before the first row, and as many blanks before the rest."""
+    """With a bar before each row, so that none can pass for our words. `lead` stands before the first."""
     for line in text.removesuffix("\n").split("\n"):
         for row in cut(printable(line.expandtabs(4)), columns - len(lead) - len(BAR)):
             yield [(style, lead), ("faint", BAR), (style, row)]

@@ -5,13 +5,13 @@ To write that page: python -m shellguard.ui.listings.rules > docs/rules.md
 
 import sys
 from itertools import groupby
-from textwrap import fill, indent, shorten
+from textwrap import indent
 
 from shellguard.analysis.rules import RULES, Rule
 from shellguard.analysis.verdict import Level
 from shellguard.guard.team.in_force import Policies
 from shellguard.guard.team.rules import TeamRule
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.text import printable, shortened, wrapped
 
 _WIDTH = 100
 _INTRODUCTION = """\
@@ -40,7 +40,7 @@ def list_rules(policies: Policies) -> str:
 
 
 def _row(id: str, level: Level, about: str, *, is_changed: bool = False) -> str:
-    return f"  {str(level) + '*' * is_changed:<9}{id:<26} {shorten(printable(about), 61, placeholder='…')}"
+    return f"  {str(level) + '*' * is_changed:<9}{id:<26} {shortened(printable(about), 61)}"
 
 
 def describe_team_rule(rule: TeamRule, path: str) -> str:
@@ -51,7 +51,7 @@ def describe_team_rule(rule: TeamRule, path: str) -> str:
         f"With less risk: {rule.advice}",
     ]
     source = f"Added by {path}" + (f": {rule.link}" if rule.link else "")
-    return "\n\n".join([*(fill(printable(paragraph), 80) for paragraph in paragraphs), printable(source)])
+    return "\n\n".join([*(_filled(printable(paragraph)) for paragraph in paragraphs), printable(source)])
 
 
 def describe_rule(rule: Rule, policies: Policies) -> str:
@@ -61,7 +61,7 @@ def describe_rule(rule: Rule, policies: Policies) -> str:
     return "\n\n".join(
         [
             f"{rule.id} ({level}{change}{lock})",
-            *(fill(paragraph, 80) for paragraph in _paragraphs(rule)),
+            *(_filled(paragraph) for paragraph in _paragraphs(rule)),
             "Fires on:\n" + indent(_examples(rule.fires), "  "),
             "Does not fire on:\n" + indent(_examples(rule.quiet), "  "),
         ]
@@ -74,7 +74,7 @@ def rules_page() -> str:
         blocks.append(f"## {title}")
         for rule in rules:
             examples = f"# fires on\n{_examples(rule.fires)}\n# does not fire on\n{_examples(rule.quiet)}"
-            text = fill(" ".join([f"**{rule.level}.**", *_paragraphs(rule)]), _WIDTH, break_on_hyphens=False)
+            text = _filled(" ".join([f"**{rule.level}.**", *_paragraphs(rule)]), _WIDTH)
             blocks += [f"### {rule.id}", text, f"```text\n{examples}\n```"]
     return "\n\n".join(blocks) + "\n"
 
@@ -86,6 +86,10 @@ def _families() -> list[tuple[str, list[Rule]]]:
 
 def _paragraphs(rule: Rule) -> list[str]:
     return [rule.page, f"What could happen: {rule.consequence}", f"With less risk: {rule.advice}"]
+
+
+def _filled(paragraph: str, width: int = 80) -> str:
+    return "\n".join(wrapped(paragraph, width))
 
 
 def _examples(texts: tuple[str, ...]) -> str:

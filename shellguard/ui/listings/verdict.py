@@ -6,6 +6,9 @@ from shellguard.analysis.paste.secrets import line_at, redact
 from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.ui.terminal.text import printable
 
+_INDENT = " " * 9
+_LONGEST_QUOTE = 100
+
 
 def attribution(finding: Finding) -> str:
     """Empty for a finding that is ShellGuard's own. Make it printable before showing it."""
@@ -22,10 +25,6 @@ def with_tildes(words: str) -> str:
         if spelling.strip("/"):
             padded = padded.replace(f" {spelling}/", " ~/")
     return padded[1:-1]
-
-
-_INDENT = " " * 9
-_LONGEST_QUOTE = 100
 
 
 def describe(text: str, verdict: Verdict) -> str:

@@ -1,11 +1,13 @@
-"""A run as it happens: the paste's output on standard output, our words on standard error."""
+"""A run as it happens: the paste's output on standard output, our words on standard error.
+
+An interactive run also has the user's keyboard for as long as it lasts.
+"""
 
 import os
 import select
 import signal
 import sys
 import termios
-import textwrap
 import threading
 import tty
 from collections.abc import Callable, Iterator
@@ -18,7 +20,7 @@ from shellguard.supervisor.protocol import Job, Keys, Notice, Output, Returned, 
 from shellguard.ui.run.output import GUTTER_COLUMNS, BoxOutput
 from shellguard.ui.terminal.keyboard import TERMINAL, end, handling
 from shellguard.ui.terminal.paint import columns_of
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.text import printable, wrapped
 
 WARNING = "what you type goes to the paste, so never type a real password. Ctrl-] ends the run."
 
@@ -128,7 +130,7 @@ def show_run(
 def say(words: str, speaker: str = "shellguard") -> None:
     line = f"{speaker}: {printable(words)}"
     if sys.stderr.isatty():
-        line = textwrap.fill(line, columns_of(sys.stderr), subsequent_indent="  ", break_on_hyphens=False)
+        line = "\n  ".join(wrapped(line, columns_of(sys.stderr) - 2))
     print(line, file=sys.stderr, flush=True)
 
 

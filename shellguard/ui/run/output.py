@@ -1,4 +1,9 @@
-"""A box's output as text, which can neither command the terminal nor pass for our words."""
+"""A box's output as text, which can neither command the terminal nor pass for our words.
+
+It may have no colour with which text could be hidden. That leaves six hues, bold, italic and underline.
+Backgrounds, greys, black, white, dim, reverse, blink and conceal are dropped, and any other colour becomes
+the nearest hue.
+"""
 
 import os
 import re
@@ -8,11 +13,25 @@ from itertools import islice
 from typing import NamedTuple, TextIO
 
 from shellguard.ui.terminal.paint import takes_colour
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.text import max_width_of, printable
 
 _EFFECTS = {1: 22, 3: 23, 4: 24}  # each with the code that ends it
 _RED, _CYAN, _BRIGHTER = 31, 36, 60
 _FOREGROUND, _EXTENDED = 38, (38, 48, 58)
+GUTTER_COLUMNS = 2
+
+# A whole escape is dropped, unless it is a colour. Any other control, and a broken escape, is spelled out.
+_STRING = r"[\]P_^X][^\x00-\x1f]{0,2048}"  # a title, a link, the clipboard
+_ESCAPE = re.compile(
+    rf"\x1b(?:\[(?P<parameters>[0-?]{{0,64}})[ -/]{{0,2}}(?P<final>[@-~])|{_STRING}(?:\x07|\x1b\\)"
+    r"|[ -/]{1,2}[0-~]|[0-OQ-WYZ`-~])"
+)
+_UNFINISHED = re.compile(rf"(?:\x1b(?:\[[0-?]{{0,64}}[ -/]{{0,2}}|{_STRING}\x1b?|[ -/]{{0,2}})|\r+)\Z")
+_LONGEST_UNFINISHED = 2052
+_LINE_BREAK = re.compile(r"(?:\r+\n?|\n)\r*")
+_PIECE = re.compile(r"[ -~]+|.", re.DOTALL)
+_COLOUR = re.compile(r"[0-9;:]*")
+_TAB_STOP = 8
 
 
 class Pen(NamedTuple):
@@ -68,22 +87,6 @@ def _nearest(channels: list[int]) -> int | None:
     low, high = min(channels), max(channels)
     bits = sum(1 << place for place, value in enumerate(channels) if 2 * value > low + high)
     return _hue(30 + bits) if high - low > 40 else None
-
-
-GUTTER_COLUMNS = 2
-
-# A whole escape is dropped, unless it is a colour. Any other control, and a broken escape, is spelled out.
-_STRING = r"[\]P_^X][^\x00-\x1f]{0,2048}"  # a title, a link, the clipboard
-_ESCAPE = re.compile(
-    rf"\x1b(?:\[(?P<parameters>[0-?]{{0,64}})[ -/]{{0,2}}(?P<final>[@-~])|{_STRING}(?:\x07|\x1b\\)"
-    r"|[ -/]{1,2}[0-~]|[0-OQ-WYZ`-~])"
-)
-_UNFINISHED = re.compile(rf"(?:\x1b(?:\[[0-?]{{0,64}}[ -/]{{0,2}}|{_STRING}\x1b?|[ -/]{{0,2}})|\r+)\Z")
-_LONGEST_UNFINISHED = 2052
-_LINE_BREAK = re.compile(r"(?:\r+\n?|\n)\r*")
-_PIECE = re.compile(r"[ -~]+|.", re.DOTALL)
-_COLOUR = re.compile(r"[0-9;:]*")
-_TAB_STOP = 8
 
 
 class BoxOutput:
@@ -177,6 +180,4 @@ class BoxOutput:
 
 
 def _width(char: str) -> int:
-    if unicodedata.combining(char):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
+    return 0 if unicodedata.combining(char) else max_width_of(char)

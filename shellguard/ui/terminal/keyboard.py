@@ -10,27 +10,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
-from typing import NoReturn, Self
+
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import NoReturn, Self
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-
-
-class Signalled(SystemExit):
-    """As a `SystemExit`, it passes through asyncio and through every `except Exception`."""
-
-
-def end(number: int, _: FrameType | None) -> NoReturn:
-    raise Signalled(128 + number)
-
-
-@contextmanager
-def handling(signals: Iterable[int], handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    with ExitStack() as undo:
-        for number in signals:
-            undo.callback(signal.signal, number, signal.signal(number, handler))
-        yield
-
-
 TERMINAL = "/dev/tty"
 
 # A held key first repeats after up to 0.66 s (X11's default), and from then on far faster.
@@ -44,6 +30,25 @@ _CTRL_C, _CTRL_D = b"\x03", b"\x04"
 _ENTERS, _BACKSPACES = b"\r\n", b"\b\x7f"
 _BRACKETED_PASTE_ON = b"\x1b[?2004h"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
+
+
+class Signalled(SystemExit):
+    """A signal that tells us to end, raised so that the terminal is put back on the way out.
+
+    As a `SystemExit`, it passes through asyncio and through every `except Exception`.
+    """
+
+
+def end(number: int, _: FrameType | None) -> "NoReturn":
+    raise Signalled(128 + number)
+
+
+@contextmanager
+def handling(signals: Iterable[int], handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    with ExitStack() as undo:
+        for number in signals:
+            undo.callback(signal.signal, number, signal.signal(number, handler))
+        yield
 
 
 def is_dumb_terminal() -> bool:
@@ -89,7 +94,7 @@ class Keyboard:
 
     @classmethod
     @contextmanager
-    def borrowed(cls) -> Iterator[Self]:
+    def borrowed(cls) -> Iterator["Self"]:
         """Meanwhile the three standard streams are the terminal, whatever the hook made of them."""
         with handling(ENDING_SIGNALS, end), raw_terminal() as terminal, ExitStack() as undo:
             for stream in (0, 1, 2):

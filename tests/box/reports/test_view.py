@@ -100,7 +100,7 @@ def painted(kind=Screen, encoding="utf-8"):
 def test_colour_is_only_for_a_terminal_that_wants_it(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    assert "\x1b[1;7;31m danger \x1b[m" in painted()
+    assert "\x1b[1;7;31m danger \x1b[0m" in painted()
     assert re.sub(r"\x1b\[[\d;]*m", "", painted()) == painted(io.TextIOWrapper)
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b" not in painted()
