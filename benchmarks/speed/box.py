@@ -89,7 +89,8 @@ def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
                 times[name].append(moments.began)
     theirs = times.pop("podman", [])
     for name, ours in times.items():
-        yield compared(f"first output from {name}", ours[1:], "`podman run`", theirs[1:], 1.5)
+        at_most = 1.5 if name == "runner `local`" else 2  # a server's client has requests to load
+        yield compared(f"first output from {name}", ours[1:], "`podman run`", theirs[1:], at_most)
 
 
 def watching(lab: Lab, _: Peers) -> Iterator[Row]:

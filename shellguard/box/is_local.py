@@ -17,6 +17,13 @@ def is_this_machine(host: str) -> bool:
     return host in names or host.endswith(".localhost")
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _address(host: str) -> IPv4Address | IPv6Address | None:
     import socket
 

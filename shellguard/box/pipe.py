@@ -6,39 +6,76 @@ import selectors
 import subprocess
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Protocol, Self
+from typing import Self
 
-from shellguard.box.runner import BoxFailed, Inputs, OwnNotice, Runner, RunnerError
-from shellguard.supervisor.protocol import MAX_LINE_BYTES, MIB, Alive, Job, Policy, encode
+from shellguard.box.runner import (
+    BoxFailed,
+    CutShort,
+    Inputs,
+    Lines,
+    OwnNotice,
+    Runner,
+    RunnerError,
+    split_lines,
+)
+from shellguard.supervisor.protocol import Alive, Job, Policy, encode
 
 GREETING = "shellguard-is-listening"  # starts a line from the far end, once it is ready for the supervisor
 START_SECONDS = 180  # enough to find and type a passphrase
 SILENCE_SECONDS = 60  # a live supervisor speaks every second
 SPARE_SECONDS = 180  # beyond the paste's own time: to send the job, build the box and bring back the results
-MAX_STREAM_MIB = 512
 TICK_SECONDS = 1.0
 SECONDS_BETWEEN_NOTICES = 15
 _SECONDS_BEFORE_A_NOTICE = 5
-KEPT_BYTES = 1200  # of what a program says beside the protocol
+_SECONDS_TO_CLEAN_UP = 10
+_KEPT_BYTES = 1200  # of what a program says beside the protocol
+_CHUNK_BYTES = 64 * 1024
 
-Lines = Generator[bytes | OwnNotice, None, None]
 
+class Pipe(ABC):
+    """To a supervisor. Leaving its context hangs up, which destroys the box."""
 
-class Pipe(Protocol):
-    sent: int  # bytes that the far end has taken so far
-    complaints: bytes  # the end of its standard error
+    sent = 0  # bytes that the far end has taken so far
+    stderr_tail = b""
+    _chunk_bytes = _CHUNK_BYTES
+
+    def __enter__(self) -> Self:
+        return self
+
+    @abstractmethod
+    def __exit__(self, *_: object) -> None: ...
 
     def send(self, messages: Iterable[bytes]) -> None:
         """Returns at once. Another thread goes through `messages`, which may block."""
+        threading.Thread(target=self._write_all, args=[messages], daemon=True).start()
 
+    @abstractmethod
     def receive(self, seconds: float) -> bytes | None:
         """None if nothing came in that time, and empty at the end."""
 
+    @abstractmethod
     def last_words(self) -> str:
         """Why it ended, as the tool or the service put it."""
+
+    def add_stderr(self, said: bytes) -> None:
+        self.stderr_tail = (self.stderr_tail + said)[-_KEPT_BYTES:]
+
+    def _write_all(self, messages: Iterable[bytes]) -> None:
+        with suppress(OSError):  # reading will tell
+            for message in messages:
+                start = 0
+                while start < len(message):
+                    written = self._write(message[start : start + self._chunk_bytes])
+                    start += written
+                    self.sent += written
+
+    @abstractmethod
+    def _write(self, data: bytes) -> int:
+        """How much of it was taken. Raises `OSError` once nothing more can be."""
 
 
 def lifetime(policy: Policy, job: Job) -> int:
@@ -52,39 +89,27 @@ class PipeRunner(Runner):
     def _converse(self, pipe: Pipe, opening: bytes, job: Job, inputs: Inputs) -> Lines:
         """Send `opening` and then the inputs, and yield the lines that come back."""
         pipe.send(chain([opening], map(encode, iter(inputs.get, None)) if job.terminal else ()))
-        unfinished = bytearray()
         answered = False
-        for chunk in self._chunks(pipe, len(opening), lifetime(self._policy, job)):
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                self._check_length(len(unfinished) + len(end))
-                yield bytes(unfinished) + end + b"\n"
-                unfinished.clear()
+        for line in split_lines(self._chunks(pipe, len(opening), lifetime(self._policy, job))):
+            if line.endswith(b"\n"):  # for a line that broke off, the pipe's last words say more
+                yield line
                 answered = True
-            unfinished += rest
-            self._check_length(len(unfinished))
         if not answered:
             raise BoxFailed(self.name, pipe.last_words())
-        raise self._cut_short(f"it stopped answering ({_indented(pipe.last_words())})")
-
-    def _check_length(self, length: int) -> None:
-        if length > MAX_LINE_BYTES:
-            raise self._cut_short("it sent a longer message than any run can produce")
+        # Indented, so that no line from the far end can pass for one of ours.
+        raise CutShort("it stopped answering (" + pipe.last_words().replace("\n", "\n  ") + ")")
 
     def _chunks(self, pipe: Pipe, opening_bytes: int, seconds: int) -> Iterator[bytes]:
-        clock = Waited()
-        heard = received = delivered = 0.0
+        clock = WaitClock()
+        heard = delivered = 0.0
         while (chunk := clock.receive(pipe)) != b"":
             # A large job on a slow link is progress. Keys that go in while nothing comes out are not.
             if chunk or delivered < min(pipe.sent, opening_bytes):
                 heard, delivered = clock.seconds, pipe.sent
-            received += len(chunk or b"")
-            if received > MAX_STREAM_MIB * MIB:
-                raise self._cut_short("it sent more than any run can produce")
             if clock.seconds - heard > SILENCE_SECONDS:
-                raise self._cut_short(f"it said nothing for {SILENCE_SECONDS} seconds")
+                raise CutShort(f"it said nothing for {SILENCE_SECONDS} seconds")
             if clock.seconds > seconds:
-                raise self._cut_short("it went on long after the time-out")
+                raise CutShort("it went on long after the time-out")
             if chunk:
                 yield chunk
 
@@ -93,18 +118,18 @@ class PipeRunner(Runner):
     ) -> Generator[bytes | OwnNotice, None, str]:
         """Pass over all that comes before `GREETING`, and return the rest of its line.
 
-        Nothing is sent until then. If it takes a while, the person is told `waiting` and the tool's words.
+        Nothing is sent until then. If it takes a while, the user is told `waiting` and the tool's words.
         """
-        clock = Waited()
+        clock = WaitClock()
         seen = b""
         told = False
         while (chunk := clock.receive(pipe)) != b"":
-            seen = seen[-KEPT_BYTES:] + (chunk or b"")
+            seen = seen[-_KEPT_BYTES:] + (chunk or b"")
             greeting, whole, _ = seen.partition(f"{GREETING} ".encode())[2].partition(b"\n")
             if whole:
-                pipe.complaints = b""
+                pipe.stderr_tail = b""
                 return as_text(greeting)
-            said = as_text(pipe.complaints + seen[-KEPT_BYTES:])
+            said = as_text(pipe.stderr_tail + seen[-_KEPT_BYTES:])
             if clock.seconds > START_SECONDS:
                 cause = f"it was not ready after {START_SECONDS} seconds"
                 raise self._not_started(f"{cause}, and last said:\n{said}" if said else cause)
@@ -124,7 +149,7 @@ class PipeRunner(Runner):
         return None
 
 
-class Waited:
+class WaitClock:
     """Time spent waiting for the far end. A slow reader, Ctrl-Z or a closed lid is not its fault."""
 
     seconds = 0.0
@@ -140,17 +165,8 @@ def as_text(said: bytes) -> str:
     return said.decode(errors="backslashreplace").replace("\r\n", "\n").strip()
 
 
-def _indented(said: str) -> str:
-    """So that no line from the far end can pass for one of ours."""
-    return said.replace("\n", "\n  ")
-
-
-_SECONDS_TO_CLEAN_UP = 10
-_CHUNK_BYTES = 64 * 1024
-
-
-class Program:
-    """A `Pipe` through a program's standard streams.
+class ProcessPipe(Pipe):
+    """Through a program on this machine: the supervisor itself, ssh or a container engine.
 
     The end of its input is the order to destroy the box, and comes too if we are killed.
     """
@@ -175,14 +191,9 @@ class Program:
             os.close(far_input)
         assert self._process.stdout and self._process.stderr
         self._output, self._errors = self._process.stdout, self._process.stderr
-        self.complaints = b""
         self._closing = threading.Event()
         self._writing = threading.Lock()
-        self.sent = 0
         os.set_blocking(self._input, False)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
@@ -208,32 +219,22 @@ class Program:
             self._process.kill()
             self._process.wait()
 
-    def send(self, messages: Iterable[bytes]) -> None:
-        threading.Thread(target=self._write, args=[messages], daemon=True).start()
-
-    def _write(self, messages: Iterable[bytes]) -> None:
-        with suppress(BrokenPipeError):  # reading will tell
-            for message in messages:
-                rest = memoryview(message)
-                while rest:
-                    with self._writing:
-                        if self._closing.is_set():
-                            return
-                        ready = _ready([self._input], selectors.EVENT_WRITE, 0.05)
-                        written = os.write(self._input, rest[:_CHUNK_BYTES]) if ready else 0
-                    self.sent += written
-                    rest = rest[written:]
+    def _write(self, data: bytes) -> int:
+        with self._writing:
+            if self._closing.is_set():
+                raise BrokenPipeError
+            return os.write(self._input, data) if _ready([self._input], selectors.EVENT_WRITE, 0.05) else 0
 
     def receive(self, seconds: float) -> bytes | None:
         streams = [stream.fileno() for stream in (self._output, self._errors) if not stream.closed]
         ready = _ready(streams, selectors.EVENT_READ, seconds)
         if not self._errors.closed and self._errors.fileno() in ready:
-            self._read_complaints()
+            self._read_stderr()
         return os.read(self._output.fileno(), _CHUNK_BYTES) if self._output.fileno() in ready else None
 
-    def _read_complaints(self) -> None:
+    def _read_stderr(self) -> None:
         said = os.read(self._errors.fileno(), _CHUNK_BYTES)
-        self.complaints = (self.complaints + said)[-KEPT_BYTES:]
+        self.add_stderr(said)
         if not said:
             self._errors.close()
 
@@ -241,10 +242,10 @@ class Program:
         deadline = time.monotonic() + 2 * TICK_SECONDS
         while not self._errors.closed and (left := deadline - time.monotonic()) > 0:
             if _ready([self._errors.fileno()], selectors.EVENT_READ, left):
-                self._read_complaints()
+                self._read_stderr()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_CLEAN_UP)
-        return as_text(self.complaints) or f"{self._name} {_ending(self.status)}"
+        return as_text(self.stderr_tail) or f"{self._name} {_ending(self.status)}"
 
 
 def _ending(status: int | None) -> str:

@@ -1,21 +1,17 @@
 """What every runner is, and the rules that hold whatever the back end."""
 
+import io
 from abc import ABC, abstractmethod
-from collections.abc import Generator
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from queue import SimpleQueue
 
 from shellguard.errors import ShellGuardError
-from shellguard.supervisor.protocol import (
-    Ended,
-    Event,
-    Failed,
-    Input,
-    Job,
-    Notice,
-    ProtocolError,
-    decode_event,
-)
+from shellguard.files import SettingsError
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import Ended, Event, Failed, Input, Job, Notice, ProtocolError
+
+MAX_STREAM_MIB = 512
 
 # For a job with a terminal, fed by another thread. None follows once the run is over.
 Inputs = SimpleQueue[Input | None]
@@ -38,8 +34,15 @@ class BoxFailed(RunnerError):
         super().__init__(f'runner "{runner}" failed: ' + cause[:2000].replace("\n", "\n  "))
 
 
+class CutShort(Exception):
+    """The job may have started, and its end never arrived. `Runner.run` makes a `RunnerError` of it."""
+
+
 class OwnNotice(Notice):
     """A notice that is ours rather than the runner's."""
+
+
+Lines = Generator[bytes | OwnNotice, None, None]
 
 
 class Runner(ABC):
@@ -62,16 +65,25 @@ class Runner(ABC):
             if kinds:
                 yield OwnNotice(f"redacted before sending, so the run may go differently: {', '.join(kinds)}")
         inputs = inputs or Inputs()
-        with ExitStack() as run:
-            run.callback(inputs.put, None)
-            for line in run.enter_context(closing(self._exchange(job, inputs))):
-                event = line if isinstance(line, OwnNotice) else self._decode(line)
-                if isinstance(event, Failed):
-                    raise BoxFailed(self.name, event.message)
-                yield event
-                if isinstance(event, Ended):
-                    return
-        raise self._cut_short("it stopped answering")
+        try:
+            with closing(self._exchange(job, inputs)) as lines:
+                for line in lines:
+                    event = line if isinstance(line, OwnNotice) else self._decode(line)
+                    if isinstance(event, Failed):
+                        raise BoxFailed(self.name, event.message)
+                    yield event
+                    if isinstance(event, Ended):
+                        return
+            raise CutShort("it stopped answering")
+        except CutShort as cause:
+            raise RunnerError(
+                f'the stream from runner "{self.name}" was cut short: {cause}. '
+                "How the run ended is not known."
+            ) from None
+        except SettingsError as error:  # a token is read only when it is needed
+            raise RunnerError(str(error)) from None
+        finally:
+            inputs.put(None)
 
     def warm_up(self) -> None:  # noqa: B027 - most back ends can do nothing without a job
         """A run is likely to follow: get on with whatever needs no job. Builds no box and never fails."""
@@ -80,7 +92,7 @@ class Runner(ABC):
         """Destroy what runs that were cut off have left behind. Raises `RunnerError`."""
 
     @abstractmethod
-    def _exchange(self, job: Job, inputs: Inputs) -> Generator[bytes | OwnNotice, None, None]:
+    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
         """Start a box, yield the lines that its supervisor writes, and destroy it when closed.
 
         While it waits for a box it yields a notice now and then, so that the wait is seen and can be ended.
@@ -88,16 +100,28 @@ class Runner(ABC):
 
     def _decode(self, line: bytes) -> Event:
         if not line.endswith(b"\n"):
-            raise self._cut_short("its last message broke off")
+            raise CutShort("its last message broke off")
         try:
-            return decode_event(line)
+            return protocol.decode_event(line)
         except ProtocolError as error:
             raise RunnerError(f'runner "{self.name}" sent a message that makes no sense: {error}') from None
 
-    def _cut_short(self, cause: str) -> RunnerError:
-        return RunnerError(
-            f'the stream from runner "{self.name}" was cut short: {cause}. How the run ended is not known.'
-        )
+
+def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Within bounds, whatever a runner sends. The last lacks its line feed if the stream broke off."""
+    line = bytearray()
+    received = 0
+    for chunk in chunks:
+        received += len(chunk)
+        for piece in io.BytesIO(chunk):
+            line += piece
+            if received > MAX_STREAM_MIB * protocol.MIB or len(line) > protocol.MAX_LINE_BYTES:
+                raise CutShort("it sent more than any run can produce")
+            if line.endswith(b"\n"):
+                yield bytes(line)
+                line.clear()
+    if line:
+        yield bytes(line)
 
 
 def _without_secrets(job: Job) -> tuple[Job, list[str]]:

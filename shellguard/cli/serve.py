@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from shellguard.box.choose import choose_runner
+from shellguard.box.is_local import is_loopback
 from shellguard.box.runner import BoxFailed, OwnNotice, Runner, RunnerError
-from shellguard.box.runners.remote import is_loopback
 from shellguard.box.server.limits import DEFAULT_RATE, Capacity
 from shellguard.box.server.listener import Certificate, bind
 from shellguard.box.server.log import say
@@ -114,7 +114,7 @@ def _serve(args: argparse.Namespace, people: People) -> None:
     if args.tls_key and not args.tls_cert:
         raise ShellGuardError("--tls-key needs --tls-cert")
     tls = Certificate(args.tls_cert, args.tls_key) if args.tls_cert else None
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
+    if not (find_spec("starlette") and find_spec("uvicorn")):
         raise ShellGuardError("the server is not installed. In the checkout, run: ./install.sh --with server")
     from shellguard.box.server.process import Server
 

@@ -12,7 +12,7 @@ from .channel import INPUT, Abandoned, Inbox, Outbox, Relay
 from .fake_home import without_user_files
 from .host import BoxError
 from .launch import Terminal
-from .network import Gateway
+from .network.gateway import Gateway
 from .observe.observer import Observer
 from .protocol import Ended, Job, Keys, Notice, Policy, Started
 from .resources.meter import Meter

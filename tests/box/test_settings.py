@@ -155,7 +155,7 @@ def test_a_named_runner_uses_its_own_token(shellguard, server):
 
 
 def test_choosing_a_runner_imports_nothing_heavy():
-    code = "import sys, shellguard.box as r; r.choose_runner('https://x.example'); print(*sys.modules)"
+    code = "import sys, shellguard.box.choose as r; r.choose_runner('https://x.example'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "shellguard.box.runners.remote" in modules
-    assert not {"requests", "fastapi", "uvicorn", "ssl"} & set(modules)
+    assert not {"requests", "starlette", "uvicorn", "ssl"} & set(modules)

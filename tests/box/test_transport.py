@@ -1,31 +1,27 @@
-"""A server is treated alike whether or not the machine has a proxy."""
+"""How a request gets to a server: proxies, TLS and connections."""
 
 import io
 import os
 import socket
 import ssl
-import subprocess
-import sys
 import threading
 from contextlib import closing, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 
 import pytest
+from urllib3.util import create_urllib3_context
 
 from shellguard.box import client
 from shellguard.box.choose import choose_runner
 from shellguard.box.runner import RunnerError
-from shellguard.box.transport import Direct, Patience
-from shellguard.box.transport_proxied import Proxied
-from shellguard.supervisor.protocol import Job
+from shellguard.supervisor.protocol import MIB, Ended, Job, encode
 from tests.box.server.canned import ENDED, STARTED, canned, stream
-from tests.box.support import DEADLINE_SECONDS, eventually
+from tests.box.support import eventually
 from tests.box.test_client import FAULTS
 from tests.support.sites import Authority, Site
 
-PATIENCE = Patience(DEADLINE_SECONDS, DEADLINE_SECONDS)
 CLOSED_PORT = "http://127.0.0.1:9"
-BOTH = pytest.mark.parametrize("kind", [Direct, Proxied])
+YES = b"HTTP/1.1 200 OK\r\n\r\nyes"
 
 
 @pytest.fixture(autouse=True)
@@ -46,9 +42,13 @@ def run(url):
     return list(choose_runner(url).run(Job("true")))
 
 
-def post(transport):
-    answer = transport.post("/route", io.BytesIO(b"job"), {})
-    return answer.status, b"".join(answer.chunks)
+def connect(url, ca_file=None):
+    return client.Transport(client.Endpoint("far", url, "token", ca_file, direct=False))
+
+
+def post(transport, body=b"job"):
+    with transport.post("/route", io.BytesIO(body), {}) as response:
+        return response.status_code, b"".join(client.chunks(response))
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY", "all_proxy"])
@@ -86,21 +86,23 @@ def test_silence_behind_a_proxy(as_if_far_away, monkeypatch):
         run(CLOSED_PORT)
 
 
-@BOTH
-def test_a_certificate_needs_a_trusted_authority_and_the_right_name(kind, tmp_path, monkeypatch):
+def test_a_certificate_needs_a_trusted_authority_and_the_right_name(tmp_path, monkeypatch):
     authority = Authority(tmp_path)
-    with canned(b"HTTP/1.1 200 OK\r\n\r\nyes", tls=authority.server_context()) as (url, requests):
-        assert_unverified(kind(url, None, PATIENCE))
+    with canned(YES, tls=authority.server_context()) as (url, requests):
+        assert_unverified(connect(url))
         assert not requests
-        with closing(kind(url, authority.file, PATIENCE)) as transport:
+        with closing(connect(url, authority.file)) as transport:
+            assert post(transport) == (200, b"yes")
+        with monkeypatch.context() as patch, closing(connect(url)) as transport:
+            patch.setattr("certifi.where", lambda: str(authority.file))
             assert post(transport) == (200, b"yes")
         monkeypatch.setenv("CURL_CA_BUNDLE", str(authority.file))
-        with closing(kind(url, None, PATIENCE)) as transport:
+        with closing(connect(url)) as transport:
             assert post(transport) == (200, b"yes")
         (tmp_path / "other").mkdir()
-        assert_unverified(kind(url, Authority(tmp_path / "other").file, PATIENCE))
+        assert_unverified(connect(url, Authority(tmp_path / "other").file))
     with canned(b"", tls=authority.server_context("DNS:other.test")) as (url, requests):
-        assert_unverified(kind(url, authority.file, PATIENCE))
+        assert_unverified(connect(url, authority.file))
         assert not requests
 
 
@@ -116,10 +118,9 @@ def test_a_host_is_known_by_its_true_name(host, name, tmp_path, monkeypatch):
         return look_up("127.0.0.1", *rest)
 
     authority = Authority(tmp_path)
-    with canned(b"HTTP/1.1 200 OK\r\n\r\nyes", tls=authority.server_context(f"DNS:{name}")) as (url, _):
+    with canned(YES, tls=authority.server_context(f"DNS:{name}")) as (url, _):
         monkeypatch.setattr(socket, "getaddrinfo", on_loopback)
-        server = client.Endpoint("far", url.replace("127.0.0.1", host), "token", authority.file, direct=False)
-        with closing(server.transport()) as transport:
+        with closing(connect(url.replace("127.0.0.1", host), authority.file)) as transport:
             assert post(transport) == (200, b"yes")
     assert asked == [name]
 
@@ -130,16 +131,14 @@ def assert_unverified(transport):
     assert isinstance(client._root_cause(raised.value), ssl.SSLCertVerificationError)
 
 
-@BOTH
-def test_a_missing_bundle_is_named(kind, monkeypatch, tmp_path):
+def test_a_missing_bundle_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "gone.pem"))
     with pytest.raises(OSError, match=r"gone\.pem"):
-        post(kind("https://127.0.0.1:9", None, PATIENCE))
+        post(connect("https://127.0.0.1:9"))
 
 
-@BOTH
-def test_a_path_in_the_url_is_kept_and_quoted(kind):
-    with Site() as site, closing(kind(f"{site.url}/a b/é%2F/", None, PATIENCE)) as transport:
+def test_a_path_in_the_url_is_kept_and_quoted():
+    with Site() as site, closing(connect(f"{site.url}/a b/é%2F/")) as transport:
         post(transport)
     assert site.paths == ["/a%20b/%C3%A9%2F/route"]
 
@@ -169,18 +168,56 @@ def keeping_alive(requests_on_one):
         server.shutdown()
 
 
-@BOTH
-def test_a_connection_is_used_again_until_the_server_hangs_up(kind):
-    with keeping_alive(2) as (url, ports, closed), closing(kind(url, None, PATIENCE)) as transport:
+def test_a_connection_is_used_again_until_the_server_hangs_up():
+    with keeping_alive(2) as (url, ports, closed), closing(connect(url)) as transport:
         assert post(transport) == post(transport) == (204, b"")
         eventually(lambda: closed)
         assert post(transport) == (204, b"")
     assert ports[0] == ports[1] != ports[2]
 
 
-def test_without_a_proxy_requests_is_not_loaded():
-    code = "import sys; from shellguard.cli import main; main(); print('requests' in sys.modules)"
-    with canned(stream(ENDED)) as (url, requests):
-        command = [sys.executable, "-c", code, "run", "--runner", url, "true"]
-        assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "False\n"
-    assert requests
+def test_a_private_authority_need_not_meet_the_strict_rules_of_newer_pythons(tmp_path, monkeypatch):
+    def strict():
+        context = create_urllib3_context()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(client, "create_urllib3_context", strict)
+    authority = Authority(tmp_path)
+    with (
+        canned(YES, tls=authority.server_context()) as (url, _),
+        closing(connect(url, authority.file)) as transport,
+    ):
+        assert post(transport) == (200, b"yes")
+        assert not transport._tls.verify_flags & ssl.VERIFY_X509_STRICT
+
+
+def test_events_come_at_once_from_a_proxy_that_sends_no_chunks():
+    answer = b"HTTP/1.0 200 OK\r\nContent-Type: application/x-ndjson\r\n\r\n" + encode(
+        Ended("finished", 0, False)
+    )
+    with canned(answer, then_hang=True) as (url, _):
+        assert run(url)[-1].status == "finished"
+
+
+def test_a_redirects_body_is_not_waited_for():
+    answer = b"HTTP/1.1 307 Moved\r\nLocation: http://[broken\r\n\r\nmore to come"
+    with canned(answer, then_hang=True) as (url, _), pytest.raises(RunnerError, match="redirects to"):
+        run(url)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_refusal_is_read_from_a_server_that_hangs_up_during_the_upload(scheme, tmp_path):
+    class Handler(BaseHTTPRequestHandler):
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            self.wfile.write(b"HTTP/1.1 401 No\r\nContent-Length: 0\r\n\r\n")
+
+    authority = Authority(tmp_path)
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if scheme == "https":
+            server.socket = authority.server_context().wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with closing(connect(f"{scheme}://127.0.0.1:{server.server_port}", authority.file)) as transport:
+            assert post(transport, bytes(32 * MIB)) == (401, b"")

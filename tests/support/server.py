@@ -36,7 +36,7 @@ class Server(NamedTuple):
 def running_server(*flags, settings=None, env=None, constants=None, wrapper=()):
     """Yield a `Server` that is ready for jobs.
 
-    `settings` is the text of its config.toml. `constants` replaces some, as in {"stream.UNREAD_SECONDS": 1}.
+    `settings` is the text of its config.toml. `constants` replaces some, as in {"app.UNREAD_SECONDS": 1}.
     """
     token = secrets.token_urlsafe()
     with tempfile.TemporaryDirectory(prefix="shellguard-server-") as scratch:
@@ -64,6 +64,7 @@ def running_server(*flags, settings=None, env=None, constants=None, wrapper=()):
 
 def _shellguard(constants):
     lines = [f"import shellguard.box.server.{name.partition('.')[0]}" for name in constants]
+    lines += [f"shellguard.box.server.{name}" for name in constants]  # fails if the name has moved
     lines += [f"shellguard.box.server.{name} = {value!r}" for name, value in constants.items()]
     return [sys.executable, "-c", "\n".join([*lines, "from shellguard.cli import main", "exit(main())"])]
 

@@ -10,17 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from shellguard.box import launch
-from shellguard.box.pipe import (
-    KEPT_BYTES,
-    SECONDS_BETWEEN_NOTICES,
-    Lines,
-    PipeRunner,
-    Program,
-    Waited,
-    as_text,
-    lifetime,
-)
-from shellguard.box.runner import BARE, Inputs, OwnNotice, Runner, RunnerError
+from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, PipeRunner, ProcessPipe, WaitClock, as_text, lifetime
+from shellguard.box.runner import BARE, Inputs, Lines, OwnNotice, Runner, RunnerError
 from shellguard.box.runners.engines import Engine, EngineError, environment, find_engine, isolation
 from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Event, Job, Policy, Started
@@ -119,7 +110,7 @@ class ContainerRunner(PipeRunner):
 
     def _in_container(self, image: str, job: Job, inputs: Inputs) -> Lines:
         container = f"shellguard-{secrets.token_hex(8)}"
-        pipe = Program(self._run_command(container, image, job), environment())
+        pipe = ProcessPipe(self._run_command(container, image, job), environment())
         try:
             with pipe:
                 kernel = yield from self._await_greeting(pipe, f"waiting for {self._engine.kind}")
@@ -172,7 +163,7 @@ class ContainerRunner(PipeRunner):
             recipe = ("--force-rm", f"--tag={image}", f"--file={containerfile()}", nothing)
             # Or a base that was once pulled for another processor would be used again.
             native = [f"--platform=linux/{name}" for name in filter(None, [self._engine.architecture])]
-            with Program([*self._engine.command, "build", *native, *recipe], environment()) as build:
+            with ProcessPipe([*self._engine.command, "build", *native, *recipe], environment()) as build:
                 yield from _progress(build)
                 said = build.last_words()
                 if build.status != 0:
@@ -194,17 +185,17 @@ class ContainerRunner(PipeRunner):
         return None
 
 
-def _progress(build: Program) -> Lines:
-    clock = Waited()
+def _progress(build: ProcessPipe) -> Lines:
+    clock = WaitClock()
     told = 0.0
     while (progress := clock.receive(build)) != b"":
         # Some engines tell their progress on one stream, and some on the other.
-        build.complaints = (build.complaints + (progress or b""))[-KEPT_BYTES:]
+        build.add_stderr(progress or b"")
         if clock.seconds > _BUILD_SECONDS:
             raise EngineError(f"the image was not built after {_BUILD_SECONDS // 60} minutes")
         if clock.seconds - told > SECONDS_BETWEEN_NOTICES:
             told = clock.seconds
-            yield OwnNotice("still building: " + as_text(build.complaints).rpartition("\n")[2][:100])
+            yield OwnNotice("still building: " + as_text(build.stderr_tail).rpartition("\n")[2][:100])
 
 
 def _what_it_shares(engine: Engine, own_kernel: str | None, is_untried: bool) -> str:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from shellguard.box import launch
-from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, TICK_SECONDS, Lines, PipeRunner, lifetime
-from shellguard.box.runner import Inputs, OwnNotice, Runner, RunnerError
-from shellguard.files import SettingsError
+from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, TICK_SECONDS, PipeRunner, lifetime
+from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings, find_token
+from shellguard.supervisor.network import access
 from shellguard.supervisor.protocol import Alive, Job, NetworkPolicy, Policy, encode
 from shellguard.supervisor.reach import NONE, PUBLIC, host_pattern, listed_hosts
 
@@ -51,7 +51,12 @@ class E2bRunner(PipeRunner):
             self.boundary += "; with this template the box is bare: no sudo or apt, and hosts can go unseen"
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:
-        key = self._key()
+        key = find_token(self._entry.token_file, KEY_VARIABLE)
+        if key is None:
+            raise RunnerError(
+                f'runner "{self.name}" needs an API key from E2B\'s dashboard. '
+                f"Set {KEY_VARIABLE}, or give the runner a token_file in the settings."
+            )
         if not find_spec("e2b"):
             raise RunnerError("E2B's SDK is not installed. In ShellGuard's folder: ./install.sh --with e2b")
         from shellguard.box.runners.e2b_vm import Vm  # the SDK is slow to import
@@ -92,18 +97,6 @@ class E2bRunner(PipeRunner):
                 yield OwnNotice(doing)
             yield encode(Alive())
 
-    def _key(self) -> str:
-        try:
-            key = find_token(self._entry.token_file, KEY_VARIABLE)
-        except SettingsError as error:
-            raise RunnerError(str(error)) from None
-        if key is None:
-            raise RunnerError(
-                f'runner "{self.name}" needs an API key from E2B\'s dashboard. '
-                f"Set {KEY_VARIABLE}, or give the runner a token_file in the settings."
-            )
-        return key
-
     def _fix(self, cause: str) -> str | None:
         if launch.NO_PYTHON in cause:
             return "Add python3, bubblewrap and strace to the template, or leave `template` unset."
@@ -117,38 +110,30 @@ class E2bRunner(PipeRunner):
 
 def _is_private(host: str) -> bool:
     """As far as its spelling tells. Loopback is not: it is the VM's own."""
-    from shellguard.supervisor.network.access import (
-        canonical,
-        literal,
-        looks_internal,  # slow to import
-        loopback_addresses,
-        why_not_public,
+    host = access.canonical(host) or host
+    address = access.literal(host)
+    return not access.loopback_addresses(host) and bool(
+        access.why_not_public(address) if address else access.looks_internal(host)
     )
-
-    host = canonical(host) or host
-    address = literal(host)
-    return not loopback_addresses(host) and bool(why_not_public(address) if address else looks_internal(host))
 
 
 def outbound_rules(wanted: str, policy: NetworkPolicy) -> "SandboxNetworkOpts":
     """A second fence, outside the VM. The supervisor's proxy is the exact one."""
-    from shellguard.supervisor.network.access import (
-        Access,  # slow to import
-        literal,
-        why_not_public,
-    )
-
-    access = Access(policy, wanted)
+    reach = access.Access(policy, wanted).reach
     rules: SandboxNetworkOpts = {"allow_public_traffic": False, "deny_out": _EVERYWHERE}
-    if access.reach == NONE:
+    if reach == NONE:
         return rules
     allowed = []
-    listed = listed_hosts(access.reach)
-    can_list = all(literal(host) or port in _PORTS_FILTERED_BY_NAME for host, port in listed)
-    if access.reach == PUBLIC or policy.upstream_proxy or not can_list:
+    listed = listed_hosts(reach)
+    can_list = all(access.literal(host) or port in _PORTS_FILTERED_BY_NAME for host, port in listed)
+    if reach == PUBLIC or policy.upstream_proxy or not can_list:
         rules["deny_out"] = _PRIVATE
     else:
-        allowed = [host for host, _ in listed if not ((address := literal(host)) and why_not_public(address))]
+        allowed = [
+            host
+            for host, _ in listed
+            if not ((address := access.literal(host)) and access.why_not_public(address))
+        ]
     if allowed:
         rules["allow_out"] = [f"{host}/128" if ":" in host else host for host in dict.fromkeys(allowed)]
     return rules

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Full, Queue
 from typing import Self
@@ -19,7 +19,7 @@ from e2b import (
     Template,
 )
 
-from shellguard.box.pipe import KEPT_BYTES, TICK_SECONDS, as_text
+from shellguard.box.pipe import TICK_SECONDS, Pipe, as_text
 from shellguard.box.rootfs import ADJUSTMENTS, PACKAGES, SUITE
 
 # The service does not notice a client that has gone. So a VM lives only for as long as we keep asking.
@@ -28,21 +28,20 @@ RENEWAL_SECONDS = 15
 TEMPLATE = "shellguard-" + hashlib.sha256(repr((SUITE, PACKAGES, ADJUSTMENTS)).encode()).hexdigest()[:12]
 
 _TEMPLATE_MIB = 4096  # room for the default limits on memory and disk
-_PIECE_BYTES = 512 * 1024
 _SECONDS_TO_ANSWER = 15
 _NOT_FOUND = 404
 
 
-class Vm:
+class Vm(Pipe):
     """Starts `script` as root in a new VM, which is killed on leaving, and `seconds` from its start."""
+
+    _chunk_bytes = 512 * 1024  # each is a request
 
     def __init__(
         self, key: str, template: str | None, rules: SandboxNetworkOpts, script: str, seconds: int
     ) -> None:
         self.doing = "waiting for a VM from E2B"
         self.settled = threading.Event()  # the script runs, or never will
-        self.sent = 0
-        self.complaints = b""
         self._key = key
         # In debug mode the SDK starts no VM, and sends its commands to a port on this machine.
         self._api = ApiParams(api_key=key, debug=False)
@@ -51,28 +50,21 @@ class Vm:
         self._failure: str | None = None
         self._output: Queue[bytes] = Queue(16)
         self._closing = threading.Event()
-        self._threads: list[threading.Thread] = []
+        self._serving = threading.Thread(target=self._attempt, args=[self._serve], daemon=True)
 
     def __enter__(self) -> Self:
-        self._in_background(self._serve)
+        self._serving.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         self._kill()
-        self._threads[0].join(5 * TICK_SECONDS)  # a VM that is on its way is killed when it comes
+        self._serving.join(5 * TICK_SECONDS)  # a VM that is on its way is killed when it comes
 
-    def send(self, messages: Iterable[bytes]) -> None:
-        def write() -> None:
-            for message in messages:
-                for start in range(0, len(message), _PIECE_BYTES):
-                    if self._closing.is_set():
-                        return
-                    piece = message[start : start + _PIECE_BYTES]
-                    self._command.send_stdin(piece)
-                    self.sent += len(piece)
-
-        self._in_background(write)
+    def _write(self, data: bytes) -> int:
+        if self._closing.is_set() or not self._attempt(lambda: self._command.send_stdin(data)):
+            raise BrokenPipeError
+        return len(data)
 
     def receive(self, seconds: float) -> bytes | None:
         try:
@@ -81,26 +73,24 @@ class Vm:
             return b"" if self._failure else None
 
     def last_words(self) -> str:
-        words = "\n".join(filter(None, (as_text(self.complaints), self._failure)))
+        words = "\n".join(filter(None, (as_text(self.stderr_tail), self._failure)))
         return words.replace(self._key, "REDACTED") or "the supervisor ended"
 
-    def _in_background(self, work: Callable[[], None]) -> None:
-        def attempt() -> None:
-            try:
-                work()
-            except Exception as error:  # the SDK's errors have no common base, nor do its transport's
-                self._failure = self._failure or _in_words(error)
-                self.settled.set()
-
-        self._threads.append(threading.Thread(target=attempt, daemon=True))
-        self._threads[-1].start()
+    def _attempt(self, work: Callable[[], object]) -> bool:
+        try:
+            work()
+        except Exception as error:  # the SDK's errors have no common base, nor do its transport's
+            self._failure = self._failure or _in_words(error)
+            self.settled.set()
+            return False
+        return True
 
     def _serve(self) -> None:
         self._sandbox = self._create()
         if self._closing.is_set():
             self._kill()
             return
-        self._in_background(self._renew)
+        threading.Thread(target=self._renew, daemon=True).start()
         self._command = self._sandbox.commands.run(
             self._script,
             shell=["/bin/sh", "-c"],
@@ -111,7 +101,10 @@ class Vm:
             retain_output=False,
         )
         self.settled.set()
-        self._command.wait(on_stdout=lambda text: self._pass_on(text.encode()), on_stderr=self._keep)
+        self._command.wait(
+            on_stdout=lambda text: self._pass_on(text.encode()),
+            on_stderr=lambda text: self.add_stderr(text.encode()),
+        )
         self._pass_on(b"")
 
     def _create(self) -> Sandbox:
@@ -156,9 +149,6 @@ class Vm:
             with suppress(Full):
                 return self._output.put(output, timeout=0.1)
         raise StopIteration  # the SDK's way to stop waiting
-
-    def _keep(self, complaint: str) -> None:
-        self.complaints = (self.complaints + complaint.encode())[-KEPT_BYTES:]
 
 
 def _in_words(error: Exception) -> str:

@@ -5,16 +5,12 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from shellguard import supervisor
-from shellguard.box.pipe import Lines, PipeRunner
-from shellguard.box.runner import Inputs, RunnerError
+from shellguard.box.pipe import PipeRunner, ProcessPipe
+from shellguard.box.runner import Inputs, Lines, RunnerError
 from shellguard.guard.settings import LOCAL
 from shellguard.supervisor.protocol import Job, Policy, encode
-
-if TYPE_CHECKING:
-    from shellguard.box.pipe import Program
 
 # Imported as a package of its own, which holds it to the standard library.
 _START_SUPERVISOR = (
@@ -35,20 +31,20 @@ class LocalRunner(PipeRunner):
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._spare: Program | None = None
-        self._turn = threading.Lock()  # a server's runs have a thread each
+        self._spare: ProcessPipe | None = None
+        self._lock = threading.Lock()  # a server's runs have a thread each
 
     def warm_up(self) -> None:
         """Starting Python is half the wait for a box. One that gets no job ends with this process."""
-        with self._turn, suppress(RunnerError, OSError):
+        with self._lock, suppress(RunnerError, OSError):
             self._spare = self._spare or _start_supervisor()
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:
         with self._take_spare() or _start_supervisor() as pipe:
             yield from self._converse(pipe, encode(self._policy) + encode(job), job, inputs)
 
-    def _take_spare(self) -> "Program | None":
-        with self._turn:
+    def _take_spare(self) -> ProcessPipe | None:
+        with self._lock:
             spare, self._spare = self._spare, None
         if spare and spare.status is not None:  # it died while it waited
             with spare:
@@ -56,10 +52,8 @@ class LocalRunner(PipeRunner):
         return spare
 
 
-def _start_supervisor() -> "Program":
-    from shellguard.box.pipe import Program  # not before: the card loads this module
-
+def _start_supervisor() -> ProcessPipe:
     packages = Path(supervisor.__file__).absolute().parents[1]
     command = [sys.executable, "-I", "-S", "-c", _START_SUPERVISOR, str(packages)]
     env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-    return Program(command, env)
+    return ProcessPipe(command, env)

@@ -1,12 +1,9 @@
 """A `shellguard serve` somewhere else: where it is, and what sending text there exposes."""
 
-from collections.abc import Generator
-from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
-from shellguard.box.is_local import is_this_machine
-from shellguard.box.runner import Inputs, OwnNotice, Runner, RunnerError
-from shellguard.files import SettingsError
+from shellguard.box.is_local import is_loopback, is_this_machine
+from shellguard.box.runner import Inputs, Lines, Runner, RunnerError
 from shellguard.guard.settings import RunnerSettings
 from shellguard.guard.settings.runners import find_token
 from shellguard.supervisor.protocol import Job
@@ -39,37 +36,22 @@ class RemoteRunner(Runner):
                 f"but {readers} the text, as does any service that hosts it"
             )
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Generator[bytes | OwnNotice, None, None]:
-        from shellguard.box import client  # TLS and HTTP are slow to import
-        from shellguard.box import client as client_retry
+    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+        from shellguard.box import client  # requests is slow to import
 
-        url, ca_file = self._settings.url, self._settings.ca_file
-        server = client.Endpoint(self.name, url, self._token(), ca_file, direct=self._on_loopback)
-        try:
-            yield from client_retry.deliver(server, job, inputs)
-        except client.Refused as error:
-            raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
-        except client.CutShort as error:
-            raise self._cut_short(str(error)) from None
-
-    def _token(self) -> str:
-        try:
-            token = find_token(self._settings.token_file)
-        except SettingsError as error:
-            raise RunnerError(str(error)) from None
+        token = find_token(self._settings.token_file)
         if token is None:
             raise RunnerError(
                 f'runner "{self.name}" needs a token. '
                 "Set SHELLGUARD_TOKEN, or give the runner a token_file in the settings."
             )
-        return token
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        server = client.Endpoint(
+            self.name, self._settings.url, token, self._settings.ca_file, direct=self._on_loopback
+        )
+        try:
+            yield from client.submit(server, job, inputs)
+        except client.Refused as error:
+            raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
 
 
 def _split(text: str) -> SplitResult:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from shellguard.box import launch
 from shellguard.box.is_local import is_this_machine
-from shellguard.box.pipe import Lines, PipeRunner, Program
-from shellguard.box.runner import Inputs, OwnNotice, Runner, RunnerError
+from shellguard.box.pipe import PipeRunner, ProcessPipe
+from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Job, Policy
 
@@ -106,7 +106,7 @@ class SshRunner(PipeRunner):
         options = [f"-o{name}={value}" for name, value in _options(config, prompts).items()]
         start = f"exec sh -c '{launch.script(self._policy, job)}'"
         command = [_ssh(), *self._file_arguments, *options, *self._to.arguments, start]
-        with Program(command, _unsent_environment(config), prompts=prompts) as pipe:
+        with ProcessPipe(command, _unsent_environment(config), prompts=prompts) as pipe:
             greeting = yield from self._await_greeting(
                 pipe, "waiting for ssh", worth_telling=lambda said: not prompts or _is_news(said)
             )

@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from http import HTTPStatus
 
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.responses import StreamingResponse
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from shellguard.box.server.api import (
@@ -114,11 +114,7 @@ class RunStream(StreamingResponse):
         return line
 
 
-def create_app(service: Service, listener: Listener) -> FastAPI:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
-    for kind in (Refusal, ProtocolError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
-
+def create_app(service: Service, listener: Listener) -> Starlette:
     def let_in(request: Request, visit: ExitStack) -> tuple[Person, Connection]:
         """The connection is the person's until `visit` ends."""
         connection = listener.connection(request.scope["client"], request.scope["server"])
@@ -128,7 +124,6 @@ def create_app(service: Service, listener: Listener) -> FastAPI:
         visit.enter_context(connection.used())
         return person, connection
 
-    @app.post(RUNS_ROUTE)
     async def start_run(request: Request) -> Response:
         with ExitStack() as visit:
             person, connection = let_in(request, visit)
@@ -139,7 +134,6 @@ def create_app(service: Service, listener: Listener) -> FastAPI:
             run = service.submit(job, person, _address(request), hold, patience)
             return RunStream(run, connection, afterwards=visit.pop_all())
 
-    @app.post(INPUT_ROUTE)
     async def send_input(request: Request) -> Response:
         with ExitStack() as visit:
             person, connection = let_in(request, visit)
@@ -149,16 +143,23 @@ def create_app(service: Service, listener: Listener) -> FastAPI:
             run.feed([decode_input(line) for line in body.splitlines()], len(body), _sequence(request))
             return Response(status_code=HTTPStatus.NO_CONTENT)
 
-    @app.get(HEALTH_ROUTE)
-    async def health() -> Response:
+    async def health(_: Request) -> Response:
         status = "draining" if service.draining else "ok" if service.logins.can_read_people() else "broken"
         code = HTTPStatus.OK if status == "ok" else HTTPStatus.SERVICE_UNAVAILABLE
         return JSONResponse({"status": status}, code, {"Cache-Control": "no-store", "Connection": "close"})
 
-    @app.get(OPENAPI_ROUTE)
-    async def openapi() -> Response:
+    async def openapi(_: Request) -> Response:
         return Response(description(), media_type="application/json")
 
+    routes = [
+        Route(RUNS_ROUTE, start_run, methods=["POST"]),
+        Route(INPUT_ROUTE, send_input, methods=["POST"]),
+        Route(HEALTH_ROUTE, health),
+        Route(OPENAPI_ROUTE, openapi),
+    ]
+    refusals = dict.fromkeys((Refusal, ProtocolError, HTTPException), _refuse)
+    app = Starlette(routes=routes, exception_handlers=refusals)
+    app.router.redirect_slashes = False
     return app
 
 

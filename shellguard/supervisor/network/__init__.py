@@ -1,5 +1,1 @@
 """A box has loopback and no other network. On it, served from outside, are a proxy and a name server."""
-
-from .gateway import Gateway
-
-__all__ = ["Gateway"]

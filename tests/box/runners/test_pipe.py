@@ -7,8 +7,7 @@ import sys
 import pytest
 
 from shellguard.box import launch, pipe
-from shellguard.box import pipe as program
-from shellguard.box.pipe import Program
+from shellguard.box.pipe import ProcessPipe
 from shellguard.box.runner import Inputs, RunnerError
 from shellguard.supervisor.protocol import MIB, Ended, Job, Keys, Limits, Notice, Policy, Size, encode
 from tests.box.runners.support import output_of
@@ -29,7 +28,7 @@ class Scripted(pipe.PipeRunner):
         self._script, self._greets = script, greets
 
     def _exchange(self, job, inputs):
-        with Program([sys.executable, "-I", "-S", "-c", HELPERS + self._script], {}) as self.far_end:
+        with ProcessPipe([sys.executable, "-I", "-S", "-c", HELPERS + self._script], {}) as self.far_end:
             if self._greets:
                 self.greeting = yield from self._await_greeting(self.far_end, "waiting for it")
             yield from self._converse(self.far_end, encode(job), job, inputs)
@@ -38,7 +37,7 @@ class Scripted(pipe.PipeRunner):
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     monkeypatch.setattr(pipe, "TICK_SECONDS", 0.05)
-    monkeypatch.setattr(program, "_SECONDS_TO_CLEAN_UP", 0.5)
+    monkeypatch.setattr(pipe, "_SECONDS_TO_CLEAN_UP", 0.5)
 
 
 def failure_of(script, job=None, **options):
@@ -68,7 +67,7 @@ def test_inputs_follow_the_job_in_order():
 
 
 def test_closing_ends_the_input_of_a_far_end_that_has_read_only_part_of_the_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(program, "_SECONDS_TO_CLEAN_UP", 120)
+    monkeypatch.setattr(pipe, "_SECONDS_TO_CLEAN_UP", 120)
     script = f"""
 import select
 os.read(0, 1); say("alive")
@@ -82,11 +81,11 @@ open({str(tmp_path / "told")!r}, "w")
 
 
 def test_an_endless_line_is_refused():
-    assert "longer message" in failure_of("for _ in range(100): os.write(1, b'x' * 1000000)")
+    assert "more than any run can produce" in failure_of("for _ in range(100): os.write(1, b'x' * 1000000)")
 
 
 def test_an_endless_stream_is_refused(monkeypatch):
-    monkeypatch.setattr(pipe, "MAX_STREAM_MIB", 1)
+    monkeypatch.setattr("shellguard.box.runner.MAX_STREAM_MIB", 1)
     assert "more than any run" in failure_of("for _ in range(100): say('output', text='x' * 100000)")
 
 
@@ -108,7 +107,7 @@ def test_only_the_end_of_the_complaints_is_kept_and_none_passes_for_our_words():
 
 
 def test_an_end_without_a_word_gives_the_status(monkeypatch):
-    monkeypatch.setattr(program, "_SECONDS_TO_CLEAN_UP", 120)
+    monkeypatch.setattr(pipe, "_SECONDS_TO_CLEAN_UP", 120)
     assert "exited with 3" in failure_of("sys.exit(3)")
     assert "killed by signal 9" in failure_of("say('alive'); os.kill(os.getpid(), 9)")
 

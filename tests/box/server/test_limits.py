@@ -154,7 +154,7 @@ def ends(connection):
 
 
 def test_connections_that_show_no_token_are_dropped():
-    with running_server(constants={"connections.IDLE_SECONDS": 1}) as server:
+    with running_server(constants={"listener.IDLE_SECONDS": 1}) as server:
         silent, halting, refused = connect(server), connect(server), connect(server)
         halting.sendall(b"POST /v1/runs HTTP/1.1\r\nHost")
         refused.sendall(b"POST /v1/runs HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n{")
@@ -162,7 +162,7 @@ def test_connections_that_show_no_token_are_dropped():
 
 
 def test_idle_connections_make_room_and_a_run_is_not_idle(sleeper):
-    constants = {"connections.MAX_IDLE": 4, "connections.IDLE_SECONDS": 3600}
+    constants = {"listener.MAX_IDLE": 4, "listener.IDLE_SECONDS": 3600}
     with running_server(constants=constants) as server, queue(server, str(sleeper)) as run:
         idle = [connect(server) for _ in range(8)]
         assert output_of(post(server, {"text": "echo in"})) == "in\n"
@@ -172,7 +172,7 @@ def test_idle_connections_make_room_and_a_run_is_not_idle(sleeper):
 
 def test_an_upload_that_stalls_is_refused():
     with (
-        running_server(constants={"bodies.SILENCE_SECONDS": 1}) as server,
+        running_server(constants={"app.SILENCE_SECONDS": 1}) as server,
         begin_upload(server, 99) as upload,
     ):
         assert [status_on(upload), status_on(upload)] == [100, 408]
@@ -181,7 +181,7 @@ def test_an_upload_that_stalls_is_refused():
 def test_a_client_that_stops_reading_loses_its_run(sleeper):
     job = json.dumps({"text": f"head -c 4M /dev/zero; {sleeper}"}).encode()  # 24 MiB as JSON
     with (
-        running_server(constants={"stream.UNREAD_SECONDS": 5}) as server,
+        running_server(constants={"app.UNREAD_SECONDS": 5}) as server,
         begin_upload(server, len(job)) as deaf,
     ):
         deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)

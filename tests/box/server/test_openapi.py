@@ -42,9 +42,8 @@ def test_the_kept_description_is_current():
 
 
 def test_every_route_is_described_and_no_other():
-    served = {
-        (route.path, method.lower()) for route in create_app(None, None).routes for method in route.methods
-    }
+    routes = create_app(None, None).routes
+    served = {(route.path, method.lower()) for route in routes for method in route.methods - {"HEAD"}}
     assert served == {(route, method) for route, methods in API["paths"].items() for method in methods}
 
 

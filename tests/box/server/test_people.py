@@ -153,7 +153,7 @@ def test_failures_shut_out_only_a_token_that_can_be_guessed(people, shared, afte
 
 
 def test_a_client_with_a_wrong_token_does_not_wait_out_the_limit(shellguard):
-    with running_server(constants={"logins.FAILURES_A_MINUTE": 1}) as server:
+    with running_server(constants={"users.FAILURES_A_MINUTE": 1}) as server:
         assert post(server, {}, {}).status == 401
         shellguard.env |= server._replace(token="wrong").env
         said = shellguard.run("true").stderr

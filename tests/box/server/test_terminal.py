@@ -83,7 +83,7 @@ def test_our_client_carries_sizes_and_a_long_paste_in_order(team, monkeypatch):
 
 
 def test_keys_that_cannot_be_delivered_end_the_run_and_say_so(monkeypatch):
-    monkeypatch.setattr(client, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(client, "INPUT_RETRY_SECONDS", 0)
     monkeypatch.setenv("SHELLGUARD_TOKEN", "the-token")
     answer = stream(STARTED).replace(b"OK\r\n", b"OK\r\nShellGuard-Run: 1\r\n")
     answer += chunk(b'{"event": "alive"}\n') * 1000

@@ -51,7 +51,7 @@ def test_a_run_over_tls_before_and_after_a_renewal(shellguard, tmp_path):
 def test_a_handshake_that_never_comes_is_dropped(tmp_path):
     both = tmp_path / "both.pem"
     both.write_text("".join(path.read_text() for path in make_pair(tmp_path, "one")))
-    with running_server("--tls-cert", str(both), constants={"connections.IDLE_SECONDS": 1}) as server:
+    with running_server("--tls-cert", str(both), constants={"listener.IDLE_SECONDS": 1}) as server:
         silent = connect(server)
         silent.settimeout(55)  # asyncio's own limit is a minute
         assert silent.recv(1) == b""

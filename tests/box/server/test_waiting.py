@@ -1,16 +1,14 @@
-"""What the client does when a server says "not now", or is older than itself."""
+"""What the client does when a server says "not now"."""
 
-import json
 import signal
 from types import SimpleNamespace
 
 import pytest
 
 from shellguard.box import client
-from shellguard.box import client as client_retry
 from shellguard.box.choose import choose_runner
 from shellguard.box.runner import OwnNotice, RunnerError
-from shellguard.supervisor.protocol import Ended, File, Job, Size
+from shellguard.supervisor.protocol import Ended, Job
 from tests.box.server.canned import ENDED, STARTED, canned, refusal, stream
 from tests.box.server.support import queue, said_until
 from tests.support.server import running_server
@@ -57,7 +55,7 @@ def test_a_job_that_may_have_run_is_never_sent_again(answer):
 
 
 def test_the_wait_is_bounded(monkeypatch):
-    monkeypatch.setattr(client_retry, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(client, "MAX_WAIT_SECONDS", 2)
     with canned(BUSY) as (url, requests), pytest.raises(RunnerError, match=r"it is busy; .* Nothing was run"):
         notices_of(url, Job("true"))
     assert len(requests) <= 3
@@ -87,27 +85,12 @@ def test_a_wait_is_seen_and_ends_in_ctrl_c_or_in_one_run(shellguard, sleeper, pl
         assert len(server.audit("started")) == 2
 
 
-def test_an_older_server_gets_the_job_without_a_network_and_the_user_is_told():
-    with canned(refusal(400, "unknown key 'network'"), stream(STARTED, ENDED)) as (url, requests):
-        assert "older release, whose boxes have no network" in notices_of(url, Job("true", network="public"))
-    assert [json.loads(body) for _, body in requests] == [
-        {"text": "true", "network": "public"},
-        {"text": "true"},
-    ]
-
-
-@pytest.mark.parametrize(
-    ("wish", "words"),
-    [
-        ({"files": (File("a", b""),)}, "cannot take files"),
-        ({"get": ("a",)}, "cannot bring files back"),
-        ({"terminal": Size(24, 80)}, "cannot give a terminal"),
-    ],
-)
-def test_nothing_else_is_left_out_for_an_older_server(wish, words):
-    too_old = refusal(400, f"unknown key {min(*wish, 'network')!r}")
-    with canned(too_old) as (url, requests), pytest.raises(RunnerError, match=f"{words}.*Nothing was run"):
-        notices_of(url, Job("true", network="public", **wish))
+def test_a_job_that_the_server_does_not_understand_is_not_sent_again():
+    with (
+        canned(refusal(400, "unknown key 'network'")) as (url, requests),
+        pytest.raises(RunnerError, match=r"unknown key 'network'\. Nothing was run"),
+    ):
+        notices_of(url, Job("true", network="public"))
     assert len(requests) == 1
 
 

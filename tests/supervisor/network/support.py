@@ -8,7 +8,7 @@ from contextlib import suppress
 from http.client import HTTPResponse
 from types import SimpleNamespace
 
-from shellguard.supervisor.network import Gateway
+from shellguard.supervisor.network.gateway import Gateway
 from shellguard.supervisor.protocol import Connection, NetworkPolicy, Unobserved
 
 DEADLINE_SECONDS = 120

@@ -10,7 +10,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -25,7 +25,7 @@ from urllib3.exceptions import HTTPError
 from urllib3.util import create_urllib3_context
 from websocket import ABNF, WebSocket, WebSocketBadStatusException, WebSocketException
 
-from shellguard.box.pipe import KEPT_BYTES, SILENCE_SECONDS, as_text
+from shellguard.box.pipe import SILENCE_SECONDS, Pipe, as_text
 from shellguard.box.runners.kubernetes.pod import CONTAINER, ClusterError, Manifest
 from shellguard.box.runners.kubernetes.target import Target
 
@@ -194,47 +194,41 @@ def _date(header: str | None) -> datetime | None:
 
 
 _STDIN, _STDOUT, _STDERR, _STATUS = (bytes([number]) for number in range(4))
-_CHUNK_BYTES = 32 * 1024
 
 
-class ExecStream:
+class ExecStream(Pipe):
+    """Through an exec's WebSocket, where the first byte of each message says which stream it is of."""
+
+    _chunk_bytes = 32 * 1024
+
     def __init__(self, websocket: WebSocket, why_pod_ended: Callable[[], str | None]) -> None:
         assert websocket.sock
         websocket.settimeout(SILENCE_SECONDS)
         self._websocket = websocket
         self._socket: socket.socket = websocket.sock
-        self._turn = threading.Lock()  # a TLS connection cannot be read and written at once
+        self._lock = threading.Lock()  # a TLS connection cannot be read and written at once
         self._why_pod_ended = why_pod_ended
-        self.complaints = b""
         self._ending: str | None = None
-        self.sent = 0
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         """Hanging up ends the supervisor's input, and so the box. It happens too if we are killed."""
         with suppress(OSError):
             socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # below TLS, which a writer may be inside
-        with self._turn:
+        with self._lock:
             self._websocket.shutdown()
 
-    def send(self, messages: Iterable[bytes]) -> None:
-        threading.Thread(target=self._write, args=[messages], daemon=True).start()
-
-    def _write(self, messages: Iterable[bytes]) -> None:
-        with suppress(OSError, WebSocketException):  # reading will tell
-            for message in messages:
-                for start in range(0, len(message), _CHUNK_BYTES):
-                    chunk = message[start : start + _CHUNK_BYTES]
-                    with self._turn:
-                        self._websocket.send_binary(_STDIN + chunk)
-                    self.sent += len(chunk)
+    def _write(self, data: bytes) -> int:
+        try:
+            with self._lock:
+                self._websocket.send_binary(_STDIN + data)
+        except WebSocketException:
+            raise BrokenPipeError from None
+        return len(data)
 
     def receive(self, seconds: float) -> bytes | None:
         if self._ending is not None:
             return b""
-        if not self._readable(seconds) or not self._turn.acquire(timeout=seconds):
+        if not self._readable(seconds) or not self._lock.acquire(timeout=seconds):
             return None
         try:
             opcode, frame = self._websocket.recv_data_frame(control_frame=True)
@@ -242,7 +236,7 @@ class ExecStream:
             self._ending = f"the connection to the cluster broke: {error}"
             return b""
         finally:
-            self._turn.release()
+            self._lock.release()
         if opcode == ABNF.OPCODE_CLOSE:
             self._ending = "the cluster closed the connection"
         return self._sort(frame.data[:1], frame.data[1:]) if opcode == ABNF.OPCODE_BINARY else None
@@ -258,7 +252,7 @@ class ExecStream:
         if stream == _STDOUT:
             return data or None
         if stream == _STDERR:
-            self.complaints = (self.complaints + data)[-KEPT_BYTES:]
+            self.add_stderr(data)
         elif stream == _STATUS and data:
             self._ending = "the supervisor ended"
             with suppress(ValueError, TypeError, KeyError):
@@ -266,4 +260,4 @@ class ExecStream:
         return None
 
     def last_words(self) -> str:
-        return "\n".join(filter(None, (as_text(self.complaints) or self._ending, self._why_pod_ended())))
+        return "\n".join(filter(None, (as_text(self.stderr_tail) or self._ending, self._why_pod_ended())))

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from shellguard.box.bundle import opening
-from shellguard.box.pipe import Lines, PipeRunner
-from shellguard.box.runner import BoxFailed, Inputs, OwnNotice, RunnerError
+from shellguard.box.pipe import PipeRunner
+from shellguard.box.runner import BoxFailed, Inputs, Lines, OwnNotice, RunnerError
 from shellguard.box.runners.kubernetes import pod as spec
 from shellguard.box.runners.kubernetes import reaper
 from shellguard.box.runners.kubernetes.pod import (
