@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs ShellGuard for this user: see docs/install.md.
-# This only finds a Python. The installer proper is shellguard/cli/install.py.
+# This only finds a Python. The installer proper is shellguard/cli/install.py, with shellguard/setup/install/.
 set -eu
 
 fail() {

@@ -1,6 +1,7 @@
-"""Where settings and policies are. Every paste asks, so this imports nothing that takes time."""
+"""Where settings, policies and our Python are. Every paste asks, so this imports nothing slow."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 from shellguard.lazy import Literal
@@ -8,6 +9,7 @@ from shellguard.lazy import Literal
 SYSTEM_POLICY = "/etc/shellguard/policy.toml"
 POLICY_VARIABLE = "SHELLGUARD_POLICY"
 REPOSITORY_POLICY = ".shellguard.toml"
+ENVIRONMENT_LINK = "env"
 
 XdgKind = Literal["CACHE", "CONFIG", "DATA", "STATE"]
 _XDG_DEFAULTS = {"CACHE": ".cache", "CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state"}
@@ -25,14 +27,18 @@ def settings_file() -> str:
     return os.path.join(xdg_home("CONFIG"), "shellguard", "config.toml")
 
 
+def state_path(*names: str) -> str:
+    return os.path.join(xdg_home("STATE"), "shellguard", *names)
+
+
 def has_trust() -> bool:
     """Whether anything was ever remembered or approved."""
-    return os.path.lexists(os.path.join(xdg_home("STATE"), "shellguard", "trust"))
+    return os.path.lexists(state_path("trust"))
 
 
 def has_approved_policies() -> bool:
     """Whether a repository's policy was ever approved. Those who only remember commands read no file."""
-    return os.path.lexists(os.path.join(xdg_home("STATE"), "shellguard", "trust", "policies"))
+    return os.path.lexists(state_path("trust", "policies"))
 
 
 def system_file() -> str | None:
@@ -64,3 +70,34 @@ def repository_paths(folder: str | os.PathLike[str] = ".") -> Iterator[str]:
     while here != below:
         yield os.path.join(here, REPOSITORY_POLICY)
         here, below = os.path.dirname(here), here
+
+
+def current_folder() -> str | None:
+    """None if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return None
+
+
+def from_home(path: str | os.PathLike[str], home: str = "~") -> str:
+    """`path`, with `home` standing for the home folder."""
+    start, whole = os.path.normpath(os.path.expanduser("~")).rstrip("/"), os.fspath(path)
+    return home + whole.removeprefix(start) if f"{whole}/".startswith(f"{start}/") else whole
+
+
+def stable_prefix() -> str:
+    """`sys.prefix`, by a path that outlasts an upgrade.
+
+    install.sh starts Python through the link `env`, which an upgrade points at a new `env-XXXXXXXX`. The
+    launcher of a macOS framework build (Homebrew's, python.org's) resolves that link.
+    """
+    folder, name = os.path.split(sys.prefix)
+    link = os.path.join(folder, ENVIRONMENT_LINK)
+    if name.startswith(f"{ENVIRONMENT_LINK}-") and os.path.realpath(link) == os.path.realpath(sys.prefix):
+        return link
+    return sys.prefix
+
+
+def stable_executable() -> str:
+    return sys.executable.replace(sys.prefix, stable_prefix(), 1)

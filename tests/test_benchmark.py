@@ -1,9 +1,26 @@
-"""The speed benchmark's own bookkeeping. Nothing is timed here."""
+"""What the speed benchmark reports. Nothing is timed here."""
+
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+from benchmarks.speed.rows import compared, table
+
+# The benchmark with two made-up measurements, of which the first fails so many times.
+FLAKY = """
+import sys
 from benchmarks.speed import __main__ as speed
-from benchmarks.speed.rows import Broken, Row, compared, table
+from benchmarks.speed.rows import Broken, Row
+faults = [Broken("no verdict"), OSError("no pty")][: int(sys.argv.pop())]
+def flaky(*_):
+    if faults:
+        raise faults.pop()
+    yield Row("flaky row", "9 s", holds=False)
+speed.MEASUREMENTS = {"first-output": flaky, "watching": lambda *_: iter([Row("next row", "1 s")])}
+sys.exit(speed.main())
+"""
 
 
 @pytest.mark.parametrize(
@@ -14,20 +31,9 @@ def test_a_row_holds_only_within_its_target_and_beside_its_peer(theirs, result):
 
 
 @pytest.mark.parametrize("faults", [0, 1, 2])
-def test_a_fault_is_told_and_earns_one_more_attempt(monkeypatch, faults):
-    pending = [Broken("no verdict"), OSError("no pty")][:faults]
-    short = Row("slow", "9 s", holds=False)
-    attempts = []
-
-    def flaky(*_):
-        attempts.append(None)
-        if pending:
-            raise pending.pop()
-        yield short
-
-    monkeypatch.setattr(speed, "MEASUREMENTS", {"flaky": flaky, "next": lambda *_: iter([short])})
-    monkeypatch.setattr(speed.orphans, "end_all", lambda: None)
-    results = speed._Results(None, None)
-    results.measure(["flaky", "next"])
-    assert results.rows == {"flaky": [short] * (faults < 2), "next": [short]}
-    assert (len(attempts), len(results.remarks), results.broken) == (min(faults + 1, 2), faults, faults == 2)
+def test_a_fault_is_told_and_earns_one_more_attempt(faults):
+    argv = [sys.executable, "-c", FLAKY, "--checkout", str(faults)]
+    done = subprocess.run(argv, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
+    assert done.returncode == (faults == 2), done.stderr
+    assert done.stdout.count("An attempt at `first-output` failed") == faults
+    assert (done.stdout.count("flaky row"), done.stdout.count("next row")) == (faults < 2, 1)

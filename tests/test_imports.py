@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -23,8 +24,8 @@ TEXTS = [
 ]
 RESIDENT = """
 import os, sys
-from shellguard.resident import server
-from shellguard.resident.request import Request, reply
+from shellguard.hooks.resident import server
+from shellguard.hooks.resident.worker import Request, reply
 server.load_everything()
 print("warm", file=sys.stderr)
 for text in sys.argv[1:]:
@@ -59,10 +60,17 @@ def modules(report):
     return set(re.findall(r"(?m)^import time: .*\| +([\w.]+)$", report))
 
 
+def ours(*names):
+    """A module that has been renamed would pass for one that is not loaded."""
+    full_names = {f"shellguard.{name}" for name in names}
+    assert all(map(find_spec, full_names))
+    return full_names
+
+
 def packages(report):
     """Without what the interpreter's own start-up loads, which is not ours to choose."""
-    ours = report[report.index(" shellguard\n") :]
-    return {module.partition(".")[0] for module in modules(ours)}
+    since = report[report.index(" shellguard\n") :]
+    return {module.partition(".")[0] for module in modules(since)}
 
 
 @pytest.mark.parametrize("text", TEXTS, ids=ascii)
@@ -79,21 +87,26 @@ def test_nor_does_the_resident(files):
     assert not HEAVY & packages(python("-c", RESIDENT, *TEXTS))
 
 
-def test_the_resident_has_loaded_the_whole_analyser():
+def test_the_resident_has_loaded_all_that_a_check_needs(files):
     later = modules(python("-c", RESIDENT, *TEXTS, "aws s3 rb s3://a", "a=$(ls; b)").partition("\nwarm\n")[2])
-    assert not {module for module in later if re.match(r"shellguard\.(effects|paste|rules|syntax)", module)}
+    assert not {module for module in later if module.startswith("shellguard.")}
 
 
 @pytest.mark.parametrize("text", TEXTS[:2])
 def test_a_plain_check_loads_only_what_its_text_needs(text):
+    python("-m", "shellguard", "check", text)  # the first use compiles the specs
     report = python("-m", "shellguard", "check", text)
     assert not SLOW & packages(report)
-    unneeded = {"syntax.grammar", "paste.repairs.passes", "effects.programs.cloud", "policy.settings"}
-    assert not {f"shellguard.{module}" for module in unneeded} & modules(report)
+    assert not ours("analysis.syntax.grammar", "analysis.paste.repairs.passes") & modules(report)
+    assert not ours("analysis.programs.compiler", "guard.settings", "guard.trust") & modules(report)
     assert "shellguard.analysis.effects.walker" in modules(report)
 
 
+def test_a_hook_without_a_resident_loads_little_more_than_a_plain_check():
+    report = python("-m", "shellguard", "hook", "check", "bash", text=TEXTS[1])
+    assert SLOW & packages(report) <= {"argparse"}
+
+
 def test_the_words_of_a_download_finding_load_no_search_for_named_secrets():
-    assert "shellguard.analysis.paste.secrets.fields" not in modules(
-        python("-m", "shellguard", "check", TEXTS[1])
-    )
+    report = python("-m", "shellguard", "check", TEXTS[1])
+    assert not ours("analysis.paste.secrets.fields") & modules(report)

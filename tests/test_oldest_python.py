@@ -17,8 +17,8 @@ from tests.supervisor.support import PYTHON
 ROOT = Path(__file__).parents[1]
 _READ_ALL = """
 import json, sys
-from shellguard.analysis import check
-from shellguard.paste.secrets import redact
+from shellguard.analysis.analyser import check
+from shellguard.analysis.paste.secrets import redact
 print(json.dumps([[redact(text), repr(check(text, shell))] for shell, text in json.load(sys.stdin)]))
 """
 

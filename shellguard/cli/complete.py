@@ -20,81 +20,6 @@ from shellguard.ui.terminal.text import printable
 Offers = dict[str, str]  # each word, and what it means
 
 _MOST_LOGGED = 20
-
-
-def values_for(command: str, metavar: str) -> Offers:
-    """`command` is such as "runners remove"."""
-    source = SOURCES.get((command, metavar))
-    return source() if source else {}
-
-
-def _own_runners() -> Offers:
-    from shellguard.guard.settings import load_settings
-
-    return {name: entry.kind for name, entry in load_settings().runners.items()}
-
-
-def _runners() -> Offers:
-    from shellguard.box.choose import runner_names
-
-    # One that is given by its URL can hold a password.
-    return {name: "" for name in runner_names() if "://" not in name} | _own_runners()
-
-
-def _kinds_of_runner() -> Offers:
-    from shellguard.box.choose import UNADDRESSED_KINDS
-
-    return dict.fromkeys(UNADDRESSED_KINDS, "")
-
-
-def _reaches() -> Offers:
-    return {"public": "any public address", "none": "no network"}
-
-
-def _people() -> Offers:
-    from shellguard.box.server.users import People, default_path
-
-    return {name: f"added {day}" for name, day in People(default_path()).dates_added().items()}
-
-
-def _rules() -> Offers:
-    from shellguard.analysis.rules import RULES
-    from shellguard.guard.team.in_force import load_policies
-
-    policies = load_policies()
-    added = {each.id: str(each.level) for policy in policies.files for each in policy.rules}
-    return {name: str(policies.level_of(rule)) for name, rule in RULES.items()} | added
-
-
-def _trusted() -> Offers:
-    from shellguard.guard.trust import store
-
-    return {entry.id: entry.what for entry in store.load()}
-
-
-def _logged() -> Offers:
-    from shellguard.guard.log import store
-
-    recent = store.read().entries[-_MOST_LOGGED:]
-    return {"last": "the newest"} | {entry["id"]: entry["text"] for entry in recent}
-
-
-SOURCES: dict[tuple[str, str], Callable[[], Offers]] = {
-    ("run", "NAME_OR_URL"): _runners,
-    ("run", "public|none|HOSTS"): _reaches,
-    ("runners add", "URL_OR_KIND"): _kinds_of_runner,
-    ("runners test", "NAME_OR_URL"): _runners,
-    ("runners remove", "NAME"): _own_runners,
-    ("runners default", "NAME"): _runners,
-    ("serve", "NAME_OR_URL"): _runners,
-    ("serve", "REACH"): _reaches,
-    ("serve revoke", "NAME"): _people,
-    ("rules", "ID"): _rules,
-    ("trust revoke", "ID"): _trusted,
-    ("log", "ID"): _logged,
-}
-
-
 _LONGEST_MEANING = 80
 _MANY = (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE)
 
@@ -199,7 +124,7 @@ class _Line:
         if action.type is Path:
             return None
         with suppress(ShellGuardError):  # Tab is no time to tell of a broken file
-            return values_for(self._command, str(action.metavar))
+            return SOURCES.get((self._command, str(action.metavar)), dict)()
         return {}
 
 
@@ -218,3 +143,71 @@ def _rejoined(words: Sequence[str]) -> Iterator[str]:
 
 def _starting(offers: Offers, typed: str) -> Offers:
     return {word: meaning for word, meaning in offers.items() if word.startswith(typed)}
+
+
+def _own_runners() -> Offers:
+    from shellguard.guard.settings import load_settings
+
+    return {name: entry.kind for name, entry in load_settings().runners.items()}
+
+
+def _runners() -> Offers:
+    from shellguard.box.choose import runner_names
+
+    # One that is given by its URL can hold a password.
+    return {name: "" for name in runner_names() if "://" not in name} | _own_runners()
+
+
+def _kinds_of_runner() -> Offers:
+    from shellguard.box.choose import UNADDRESSED_KINDS
+
+    return dict.fromkeys(UNADDRESSED_KINDS, "")
+
+
+def _reaches() -> Offers:
+    return {"public": "any public address", "none": "no network"}
+
+
+def _users() -> Offers:
+    from shellguard.box.server.users import People, default_path
+
+    return {name: f"added {day}" for name, day in People(default_path()).dates_added().items()}
+
+
+def _rules() -> Offers:
+    from shellguard.analysis.rules import RULES
+    from shellguard.guard.team.in_force import load_policies
+
+    policies = load_policies()
+    added = {each.id: str(each.level) for policy in policies.files for each in policy.rules}
+    return {name: str(policies.level_of(rule)) for name, rule in RULES.items()} | added
+
+
+def _trusted() -> Offers:
+    from shellguard.guard.trust import store
+
+    return {entry.id: entry.what for entry in store.load()}
+
+
+def _logged() -> Offers:
+    from shellguard.guard.log import store
+
+    recent = store.read().entries[-_MOST_LOGGED:]
+    return {"last": "the newest"} | {entry["id"]: entry["text"] for entry in recent}
+
+
+# The values that no parser can list, by command and metavar. Each source imports only when it is asked.
+SOURCES: dict[tuple[str, str], Callable[[], Offers]] = {
+    ("run", "NAME_OR_URL"): _runners,
+    ("run", "public|none|HOSTS"): _reaches,
+    ("runners add", "URL_OR_KIND"): _kinds_of_runner,
+    ("runners test", "NAME_OR_URL"): _runners,
+    ("runners remove", "NAME"): _own_runners,
+    ("runners default", "NAME"): _runners,
+    ("serve", "NAME_OR_URL"): _runners,
+    ("serve", "REACH"): _reaches,
+    ("serve revoke", "NAME"): _users,
+    ("rules", "ID"): _rules,
+    ("trust revoke", "ID"): _trusted,
+    ("log", "ID"): _logged,
+}

@@ -6,6 +6,7 @@ from itertools import chain
 from shellguard.setup.doctor.checks import check_resident, check_settings_and_runners, check_trust
 from shellguard.setup.doctor.shells import check_shells
 from shellguard.ui.listings.rows import print_row
+from shellguard.wording import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,5 +26,5 @@ def main(_: argparse.Namespace) -> int:
             print_row("      fix: ", fix)
         failures += state == "FAIL"
     if failures:
-        print(f"\n{failures} {'check' if failures == 1 else 'checks'} failed.")
+        print(f"\n{count(failures, 'check')} failed.")
     return int(failures > 0)

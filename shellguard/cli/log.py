@@ -9,6 +9,10 @@ from shellguard.errors import ShellGuardError
 from shellguard.guard.log import store
 from shellguard.guard.log.store import Contents, Entry
 from shellguard.guard.settings import load_settings, settings_path
+from shellguard.ui.listings.log import entry_lines, entry_rows
+from shellguard.ui.terminal.paint import columns_of, paint
+from shellguard.ui.terminal.prose import hanging
+from shellguard.ui.terminal.text import printable
 from shellguard.wording import count
 
 LAST = "last"
@@ -69,17 +73,10 @@ def _show(entry: Entry, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(entry))
         return
-    from shellguard.ui.listings.log import entry_lines
-    from shellguard.ui.terminal.paint import paint
-
     paint(entry_lines(entry, _columns()), sys.stdout)
 
 
 def _list(shown: list[Entry], total: int) -> None:
-    from shellguard.ui.listings.log import entry_rows
-    from shellguard.ui.terminal.paint import paint
-    from shellguard.ui.terminal.prose import hanging
-
     if not shown:
         print("The log is empty. Cards and runs in a box are recorded; routine pastes are not.", flush=True)
         return
@@ -94,15 +91,11 @@ def _list(shown: list[Entry], total: int) -> None:
 
 
 def _columns() -> int:
-    from shellguard.ui.terminal.paint import columns_of
-
     return columns_of(sys.stdout) if sys.stdout.isatty() else _COLUMNS_OFF_A_TERMINAL
 
 
 def _warn(contents: Contents) -> None:
     """A card never speaks of the log, so this is where a gap in it is explained."""
-    from shellguard.ui.terminal.text import printable
-
     warnings = [
         contents.damaged and f"skipped {count(contents.damaged, 'damaged line')}",
         contents.newer and f"skipped {count(contents.newer, 'entry', 'entries')} of a newer ShellGuard",

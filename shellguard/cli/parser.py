@@ -2,7 +2,8 @@
 
 import argparse
 from functools import partial
-from typing import Any
+
+from shellguard.lazy import Any
 
 
 class Parser(argparse.ArgumentParser):
@@ -15,7 +16,6 @@ class Parser(argparse.ArgumentParser):
         return super().format_usage()
 
     def format_help(self) -> str:
-
         self.formatter_class = argparse.HelpFormatter
         return super().format_help() + examples_for(self.prog.removeprefix("shellguard "))
 

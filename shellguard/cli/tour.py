@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(_: argparse.Namespace) -> int:
-    from shellguard.setup.tour.walk import has_terminal, read_out, walk  # not for --help or Tab
+    from shellguard.setup.tour import has_terminal, read_out, walk  # not for --help or Tab
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # the examples are not ASCII, and a locale can be
         sys.stdout.reconfigure(errors="replace")

@@ -4,21 +4,19 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.files import decode_saved
 from shellguard.guard import trust
 from shellguard.guard.team.summary import Review, review
-from shellguard.guard.trust import Entry, store
+from shellguard.guard.trust import store
+from shellguard.guard.trust.store import Entry
 from shellguard.locations import REPOSITORY_POLICY, repository_files
 from shellguard.ui.listings import trust as trust_text
 from shellguard.ui.listings.verdict import with_tildes
-from shellguard.ui.terminal.confirm import agrees, on_terminal
+from shellguard.ui.terminal.keyboard import confirm, on_terminal
 from shellguard.ui.terminal.paint import columns_of, paint
-from shellguard.ui.terminal.prose import Line, hanging
+from shellguard.ui.terminal.prose import hanging
 from shellguard.ui.terminal.text import printable
 from shellguard.wording import count
 
@@ -54,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
 def _list(args: argparse.Namespace) -> int:
     entries = store.load()
     if args.json:
-        print(json.dumps([_to_json(entry) for entry in entries]))
+        print(json.dumps([trust_text.to_json(entry) for entry in entries]))
         return 0
     if entries:
         paint([*trust_text.listing(entries, columns_of(sys.stdout)), []], sys.stdout)
@@ -66,24 +64,6 @@ def _list(args: argparse.Namespace) -> int:
             break
         _say(f"{with_tildes(path)} does nothing until you approve it: `shellguard trust approve`")
     return 0
-
-
-def _to_json(entry: Entry) -> dict[str, object]:
-    def stamp(seconds: int | None) -> str | None:
-        return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
-
-    return {
-        "id": entry.id,
-        "kind": entry.kind,
-        "what": entry.what,
-        "folder": entry.folder,
-        "shell": entry.shell,
-        "sha256": entry.sha256,
-        "since": stamp(entry.since),
-        "until": stamp(entry.until),
-        "in_force": trust_text.lapse(entry) is None,
-        "restrictions_kept": trust_text.keeps_restrictions(entry),
-    }
 
 
 def _revoke(args: argparse.Namespace) -> int:
@@ -114,7 +94,7 @@ def _approve(args: argparse.Namespace) -> int:
     store.load()  # the user is not to read a policy whose approval cannot be kept
     policy = review(_policy_file(args.path))
     is_approved = trust.policy_approval(policy.path, policy.content) == "approved"
-    paint([*_presented(policy, columns_of(sys.stdout)), []], sys.stdout)
+    paint([*trust_text.policy_review(policy, columns_of(sys.stdout)), []], sys.stdout)
     if is_approved:
         _say("You have approved this content already.")
         return 0
@@ -146,22 +126,6 @@ def _policy_file(given: Path | None) -> str:
     return nearest
 
 
-def _presented(policy: Review, columns: int) -> Iterator[Line]:
-    """What it would do comes last, so that it is in sight when the question is asked."""
-    text = decode_saved(policy.content, errors="replace")
-    yield [("strong", printable(with_tildes(policy.path)))]
-    yield from trust_text.policy_text(text, columns)
-    earlier = trust.approved_policy(policy.path)
-    if earlier and trust.policy_approval(policy.path, policy.content) == "changed":
-        yield from ([], [("strong", "Changed since you approved it:")])
-        yield from trust_text.policy_changes(trust.approved_text(earlier), text, columns)
-    yield from trust_text.sentences("What it loosens:", policy.loosens, columns, "caution")
-    yield from trust_text.sentences("What it tightens:", policy.tightens, columns)
-    yield from trust_text.sentences("Without effect on this machine:", policy.ignored, columns)
-    if not (policy.loosens or policy.tightens):
-        yield from ([], [("", "It would change nothing.")])
-
-
 def _is_agreed(policy: Review) -> bool:
     if not on_terminal():
         raise ShellGuardError(
@@ -169,7 +133,7 @@ def _is_agreed(policy: Review) -> bool:
         )
     # A long file can push what it loosens off the screen.
     loosens = count(len(policy.loosens), "thing") if policy.loosens else "nothing"
-    return agrees(f"It loosens {loosens}. Approve it?")
+    return confirm(f"It loosens {loosens}. Approve it?")
 
 
 def _say(words: str, style: str = "") -> None:

@@ -1,24 +1,20 @@
 """`shellguard uninstall`: undo install.sh, and say what stays."""
 
 import argparse
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from shellguard.analysis.verdict import SHELLS
 from shellguard.errors import ShellGuardError
 from shellguard.files import xdg_folder
 from shellguard.hooks.resident import control
 from shellguard.hooks.resident.folder import NotPrivate, candidates
 from shellguard.setup.install.installation import Installation
-from shellguard.setup.install.paths import shown
-from shellguard.setup.install.rc_file import Addition, LeftAlone, block_for, mentions, remove_block
-from shellguard.setup.install.shells import shells_by_rc_file
-from shellguard.ui.terminal.text import printable
+from shellguard.setup.install.rc_file import RcFileError, mentions, remove_block
+from shellguard.ui.terminal.text import printable, shown_path
 
 INCOMPLETE = 1
-PATIENCE_SECONDS = 10
+_STOP_TIMEOUT_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +30,8 @@ def main(args: argparse.Namespace) -> int:
     _end_residents(installation)  # only now, or a paste in an open shell could start another
     if not is_this_copy:
         print(
-            f"Kept the copy in {shown(Path(sys.prefix))}, which install.sh did not make. Remove it as it "
-            "came, such as with `pipx uninstall shellguard` or `uv tool uninstall shellguard`."
+            f"Kept the copy in {shown_path(Path(sys.prefix))}, which install.sh did not make. Remove it as "
+            "it came, such as with `pipx uninstall shellguard` or `uv tool uninstall shellguard`."
         )
     for what, folder in (
         ("your settings", xdg_folder("CONFIG")),
@@ -43,28 +39,22 @@ def main(args: argparse.Namespace) -> int:
         ("the system that it built for boxes", xdg_folder("CACHE")),
     ):
         if folder.exists():
-            print(f"Kept {what} in {shown(folder)}")
+            print(f"Kept {what} in {shown_path(folder)}")
     return 0 if complete else INCOMPLETE
 
 
 def _remove_blocks(installation: Installation) -> bool:
-    # A block can also have come by hand, or with dotfiles from another machine.
-    unrecorded = {
-        path: Addition(block_for(readers, installation.command.parent))
-        for path, readers in shells_by_rc_file(list(SHELLS)).items()
-        if path not in installation.additions
-    }
     complete = True
-    for path, added in (installation.additions | unrecorded).items():
+    for path, added in installation.possible_blocks().items():
         try:
             if remove_block(path, added):
-                print(f"Removed the block from {shown(path)}")
-        except LeftAlone as error:
+                print(f"Removed the block from {shown_path(path)}")
+        except RcFileError as error:
             complete = False
             print(printable(str(error)))
             continue
         if mentions(path, rb"shellguard\W+init"):
-            print(f"Kept your own `shellguard init` line in {shown(path)}; delete it yourself.")
+            print(f"Kept your own `shellguard init` line in {shown_path(path)}; delete it yourself.")
     return complete
 
 
@@ -72,7 +62,7 @@ def _end_residents(installation: Installation) -> None:
     for path in dict.fromkeys((*candidates(), *candidates(str(installation.environment)))):
         with suppress(OSError, NotPrivate):  # there is none, or it is not ours
             was_running = control.is_running(path)
-            if not control.stop(path, PATIENCE_SECONDS):
+            if not control.stop(path, _STOP_TIMEOUT_SECONDS):
                 print(
                     "The resident checker is suspended. It can answer nothing, and ends when it is continued."
                 )
@@ -81,15 +71,12 @@ def _end_residents(installation: Installation) -> None:
 
 
 def _remove_program(installation: Installation) -> None:
-    # Stopped half-way, this would leave files behind and no command to finish with.
-    for interruption in (signal.SIGHUP, signal.SIGINT):
-        signal.signal(interruption, signal.SIG_IGN)
     try:
         with installation.locked():
             installation.remove()
     except OSError as error:
-        raise ShellGuardError(f"cannot remove {shown(installation.folder)}: {error}") from error
-    print(f"Removed ShellGuard from {shown(installation.folder)}")
+        raise ShellGuardError(f"cannot remove {shown_path(installation.folder)}: {error}") from error
+    print(f"Removed ShellGuard from {shown_path(installation.folder)}")
     if installation.folder.exists():
         print("Kept that folder: it still holds files that are not install.sh's, or could not be deleted.")
     print("Shells that are already open still hold the hook: start new ones.")

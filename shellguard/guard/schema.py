@@ -1,12 +1,12 @@
 """Holding a table of a settings file to the keys and values that it may have."""
 
 import re
-import tomllib
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 from shellguard.files import SettingsError
+from shellguard.lazy import regex
 from shellguard.wording import listed
 
 Place = tuple[str | int, ...]  # the keys, and positions in lists, that lead to a value
@@ -20,6 +20,10 @@ _TYPE_NAMES = {
     dict: "a table",
 }
 _LONGEST_QUOTE = 60
+_STRING_COMMENT_OR_SIGN = regex(
+    r'"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|#[^\n]*|[\[\]{}\n]', re.DOTALL
+)
+_CLOSERS = {"[": "]", "{": "}"}
 
 
 class Invalid(Exception):
@@ -56,7 +60,7 @@ def read_table(
         message = str(error)
         if isinstance(error, UnknownKey) and error.place[-1] in top_keys:
             message = f"unknown key {named(error.place)}. It belongs above the first [table]."
-        raise SettingsError(f"{path}: line {line_of(error.place, text)}: {message}") from None
+        raise SettingsError(f"{path}: line {_line_of(error.place, text)}: {message}") from None
 
 
 def _odd_character(text: str, error: str) -> str:
@@ -119,14 +123,10 @@ def cut(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
 
 
-_STRING_COMMENT_OR_SIGN = re.compile(
-    r'"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|#[^\n]*|[\[\]{}\n]', re.DOTALL
-)
-_CLOSERS = {"[": "]", "{": "}"}
+def _line_of(place: Place, text: str) -> int:
+    """tomllib does not tell, so it is where the shortest start of `text` that has the value ends."""
+    import tomllib
 
-
-def line_of(place: Place, text: str) -> int:
-    """It is where the shortest start of `text` that has the value ends. `text` must be valid TOML."""
     text += "\n"
     cuts = list(_cuts(text))
     index = bisect_left(cuts, True, key=lambda cut: _has(tomllib.loads(text[: cut[0]] + cut[1]), place))

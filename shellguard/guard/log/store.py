@@ -16,12 +16,12 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
-from shellguard.files import Busy, SettingsError, locked, xdg_folder
+from shellguard.files import LockTimeout, SettingsError, locked, xdg_folder
 
 VERSION = 1
 MAX_ENTRY_BYTES = 64 << 10
 MAX_FILE_BYTES = 2 << 20
-_PATIENCE_SECONDS = 2.0  # the user's command is waiting
+_LOCK_TIMEOUT_SECONDS = 2.0  # the user's command is waiting
 
 
 class LoggedFinding(TypedDict):
@@ -85,11 +85,11 @@ def append(line: bytes) -> None:
     """Raises `SettingsError` or `OSError`."""
     current, old = _paths()
     try:
-        with locked(log_folder(), _PATIENCE_SECONDS):
+        with locked(log_folder(), _LOCK_TIMEOUT_SECONDS):
             if not _append_within(MAX_FILE_BYTES, current, line):
                 current.replace(old)
                 _append_within(MAX_FILE_BYTES, current, line)
-    except Busy:  # one write at the end is whole even so; only starting a new file needs the lock
+    except LockTimeout:  # one write at the end is whole even so; only starting a new file needs the lock
         _append_within(2 * MAX_FILE_BYTES, current, line)
 
 

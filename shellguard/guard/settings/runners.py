@@ -8,6 +8,7 @@ from shellguard.files import SettingsError, read_saved
 from shellguard.guard.schema import Invalid, check_keys, one_of, texts
 
 LOCAL = "local"
+VARIABLE = "SHELLGUARD_TOKEN"
 
 _NETWORK_KEYS: dict[str, type] = {"reach": str, "allow_hosts": list, "upstream_proxy": str, "ca_file": str}
 KEYS_OF_KINDS: dict[str, dict[str, type]] = {
@@ -84,11 +85,8 @@ def _with_paths(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     return table | {key: folder / os.path.expanduser(table[key]) for key in FILE_KEYS if key in table}
 
 
-VARIABLE = "SHELLGUARD_TOKEN"
-
-
 def find_token(file: Path | None, variable: str = VARIABLE) -> str | None:
-    """A file is named for one runner, so it wins over the variable, which is for any."""
+    """A file is for one runner, so it wins over the variable. No message may quote the token."""
     token = (read_saved(file) if file else os.environ.get(variable, "")).strip()
     if file and not token:
         raise SettingsError(f"{file} is empty, and should hold the runner's token")

@@ -8,35 +8,15 @@ import json
 import os
 import tomllib
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from shellguard.analysis.paste.secrets import REDACTED
 from shellguard.errors import ShellGuardError
 from shellguard.files import read_saved, text_of, write_private
 from shellguard.guard import trust
-from shellguard.guard.schema import Invalid
-from shellguard.guard.team.policy_file import Policy, policy_from_table
+from shellguard.guard.team.policy_file import UNUSABLE, Policy, encoded_settings, policy_from_table
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry
-from shellguard.locations import repository_files, xdg_home
-
-_UNUSABLE = (ShellGuardError, Invalid, ValueError, TypeError, AttributeError, RecursionError)
-
-
-def encoded_settings(content: bytes) -> bytes | None:
-    """None for content that is no policy."""
-    from shellguard.guard.log.redact import Concealer
-
-    with suppress(*_UNUSABLE):
-        table = tomllib.loads(text_of(content, ""))
-        policy_from_table(table, "")  # a key that we do not know could hold anything
-        table.pop("approved", None)
-        for each in (table, *table.get("rules", {}).values()):
-            if "link" in each:
-                each["link"] = Concealer([each["link"]]).whole(each["link"])
-        return json.dumps(table).encode()
-    return None
 
 
 def save_if_missing(approval: Entry, content: bytes) -> None:
@@ -44,15 +24,15 @@ def save_if_missing(approval: Entry, content: bytes) -> None:
     path = store.settings_path(approval)
     if not os.path.lexists(path) and (settings := encoded_settings(content)):
         with suppress(ShellGuardError):
-            write_private(Path(path), settings)
+            write_private(path, settings)
 
 
 def last_approved(approval: Entry) -> Policy | None:
     """None if no copy can be read."""
-    with suppress(*_UNUSABLE):
-        table = json.loads(read_saved(Path(store.settings_path(approval))))
+    with suppress(*UNUSABLE):
+        table = json.loads(read_saved(store.settings_path(approval)))
         return policy_from_table(table, approval.what)
-    with suppress(*_UNUSABLE):
+    with suppress(*UNUSABLE):
         if (text := trust.approved_text(approval)) is not None:
             return policy_from_table(_from_redacted(text_of(text.encode(), "")), approval.what)
     return None
@@ -86,27 +66,3 @@ def _level(name: str) -> str:
 
 def _pattern(text: str) -> str:
     return text.replace(REDACTED, "*")
-
-
-def unmentioned_policy() -> str | None:
-    """The nearest that would apply in this folder if it were approved."""
-    for path in repository_files():
-        if trust.approved_policy(path) or trust.fault():
-            break
-        if not os.path.lexists(_marker(path)):
-            return path
-    return None
-
-
-def note_mention(path: str) -> None:
-    """If that cannot be written, it is mentioned again."""
-    marker = _marker(path)
-    folder = os.path.dirname(marker)
-    with suppress(OSError):
-        for each in (os.path.dirname(folder), folder):
-            os.makedirs(each, mode=0o700, exist_ok=True)
-        os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-
-
-def _marker(path: str) -> str:
-    return os.path.join(xdg_home("STATE"), "shellguard", "mentioned", trust.policy_key(path))

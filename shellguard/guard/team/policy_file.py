@@ -3,7 +3,9 @@
 import os
 import re
 import stat
+import tomllib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from shellguard.analysis.paste.hidden import find_hidden
@@ -17,6 +19,8 @@ from shellguard.guard.team.in_force import SECTIONS, UNREAD, Policies
 from shellguard.guard.team.rules import TeamRule
 
 VERSION = 1
+# What reading a stored or unchecked policy can raise.
+UNUSABLE = (SettingsError, Invalid, ValueError, TypeError, AttributeError, RecursionError)
 _MAX_BYTES = 256 << 10
 _LONGEST_TEXT = 200
 _KEYS: dict[str, type] = {
@@ -81,6 +85,23 @@ def policy_from_table(table: dict[str, Any], path: str) -> Policy:
     """A repository's, from its parsed keys. Raises `Invalid`."""
     check_keys(table, _KEYS)
     return _policy(table, path, is_system=False)
+
+
+def encoded_settings(content: bytes) -> bytes | None:
+    """Its keys as JSON to store, without those that may hold secrets. None if it is no policy."""
+    import json
+
+    from shellguard.guard.log.redact import Concealer
+
+    with suppress(*UNUSABLE):
+        table = tomllib.loads(text_of(content, ""))
+        policy_from_table(table, "")  # a key that we do not know could hold anything
+        table.pop("approved", None)
+        for each in (table, *table.get("rules", {}).values()):
+            if "link" in each:
+                each["link"] = Concealer([each["link"]]).whole(each["link"])
+        return json.dumps(table).encode()
+    return None
 
 
 def _policy(table: dict[str, Any], path: str, is_system: bool) -> Policy:

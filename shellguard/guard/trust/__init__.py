@@ -11,32 +11,33 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from shellguard.analysis.verdict import Shell
+from shellguard.files import AnyPath, decode_saved
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry as Entry
 from shellguard.guard.trust.store import Kind, TrustError
 from shellguard.lazy import Literal
+from shellguard.locations import current_folder
 
 MOST_SECONDS = 366 * 24 * 60 * 60
 _LONGEST_SHOWN = 500
-
-_AnyPath = str | os.PathLike[str]
 
 
 def remember_command(text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = ()) -> Entry:
     """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
     from shellguard.guard.log.redact import Concealer
-    from shellguard.guard.trust.store import add
 
-    if (folder := _here()) is None:
+    if (folder := current_folder()) is None:
         raise TrustError("a command is remembered for one folder, and this one is gone")
     shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
     seen = " ".join(sorted(team_rules))
-    return add(Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell, team_rules=seen))
+    return store.add(
+        Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell, team_rules=seen)
+    )
 
 
 def remembered_command(text: str, shell: Shell) -> Entry | None:
-    if (commands := _in_force("command")) and (folder := _here()):
+    if (commands := _in_force("command")) and (folder := current_folder()):
         return commands.get(_command_key(text, shell, folder))
     return None
 
@@ -46,11 +47,10 @@ def remember_script(
 ) -> Entry:
     """In every folder. It takes the place of what was remembered for this address."""
     from shellguard.guard.log.redact import Concealer, without_tokens
-    from shellguard.guard.trust.store import add
 
     shown = Concealer([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
     seen = " ".join(sorted(team_rules))
-    return add(
+    return store.add(
         Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256, use=use, team_rules=seen)
     )
 
@@ -65,25 +65,23 @@ def remembered_scripts() -> dict[str, Entry]:
     return _in_force("script")
 
 
-def approve_policy(path: _AnyPath, content: bytes) -> Entry:
+def approve_policy(path: AnyPath, content: bytes) -> Entry:
     """What it loosens holds until it changes, and what it tightens until it is revoked or approved anew."""
-    from shellguard.files import decode_saved
     from shellguard.guard.log.redact import Concealer
-    from shellguard.guard.team.last_approved import encoded_settings
-    from shellguard.guard.trust.store import add
+    from shellguard.guard.team.policy_file import encoded_settings
 
     place, text = _place(path), decode_saved(content, errors="replace")
     entry = Entry("policy", policy_key(path), place, int(time.time()), None, sha256=_digest(content))
-    return add(entry, copy=Concealer([text]).whole(text), settings=encoded_settings(content))
+    return store.add(entry, copy=Concealer([text]).whole(text), settings=encoded_settings(content))
 
 
-def policy_approval(path: _AnyPath, content: bytes) -> Literal["approved", "changed", "unknown"]:
+def policy_approval(path: AnyPath, content: bytes) -> Literal["approved", "changed", "unknown"]:
     if (entry := approved_policy(path)) is None:
         return "unknown"
     return "approved" if entry.sha256 == _digest(content) else "changed"
 
 
-def approved_policy(path: _AnyPath) -> Entry | None:
+def approved_policy(path: AnyPath) -> Entry | None:
     policies = _in_force("policy")
     return policies.get(policy_key(path)) if policies else None
 
@@ -92,7 +90,7 @@ def approved_paths() -> set[str]:
     return {entry.what for entry in _in_force("policy").values()}
 
 
-def policy_key(path: _AnyPath) -> str:
+def policy_key(path: AnyPath) -> str:
     return _digest(_place(path))
 
 
@@ -125,13 +123,7 @@ def _period(seconds: float) -> tuple[int, int]:
     return now, now + int(seconds)
 
 
-def _here() -> str | None:
-    with suppress(OSError):
-        return os.getcwd()
-    return None
-
-
-def _place(path: _AnyPath) -> str:
+def _place(path: AnyPath) -> str:
     """The file's own link is not followed, or a clone could borrow an approval by linking to its file."""
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)

@@ -5,21 +5,20 @@
     trust/settings/SHA256.json  its keys but `approved`, as JSON; an older approval may have none
 
 Every later release must open this. The file is replaced whole under a lock, so readers need none.
+A file that cannot be read is never changed.
 """
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.files import locked, write_private
 from shellguard.lazy import Literal, NamedTuple
-from shellguard.locations import xdg_home
+from shellguard.locations import state_path
 
 VERSION = 1
 ID_LENGTH = 8
@@ -28,6 +27,7 @@ _CLOCK_SLACK = 5 * 60  # by which a clock is put back in the ordinary course of 
 _YEAR_9999 = 253_370_764_800
 
 Kind = Literal["command", "script", "policy"]
+MOST_ENTRIES: dict[Kind, int] = {"command": 500, "script": 50, "policy": 200}
 
 
 class TrustError(ShellGuardError):
@@ -74,23 +74,15 @@ class Entry(NamedTuple):
 
 
 def trust_path() -> str:
-    return os.path.join(xdg_home("STATE"), "shellguard", "trust", "trust.json")
-
-
-def copies_folder() -> str:
-    return os.path.join(os.path.dirname(trust_path()), "policies")
+    return state_path("trust", "trust.json")
 
 
 def copy_path(policy: Entry) -> str:
-    return os.path.join(copies_folder(), str(policy.sha256))
-
-
-def settings_folder() -> str:
-    return os.path.join(os.path.dirname(trust_path()), "settings")
+    return state_path("trust", "policies", str(policy.sha256))
 
 
 def settings_path(policy: Entry) -> str:
-    return os.path.join(settings_folder(), f"{policy.sha256}.json")
+    return state_path("trust", "settings", f"{policy.sha256}.json")
 
 
 def load() -> list[Entry]:
@@ -109,7 +101,7 @@ def load() -> list[Entry]:
     raise TrustError(f"{path} {problem}, so nothing counts as remembered or approved.{remedy}")
 
 
-def encoded(entries: list[Entry]) -> bytes:
+def _encoded(entries: list[Entry]) -> bytes:
     """Checked on the way out too: one bad entry would make the whole file count as damaged."""
     import json
 
@@ -168,9 +160,6 @@ def _is_time(value: object) -> bool:
     return type(value) is int and 0 <= value < _YEAR_9999
 
 
-MOST_ENTRIES: dict[Kind, int] = {"command": 500, "script": 50, "policy": 200}
-
-
 def add(entry: Entry, copy: str | None = None, settings: bytes | None = None) -> Entry:
     with _changing() as entries:
         _drop([entry], entries)
@@ -179,9 +168,9 @@ def add(entry: Entry, copy: str | None = None, settings: bytes | None = None) ->
             entries.remove(_least_missed(alike))
         entries.append(entry)
         if copy is not None:
-            write_private(Path(copy_path(entry)), copy.encode())
+            write_private(copy_path(entry), copy.encode())
         if settings is not None:
-            write_private(Path(settings_path(entry)), settings)
+            write_private(settings_path(entry), settings)
     return entry
 
 
@@ -193,12 +182,11 @@ def revoke(unwanted: Iterable[Entry]) -> None:
 @contextmanager
 def _changing() -> Iterator[list[Entry]]:
     """The entries, to be changed in place."""
-    path = Path(trust_path())
-    with locked(path.parent):
+    with locked(state_path("trust")):
         entries = load()
         yield entries
-        write_private(path, encoded(entries))
-        _clear_up(path.parent, entries)
+        write_private(trust_path(), _encoded(entries))
+        _clear_up(entries)
 
 
 def _drop(unwanted: Iterable[Entry], entries: list[Entry]) -> None:
@@ -218,11 +206,14 @@ def _least_missed(alike: list[Entry]) -> Entry:
     )
 
 
-def _clear_up(folder: Path, entries: list[Entry]) -> None:
+def _clear_up(entries: list[Entry]) -> None:
     """Copies that no approval needs, and drafts that a killed writer has left."""
+    import shutil
+    from pathlib import Path
+
+    folder = Path(state_path("trust"))
     needed = {entry.sha256 for entry in entries if entry.kind == "policy"}
-    copies = [*Path(copies_folder()).glob("*"), *Path(settings_folder()).glob("*")]
-    for path in [*copies, *folder.glob(".new-*")]:
+    for path in [*folder.glob("policies/*"), *folder.glob("settings/*"), *folder.glob(".new-*")]:
         with suppress(OSError):
             if path.name.startswith(".new-"):
                 shutil.rmtree(path)

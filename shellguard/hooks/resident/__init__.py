@@ -1,5 +1,7 @@
 """A checker that stays in memory. It makes the hooks faster, and changes no answer.
 
+control.py starts and stops it, server.py is its process, and worker.py answers one request in a child.
+
 Shells can open a FIFO without starting a process, but can neither make one nor use a socket. So the
 resident keeps slots ready, each a pair of FIFOs that serves one request and is then removed. No name
 is used twice, so an answer can reach only the shell that asked, and only for the text it asked about.

@@ -1,7 +1,9 @@
-"""Starting and ending a resident. No signal is sent, so no process id is trusted."""
+"""Starting, asking and ending a resident. No signal is sent, so no process id is trusted."""
 
 import os
+import resource
 import select
+import signal
 import sys
 import time
 from contextlib import ExitStack, suppress
@@ -12,7 +14,8 @@ from shellguard.hooks.resident import folder
 from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, OFFER, READY, TAKEN
 from shellguard.locations import settings_file
 
-LOCK_DESCRIPTOR = 3
+STARTED = "SHELLGUARD_STARTED"  # tells the resident since when it has been loading its code
+_LOCK_DESCRIPTOR = 3
 _TO_FIND_SETTINGS = ("HOME", "XDG_CONFIG_HOME")
 
 
@@ -75,12 +78,7 @@ def stop(path: str, seconds: float) -> bool:
     lock = folder.opened(path)
     try:
         dismiss(path)
-        deadline = time.monotonic() + seconds
-        while not folder.take_lock(lock):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.05)
-        return True
+        return folder.take_lock(lock, seconds)
     finally:
         os.close(lock)
 
@@ -90,31 +88,55 @@ def _spawn(path: str, lock: int) -> None:
     if os.fork():
         return
     try:
-        os.setsid()
-        os.dup2(lock, LOCK_DESCRIPTOR)
-        os.set_inheritable(LOCK_DESCRIPTOR, True)  # in case it had that number already
-        nothing = os.open(os.devnull, os.O_RDWR)
-        for stream in (0, 1, 2):
-            os.dup2(nothing, stream)
+        _detach(lock)
         variables = {name: os.environ[name] for name in _TO_FIND_SETTINGS if name in os.environ}
-        os.execve(
-            sys.executable,
-            [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.hooks.resident", path],
-            variables,
-        )
+        argv = [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.hooks.resident.server", path]
+        os.execve(sys.executable, argv, variables | {STARTED: str(time.time())})
     finally:
         os._exit(1)
 
 
-class Conversation(ExitStack):
-    """One slot. Raises OSError if none is free, and TimeoutError if a line takes `patience` seconds."""
+def _detach(lock: int) -> None:
+    """Into a session of our own and the locked folder, with nothing of the shell's."""
+    os.setsid()
+    os.dup2(lock, _LOCK_DESCRIPTOR)
+    os.set_inheritable(_LOCK_DESCRIPTOR, True)  # in case it had that number already
+    os.fchdir(_LOCK_DESCRIPTOR)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nothing, stream)
+    close_all_but(_LOCK_DESCRIPTOR)
+    os.umask(0o077)
+    # What the shell had blocked or ignored is inherited.
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # A core dump would put a paste on disk. Linux ignores the limit where dumps go to a program.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(OSError), open("/proc/self/coredump_filter", "w") as kinds_of_memory:
+        kinds_of_memory.write("0")
 
-    def __init__(self, path: str, patience: float) -> None:
+
+def close_all_but(*kept: int) -> None:
+    """The three standard streams stay open too."""
+    first, last = 3, max(map(int, os.listdir("/dev/fd")))
+    for descriptor in (*sorted(kept), last + 1):
+        os.closerange(first, descriptor)
+        first = descriptor + 1
+
+
+class Client(ExitStack):
+    """The hooks' side of one slot, for the doctor.
+
+    Raises OSError if none is free, and TimeoutError if a line takes `timeout` seconds.
+    """
+
+    def __init__(self, path: str, timeout: float) -> None:
         super().__init__()
         folder.verify(path)
         with open(f"{path}/{OFFER}", encoding="ascii") as offer:
             room, variables, slots = offer.read().splitlines()
-        self.room, self._variables, self._patience = int(room), variables.split(), patience
+        self.room, self._variables, self._timeout = int(room), variables.split(), timeout
         self._slot = _take(path, slots.split())
         with ExitStack() as opening:
             self._ask = opening.enter_context(_opened(f"{path}/{self._slot}/{ASK}", os.O_RDWR))
@@ -137,7 +159,7 @@ class Conversation(ExitStack):
 
     def exchange(self, *fields: str) -> str:
         self.send(*fields)
-        if not select.select([self._answer], [], [], self._patience)[0]:
+        if not select.select([self._answer], [], [], self._timeout)[0]:
             raise TimeoutError
         line = self._answer.readline().decode(errors="surrogateescape")
         return line.removesuffix("\n") if line.endswith("\n") else COLD

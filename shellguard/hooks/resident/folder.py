@@ -1,4 +1,4 @@
-"""The resident's private folder: where it is, whether to trust it, and who holds it."""
+"""The resident's private folder: where it is, whether to trust it, who holds it, and the slots in it."""
 
 import fcntl
 import os
@@ -9,15 +9,19 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from io import FileIO
-from time import monotonic
 
 from shellguard.errors import ShellGuardError
-from shellguard.hooks.shell.interpreter import lasting_prefix
+from shellguard.files import acquire_lock
+from shellguard.locations import stable_prefix
 
 OFFER, STALLED = "offer-1", "stalled"
 ASK, ANSWER, TAKEN = "ask", "answer", "taken"  # in each slot
 READY, COLD = "ready", "cold"  # lines that the resident says
 PRIVATE = 0o700
+MOST_ROOM = 16 << 10  # bounds the grammar's memory; a longer text takes longer to read than Python to start
+_ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
+_PAGE_SLACK = 2  # Linux starts a new page for a write that does not fit, so a page may be half empty
+_ABANDONED_SECONDS = 10
 
 
 class NotPrivate(ShellGuardError):
@@ -26,7 +30,7 @@ class NotPrivate(ShellGuardError):
 
 def name(prefix: str | None = None) -> str:
     """One for each user and installation. It outlasts an upgrade, since hooks are saved with it."""
-    place = os.path.abspath(prefix or lasting_prefix())
+    place = os.path.abspath(prefix or stable_prefix())
     return f"shellguard-{os.geteuid()}-{zlib.crc32(os.fsencode(place)):08x}"
 
 
@@ -70,13 +74,9 @@ def opened(path: str) -> int:
     return os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
 
 
-def take_lock(descriptor: int) -> bool:
+def take_lock(descriptor: int, timeout: float = 0) -> bool:
     """A resident holds this for as long as it lives, so no process id has to be trusted."""
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    return acquire_lock(descriptor, timeout)
 
 
 def discard(path: str) -> None:
@@ -96,12 +96,6 @@ def _remove(path: str) -> None:
             os.rmdir(path)
         else:
             os.unlink(path)
-
-
-MOST_ROOM = 16 << 10  # bounds the grammar's memory; a longer text takes longer to read than Python to start
-_ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
-_PAGE_SLACK = 2  # Linux starts a new page for a write that does not fit, so a page may be half empty
-_ABANDONED_SECONDS = 10
 
 
 class Slot:
@@ -150,33 +144,8 @@ class Slot:
 
 
 def publish(slots: list[Slot], variables: Iterable[str]) -> None:
+    """Writes the offer. As for a `Slot`, the working directory must be the folder."""
     lines = (str(min(slot.room for slot in slots)), " ".join(variables), " ".join(s.name for s in slots))
     with open(draft := f"{OFFER}.new", "w", encoding="ascii") as file:
         file.write("\n".join(lines) + "\n")
     os.replace(draft, OFFER)
-
-
-_RESTS_SECONDS = (0, 15, 60, 600)
-_FORGOTTEN_SECONDS = 600
-
-
-class Stalls:
-    """The first mark goes as soon as we run again. If more come we are no help, so each stays longer."""
-
-    def __init__(self) -> None:
-        self._count = 0
-        self._is_resting = False
-        self._rest_ends = monotonic()
-
-    def review(self) -> None:
-        now = monotonic()
-        if not self._is_resting and os.path.lexists(STALLED):
-            if now - self._rest_ends > _FORGOTTEN_SECONDS:
-                self._count = 0
-            self._rest_ends = now + _RESTS_SECONDS[min(self._count, len(_RESTS_SECONDS) - 1)]
-            self._count += 1
-            self._is_resting = True
-        if self._is_resting and now >= self._rest_ends:
-            self._is_resting = False
-            with suppress(FileNotFoundError):
-                os.unlink(STALLED)

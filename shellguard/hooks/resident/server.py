@@ -1,47 +1,23 @@
-"""The resident's loop. It hands each request, unread, to a worker, and leaves when it has no more use."""
+"""The resident's process. It hands each request, unread, to a worker, and leaves when it has no more use.
 
+control.py starts it: in a session of its own, in its folder, and holding that folder's lock.
+"""
+
+import gc
 import os
 import select
+import signal
 import sys
 import time
+from contextlib import suppress
+from importlib import import_module
 
+from shellguard.analysis.preload import warm_up
+from shellguard.analysis.programs import spec
 from shellguard.hooks.resident import folder
-from shellguard.hooks.resident.control import is_wanted
-from shellguard.hooks.resident.folder import Slot, Stalls, publish
-from shellguard.hooks.resident.request import VARIABLES, load_everything
-from shellguard.hooks.resident.worker import Worker
-
-_CLOCK_SLACK_SECONDS = 0.1  # for a file's coarser clock, and for Python's own start
-
-
-class LoadedCode:
-    def __init__(self, loading_since: float) -> None:
-        self._paths = [os.fsencode(path) for path in _sources() if os.path.exists(path)]
-        self._stamps = self._read_stamps()
-        # A file that changed while we were loading may have been read before the change.
-        since, now = loading_since - _CLOCK_SLACK_SECONDS, time.time()
-        self._is_sure = not any(since <= changed <= now for _, changed, _ in self._stamps)
-
-    def is_current(self) -> bool:
-        try:
-            return self._is_sure and self._read_stamps() == self._stamps
-        except OSError:
-            return False
-
-    def _read_stamps(self) -> list[tuple[int, float, int]]:
-        """The time of change, since an installer may set the time of modification to anything."""
-        return [(found.st_ino, found.st_ctime, found.st_size) for found in map(os.stat, self._paths)]
-
-
-def _sources() -> list[str]:
-    """The interpreter stands for its library, and a folder of packages for what is installed in it."""
-    files = [
-        getattr(module, "__file__", None)
-        for name, module in sys.modules.items()
-        if name.partition(".")[0] not in sys.stdlib_module_names
-    ]
-    return [sys.executable, *(path for path in sys.path if path.endswith("-packages")), *filter(None, files)]
-
+from shellguard.hooks.resident.control import STARTED, is_wanted
+from shellguard.hooks.resident.folder import STALLED, Slot, publish
+from shellguard.hooks.resident.worker import VARIABLES, Worker, touch_pages
 
 IDLE_SECONDS = 30 * 60
 SLOTS = 24
@@ -49,17 +25,39 @@ SLOTS = 24
 _MOST_AT_WORK = 3  # bounds our memory; further requests wait their turn
 _ROUND_SECONDS = 2.0  # between looks at the folder, the code and the settings
 _LULL_SECONDS = 0.03  # after an answer, the processor is left to the shell and the terminal for this long
+_CLOCK_SLACK_SECONDS = 0.1  # a file's clock is coarser
+_RESTS_SECONDS = (0, 15, 60, 600)
+_FORGOTTEN_SECONDS = 600
+
+# What the guard loads only once there is a file that calls for it.
+_LATE_MODULES = (
+    "settings",
+    "team.approved",
+    "team.last_approved",
+    "team.policy_file",
+    "trust.repeatable",
+)
 
 
 def serve(path: str, started: float) -> None:
-    """The working directory is the folder, and we hold its lock."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _empty_folder()
     load_everything()
-    server = _Server(path, LoadedCode(started))
+    server = _Server(path, _LoadedCode(started))
     try:
         server.run()
     finally:
         server.close()
+
+
+def load_everything() -> None:
+    warm_up()
+    for module in _LATE_MODULES:
+        import_module(f"shellguard.guard.{module}")
+    for _ in touch_pages():
+        pass
+    gc.collect()
+    gc.freeze()  # a child's collector then leaves the pages that it shares with us alone
 
 
 def _empty_folder() -> None:
@@ -68,12 +66,12 @@ def _empty_folder() -> None:
 
 
 class _Server:
-    def __init__(self, path: str, code: LoadedCode) -> None:
+    def __init__(self, path: str, code: "_LoadedCode") -> None:
         self._path, self._code = path, code
         self._free: list[Slot] = []
         self._busy: list[Worker] = []
         self._spare: Worker | None = None
-        self._stalls = Stalls()
+        self._stalls = _Stalls()
         self._home = home if os.path.isdir(home := os.path.expanduser("~")) else "/"
         self._last_of_use = time.time()  # this clock also runs while the machine sleeps
 
@@ -144,3 +142,65 @@ class _Server:
             self._busy.remove(worker)
         if worker.end():  # one that only ever says `cold` should make way
             self._last_of_use = time.time()
+
+
+class _LoadedCode:
+    """Whether a Python started now would load the code and the specs that we have loaded."""
+
+    def __init__(self, loading_since: float) -> None:
+        self._paths = [os.fsencode(path) for path in _sources() if os.path.exists(path)]
+        self._stamps = self._read_stamps()
+        # A file that changed while we were loading may have been read before the change.
+        since, now = loading_since - _CLOCK_SLACK_SECONDS, time.time()
+        self._is_sure = not any(since <= changed <= now for _, changed, _ in self._stamps)
+
+    def is_current(self) -> bool:
+        try:
+            return self._is_sure and self._read_stamps() == self._stamps
+        except OSError:
+            return False
+
+    def _read_stamps(self) -> list[tuple[int, float, int]]:
+        """The time of change, since an installer may set the time of modification to anything."""
+        return [(found.st_ino, found.st_ctime, found.st_size) for found in map(os.stat, self._paths)]
+
+
+def _sources() -> list[str]:
+    """The interpreter stands for its library, and a folder of packages for what is installed in it."""
+    files = [
+        getattr(module, "__file__", None)
+        for name, module in sys.modules.items()
+        if name.partition(".")[0] not in sys.stdlib_module_names
+    ]
+    packages = [path for path in sys.path if path.endswith("-packages")]
+    # A spec that is added changes only its folder.
+    return [sys.executable, *packages, *filter(None, files), spec.FOLDER, *spec.sources()]
+
+
+class _Stalls:
+    """A hook that waits in vain leaves a mark, and no hook asks us while it is there.
+
+    The first mark goes as soon as we run again. If more come we are no help, so each stays longer.
+    """
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._is_resting = False
+        self._rest_ends = time.monotonic()
+
+    def review(self) -> None:
+        now = time.monotonic()
+        if not self._is_resting and os.path.lexists(STALLED):
+            if now - self._rest_ends > _FORGOTTEN_SECONDS:
+                self._count = 0
+            self._rest_ends = now + _RESTS_SECONDS[min(self._count, len(_RESTS_SECONDS) - 1)]
+            self._count += 1
+            self._is_resting = True
+        if self._is_resting and now >= self._rest_ends:
+            self._is_resting = False
+            with suppress(FileNotFoundError):
+                os.unlink(STALLED)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], float(os.environ.pop(STARTED)))

@@ -1,14 +1,67 @@
-"""What `check` tells a hook. The resident and the cold path both say it with this."""
+"""What `shellguard hook` answers to a shell's hook. The text comes on standard input.
+
+The answer is a word on the first line of standard output. An exit status would not do: a broken
+installation can exit with any of them, and no answer must never read as a yes.
+
+    check   pass | stop                   then the hint, if there is one
+            become | become-and-enter     then the cursor, the whole line and `end` (with --take-overflow)
+            become-and-key                then a last key, as \\xHH, and the same (with --hand-back-key too)
+    card    run | edit | reject
+            fix                           then the new line, then a line that says `end`
+            run-instead                   likewise, and that line is to run
+
+`read` takes the rest of a long paste from the terminal, which bash would do a byte at a time. It prints the
+keys that came behind the paste, an end marker, the text and a full stop.
+
+Shells that stay open across an upgrade keep their old hook, so add to this and change nothing.
+The analyser is imported late, so that the time limit covers loading it.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from shellguard.analysis.verdict import Level, Shell, Verdict
-from shellguard.guard.team.in_force import NotInForce
-from shellguard.locations import repository_files
-from shellguard.ui.hint import hint
-from shellguard.ui.terminal.keyboard import is_dumb_terminal
+from shellguard.lazy import TYPE_CHECKING
+from shellguard.locations import repository_files, state_path
+from shellguard.ui.terminal.keyboard import is_dumb_terminal, terminal_columns
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+# By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
+TIMEOUT_SECONDS = 10
+
+
+def check(args: "Namespace") -> str:
+    if args.take_overflow and (overflow := _overflow(args.cursor, args.hand_back_key)):
+        return overflow
+    with _killed_if_hanging():
+        _, verdict = _read_and_assess(args)
+    return answer_for(verdict, args.shell, terminal_columns(), is_shown=not (args.typed or args.no_hint))
+
+
+def card(args: "Namespace") -> str:
+    with _killed_if_hanging():
+        text, verdict = _read_and_assess(args)
+        if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
+            return "run"
+        from shellguard.hooks.shell.card import answer
+    return answer(args, text, verdict, _killed_if_hanging)
+
+
+def read(_: "Namespace") -> str:
+    from shellguard.hooks.shell.overflow import rest_of_paste
+
+    return rest_of_paste(sys.stdin.fileno())
 
 
 def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool) -> str:
-    """`is_shown` says that the user will see the hint, as they do after a paste."""
+    """The resident answers with this too. `is_shown` says that the user will see the hint."""
+    from shellguard.ui.hint import hint
+
     is_routine = verdict.level < Level.CAUTION and not verdict.repair  # other hints only count their notices
     if is_shown and is_routine and any(repository_files()):
         verdict = _mentioning_once(verdict)
@@ -19,11 +72,65 @@ def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool) 
 
 def _mentioning_once(verdict: Verdict) -> Verdict:
     """A policy that was never approved comes first in one routine hint, and is left out of later ones."""
-    from shellguard.guard.team.last_approved import note_mention, unmentioned_policy
+    from shellguard.guard import trust
+    from shellguard.guard.team.in_force import NotInForce
 
     waiting = {path: NotInForce("unapproved", path).notice for path in repository_files()}
     notices = [each for each in verdict.notices if each not in waiting.values()]
-    if path := unmentioned_policy():
-        note_mention(path)
-        notices.insert(0, NotInForce("unapproved", path).notice)
+    for path, notice in waiting.items():
+        if trust.approved_policy(path) or trust.fault():  # those above it would not apply here
+            break
+        if not os.path.lexists(marker := state_path("mentioned", trust.policy_key(path))):
+            _create_marker(marker)
+            notices.insert(0, notice)
+            break
     return verdict._replace(notices=tuple(notices))
+
+
+def _create_marker(path: str) -> None:
+    from shellguard.files import make_private_folder
+
+    with suppress(OSError):  # the policy is then mentioned again
+        make_private_folder(os.path.dirname(path))
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def _overflow(cursor: int, hand_back_key: bool) -> str | None:
+    from shellguard.hooks.shell.overflow import Line, play_overflow, take_overflow
+
+    received, key = take_overflow(hand_back_key)
+    if not (received or key):
+        return None
+    text = _read_text()
+    # fish drops the line ends at the end of the text that it sends.
+    line = Line(text[:cursor].ljust(cursor, "\n"), text[cursor:])
+    (before, after), entered = play_overflow(received, line)
+    ending = "-and-enter" if entered else ""
+    if key:
+        before += "\n" if entered else ""
+        ending = "-and-key\n" + "".join(f"\\x{byte:02x}" for byte in key.encode())
+    return f"become{ending}\n{len(before)}\n{before}{after}\nend"
+
+
+def _read_text() -> str:
+    return sys.stdin.buffer.read().decode(errors="surrogateescape")
+
+
+def _read_and_assess(args: "Namespace") -> tuple[str, Verdict]:
+    from shellguard.guard.assess import assess
+
+    text = _read_text()
+    return text, assess(text, args.shell, comments=args.comments, typed=args.typed)
+
+
+@contextmanager
+def _killed_if_hanging() -> Iterator[None]:
+    """The kernel does the killing, so it also works inside a regular expression or a blocked read."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(TIMEOUT_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        # The hook's own alarm is still to come. A handler, since children would inherit SIG_IGN.
+        signal.signal(signal.SIGALRM, lambda *_: None)

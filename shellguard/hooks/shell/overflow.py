@@ -7,22 +7,25 @@ we do to the line what fish would have done. At the first key that we do not kno
 hand it to the hook.
 """
 
-import fcntl
 import os
 import re
 import select
-import sys
-import termios
 from collections.abc import Callable
 
 from shellguard.lazy import NamedTuple
-from shellguard.ui.terminal.keyboard import raw_terminal, read_until_quiet
+from shellguard.ui.terminal.keyboard import (
+    PASTE_END,
+    PASTE_START,
+    bytes_waiting,
+    raw_terminal,
+    read_until_quiet,
+)
 
-_START, _END = "\x1b[200~", "\x1b[201~"
 _PAUSE_SECONDS = 0.02
 _SECONDS_FOR_A_SLOW_LINK = 5
 _MOST_TYPED = 32  # bytes; more than that in an instant is no typing
-_JOIN = re.compile(f"{re.escape(_END)}((?:(?!{re.escape(_END)}).)*?){re.escape(_START)}", re.DOTALL)
+_END = re.escape(PASTE_END)
+_JOIN = re.compile(f"{_END}((?:(?!{_END}).)*?){re.escape(PASTE_START)}", re.DOTALL)
 _UNFINISHED_KEY = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|O)?")
 _KEY_THAT_IS_NOT_TEXT = r"(\x1b(?:\[[0-?]*[ -/]*[@-~]|O?.)?|[\x00-\x09\x0b-\x1f\x7f])"
 
@@ -65,37 +68,33 @@ _EDIT_BY_KEY = {key: edit for keys, edit in _EDITS.items() for key in keys}
 def take_overflow(stop_at_unknown_key: bool) -> tuple[str, str]:
     """What was received, and the key that we stopped at, if any."""
     with raw_terminal() as terminal:
-        if _waiting(terminal) < len(_END):  # too short to hold a marker, so fish can have it
+        if bytes_waiting(terminal) < len(PASTE_END):  # too short to hold a marker, so fish can have it
             return "", ""
         received = b""
-        while stop_at_unknown_key and _waiting(terminal) <= _MOST_TYPED:
+        while stop_at_unknown_key and bytes_waiting(terminal) <= _MOST_TYPED:
             if not (key := _read_key(terminal)):
                 return received.decode(errors="surrogateescape"), ""
             if _is_unknown(name := key.decode(errors="replace")):
                 return received.decode(errors="surrogateescape"), name
             received += key
-            if name in (_START, _END):
+            if name in (PASTE_START, PASTE_END):
                 break
         return (received + read_until_quiet(terminal, _PAUSE_SECONDS)).decode(errors="surrogateescape"), ""
 
 
 def rest_of_paste(terminal: int) -> str:
-    """For a line editor that has the terminal in raw mode. cli/hook.py gives the form of the result."""
+    """For a line editor that has the terminal in raw mode. answer.py gives the form of the result."""
     received = ""
-    while received.rfind(_END) <= received.rfind(_START):
+    while received.rfind(PASTE_END) <= received.rfind(PASTE_START):
         if not select.select([terminal], [], [], _SECONDS_FOR_A_SLOW_LINK)[0]:
             break
         if not (more := read_until_quiet(terminal, _PAUSE_SECONDS)):
             break
         received += more.decode(errors="surrogateescape")
-    if received.rfind(_END) <= received.rfind(_START):  # it was cut off
-        received += _END
-    pasted, _, typed = received.rpartition(_END)
-    return typed + _END + _JOIN.sub(r"\1", pasted).replace("\r", "\n") + "."
-
-
-def _waiting(terminal: int) -> int:
-    return int.from_bytes(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)), sys.byteorder)
+    if received.rfind(PASTE_END) <= received.rfind(PASTE_START):  # it was cut off
+        received += PASTE_END
+    pasted, _, typed = received.rpartition(PASTE_END)
+    return typed + PASTE_END + _JOIN.sub(r"\1", pasted).replace("\r", "\n") + "."
 
 
 def _read_key(terminal: int) -> bytes:
@@ -109,12 +108,17 @@ def _read_key(terminal: int) -> bytes:
 
 
 def _is_unknown(key: str) -> bool:
-    return bool(re.match(_KEY_THAT_IS_NOT_TEXT, key)) and key not in (*_EDIT_BY_KEY, "\r", _START, _END)
+    return bool(re.match(_KEY_THAT_IS_NOT_TEXT, key)) and key not in (
+        *_EDIT_BY_KEY,
+        "\r",
+        PASTE_START,
+        PASTE_END,
+    )
 
 
 def play_overflow(received: str, line: Line) -> tuple[Line, bool]:
     """The line once it has taken what was received, and whether a real Enter came last."""
-    pasted, _, typed = (_END + received.replace("\r", "\n")).rpartition(_END)
+    pasted, _, typed = (PASTE_END + received.replace("\r", "\n")).rpartition(PASTE_END)
     # A marker from inside the paste stays, for the analysis to see. Two pastes in a row are no trick.
     line = Line(line.before + _JOIN.sub(r"\1", pasted), line.after)
     for piece in re.split(_KEY_THAT_IS_NOT_TEXT, typed.removesuffix("\n")):

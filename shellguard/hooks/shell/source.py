@@ -7,7 +7,7 @@ from pathlib import Path
 from shellguard.analysis.verdict import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.hooks.resident import folder as resident_folder
-from shellguard.hooks.shell.interpreter import lasting_executable
+from shellguard.locations import stable_executable
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _HOOK_FOLDERS = (_PACKAGE / "shell-hooks", _PACKAGE.parent / "shell-hooks")  # in a wheel, in a checkout
@@ -24,7 +24,7 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
     source = _PART.sub(lambda part: _shipped(part[1]) + "\n", _shipped(f"shellguard.{shell}"))
     source = _LATE_PART.sub(lambda part: _unparsed(part[1], shell), source)
     blanks = {
-        "PYTHON": lasting_executable(),
+        "PYTHON": stable_executable(),
         "RESIDENT": resident_folder.name(),
         "LAUNCHER": _bare(_shipped("launch.sh")),
         "CLIENT": _bare(_shipped("client.sh")),

@@ -14,6 +14,7 @@ from shellguard.setup.doctor.probe import Launch
 from shellguard.setup.install.shells import UsedShell
 
 _MAC_SETTINGS = "Library/Application Support"
+_SCRIPTS: dict[Shell, str] = {"zsh": "zsh/.zshenv", "fish": "fish/vendor_conf.d"}  # of kitty and Ghostty
 _VSCODE_FOLDERS = ("common/scripts", "browser/media")  # now, and in older versions
 _VSCODE_SCRIPTS: dict[Shell, str] = {
     "bash": "shellIntegration-bash.sh",
@@ -64,11 +65,7 @@ def _kitty() -> _Loader | None:
     settings = Path(os.environ.get("KITTY_CONFIG_DIRECTORY") or xdg_folder("CONFIG", "kitty")) / "kitty.conf"
     if not folder or _says(r"shell_integration\s.*\b(disabled|no-rc)", settings):
         return None
-    scripts: dict[Shell, str] = {
-        "bash": "bash/kitty.bash",
-        "zsh": "zsh/.zshenv",
-        "fish": "fish/vendor_conf.d",
-    }
+    scripts: dict[Shell, str] = _SCRIPTS | {"bash": "bash/kitty.bash"}
     names = "KITTY_BASH_INJECT", "KITTY_ORIG_ZDOTDIR", "KITTY_FISH_XDG_DATA_DIR"
     return _Loader(Path(folder, "shell-integration"), scripts, *names, {"KITTY_SHELL_INTEGRATION": "enabled"})
 
@@ -79,11 +76,7 @@ def _ghostty() -> _Loader | None:
     settings = [home / name for home in homes for name in ("config", "config.ghostty")]
     if not folder or _says(r"""shell-integration\s*=\s*"?none""", *settings):
         return None
-    scripts: dict[Shell, str] = {
-        "bash": "bash/ghostty.bash",
-        "zsh": "zsh/.zshenv",
-        "fish": "fish/vendor_conf.d",
-    }
+    scripts: dict[Shell, str] = _SCRIPTS | {"bash": "bash/ghostty.bash"}
     names = "GHOSTTY_BASH_INJECT", "GHOSTTY_ZSH_ZDOTDIR", "GHOSTTY_SHELL_INTEGRATION_XDG_DIR"
     return _Loader(Path(folder, "shell-integration"), scripts, *names)
 
@@ -154,9 +147,8 @@ def _vscode_script(name: str) -> Path | None:
         for root in Path(clue).resolve().parents[:4]:
             for application in (root, root / "resources/app"):
                 for folder in _VSCODE_FOLDERS:
-                    if (
-                        script := application / "out/vs/workbench/contrib/terminal" / folder / name
-                    ).is_file():
+                    script = application / "out/vs/workbench/contrib/terminal" / folder / name
+                    if script.is_file():
                         return script
     return None
 

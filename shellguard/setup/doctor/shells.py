@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from shellguard.setup.doctor import Result
 from shellguard.setup.doctor.integration import integration_for
 from shellguard.setup.doctor.probe import Launch, Outcome, Probe, probe
-from shellguard.setup.doctor.result import Result
-from shellguard.setup.doctor.startup import Startup, fix_for
-from shellguard.setup.install.paths import shown
+from shellguard.setup.doctor.startup import fix_for
 from shellguard.setup.install.rc_file import mentions
 from shellguard.setup.install.shells import UsedShell, rc_files, shells_in_use
+from shellguard.ui.terminal.text import shown_path
 
 _FIRST_SCREEN_TO_MARK_PASTES = (4, 9)
 _BY_HAND = {
@@ -92,17 +92,17 @@ def _fix(shell: UsedShell, seen: Probe, scratch: Path, *, is_login: bool) -> str
     shows_hook = seen.warnings or (seen.outcome is Outcome.RAN and seen.hook_loaded)
     if not shows_hook and not mentions(rc_file, b"shellguard"):
         line = _BY_HAND[shell.name] if rc_file == files[0] else _FROM_BASH_LOGIN
-        return f"Run install.sh again, or end {shown(rc_file)} with this line:\n  {line}"
+        return f"Run install.sh again, or end {shown_path(rc_file)} with this line:\n  {line}"
     if seen.checker_failed:
         return "The hook is there, but ShellGuard did not answer it. Run install.sh again."
     if seen.outcome is Outcome.NO_PROMPT:
         return (
-            f"If {shown(rc_file)} waits for an answer, give it in a new terminal and try again. "
+            f"If {shown_path(rc_file)} waits for an answer, give it in a new terminal and try again. "
             "If it turns line editing or bracketed paste off, or starts another program, take that out."
         )
     if seen.outcome is Outcome.EXITED:
         seen = seen._replace(hook_loaded=False)
-    return fix_for(shell, Startup(shell, scratch, is_login=is_login), seen)
+    return fix_for(shell, seen, scratch, is_login=is_login)
 
 
 def _symptom(seen: Probe) -> str:

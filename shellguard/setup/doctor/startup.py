@@ -1,4 +1,7 @@
-"""Starting a shell on a changed copy of its start-up files. The user's own are only read."""
+"""Finding the start-up line that is in the hook's way, and a fix.
+
+Shells are started on changed copies of the start-up files. The user's own are only read.
+"""
 
 import os
 import re
@@ -13,11 +16,10 @@ from shellguard.files import xdg_folder
 from shellguard.guard.settings import settings_path
 from shellguard.hooks.shell.source import hook_for, quoted
 from shellguard.setup.doctor.probe import Launch, Outcome, Paste, Probe, probe_prompts, probe_start
-from shellguard.setup.install.paths import shown
 from shellguard.setup.install.rc_file import END, START
-from shellguard.setup.install.shells import UsedShell, rc_files
+from shellguard.setup.install.shells import UsedShell, bash_login_file, rc_files
+from shellguard.ui.terminal.text import shown_path
 
-_BASH_LOGIN_FILES = (".bash_profile", ".bash_login", ".profile")
 _PARSE_ONLY = {"bash": ["-O", "extglob", "-n"], "zsh": ["-f", "-n"], "fish": ["--no-config", "-n"]}
 _UNLESS_LOADED = dict.fromkeys(("bash", "zsh"), '[ -n "${__shellguard_python-}" ] ||') | {
     "fish": "set -q __shellguard_python; or"
@@ -30,6 +32,12 @@ _ZSHENV = """\
 [[ ! -r ${{ZDOTDIR-~}}/.zshenv ]] || source "${{ZDOTDIR-$HOME}}/.zshenv"
 __doctor_folder=${{ZDOTDIR-$HOME}} ZDOTDIR={folder}
 """
+_MOST_LINES_QUOTED = 4
+_READ_ANYWAY = {
+    "bash": "/etc/bash.bashrc and ~/.inputrc",
+    "zsh": ".zshenv and zsh's files in /etc",
+    "fish": "your universal variables and fish's vendor_conf.d",
+}
 
 
 class Line(NamedTuple):
@@ -39,7 +47,7 @@ class Line(NamedTuple):
     loads_hook: bool = False
 
 
-class Startup:
+class _Startup:
     """All the lines that `shell` reads from the user's files as it starts, in order."""
 
     def __init__(self, shell: UsedShell, scratch: Path, *, is_login: bool) -> None:
@@ -115,8 +123,7 @@ def _files(shell: UsedShell, *, is_login: bool) -> list[Path]:
         return [rc_file]
     if shell.name == "zsh":
         return [rc_file.with_name(".zprofile"), rc_file, rc_file.with_name(".zlogin")]
-    choices = [Path.home() / name for name in _BASH_LOGIN_FILES]
-    return [next(filter(Path.exists, choices), choices[-1])]
+    return [bash_login_file()]
 
 
 def _lines_of(file: Path) -> list[Line]:
@@ -131,25 +138,17 @@ def _lines_of(file: Path) -> list[Line]:
     ]
 
 
-_MOST_LINES_QUOTED = 4
-_READ_ANYWAY = {
-    "bash": "/etc/bash.bashrc and ~/.inputrc",
-    "zsh": ".zshenv and zsh's files in /etc",
-    "fish": "your universal variables and fish's vendor_conf.d",
-}
+def fix_for(shell: UsedShell, seen: Probe, scratch: Path, *, is_login: bool) -> str:
+    return _Bisection(shell, _Startup(shell, scratch, is_login=is_login), seen).fix()
 
 
-def fix_for(shell: UsedShell, startup: Startup, seen: Probe) -> str:
-    return _Search(shell, startup, seen).fix()
-
-
-class _Search:
-    def __init__(self, shell: UsedShell, startup: Startup, seen: Probe) -> None:
+class _Bisection:
+    def __init__(self, shell: UsedShell, startup: _Startup, seen: Probe) -> None:
         self._shell, self._startup, self._seen = shell, startup, seen
         self._lines = startup.lines
 
     def fix(self) -> str:
-        name, rc_file = self._shell.name, shown(self._startup.rc_file)
+        name, rc_file = self._shell.name, shown_path(self._startup.rc_file)
         if not self._holds([]):
             cause = (
                 f"It also fails without {rc_file}. Look at {_READ_ANYWAY[name]}; "
@@ -169,7 +168,7 @@ class _Search:
         )
 
     def _fix_for_lines(self, culprit: list[Line]) -> str:
-        file, place = shown(culprit[0].file), f"line {culprit[0].number}:{_quoted(culprit)}"
+        file, place = shown_path(culprit[0].file), f"line {culprit[0].number}:{_quoted(culprit)}"
         if not self._seen.hook_loaded:
             return f"{file} ends before it loads the hook. Move ShellGuard's lines above {place}"
         if any(line.loads_hook for line in culprit):
@@ -179,7 +178,7 @@ class _Search:
             )
         later = self._lines[self._lines.index(culprit[0]) :]
         follows_hook = not any(line.loads_hook for line in later)
-        move = f"Move ShellGuard's lines to the end of {shown(self._startup.last_file)}"
+        move = f"Move ShellGuard's lines to the end of {shown_path(self._startup.last_file)}"
         if follows_hook and self._holds(self._lines, load_last=True):
             return f"{move}; a copy in that order held the paste. The hook is undone by {file}, {place}"
         advice = "Take it out"
@@ -209,7 +208,7 @@ class _Search:
 
 
 def _guard_all() -> str:
-    return f'Set guard = "all" in {shown(settings_path())}; with that, the paste was held.'
+    return f'Set guard = "all" in {shown_path(settings_path())}; with that, the paste was held.'
 
 
 def _quoted(lines: list[Line]) -> str:

@@ -1,4 +1,4 @@
-"""Building a Python environment that holds this checkout."""
+"""Building a Python environment that holds this checkout, and offering the system packages that it lacks."""
 
 import os
 import shutil
@@ -6,14 +6,27 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Collection
+from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
-from shellguard.ui.terminal.confirm import agrees, on_terminal
+from shellguard.ui.terminal.keyboard import confirm, on_terminal
 
 _CHECKOUT = Path(__file__).parents[3]
 _LINES_OF_OUTPUT = 15
+_CONTAINER_ENGINES = ("podman", "docker")
+_BOX_PROGRAMS = {
+    "bubblewrap": ("bwrap", "Without bubblewrap, a paste cannot be tried in a box on this machine."),
+    "strace": ("strace", "Without strace, a run's report cannot say which programs started."),
+}
+_INSTALL_COMMANDS = {
+    "apt-get": ("apt-get update -qq", "apt-get install -y {}"),
+    "dnf": ("dnf install -y {}",),
+    "pacman": ("pacman -S --needed --noconfirm {}",),
+    "zypper": ("zypper install -y {}",),
+    "apk": ("apk add {}",),
+}
 
 
 def available_extras() -> list[str]:
@@ -24,7 +37,20 @@ def available_extras() -> list[str]:
     return sorted(project["optional-dependencies"].keys() - {"dev"})
 
 
-def can_build() -> bool:
+def check_machine() -> None:
+    if not Path.home().is_dir():
+        raise ShellGuardError(f"your home folder, {Path.home()}, does not exist.")
+    if os.geteuid() == 0 and "SUDO_USER" in os.environ and Path.home().stat().st_uid != 0:
+        raise ShellGuardError("run this without sudo, or root would own files in your home folder.")
+    if not _can_build():
+        print("This Python lacks the part that makes environments.")
+        _offer([f"python3.{sys.version_info.minor}-venv"])
+        invalidate_caches()
+        if not _can_build():
+            raise ShellGuardError("nothing was installed. Add that package, or uv, and run this again.")
+
+
+def _can_build() -> bool:
     """Debian and Ubuntu ship Python without the part that puts pip into an environment."""
     return bool(find_spec("ensurepip") or shutil.which("uv"))
 
@@ -64,16 +90,24 @@ def _run(purpose: str, *argv: str) -> None:
         raise ShellGuardError(f"could not {purpose}, so nothing was changed:{output}")
 
 
-_INSTALL_COMMANDS = {
-    "apt-get": ("apt-get update -qq", "apt-get install -y {}"),
-    "dnf": ("dnf install -y {}",),
-    "pacman": ("pacman -S --needed --noconfirm {}",),
-    "zypper": ("zypper install -y {}",),
-    "apk": ("apk add {}",),
-}
+def offer_box_programs() -> None:
+    if sys.platform != "linux":
+        _say_what_boxes_need_without_linux()
+    elif missing := {
+        name: words for name, (program, words) in _BOX_PROGRAMS.items() if not shutil.which(program)
+    }:
+        print("", *missing.values(), sep="\n")
+        _offer(list(missing))
 
 
-def offer(packages: list[str]) -> None:
+def _say_what_boxes_need_without_linux() -> None:
+    if engine := next(filter(shutil.which, _CONTAINER_ENGINES), None):
+        print(f"\nPastes are tried in a {engine} container. `shellguard runners test` shows that it works.")
+    else:
+        print("\nTo try pastes in a box, install podman or Docker, or add a remote runner.")
+
+
+def _offer(packages: list[str]) -> None:
     """Show the command that installs `packages`, and run it if the user says yes."""
     manager = next(filter(shutil.which, _INSTALL_COMMANDS), None)
     if not manager:
@@ -83,6 +117,6 @@ def offer(packages: list[str]) -> None:
     sudo = "sudo " if not is_root and shutil.which("sudo") else ""
     command = " && ".join(sudo + step.format(" ".join(packages)) for step in _INSTALL_COMMANDS[manager])
     print(f"This command, which needs root, installs what is missing:\n\n    {command}\n")
-    agreed = on_terminal() and (is_root or sudo) and agrees("Run it now?")
+    agreed = on_terminal() and (is_root or sudo) and confirm("Run it now?")
     if agreed and subprocess.run(command, shell=True, check=False).returncode:
         print("That failed; the package manager says why above.")

@@ -7,11 +7,11 @@ hook.SHELL       the hook, saved for new shells to load
 installed.json   the record
 """
 
-import fcntl
 import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -21,13 +21,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.verdict import SHELLS, Shell
 from shellguard.errors import ShellGuardError
-from shellguard.files import xdg_folder
-from shellguard.hooks.shell.interpreter import LINK, lasting_prefix
-from shellguard.setup.install.paths import shown
-from shellguard.setup.install.rc_file import Addition
+from shellguard.files import acquire_lock, xdg_folder
+from shellguard.locations import ENVIRONMENT_LINK, stable_prefix
+from shellguard.setup.install.rc_file import Addition, add_block, block_for
 from shellguard.setup.install.saved_hook import saved_hook
+from shellguard.setup.install.shells import shells_by_rc_file
+from shellguard.ui.terminal.text import shown_path
 
 _RECORD = "installed.json"
 _RECORD_VERSION = 1
@@ -47,8 +48,8 @@ def command_link() -> Path:
 
 def running_folder() -> Path | None:
     """The installation's folder, if this Python is the one that it has in use."""
-    prefix = Path(lasting_prefix())
-    return prefix.parent if prefix.name == LINK and (prefix.parent / _RECORD).exists() else None
+    prefix = Path(stable_prefix())
+    return prefix.parent if prefix.name == ENVIRONMENT_LINK and (prefix.parent / _RECORD).exists() else None
 
 
 @dataclass
@@ -75,11 +76,15 @@ class Installation:
         try:
             record = json.loads(path.read_bytes())
             if record["version"] != _RECORD_VERSION:
-                raise ShellGuardError(f"{shown(path)} is from a newer ShellGuard. Uninstall with that one.")
+                raise ShellGuardError(
+                    f"{shown_path(path)} is from a newer ShellGuard. Uninstall with that one."
+                )
             additions = {Path(name): Addition(**added) for name, added in record["rc_files"].items()}
             return cls(folder, set(record["extras"]), additions, set(map(Path, record["made_folders"])))
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ShellGuardError(f"cannot read {shown(path)} ({error}). Delete it and try again.") from error
+            raise ShellGuardError(
+                f"cannot read {shown_path(path)} ({error}). Delete it and try again."
+            ) from error
 
     def save(self) -> None:
         record = {
@@ -96,7 +101,7 @@ class Installation:
 
     @property
     def environment(self) -> Path:
-        return self.folder / LINK
+        return self.folder / ENVIRONMENT_LINK
 
     @property
     def exists(self) -> bool:
@@ -112,12 +117,9 @@ class Installation:
         self.make_folder(self.folder)
         descriptor = os.open(self.folder, os.O_RDONLY)
         try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ShellGuardError("another install.sh is running. Wait for it to end.") from None
-            except OSError:
-                pass  # NFS cannot lock a folder
+            with suppress(OSError):  # NFS cannot lock a folder
+                if not acquire_lock(descriptor):
+                    raise ShellGuardError("another install.sh is running. Wait for it to end.")
             yield
         finally:
             os.close(descriptor)
@@ -132,7 +134,7 @@ class Installation:
             self.adopt(Path(fresh.name))
             if named:
                 named.rename(named.with_suffix(".old"))
-                named.symlink_to(LINK)
+                named.symlink_to(ENVIRONMENT_LINK)
         finally:
             in_use = self.environment.resolve()
             _remove_trees(path for path in self.folder.glob("env-*") if path.resolve() != in_use)
@@ -164,7 +166,26 @@ class Installation:
             command_link().symlink_to(self.command)
         return self._owns_link()
 
+    def save_hook(self, shell: Shell) -> None:
+        """`init` does that, and it has to be the new environment's."""
+        subprocess.run([self.command, "init", shell], capture_output=True, check=False)
+
+    def add_block(self, rc_file: Path, block: str) -> None:
+        self.make_folder(rc_file.parent)
+        self.additions[rc_file] = add_block(rc_file, block, self.additions.get(rc_file))
+
+    def possible_blocks(self) -> dict[Path, Addition]:
+        """Beside the recorded ones, a block can have come by hand, or with dotfiles from another machine."""
+        return self.additions | {
+            path: Addition(block_for(readers, self.command.parent))
+            for path, readers in shells_by_rc_file(list(SHELLS)).items()
+            if path not in self.additions
+        }
+
     def remove(self) -> None:
+        # Stopped half-way, this would leave files behind and no command to finish with.
+        for interruption in (signal.SIGHUP, signal.SIGINT):
+            signal.signal(interruption, signal.SIG_IGN)
         if self._owns_link():
             command_link().unlink()
         hooks = [saved_hook(self.folder, shell) for shell in SHELLS]

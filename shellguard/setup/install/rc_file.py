@@ -1,4 +1,4 @@
-"""Changing a user's rc file without losing a byte of it."""
+"""The marked block that loads the hook: putting it into an rc file, and taking it out, with no byte lost."""
 
 import os
 import re
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from shellguard.analysis.verdict import Shell
 from shellguard.errors import ShellGuardError
-from shellguard.setup.install.paths import from_home, shown
+from shellguard.locations import from_home
 from shellguard.setup.install.saved_hook import saved_hook
+from shellguard.ui.terminal.text import shown_path
 
 START = "# >>> shellguard >>>"
 END = "# <<< shellguard <<<"
@@ -20,7 +21,6 @@ _PURPOSE = "# Checks what you paste before it runs. `shellguard uninstall` remov
 _FINAL_RETURN = re.compile(rb"(?m)(?<![\\&|]\n)^return(?: \d+)?[ \t]*(?:#.*)?(?>(?:\n[ \t]*(?:#.*)?)*)\Z")
 
 # A file can be read by other shells too (~/.profile is), and can outlive ShellGuard.
-# Every line that a release has written is still among these, so an older block is known for ours.
 _LOADERS: dict[Shell, str] = {
     "bash": """\
 if [ -n "${{BASH_VERSION-}}" ] && [ "${{-#*i}}" != "$-" ] && [ -x "{folder}/shellguard" ]; then
@@ -61,8 +61,8 @@ class Addition(NamedTuple):
     new_file: bool = False
 
 
-class BlockError(ShellGuardError):
-    """The block is not as we wrote it, so we cannot tell our lines from the user's."""
+class RcFileError(ShellGuardError):
+    """The file is as it was. One cause is a block in which we cannot tell our lines from the user's."""
 
 
 def block_for(shells: Iterable[Shell], command_folder: Path) -> str:
@@ -109,14 +109,14 @@ def _around_block(content: bytes, known: str) -> tuple[bytes, bytes] | None:
         return None
     if [bare[index] for index in markers] != [START, END]:
         places = ", ".join(f"line {index + 1}" for index in markers)
-        raise BlockError(
+        raise RcFileError(
             f"its ShellGuard markers are not one pair ({places}); delete what is left of the block"
         )
     first, last = markers
     ours = {line.strip() for line in known.split("\n")}
     for index in range(first, last):
         if bare[index] not in ours:
-            raise BlockError(
+            raise RcFileError(
                 f"line {index + 1} is inside ShellGuard's block but was not written by this install; "
                 "move it out, or delete the block"
             )
@@ -127,10 +127,6 @@ def _in_double_quotes(path: Path, shell: Shell) -> str:
     # By way of $HOME, since rc files are shared between machines. No path holds a NUL.
     special = r'[\\"$]' if shell == "fish" else r'[\\"$`]'
     return re.sub(special, r"\\\g<0>", from_home(path, "\0")).replace("\0", "$HOME")
-
-
-class LeftAlone(ShellGuardError):
-    """The file is as it was."""
 
 
 def add_block(path: Path, block: str, earlier: Addition | None) -> Addition:
@@ -204,4 +200,4 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except (OSError, ShellGuardError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        raise LeftAlone(f"{shown(path)} was left as it is: {cause}.") from error
+        raise RcFileError(f"{shown_path(path)} was left as it is: {cause}.") from error

@@ -13,8 +13,8 @@ from pathlib import Path
 from shellguard.analysis.verdict import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.files import write_private
-from shellguard.hooks.shell.interpreter import lasting_executable
 from shellguard.hooks.shell.source import hook_for, quoted, sources_of
+from shellguard.locations import stable_executable
 
 _HEADING = "# Saved by ShellGuard, which writes it again whenever it is missing or out of date.\n"
 _BOURNE = """\
@@ -62,7 +62,7 @@ def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
     body = (_FISH if shell == "fish" else _BOURNE).format(
         saved=saved,
         itself=_ITSELF[shell],
-        python=quoted(lasting_executable(), shell),
+        python=quoted(stable_executable(), shell),
         sources=" ".join(quoted(str(source), shell) for source in dates),
         dates=quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
         hook=hook_for(shell, bare=True),

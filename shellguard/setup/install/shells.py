@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from shellguard.analysis.verdict import SHELLS, Shell
 from shellguard.files import xdg_folder
@@ -28,6 +30,13 @@ class UsedShell(NamedTuple):
                 f"{self.program} is version {found[0]}, and the hook needs {oldest[0]}.{oldest[1]} or later"
             )
         return None
+
+    def replace_this_process(self) -> NoReturn:
+        sys.stdout.flush()
+        # Python ignores these, and every command in the shell would inherit that.
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored, signal.SIG_DFL)
+        os.execv(self.program, [self.program])
 
 
 def shells_in_use() -> list[UsedShell]:
@@ -54,10 +63,14 @@ def rc_files(shell: Shell) -> list[Path]:
         return [_zsh_folder() / ".zshrc"]
     if shell == "fish":
         return [xdg_folder("CONFIG", "fish") / "config.fish"]
-    # macOS's terminals, tmux and ssh start login shells. With no file yet, the last one hides no other.
-    choices = [Path.home() / name for name in _BASH_LOGIN_FILES]
-    login = next((path for path in choices if path.exists()), choices[-1])
+    login = bash_login_file()  # macOS's terminals, tmux and ssh start login shells
     return [Path.home() / ".bashrc", *([] if mentions(login, rb"\.bashrc") else [login])]
+
+
+def bash_login_file() -> Path:
+    """With no file yet, the last choice, which hides no other."""
+    choices = [Path.home() / name for name in _BASH_LOGIN_FILES]
+    return next(filter(Path.exists, choices), choices[-1])
 
 
 def shells_by_rc_file(shells: list[Shell]) -> dict[Path, list[Shell]]:

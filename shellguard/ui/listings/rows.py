@@ -1,9 +1,9 @@
 """Rows that listings share: words that wrap beside a label, and stored text behind a bar."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 
+from shellguard.ui.terminal.paint import columns_of
 from shellguard.ui.terminal.prose import Line
 from shellguard.ui.terminal.text import cut, printable, wrapped
 
@@ -14,7 +14,7 @@ _NARROWEST = 20
 def print_row(label: str, words: str) -> None:
     """Only a terminal gets line breaks of ours, and never in an indented line, which is a command to copy."""
     lead = printable(label)
-    width = max(shutil.get_terminal_size().columns - len(lead) - 1, _NARROWEST)
+    width = max(columns_of(sys.stdout) - len(lead), _NARROWEST)
     for line in printable(words, keep="\n").split("\n"):
         wraps = sys.stdout.isatty() and line[:1].strip()
         for piece in wrapped(line, width, cut_long_words=False) if wraps else [line]:

@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
 from shellguard.analysis.paste.secrets import REDACTED
 from shellguard.errors import ShellGuardError
+from shellguard.files import decode_saved
 from shellguard.guard.team.last_approved import last_approved
 from shellguard.guard.team.policy_file import read_policy
-from shellguard.guard.trust import Entry, policy_approval
+from shellguard.guard.team.summary import Review
+from shellguard.guard.trust import approved_policy, approved_text, policy_approval
+from shellguard.guard.trust.store import Entry
 from shellguard.ui.card.diff import changed_lines
 from shellguard.ui.listings.rows import quoted
 from shellguard.ui.listings.verdict import with_tildes
@@ -56,12 +60,46 @@ def keeps_restrictions(entry: Entry) -> bool:
     return entry.kind == "policy" and lapse(entry) is not None and last_approved(entry) is not None
 
 
-def policy_text(text: str, columns: int) -> Iterator[Line]:
+def to_json(entry: Entry) -> dict[str, object]:
+    def stamp(seconds: int | None) -> str | None:
+        return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
+
+    return {
+        "id": entry.id,
+        "kind": entry.kind,
+        "what": entry.what,
+        "folder": entry.folder,
+        "shell": entry.shell,
+        "sha256": entry.sha256,
+        "since": stamp(entry.since),
+        "until": stamp(entry.until),
+        "in_force": lapse(entry) is None,
+        "restrictions_kept": keeps_restrictions(entry),
+    }
+
+
+def policy_review(policy: Review, columns: int) -> Iterator[Line]:
+    """What it would do comes last, so that it is in sight when the question is asked."""
+    text = decode_saved(policy.content, errors="replace")
+    yield [("strong", printable(with_tildes(policy.path)))]
+    yield from _policy_text(text, columns)
+    earlier = approved_policy(policy.path)
+    if earlier and policy_approval(policy.path, policy.content) == "changed":
+        yield from ([], [("strong", "Changed since you approved it:")])
+        yield from _policy_changes(approved_text(earlier), text, columns)
+    yield from _sentences("What it loosens:", policy.loosens, columns, "caution")
+    yield from _sentences("What it tightens:", policy.tightens, columns)
+    yield from _sentences("Without effect on this machine:", policy.ignored, columns)
+    if not (policy.loosens or policy.tightens):
+        yield from ([], [("", "It would change nothing.")])
+
+
+def _policy_text(text: str, columns: int) -> Iterator[Line]:
     for number, line in enumerate(_with_newlines(text).removesuffix("\n").split("\n"), 1):
         yield from quoted(line, columns, f"{number:>5} ")
 
 
-def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
+def _policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
     if old is None:
         return hanging([("", "  ")], "The copy of what you approved is gone, so read all of it.", columns)
     old, new = _with_newlines(old), _with_newlines(new)
@@ -78,7 +116,7 @@ def policy_changes(old: str | None, new: str, columns: int) -> list[Line]:
     return lines or hanging([("", "  ")], "Only its line endings or its encoding.", columns)
 
 
-def sentences(heading: str, items: Sequence[str], columns: int, style: str = "strong") -> list[Line]:
+def _sentences(heading: str, items: Sequence[str], columns: int, style: str = "strong") -> list[Line]:
     rows = [row for item in items for row in hanging([("", "  - ")], item, columns)]
     return [[], [(style, heading)], *rows] if rows else []
 

@@ -34,7 +34,7 @@ _COLOUR = re.compile(r"[0-9;:]*")
 _TAB_STOP = 8
 
 
-class Pen(NamedTuple):
+class _Pen(NamedTuple):
     effects: frozenset[int] = frozenset()
     hue: int | None = None
 
@@ -42,7 +42,7 @@ class Pen(NamedTuple):
         """The sequence that picks it up, whatever was in use."""
         return f"\x1b[{';'.join(map(str, [0, *sorted(self.effects), *filter(None, [self.hue])]))}m"
 
-    def after(self, parameters: str) -> "Pen":
+    def after(self, parameters: str) -> "_Pen":
         """`parameters` are those of a sequence that ends in `m`."""
         effects, hue = set(self.effects), self.hue
         codes = _codes(parameters)
@@ -58,7 +58,7 @@ class Pen(NamedTuple):
                 hue = _hue(code if code < 90 else code - _BRIGHTER)
             else:
                 effects = {each for each in effects if _EFFECTS[each] != code}
-        return Pen(frozenset(effects), hue)
+        return _Pen(frozenset(effects), hue)
 
 
 def _codes(parameters: str) -> Iterator[int]:
@@ -100,7 +100,7 @@ class BoxOutput:
         self._held = ""  # the start of a sequence that the next piece may finish
         self._column: int | None = None  # None before a line's gutter is drawn
         self._line_is_empty = True
-        self._pen = self._pen_in_use = Pen()
+        self._pen = self._pen_in_use = _Pen()
 
     def write(self, text: str) -> None:
         text = self._held + text
@@ -128,7 +128,7 @@ class BoxOutput:
             elif escape[0] == "\x1b[K" and self._editable and self._column is not None:
                 shown.append(escape[0])
         # No colour outlasts a write, so none can reach our own words or the user's prompt.
-        self._stream.write("".join([*shown, self._plain(text[position:]), self._take(Pen())]))
+        self._stream.write("".join([*shown, self._plain(text[position:]), self._take(_Pen())]))
         self._stream.flush()
 
     def _plain(self, text: str) -> str:
@@ -151,7 +151,7 @@ class BoxOutput:
                 shown.append(self._gutter)
                 self._column = 0
             if piece == "\n":
-                shown += [self._take(Pen()), piece]
+                shown += [self._take(_Pen()), piece]
                 self._column = None
             elif piece == "\b":
                 # In the last column a terminal's cursor has not moved on, so it has no step to take back.
@@ -167,14 +167,14 @@ class BoxOutput:
         width, start = _width(piece[0]), 0
         while start < len(piece):
             if column + width > room:
-                shown += [self._take(Pen()), "\n", self._gutter]
+                shown += [self._take(_Pen()), "\n", self._gutter]
                 column = 0
             part = piece[start : start + max(room - column, 1)]
             shown += [self._take(self._pen), part]
             column, start = column + width * len(part), start + len(part)
         return column
 
-    def _take(self, pen: Pen) -> str:
+    def _take(self, pen: _Pen) -> str:
         changed, self._pen_in_use = pen != self._pen_in_use, pen
         return str(pen) if changed else ""
 

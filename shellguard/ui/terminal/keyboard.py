@@ -1,5 +1,6 @@
 """The user's terminal, borrowed from the shell's line editor and given back as it was."""
 
+import fcntl
 import io
 import os
 import select
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 TERMINAL = "/dev/tty"
+PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 
 # A held key first repeats after up to 0.66 s (X11's default), and from then on far faster.
 FIRST_REPEAT_SECONDS = 0.7
@@ -78,11 +80,29 @@ def raw_terminal() -> Iterator[int]:
             termios.tcsetattr(terminal, termios.TCSANOW, original)
 
 
+def bytes_waiting(terminal: int) -> int:
+    return int.from_bytes(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
 def read_until_quiet(terminal: int, seconds: float) -> bytes:
     received = bytearray()
     while select.select([terminal], [], [], seconds)[0] and (more := os.read(terminal, 65536)):
         received += more
     return bytes(received)
+
+
+def on_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirm(question: str) -> bool:
+    """Yes or no on one line, outside the card."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a "y" that was pasted or typed ahead is no answer
+    print(f"{question} [y/N] ", end="", flush=True)
+    answer = sys.stdin.buffer.readline()
+    if not answer.endswith(b"\n"):
+        print()
+    return answer.strip().lower() in (b"y", b"yes")
 
 
 class Keyboard:

@@ -3,10 +3,12 @@
 `printable` is the one way that untrusted text reaches a terminal.
 """
 
+import os
 import unicodedata
 from collections.abc import Iterator
 
 from shellguard.lazy import regex
+from shellguard.locations import from_home
 
 # Controls, format characters, surrogates, unassigned code points, and line or paragraph breaks.
 _UNPRINTABLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Cn", "Zl", "Zp"})
@@ -19,6 +21,10 @@ def printable(text: str, keep: str = "") -> str:
     if text.isprintable():
         return text
     return "".join(char if char in keep else _spelled(char) for char in text)
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    return printable(from_home(path))
 
 
 def _spelled(char: str) -> str:

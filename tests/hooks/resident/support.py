@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shellguard.hooks.resident import control, folder
-from shellguard.hooks.resident.control import Conversation
+from shellguard.hooks.resident.control import Client
 from tests.support.terminal import PATIENCE_SECONDS
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -81,7 +81,7 @@ class Resident:
     def conversation(self):
         def attempt():
             with suppress(FileNotFoundError):  # all slots are taken for now
-                return Conversation(str(self.path), PATIENCE_SECONDS)
+                return Client(str(self.path), PATIENCE_SECONDS)
 
         return until(attempt, "a free slot")
 
@@ -105,7 +105,7 @@ class Resident:
         found = []
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if (process / "cmdline").read_bytes().endswith(f".resident\0{self.path}\0".encode()):
+                if (process / "cmdline").read_bytes().endswith(f".resident.server\0{self.path}\0".encode()):
                     found.append(int(process.name))
         return found
 

@@ -11,7 +11,7 @@ def row(absent, monkeypatch):
     monkeypatch.setattr(doctor.control.sys, "executable", absent.copy.python)
 
     def only_row(patience=PATIENCE_SECONDS):
-        monkeypatch.setattr(doctor, "PATIENCE_SECONDS", patience)
+        monkeypatch.setattr(doctor, "TIMEOUT_SECONDS", patience)
         ((state, _, finding, _),) = doctor.check_resident()
         return f"{state}: {finding}"
 

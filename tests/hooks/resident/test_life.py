@@ -59,7 +59,7 @@ def test_it_clears_up_when_terminated(resident):
 
 @pytest.mark.usefixtures("own_copy")
 def test_it_leaves_when_idle_and_saying_cold_is_no_work(absent):
-    absent.copy.edit("resident/server.py", "IDLE_SECONDS = 30 * 60", "IDLE_SECONDS = 3")
+    absent.copy.edit("hooks/resident/server.py", "IDLE_SECONDS = 30 * 60", "IDLE_SECONDS = 3")
     absent.start()
 
     def has_left():
@@ -90,7 +90,16 @@ def test_the_setting_counts_in_a_shell_with_settings_of_its_own(resident, home, 
 
 
 def edit_a_module(copy):
-    copy.edit("resident/answer.py", "'pass'", "'stop'")
+    copy.edit("hooks/shell/answer.py", "'pass'", "'stop'")
+
+
+def edit_a_spec(copy):
+    with (copy.source / "shellguard/analysis/programs/specs/git.toml").open("a") as spec:
+        spec.write("# edited\n")
+
+
+def add_a_spec(copy):
+    (copy.source / "shellguard/analysis/programs/specs/new.toml").write_text("# no program yet\n")
 
 
 def install_a_package(copy):
@@ -103,7 +112,10 @@ def replace_everything_and_keep_the_dates(copy):
 
 
 @pytest.mark.usefixtures("own_copy")
-@pytest.mark.parametrize("upgrade", [edit_a_module, install_a_package, replace_everything_and_keep_the_dates])
+@pytest.mark.parametrize(
+    "upgrade",
+    [edit_a_module, edit_a_spec, add_a_spec, install_a_package, replace_everything_and_keep_the_dates],
+)
 def test_after_an_upgrade_the_old_code_answers_nothing(resident, upgrade):
     with resident.conversation() as conversation:
         upgrade(resident.copy)
@@ -150,8 +162,8 @@ def test_a_suspended_one_is_not_doubled_and_serves_again_when_continued(resident
 
 @pytest.mark.usefixtures("own_copy")
 def test_slots_that_hooks_gave_up_on_are_replaced(absent):
-    absent.copy.edit("resident/worker.py", "PATIENCE_SECONDS = 10", "PATIENCE_SECONDS = 1000")
-    absent.copy.edit("resident/slots.py", "_ABANDONED_SECONDS = 10", "_ABANDONED_SECONDS = 1")
+    absent.copy.edit("hooks/resident/worker.py", "TIMEOUT_SECONDS = 10", "TIMEOUT_SECONDS = 1000")
+    absent.copy.edit("hooks/resident/folder.py", "_ABANDONED_SECONDS = 10", "_ABANDONED_SECONDS = 1")
     resident = absent.start()
     given_up = set(resident.slots)
     with resident.suspended(), ExitStack() as hooks:

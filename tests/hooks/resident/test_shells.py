@@ -54,7 +54,7 @@ def gate(own_copy, copy, home):
                 open({str(gate)!r} + f"/{{os.getpid()}}", "w").close()
                 time.sleep(0.05)"""
     copy.edit(
-        "resident/request.py", "columns = int(request.columns)", f"columns = int(request.columns){wait}"
+        "hooks/resident/worker.py", "columns = int(request.columns)", f"columns = int(request.columns){wait}"
     )
     return gate
 

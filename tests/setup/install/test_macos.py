@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.cli import install
+from shellguard.cli.install import PASTE_TO_TRY
+from shellguard.setup.install.environment import offer_box_programs
 from tests.setup.install.support import folder_of, run, write_program
 from tests.support.terminal import ENTER, Terminal
 
 # Harmless if it runs: it prints hello.
-FLAGGED = install.PASTE_TO_TRY
+FLAGGED = PASTE_TO_TRY
 
 
 @pytest.fixture
@@ -31,10 +32,10 @@ def test_a_shell_stays_guarded_across_upgrades(home, checkout, framework_python,
     (home / ".bashrc").write_text("PS1='ready> '\n")
     (home / ".config/shellguard").mkdir(parents=True)
     (home / ".config/shellguard/config.toml").write_text("version = 1\nresident = false\n")
-    source = checkout / "shellguard/hooks/shell/interpreter.py"
-    current = source.read_text() if source.exists() else ""
+    source = checkout / "shellguard/locations.py"
+    current = source.read_text()
     if not hook_names_the_link:  # as the first release's did not
-        source.write_text(f"{current}\nlasting_prefix = lambda: sys.prefix\n")
+        source.write_text(f"{current}\nstable_prefix = lambda: sys.prefix\n")
     run(checkout / "install.sh")
     assert "/env-" in run(folder / "env/bin/python", "-c", "import sys; print(sys.prefix)")
     assert (folder / "hook.bash").exists() is hook_names_the_link
@@ -60,5 +61,5 @@ def test_a_shell_stays_guarded_across_upgrades(home, checkout, framework_python,
 def test_the_installer_names_the_box_that_a_mac_gets(programs, words, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", str(folder_of(tmp_path / "bin", **dict.fromkeys(programs, "true"))))
     monkeypatch.setattr(sys, "platform", "darwin")
-    install._offer_box_programs()
+    offer_box_programs()
     assert words in capsys.readouterr().out

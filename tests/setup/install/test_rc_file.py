@@ -12,7 +12,7 @@ from shellguard.setup.install.rc_file import (
     END,
     START,
     Addition,
-    LeftAlone,
+    RcFileError,
     add_block,
     block_for,
     remove_block,
@@ -107,9 +107,9 @@ def test_a_block_is_still_ours_after_an_editor_saved_it(rc, resaved):
 def test_a_damaged_block_is_reported_and_not_guessed_at(rc, damaged, cause):
     saved = f"alias l=ls\n{damaged}alias later=ls\n"
     rc.write_text(saved)
-    with pytest.raises(LeftAlone, match=cause):
+    with pytest.raises(RcFileError, match=cause):
         add_block(rc, BLOCK, None)
-    with pytest.raises(LeftAlone, match=cause):
+    with pytest.raises(RcFileError, match=cause):
         remove_block(rc, Addition(BLOCK))
     assert rc.read_text() == saved
 
@@ -145,21 +145,21 @@ def test_a_file_that_we_made_goes_unless_the_user_wrote_in_it(home):
 def test_a_file_that_cannot_take_a_block_is_left_alone(rc, spoil, cause):
     spoil(rc)
     saved = rc.read_bytes()
-    with pytest.raises(LeftAlone, match=f"~/.bashrc was left as it is: .*{cause}"):
+    with pytest.raises(RcFileError, match=f"~/.bashrc was left as it is: .*{cause}"):
         add_block(rc, BLOCK, None)
     assert rc.read_bytes() == saved
 
 
 def test_a_link_to_nothing_is_not_followed(home):
     (home / ".zshrc").symlink_to("moved")
-    with pytest.raises(LeftAlone, match="link to moved, which does not exist"):
+    with pytest.raises(RcFileError, match="link to moved, which does not exist"):
         add_block(home / ".zshrc", BLOCK, None)
     assert not (home / "moved").exists()
 
 
 def test_a_write_that_runs_out_of_room_leaves_no_half_block(rc):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    with pytest.raises(LeftAlone, match="File too large"):
+    with pytest.raises(RcFileError, match="File too large"):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
         try:
             add_block(rc, BLOCK, None)

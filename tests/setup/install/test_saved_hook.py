@@ -10,33 +10,12 @@ import pytest
 
 from shellguard.analysis.verdict import SHELLS
 from shellguard.setup.install.installation import Installation
-from shellguard.setup.install.rc_file import END, START, Addition, block_for, with_block, without_block
+from shellguard.setup.install.rc_file import block_for
 from shellguard.setup.install.saved_hook import saved_hook
 from shellguard.setup.install.shells import rc_files
 from tests.setup.install.support import ROOT
 
 pytestmark = pytest.mark.parametrize("shell", SHELLS)
-
-_RELEASED_LOADERS = {
-    "bash": """\
-if [ -n "${BASH_VERSION-}" ] && [ "${-#*i}" != "$-" ] && [ -x "FOLDER/shellguard" ]; then
-    command -v shellguard >/dev/null || PATH="${PATH}:FOLDER"
-    eval "$("FOLDER/shellguard" init bash)"
-fi
-""",
-    "zsh": """\
-if [ -n "${ZSH_VERSION-}" ] && [ -x "FOLDER/shellguard" ]; then
-    command -v shellguard >/dev/null || PATH="${PATH}:FOLDER"
-    eval "$("FOLDER/shellguard" init zsh)"
-fi
-""",
-    "fish": """\
-if status is-interactive; and test -x "FOLDER/shellguard"
-    command -q shellguard; or set -gxa PATH "FOLDER"
-    "FOLDER/shellguard" init fish | source
-end
-""",
-}
 
 
 class Installed:
@@ -156,13 +135,3 @@ def test_shells_that_start_at_once_all_get_the_whole_hook(installed):
         installed.expect_the_hook(process)
     assert installed.pythons_at_start() == 0
     assert list(installed.folder.glob(".new-*")) == []
-
-
-def test_a_released_block_works_and_can_be_replaced_or_removed_with_no_record(installed, shell):
-    block = installed.rc_file.read_text()
-    purpose, folder = block.splitlines()[1], block.split('-x "')[1].split('/shellguard"')[0]
-    released = f"{START}\n{purpose}\n{_RELEASED_LOADERS[shell].replace('FOLDER', folder)}{END}\n"
-    installed.rc_file.write_text(released)
-    assert installed.pythons_at_start() == 1
-    assert with_block(released.encode(), block, Addition(block))[0] == block.encode()
-    assert without_block(released.encode(), Addition(block)) == b""

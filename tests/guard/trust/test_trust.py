@@ -11,9 +11,8 @@ from shellguard.errors import ShellGuardError
 from shellguard.guard import trust
 from shellguard.guard.scripts import store as storing
 from shellguard.guard.scripts.store import Store, digest
-from shellguard.guard.trust import store as trust_changes
 from shellguard.guard.trust import store as trust_file
-from tests.guard.records.support import DAY, RISKY, TOKEN, at_once, modes, python, stored
+from tests.support.state import DAY, RISKY, TOKEN, at_once, modes, python, stored
 
 URL = "https://get.example.com/i.sh"
 SHA256 = digest(b"touch marker\n")
@@ -140,12 +139,12 @@ def test_a_policy_s_copy_stays_while_any_approval_needs_it(state):
     newer = trust.approve_policy(first.what, b"# newer\n")
     assert trust.policy_approval(first.what, POLICY) == "changed"
     assert trust.approved_text(second) == POLICY.decode()
-    trust_changes.revoke([second])
+    trust_file.revoke([second])
     assert [path.name for path in (state / "trust/policies").iterdir()] == [newer.sha256]
 
 
 def test_past_its_size_it_drops_what_would_expire_first(monkeypatch, file):
-    monkeypatch.setitem(trust_changes.MOST_ENTRIES, "command", 3)
+    monkeypatch.setitem(trust_file.MOST_ENTRIES, "command", 3)
     trust.remember_script(URL, SHA256, 60)
     for days in (3, 2, 4, 1):
         trust.remember_command(f"{days}" + "x" * 100_000, "bash", days * DAY)
@@ -154,7 +153,7 @@ def test_past_its_size_it_drops_what_would_expire_first(monkeypatch, file):
 
 
 def test_a_policy_that_still_exists_is_never_dropped_to_make_room(home, monkeypatch):
-    monkeypatch.setitem(trust_changes.MOST_ENTRIES, "policy", 2)
+    monkeypatch.setitem(trust_file.MOST_ENTRIES, "policy", 2)
     for name in "abc":
         (home / name).touch()
     for name in ("a", "gone", "b"):
@@ -194,7 +193,7 @@ def test_a_file_that_cannot_be_used_trusts_nothing_says_so_and_is_left_alone(sta
     assert trust.remembered_command(RISKY, "bash") is trust.remembered_script(URL) is None
     assert trust.policy_approval(".shellguard.toml", POLICY) == "unknown"
     assert str(file) in trust.fault() and problem in trust.fault()
-    for change in (lambda: trust.remember_command("x", "bash", DAY), lambda: trust_changes.revoke([command])):
+    for change in (lambda: trust.remember_command("x", "bash", DAY), lambda: trust_file.revoke([command])):
         with pytest.raises(ShellGuardError, match=problem):
             change()
     assert file.read_bytes() == damaged and trust.approved_text(policy)
@@ -218,12 +217,14 @@ def test_a_state_folder_that_cannot_be_made_is_named(state):
 def test_many_shells_at_once_lose_nothing_and_readers_see_no_gap():
     trust.remember_command("first", "bash", DAY)
     program = """
-from shellguard.policy import locking, trust, trust_changes
-locking.PATIENCE_SECONDS = 300
+from shellguard import files
+from shellguard.guard import trust
+from shellguard.guard.trust import store as trust_file
+files.LOCK_TIMEOUT_SECONDS = 300
 start()
 for number in range(8):
     trust.remember_command(f"{me} {number}", "bash", 3600)
-    trust_changes.revoke([trust.remember_command(f"{me} for a moment", "bash", 3600)])
+    trust_file.revoke([trust.remember_command(f"{me} for a moment", "bash", 3600)])
     assert trust.remembered_command("first", "bash")
 """
     at_once(program, 4)
@@ -235,7 +236,7 @@ def test_a_writer_that_is_killed_leaves_the_old_file_and_frees_the_lock(state):
     trust.remember_command("first", "bash", DAY)
     program = """
 import os, signal
-from shellguard.policy import trust
+from shellguard.guard import trust
 os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
 trust.remember_command("second", "bash", 3600)
 """
@@ -249,7 +250,7 @@ def test_a_full_disk_is_named_and_loses_nothing():
     first = trust.remember_command("first", "bash", DAY)
     program = """
 import resource, sys
-from shellguard.policy import trust
+from shellguard.guard import trust
 sys.dont_write_bytecode = True
 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 trust.remember_command("second", "bash", 3600)
@@ -259,7 +260,7 @@ trust.remember_command("second", "bash", 3600)
 
 
 def test_a_lock_that_is_never_freed_stops_no_lookup_and_no_shell_for_ever(state, monkeypatch):
-    monkeypatch.setattr(files, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(files, "LOCK_TIMEOUT_SECONDS", 0.05)
     trust.remember_command(RISKY, "bash", DAY)
     with files.locked(state / "trust"):
         assert trust.remembered_command(RISKY, "bash")
@@ -271,14 +272,14 @@ def test_with_no_file_a_lookup_imports_nothing_heavy():
     program = """
 import sys
 before = set(sys.modules)
-from shellguard.policy import trust
+from shellguard.guard import trust
 trust.remembered_command("x", "bash"), trust.remembered_script("x")
 trust.policy_approval("x", b""), trust.fault()
 print(*set(sys.modules) - before)
 """
     imported = set(python(program, stdout=subprocess.PIPE).communicate()[0].split())
     assert "shellguard.guard.trust" in imported
-    assert not imported & {"json", "hashlib", "pathlib", "datetime", "fcntl", "shellguard.files"}
+    assert not imported & {"json", "hashlib", "pathlib", "datetime", "shutil", "tempfile"}
 
 
 def test_a_python_without_its_own_sha256_finds_the_same_entries(monkeypatch):

@@ -8,7 +8,7 @@ from shellguard.guard import trust
 from shellguard.guard.scripts.store import digest
 from shellguard.guard.trust import store
 from shellguard.ui.listings.verdict import with_tildes
-from tests.guard.records.support import DAY, RISKY
+from tests.support.state import DAY, RISKY
 from tests.support.terminal import CTRL_C, ENTER
 
 URL = "https://get.example.com/i.sh"

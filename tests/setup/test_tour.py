@@ -6,7 +6,7 @@ import termios
 import pytest
 
 from shellguard.analysis.analyser import check
-from shellguard.setup.tour.stops import STOPS
+from shellguard.setup.tour import STOPS
 from tests.support.terminal import CTRL_C, ENTER, Terminal
 
 PROMPT = "q leaves"

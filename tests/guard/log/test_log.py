@@ -9,12 +9,11 @@ from shellguard.box.reports import Report
 from shellguard.guard.log import record_card, record_run, store
 from shellguard.supervisor.protocol import Job, Output
 from tests.box.reports.events import INSTALL, RUNNER, Run
-from tests.guard.records.support import RISKY, TOKEN, at_once, card, modes, python, stored
+from tests.support.state import RISKY, TOKEN, at_once, card, modes, python, stored
 
 WRITER = """
-from shellguard.policy import log_file
-from shellguard.policy.log import record_card
-from shellguard.verdict import Repair, Verdict
+from shellguard.guard.log import record_card, store
+from shellguard.analysis.verdict import Repair, Verdict
 write = lambda text: record_card(text, "bash", Verdict(repair=Repair("", (), ())), "fix")
 """
 
@@ -118,11 +117,11 @@ def test_in_all_it_is_bounded_and_the_oldest_go(file, monkeypatch):
 @pytest.mark.parametrize(("file_bytes", "is_all_kept"), [(100_000, True), (10_000, False)])
 def test_many_shells_at_once_lose_nothing_but_the_oldest_as_files_fill(file, file_bytes, is_all_kept):
     program = f"""{WRITER}
-log_file.MAX_FILE_BYTES, log_file._PATIENCE_SECONDS = {file_bytes}, 300
+store.MAX_FILE_BYTES, store._LOCK_TIMEOUT_SECONDS = {file_bytes}, 300
 start()
 for number in range(30):
     write(f"{{me}} {{number}} " + "." * 1000)
-    assert not log_file.read().newer
+    assert not store.read().newer
 """
     at_once(program, 4)
     assert file.with_name("v1.old.jsonl").stat().st_size > file_bytes - 1500
@@ -177,7 +176,7 @@ def test_a_log_that_is_no_file_never_breaks_the_card(file, make, capfd):
 
 
 def test_a_shell_that_is_suspended_with_the_lock_costs_no_entry(file, monkeypatch):
-    monkeypatch.setattr(store, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(store, "_LOCK_TIMEOUT_SECONDS", 0.05)
     with files.locked(file.parent):
         card()
     assert texts() == [RISKY]

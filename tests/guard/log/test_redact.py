@@ -1,7 +1,7 @@
 import pytest
 
 from shellguard.guard.log.redact import Concealer, without_tokens
-from tests.guard.records.support import TOKEN
+from tests.support.state import TOKEN
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----"
 

@@ -7,7 +7,7 @@ import pytest
 from shellguard.guard.log import store
 from shellguard.supervisor.protocol import Output
 from tests.box.reports.events import INSTALL, Run
-from tests.guard.records.support import RISKY, card, stored
+from tests.support.state import RISKY, card, stored
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\r\u202e\udcff"
 
