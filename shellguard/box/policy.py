@@ -9,7 +9,7 @@ from shellguard.files import SettingsError, read_saved, xdg_folder
 from shellguard.guard.settings import Settings
 from shellguard.guard.settings.runners import NetworkSettings
 from shellguard.supervisor.protocol import Limits, NetworkPolicy, Policy
-from shellguard.supervisor.reach import host_pattern, listed_hosts
+from shellguard.supervisor.reach import is_host_and_port, listed_hosts
 
 
 def built_root() -> Path:
@@ -42,7 +42,8 @@ def _network_policy(network: NetworkSettings) -> NetworkPolicy:
     except ValueError as error:
         raise SettingsError(f"the network's reach must be none, public or a list of hosts: {error}") from None
     for entry in network.allow_hosts:
-        _check_allowed_host(entry)
+        if not is_host_and_port(entry):
+            raise SettingsError(f"an allowed host must be one HOST:PORT, and {entry!r} is not")
     if network.upstream_proxy is not None and not _is_proxy_url(network.upstream_proxy):
         # Not quoted: it can hold a password.
         raise SettingsError(
@@ -50,15 +51,6 @@ def _network_policy(network: NetworkSettings) -> NetworkPolicy:
         )
     authorities = _certificates(network.ca_file) if network.ca_file else None
     return NetworkPolicy(network.reach, network.allow_hosts, network.upstream_proxy, authorities)
-
-
-def _check_allowed_host(entry: str) -> None:
-    try:
-        pattern = host_pattern(entry)
-    except ValueError:
-        pattern = None
-    if not pattern or not pattern.port or "*" in pattern.host:
-        raise SettingsError(f"an allowed host must be one HOST:PORT, and {entry!r} is not")
 
 
 def _is_proxy_url(text: str) -> bool:

@@ -150,14 +150,7 @@ def _apt_proxies() -> dict[str, str]:
     """This machine's, as variables: mmdebstrap would write an option into the root for good."""
     if not shutil.which("apt-config"):
         return {}
-    ask = [
-        "apt-config",
-        "shell",
-        "http_proxy",
-        "Acquire::http::Proxy",
-        "https_proxy",
-        "Acquire::https::Proxy",
-    ]
+    ask = "apt-config shell http_proxy Acquire::http::Proxy https_proxy Acquire::https::Proxy".split()
     answer = subprocess.run(ask, capture_output=True, text=True, check=False).stdout
     return dict(line.split("=", 1) for line in shlex.split(answer) if "://" in line)
 

@@ -7,17 +7,8 @@ from contextlib import closing
 from typing import NamedTuple
 
 from shellguard.box.runner import OwnNotice, Runner, RunnerError
-from shellguard.supervisor.protocol import (
-    OBSERVABLES,
-    Ended,
-    FileChange,
-    Job,
-    Notice,
-    Output,
-    Process,
-    Started,
-    Unobserved,
-)
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import OBSERVABLES, Job, Started
 
 _SECONDS = 60
 _MOST_OUTPUT = 300
@@ -25,7 +16,7 @@ _MOST_NOTICES = 5
 _LONGEST_NOTICE = 500
 
 
-class Proof(NamedTuple):
+class SelfTestResult(NamedTuple):
     """The strings come from the runner."""
 
     seconds: float
@@ -42,7 +33,7 @@ class Proof(NamedTuple):
         return [summary, *self.gaps, *self.notices]
 
 
-def prove(runner: Runner, on_wait: Callable[[str], None] = lambda _: None) -> Proof:
+def prove(runner: Runner, on_wait: Callable[[str], None] = lambda _: None) -> SelfTestResult:
     """Raises `RunnerError`. What a runner claims to observe, it must have seen of this run."""
     word = f"proof-{secrets.token_hex(8)}"
     began, started, output = time.monotonic(), Started(""), ""
@@ -54,23 +45,25 @@ def prove(runner: Runner, on_wait: Callable[[str], None] = lambda _: None) -> Pr
             match event:
                 case OwnNotice():
                     on_wait(event.message)
-                case Notice() if len(notices) < _MOST_NOTICES:  # such as what stands behind a server
+                case protocol.Notice() if len(notices) < _MOST_NOTICES:  # such as what stands behind a server
                     notices.append("runner: " + " ".join(event.message.split())[:_LONGEST_NOTICE])
                 case Started():
                     started = event
-                case Output():
+                case protocol.Output():
                     output = (output + event.text)[:_MOST_OUTPUT]
-                case Process() if word in event.argv:
+                case protocol.Process() if word in event.argv:
                     missed.discard("processes")
-                case FileChange() if event.path.endswith(word):
+                case protocol.FileChange() if event.path.endswith(word):
                     missed.discard("files")
-                case Unobserved() if event.what in OBSERVABLES:
+                case protocol.Unobserved() if event.what in OBSERVABLES:
                     gaps[event.what] = f"{event.what}: {event.why}"
-                case Ended() if event.exit_code != 0 or output.strip() != word:
+                case protocol.Ended() if event.exit_code != 0 or output.strip() != word:
                     said = f", and printed: {output.strip()}" if output.strip() else ""
                     ending = event.status if event.exit_code is None else f"exit status {event.exit_code}"
                     raise RunnerError(f'on runner "{runner.name}" a plain `echo` ended with {ending}{said}')
     observes = tuple(what for what in OBSERVABLES if what in started.observes)
     if false_claims := sorted(missed.intersection(observes)):
         raise RunnerError(f'runner "{runner.name}" claims to observe {false_claims[0]}, but saw none')
-    return Proof(time.monotonic() - began, started.system, observes, tuple(gaps.values()), tuple(notices))
+    return SelfTestResult(
+        time.monotonic() - began, started.system, observes, tuple(gaps.values()), tuple(notices)
+    )

@@ -1,33 +1,24 @@
-"""`shellguard run`: try a command in a throwaway box."""
+"""`shellguard run`: try a command in a throwaway box.
+
+The analyser and the display are imported in functions, so that they load while the runner starts.
+"""
 
 import argparse
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from shellguard.box.choose import choose_runner
-from shellguard.box.network import default_network
-from shellguard.box.reports import Report
 from shellguard.box.runner import Runner, RunnerError
-from shellguard.box.transfer import DEFAULT_FOLDER, Unpacker, wanted
+from shellguard.box.unpacking import DEFAULT_FOLDER, Unpacker, wanted
 from shellguard.errors import ShellGuardError
 from shellguard.files import decode_saved
 from shellguard.guard import PARANOID
 from shellguard.guard.settings import load_settings
 from shellguard.locations import system_file
-from shellguard.supervisor.protocol import (
-    DEFAULT_TIMEOUT,
-    MAX_TEXT_BYTES,
-    MIB,
-    SHELLS,
-    File,
-    Job,
-    ProtocolError,
-    Returned,
-)
-from shellguard.supervisor.reach import NONE, host_pattern
-from shellguard.ui.run.live import say, show_run
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import DEFAULT_TIMEOUT, MAX_TEXT_BYTES, File, Job, ProtocolError, Returned
+from shellguard.supervisor.reach import NONE, is_host_and_port
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     source.add_argument("text", metavar="TEXT", nargs="?", help="the command; standard input if left out")
     source.add_argument("--file", metavar="PATH", type=Path, help="read the command from a file")
     parser.add_argument("--runner", metavar="NAME_OR_URL", help="where to run it, if not the default runner")
-    parser.add_argument("--shell", choices=SHELLS, default="bash", help="default %(default)s")
+    parser.add_argument("--shell", choices=protocol.SHELLS, default="bash", help="default %(default)s")
     parser.add_argument(
         "--timeout", metavar="SECONDS", type=float, default=DEFAULT_TIMEOUT, help="default %(default)s"
     )
@@ -75,8 +66,7 @@ def main(args: argparse.Namespace) -> int:
     job = _job(args)
     runner = choose_runner(args.runner, allow_hosts=tuple(args.allow_host))
     runner.warm_up()
-
-    return carry_out(runner, job, args)
+    return _run(runner, job, args)
 
 
 def _job(args: argparse.Namespace) -> Job:
@@ -107,11 +97,7 @@ def _name_line_ends(text: str, name: Path | str) -> None:
 
 
 def _host_and_port(entry: str) -> str:
-    try:
-        host, port = host_pattern(entry)
-    except ValueError:
-        host, port = "", None
-    if not port or "*" in host:
+    if not is_host_and_port(entry):
         raise argparse.ArgumentTypeError(f"{entry!r} is not one HOST:PORT")
     return entry
 
@@ -124,7 +110,7 @@ def _read(path: Path | None) -> str:
         with open(path or 0, "rb", closefd=path is not None) as source:
             data = source.read(MAX_TEXT_BYTES + 1)
         if len(data) > MAX_TEXT_BYTES:
-            raise ShellGuardError(f"{name} is longer than {MAX_TEXT_BYTES // MIB} MiB")
+            raise ShellGuardError(f"{name} is longer than {MAX_TEXT_BYTES // protocol.MIB} MiB")
         return decode_saved(data, errors="surrogateescape")
     except OSError as error:
         raise ShellGuardError(f"cannot read {name}: {error.strerror}") from None
@@ -132,7 +118,10 @@ def _read(path: Path | None) -> str:
         raise ShellGuardError(f"{name} starts as UTF-16 and does not go on so. Save it as UTF-8.") from None
 
 
-def carry_out(runner: Runner, job: Job, args: argparse.Namespace) -> int:
+def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
+    from shellguard.box.reports import Report
+    from shellguard.ui.run.live import say, show_run
+
     if runner.on_this_machine and _is_for_another_machine(job.text, args):
         raise RunnerError(
             "under paranoid, code from the network, or text that cannot be read in full, goes only to "
@@ -144,7 +133,9 @@ def carry_out(runner: Runner, job: Job, args: argparse.Namespace) -> int:
     results, report = Unpacker(job.get), Report(runner, job)
     try:
         if args.json:
-            _print_json(runner, report, results.add, send_secrets=args.send_secrets)
+            for event in map(report.record, runner.run(job, send_secrets=args.send_secrets)):
+                if isinstance(event, Returned):
+                    results.add(event)
         else:
             show_run(
                 runner,
@@ -155,58 +146,49 @@ def carry_out(runner: Runner, job: Job, args: argparse.Namespace) -> int:
                 how_to_expand="--expand lists all.",
                 receive=results.add,
             )
-    finally:  # files may have come before a run broke off
+    finally:  # a run that broke off still has a report, which says `incomplete`, and may have sent files
+        from shellguard.guard.log import record_run
+
+        if args.json:
+            print(json.dumps(report.to_json()), flush=True)
         for sentence in results.finish():
             say(sentence)
-        _log(report)
+        record_run(report)
     return report.exit_status
 
 
 def _is_for_another_machine(text: str, args: argparse.Namespace) -> bool:
     if load_settings().threat_model != PARANOID and system_file() is None:  # nothing else can ask for it
         return False
-    from shellguard.guard.assess import Guard  # not before: loading the rules would hold the box back
+    from shellguard.guard.assess import Guard
 
     guard = Guard.load()
     return guard.threat_model == PARANOID and guard.assess(text, args.shell).remote_only
 
 
-def _log(report: Report) -> None:
-    from shellguard.guard.log import record_run  # not before: it would hold the box back
-
-    record_run(report)
-
-
 def _packed(paths: list[Path], runner: Runner, send_secrets: bool) -> tuple[tuple[File, ...], bool]:
     """Also whether any holds a secret."""
-    from shellguard.box.transfer import pack  # pathspec is slow to import
+    from shellguard.box.packing import pack
+    from shellguard.ui.run.live import say
 
-    parcel = pack(paths)
-    for warning in parcel.warnings:
+    upload = pack(paths)
+    for warning in upload.warnings:
         say(warning)
-    if parcel.secrets and runner.remote and not send_secrets:
+    if upload.secrets and runner.remote and not send_secrets:
         raise ShellGuardError(
             f'nothing was sent to "{runner.name}". Leave the files with secrets out, or add --send-secrets.'
         )
-    return parcel.files, bool(parcel.secrets)
+    return upload.files, bool(upload.secrets)
 
 
 def _default_reach(runner: Runner, text: str, args: argparse.Namespace, secret_files: bool) -> str:
     """To allow a host is to ask for it, and for no other that the box would not have had."""
+    from shellguard.box.network import default_network
+    from shellguard.ui.run.live import say
+
     reach, why_none = default_network(runner, text, args.shell, secret_files=secret_files)
     if reach == NONE and args.allow_host:
         return ",".join(args.allow_host)
     if why_none and not args.json:
         say(f"the box has no network, because {why_none}; --network public gives it one")
     return reach
-
-
-def _print_json(
-    runner: Runner, report: Report, receive: Callable[[Returned], None], *, send_secrets: bool
-) -> None:
-    try:
-        for event in map(report.record, runner.run(report.job, send_secrets=send_secrets)):
-            if isinstance(event, Returned):
-                receive(event)
-    finally:  # a run that broke off still has a report, which says `incomplete`
-        print(json.dumps(report.to_json()), flush=True)

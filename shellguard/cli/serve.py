@@ -12,7 +12,7 @@ from shellguard.box.server.limits import DEFAULT_RATE, Capacity
 from shellguard.box.server.listener import Certificate, bind
 from shellguard.box.server.log import say
 from shellguard.box.server.service import Service
-from shellguard.box.server.users import Logins, People, default_path
+from shellguard.box.server.users import Authenticator, People, default_path
 from shellguard.errors import ShellGuardError
 from shellguard.guard.settings import load_settings
 from shellguard.guard.settings.runners import LOCAL, find_token
@@ -86,31 +86,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    people = People(args.people or default_path())
+    users = People(args.people or default_path())
     match args.command:
         case "add":
-            print(people.add(args.name))
-            say(f'give that token to "{args.name}". It is not shown again: {people.path} has only its hash.')
+            print(users.add(args.name))
+            say(f'give that token to "{args.name}". It is not shown again: {users.path} has only its hash.')
         case "revoke":
-            people.revoke(args.name)
-            say(f'revoked "{args.name}". A server that reads {people.path} ends their runs now.')
+            users.revoke(args.name)
+            say(f'revoked "{args.name}". A server that reads {users.path} ends their runs now.')
         case "people":
-            _list(people)
+            _list(users)
         case _:
-            _serve(args, people)
+            _serve(args, users)
     return 0
 
 
-def _list(people: People) -> None:
-    dates = people.dates_added()
+def _list(users: People) -> None:
+    dates = users.dates_added()
     for name in sorted(dates):
         print(f"{name:{max(map(len, dates))}}  added {printable(dates[name])}")
     if not dates:
-        say(f"{people.path} names nobody. To add a person: shellguard serve add NAME")
+        say(f"{users.path} names nobody. To add a person: shellguard serve add NAME")
 
 
-def _serve(args: argparse.Namespace, people: People) -> None:
-    token = _shared_token(args.token_file, people)
+def _serve(args: argparse.Namespace, users: People) -> None:
+    token = _shared_token(args.token_file, users)
     if args.tls_key and not args.tls_cert:
         raise ShellGuardError("--tls-key needs --tls-cert")
     tls = Certificate(args.tls_cert, args.tls_key) if args.tls_cert else None
@@ -123,7 +123,7 @@ def _serve(args: argparse.Namespace, people: People) -> None:
         args.runner, reach=args.network, allow_hosts=tuple(args.allow_host), settings=load_settings()
     )
     capacity = Capacity(args.max_runs, args.max_queue, args.max_runs_each, args.rate)
-    service = Service(runner, Logins(people, token, capacity), capacity)
+    service = Service(runner, Authenticator(users, token, capacity), capacity)
     with bind(*args.listen) as listener:
         if not tls and not is_loopback(listener.getsockname()[0]):
             _check_plain_http(allowed=args.allow_plain_http)
@@ -132,10 +132,10 @@ def _serve(args: argparse.Namespace, people: People) -> None:
         Server(service, listener, tls, args.grace).serve_until_stopped()
 
 
-def _shared_token(file: Path | None, people: People) -> str | None:
+def _shared_token(file: Path | None, users: People) -> str | None:
     token = find_token(file)
     # With nobody in it, the file still shows that the owner means to add people while the server runs.
-    if not people.names_by_digest() and token is None and not people.path.exists():
+    if not users.names_by_digest() and token is None and not users.path.exists():
         raise ShellGuardError(
             "a runner needs a token. Make one for each person:\n"
             "  shellguard serve add NAME\n"

@@ -17,7 +17,7 @@ from .observe.changes import Area
 from .observe.strace import tracer_command
 from .protocol import Notice, Policy, Unobserved
 from .reach import NONE
-from .resources.memory import Estimate, Memory, open_system_v
+from .resources.memory import Memory, MemoryEstimator, open_system_v
 from .resources.meter import Meter, Usage
 from .rootfs import Tree
 
@@ -185,12 +185,7 @@ def _open_to_all(folder: str, depth: int) -> Iterator[str]:
 
 
 def _statuses(user: int) -> dict[str, bytes]:
-    found = {}
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError), open(f"/proc/{pid}/status", "rb") as file:
-            if b"\nUid:\t%d\t" % user in (status := file.read()):
-                found[pid] = status
-    return found
+    return {pid: text for pid, text in kernel.process_statuses().items() if b"\nUid:\t%d\t" % user in text}
 
 
 class _UserGauge:
@@ -202,7 +197,7 @@ class _UserGauge:
         self._counting = self._count()
         self._pids: list[str] = []
         self._deleted = 0
-        self._estimate = Estimate(os.open("/proc", os.O_RDONLY), "/dev/shm", open_system_v)
+        self._estimate = MemoryEstimator(os.open("/proc", os.O_RDONLY), "/dev/shm", open_system_v)
 
     def read(self) -> Usage:
         deadline = time.monotonic() + _SECONDS_OF_COUNTING

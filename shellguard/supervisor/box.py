@@ -31,7 +31,7 @@ class Box(ABC):
 
     @abstractmethod
     def seal(self) -> tuple[list[Area], Meter]:
-        """The box is furnished: where the paste can change files, and what holds it to its limits."""
+        """The box has its files: where the paste can change files, and what holds it to its limits."""
 
     def came_with(self, program: str, written: Container[str]) -> bool:
         """Whether it was there from the start, and none of the `written` files is on the way to it."""

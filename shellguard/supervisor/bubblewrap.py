@@ -22,12 +22,12 @@ _ISOLATION = (
     *("--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
     *("--new-session", "--die-with-parent", "--cap-drop", "ALL"),
 )
-_MIB_OF_FURNITURE = 1
+_MIB_OF_OUR_FILES = 1
 # The user's kernel keys, what the host was booted with and, before Linux 5.13, all of its processes.
 _TELLING_IN_PROC = ("/proc/keys", "/proc/cmdline", "/proc/sched_debug")
 
 
-class InnerBox(Box):
+class BubblewrapBox(Box):
     home = fake_home.HOME
     own_network = True
 
@@ -67,7 +67,7 @@ class InnerBox(Box):
             self.tree, self.base = Tree(self._root), Tree(self._layout.top)
             if "/etc" in unlayered:
                 copy_folder(f"{self._layout.top}/etc", f"{self._root}/etc")
-            fake_home.furnish_system(self.tree, self._hostname, self._tools)
+            fake_home.populate_system(self.tree, self._hostname, self._tools)
         except BaseException:
             self.destroy()
             raise
@@ -159,7 +159,7 @@ class InnerBox(Box):
             yield from ("--bind", self._stage.root, "/")
             yield from ("--dev", "/dev", "--bind", f"{self._stage.root}/dev/shm", "/dev/shm")
         else:
-            size = str((self._limits.disk_mib + _MIB_OF_FURNITURE) * MIB)
+            size = str((self._limits.disk_mib + _MIB_OF_OUR_FILES) * MIB)
             sized = ("--size", size) if "--size" in self._bubblewrap.options else ()
             yield from (*sized, "--tmpfs", "/", "--dev", "/dev", *sized, "--tmpfs", "/dev/shm")
         yield from ("--remount-ro", "/dev", "--proc", "/proc")

@@ -9,19 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from .protocol import (
-    MAX_LINE_BYTES,
-    MIB,
-    Alive,
-    Event,
-    Input,
-    Limits,
-    Notice,
-    Output,
-    ProtocolError,
-    decode_input,
-    encode,
-)
+from . import protocol
+from .protocol import MIB, Alive, Event, Input, Limits, Notice, Output, ProtocolError
 
 INPUT, _OUTPUT = 0, 1
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 1.0
@@ -44,9 +33,9 @@ class Inbox:
                 raise Abandoned
             self._partial += more
         *lines, self._partial = self._partial.split(b"\n")
-        if len(self._partial) > MAX_LINE_BYTES:
+        if len(self._partial) > protocol.MAX_LINE_BYTES:
             raise ProtocolError("an input is too long")
-        return [decode_input(line) for line in lines if line]
+        return [protocol.decode_input(line) for line in lines if line]
 
 
 class Outbox:
@@ -90,7 +79,7 @@ class Outbox:
         """Events that are waiting go together, and none waits for another."""
         batch = bytearray()
         while (event := self._next()) is not None:
-            batch += encode(event)
+            batch += protocol.encode(event)
             if len(batch) >= _CHUNK_BYTES or self._events.empty():
                 yield batch
                 batch = bytearray()
@@ -103,7 +92,9 @@ class Outbox:
             return Alive()
 
 
-class Relay:
+class OutputRelay:
+    """The box's output as events, up to the limit. The rest is read and dropped, so the paste goes on."""
+
     def __init__(
         self, limits: Limits, send: Callable[[Event], None], inspect: Callable[[bytes], None]
     ) -> None:

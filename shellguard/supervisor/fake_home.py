@@ -8,54 +8,8 @@ from contextlib import suppress
 from .protocol import File, Notice, Returned
 from .rootfs import Tree
 
-
-def _binary(signature: bytes, size: int) -> bytes:
-    """Enough for a program that picks files by their first bytes."""
-    return signature + (bytes(range(256)) * (size // 256 + 1))[:size]
-
-
 _PDF, _JPEG, _PNG = b"%PDF-1.4\n", b"\xff\xd8\xff\xe0\0\x10JFIF\0", b"\x89PNG\r\n\x1a\n"
 _OFFICE, _MP3, _MP4 = b"PK\x03\x04", b"ID3\x04\0\0", b"\0\0\0\x18ftypmp42"
-
-FILES = {
-    "Desktop/todo.txt": b"TODO\n- renew the passport\n- book the dentist\n- send the March invoice\n",
-    "Documents/notes.md": b"# Notes\n\nThe lease ends in June.\nThe boiler was serviced in the autumn.\n",
-    "Documents/budget.csv": b"month,rent,food\nJanuary,950,310\nFebruary,950,285\nMarch,950,340\n",
-    "Documents/letter.docx": _binary(_OFFICE, 1300),
-    "Documents/accounts.xlsx": _binary(_OFFICE, 1700),
-    "Documents/taxes/return.pdf": _binary(_PDF, 2100),
-    "Downloads/invoice.pdf": _binary(_PDF, 1100),
-    "Music/recording.mp3": _binary(_MP3, 2500),
-    "Pictures/IMG_0412.jpg": _binary(_JPEG, 2900),
-    "Pictures/scan.png": _binary(_PNG, 1900),
-    "Videos/birthday.mp4": _binary(_MP4, 3300),
-    "projects/shop/README.md": b"# Shop\n\nThe storefront and its price list.\nTODO: add discounts.\n",
-    "projects/shop/src/cart.js": b"const items = [];\n\nexport const add = (item) => items.push(item);\n",
-    "projects/shop/src/prices.py": b'PRICES = {"mug": 9, "poster": 15}\nCURRENCY = "EUR"\nTAX_RATE = 0.2\n',
-}
-
-
-def add_user_files(tree: Tree, home: str) -> None:
-    """A folder that came with the job is left as it came."""
-    sent = {folder for folder in {*map(top_folder, FILES)} if tree.has(f"{home}/{folder}")}
-    for path, content in FILES.items():
-        if top_folder(path) not in sent:
-            tree.write(f"{home}/{path}", content)
-
-
-def without_user_files(
-    results: Iterable[Returned | Notice], sent: Iterable[File]
-) -> Iterator[Returned | Notice]:
-    """Whoever asks for ~/Downloads wants what the paste put there."""
-    made_up = FILES.keys() - {file.path for file in sent}
-    for each in results:
-        if isinstance(each, Notice) or each.path not in made_up or each.data != FILES[each.path]:
-            yield each
-
-
-def top_folder(path: str) -> str:
-    return path.partition("/")[0]
-
 
 HOME = "/home/user"
 
@@ -81,6 +35,78 @@ _HOME_FOLDERS = (
     *(".cache/fish", ".local/share/fish"),
     *(f".config/fish/{name}" for name in ("completions", "conf.d", "functions")),
 )
+
+# The paste has all the rights that it will get, so all that is left of sudo is to skip its options.
+SUDO = b"""#!/bin/sh
+shell=
+while [ $# -gt 0 ]; do
+    case $1 in
+        --) shift; break ;;
+        --user | --group | --prompt) shift ;;
+        --chdir) cd "$2" || exit; shift ;;
+        --login | --shell) shell=$SHELL ;;
+        --*) ;;
+        -D) cd "$2" || exit; shift ;;
+        -[ugp]?*) ;;
+        -*[is]*[ugp]) shell=$SHELL; shift ;;
+        -*[ugp]) shift ;;
+        -*[is]*) shell=$SHELL ;;
+        -*) ;;
+        *) break ;;
+    esac
+    shift
+done
+if [ $# -gt 0 ]; then exec env -- "$@"; fi
+if [ -n "$shell" ]; then exec "$shell"; fi
+"""
+
+
+def _binary(signature: bytes, size: int) -> bytes:
+    """Enough for a program that picks files by their first bytes."""
+    return signature + (bytes(range(256)) * (size // 256 + 1))[:size]
+
+
+# So that a home has something to lose. None lies directly in it: it also stands for the current folder.
+FILES = {
+    "Desktop/todo.txt": b"TODO\n- renew the passport\n- book the dentist\n- send the March invoice\n",
+    "Documents/notes.md": b"# Notes\n\nThe lease ends in June.\nThe boiler was serviced in the autumn.\n",
+    "Documents/budget.csv": b"month,rent,food\nJanuary,950,310\nFebruary,950,285\nMarch,950,340\n",
+    "Documents/letter.docx": _binary(_OFFICE, 1300),
+    "Documents/accounts.xlsx": _binary(_OFFICE, 1700),
+    "Documents/taxes/return.pdf": _binary(_PDF, 2100),
+    "Downloads/invoice.pdf": _binary(_PDF, 1100),
+    "Music/recording.mp3": _binary(_MP3, 2500),
+    "Pictures/IMG_0412.jpg": _binary(_JPEG, 2900),
+    "Pictures/scan.png": _binary(_PNG, 1900),
+    "Videos/birthday.mp4": _binary(_MP4, 3300),
+    "projects/shop/README.md": b"# Shop\n\nThe storefront and its price list.\nTODO: add discounts.\n",
+    "projects/shop/src/cart.js": b"const items = [];\n\nexport const add = (item) => items.push(item);\n",
+    "projects/shop/src/prices.py": b'PRICES = {"mug": 9, "poster": 15}\nCURRENCY = "EUR"\nTAX_RATE = 0.2\n',
+}
+
+
+def _add_user_files(tree: Tree, home: str) -> None:
+    """A folder that came with the job is left as it came."""
+    sent = {folder for folder in {*map(top_folder, FILES)} if tree.has(f"{home}/{folder}")}
+    for path, content in FILES.items():
+        if top_folder(path) not in sent:
+            tree.write(f"{home}/{path}", content)
+
+
+def without_user_files(
+    results: Iterable[Returned | Notice], sent: Iterable[File]
+) -> Iterator[Returned | Notice]:
+    """Whoever asks for ~/Downloads wants what the paste put there."""
+    made_up = FILES.keys() - {file.path for file in sent}
+    for each in results:
+        if isinstance(each, Notice) or each.path not in made_up or each.data != FILES[each.path]:
+            yield each
+
+
+def top_folder(path: str) -> str:
+    return path.partition("/")[0]
+
+
 _HOME_FILES = {
     ".profile": """\
 # Read by login shells.
@@ -114,30 +140,6 @@ SETUVAR __fish_initialized:9999
 """,
 }
 
-# The paste has all the rights that it will get, so all that is left of sudo is to skip its options.
-SUDO = b"""#!/bin/sh
-shell=
-while [ $# -gt 0 ]; do
-    case $1 in
-        --) shift; break ;;
-        --user | --group | --prompt) shift ;;
-        --chdir) cd "$2" || exit; shift ;;
-        --login | --shell) shell=$SHELL ;;
-        --*) ;;
-        -D) cd "$2" || exit; shift ;;
-        -[ugp]?*) ;;
-        -*[is]*[ugp]) shell=$SHELL; shift ;;
-        -*[ugp]) shift ;;
-        -*[is]*) shell=$SHELL ;;
-        -*) ;;
-        *) break ;;
-    esac
-    shift
-done
-if [ $# -gt 0 ]; then exec env -- "$@"; fi
-if [ -n "$shell" ]; then exec "$shell"; fi
-"""
-
 
 def environment(user: str, home: str, tools: str) -> dict[str, str]:
     """`tools` is the folder with our sudo."""
@@ -145,7 +147,7 @@ def environment(user: str, home: str, tools: str) -> dict[str, str]:
     return {"HOME": home, "USER": user, "LOGNAME": user, "PATH": path, "LANG": "C.UTF-8"}
 
 
-def furnish_system(tree: Tree, hostname: str, tools: str) -> None:
+def populate_system(tree: Tree, hostname: str, tools: str) -> None:
     for folder in (*_FOLDERS, *_SHARED_FOLDERS):
         with suppress(OSError):  # a part of the system may be read-only
             tree.make_folder(folder, 0o1777 if folder in _SHARED_FOLDERS else 0o755)
@@ -168,9 +170,9 @@ def furnish_system(tree: Tree, hostname: str, tools: str) -> None:
             tree.write(f"{folder}/sudo", SUDO, 0o755)
 
 
-def furnish_home(tree: Tree, home: str) -> None:
+def populate_home(tree: Tree, home: str) -> None:
     """Around the files that came with the job."""
-    add_user_files(tree, home)
+    _add_user_files(tree, home)
     for folder in _HOME_FOLDERS:
         with suppress(FileExistsError):
             tree.make_folder(f"{home}/{folder}")

@@ -1,10 +1,12 @@
-"""What this machine offers a box, and what to tell the person when that is not enough."""
+"""What this machine offers a box, and what to tell the user when that is not enough."""
 
 import os
 import shutil
 import subprocess
 import sys
 from functools import cached_property
+
+from . import kernel
 
 NOBODY = 65534
 
@@ -104,9 +106,5 @@ def explain_failure(complaint: str, sysctls: str = "/proc/sys") -> str:
     )
 
 
-def _sysctl(sysctls: str, name: str) -> str | None:
-    try:
-        with open(os.path.join(sysctls, *name.split("."))) as file:
-            return file.read().strip()
-    except OSError:
-        return None
+def _sysctl(sysctls: str, name: str) -> str:
+    return kernel.read(os.path.join(sysctls, *name.split("."))).decode().strip()

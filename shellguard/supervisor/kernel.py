@@ -1,13 +1,16 @@
-"""System calls that Python 3.10 does not offer. Each raises OSError."""
+"""System calls that Python 3.10 does not offer, each of which raises OSError, and the kernel's files."""
 
 import ctypes
 import os
 import signal
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-NEW_MOUNTS, NEW_USERS, NEW_PIDS, NEW_NETWORK = 0x00020000, 0x10000000, 0x20000000, 0x40000000
+NEW_MOUNTS, NEW_USERS, NEW_PIDS = 0x00020000, 0x10000000, 0x20000000
 NO_SUID, NO_DEVICES, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 2, 4, 8, 32, 4096, 16384, 1 << 18
+OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
 _OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442  # the same on every processor
@@ -76,3 +79,26 @@ def new_inotify() -> int:
 
 def watch(inotify: int, path: str, events: int) -> int:
     return _call("inotify_add_watch", inotify, os.fsencode(path), events)
+
+
+def read(path: str, folder: int | None = None) -> bytes:
+    """A file of /proc or /sys. Empty if it cannot be read: it can be gone, and gVisor has only some."""
+    try:
+        with open(os.open(path, os.O_RDONLY, dir_fd=folder), "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def process_statuses() -> dict[str, bytes]:
+    return {pid: read(f"/proc/{pid}/status") for pid in os.listdir("/proc") if pid.isdigit()}
+
+
+@contextmanager
+def open_folder(parent: int | None, name: str) -> Iterator[int]:
+    """Never through a link, which could lead out of a box."""
+    folder = os.open(name, OPEN_FOLDER, dir_fd=parent)
+    try:
+        yield folder
+    finally:
+        os.close(folder)

@@ -34,6 +34,9 @@ _WITHOUT_TRACE = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 _SECONDS_TO_REACH_THE_GATE = 60
 _CREDENTIALS = struct.Struct("3i")
 
+_GET_NUMBER, _SET_LOCK = 0x80045430, 0x40045431
+_OPEN = os.O_RDWR | os.O_NOCTTY
+
 
 class NotStarted(Exception):
     """The gate was not reached. The message is what the programs before it said."""
@@ -138,16 +141,11 @@ class Launch:
 
 def _children() -> list[int]:
     ours = os.getpid()
-    with suppress(FileNotFoundError), open(f"/proc/self/task/{ours}/children") as listed:
-        if children := listed.read().split():
-            return list(map(int, children))
-    return [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and _parent_of(pid) == ours]
-
-
-def _parent_of(pid: str) -> int | None:
-    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as file:
-        return int(file.read().rpartition(b")")[2].split()[1])
-    return None
+    if children := kernel.read(f"/proc/self/task/{ours}/children").split():
+        return list(map(int, children))
+    return [
+        int(pid) for pid, status in kernel.process_statuses().items() if b"\nPPid:\t%d\n" % ours in status
+    ]
 
 
 def _at_most_ours(kind: int, wanted: int) -> int:
@@ -163,11 +161,9 @@ def _processes_counted_against_us() -> int:
         return int(file.read().split()[3].split("/")[1])
 
 
-_GET_NUMBER, _SET_LOCK = 0x80045430, 0x40045431
-_OPEN = os.O_RDWR | os.O_NOCTTY
-
-
 class Terminal:
+    """For the paste. We hold its other side."""
+
     def __init__(self, terminals: str | None = None, owner: int | None = None) -> None:
         """One of the box's own `terminals`, which is our name for its /dev/pts, or else one of ours."""
         self.screen = os.open(f"{terminals or '/dev'}/ptmx", _OPEN | os.O_NONBLOCK)

@@ -1,9 +1,13 @@
-"""Takes the supervisor into a user namespace, where it may mount, and read all that a box makes."""
+"""Linux namespaces: the one that the supervisor enters, and descriptors from those of a box.
+
+In a user namespace the supervisor may mount, and read all that a box makes.
+"""
 
 import array
 import fcntl
 import os
 import socket
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -11,8 +15,19 @@ from typing import NoReturn
 from . import kernel
 from .host import NOBODY
 
+DNS_PORT = 53
+
 # Root and nobody change places, and everyone else stays.
 _EVERYONE = f"0 {NOBODY} 1\n1 1 {NOBODY - 1}\n{NOBODY} 0 1\n"
+
+_NS_GET_USERNS = 0xB701
+_MOST_DESCRIPTORS = 8
+
+_IP_FREEBIND = 15
+_SET_ADDRESS = 0x8916
+# Told to look a name up "if this machine has IPv4", the C library asks no name server unless there is an
+# address other than 127.0.0.1. So a box gets one along with its name server.
+_SECOND_ADDRESS = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton("127.0.0.2"))
 
 
 def become_box_root() -> bool:
@@ -92,11 +107,9 @@ def _new_namespace(users: str, groups: str) -> int | None:
         os.waitpid(child, 0)
 
 
-_NS_GET_USERNS = 0xB701
-_MOST_DESCRIPTORS = 8
-
-
 class BoxNamespace:
+    """Makes descriptors inside one of a box's namespaces, to be held from outside it."""
+
     def __init__(self, pid: int, kind: str) -> None:
         self._namespace = os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)
         try:
@@ -136,3 +149,26 @@ class BoxNamespace:
     def close(self) -> None:
         os.close(self._namespace)
         os.close(self._owner)
+
+
+class NetworkNamespace(BoxNamespace):
+    """A socket stays in the namespace that it was made in, whoever holds it."""
+
+    def __init__(self, pid: int) -> None:
+        super().__init__(pid, "net")
+
+    def make_socket(self, family: int, kind: int, at: tuple[str, int] | None = None) -> socket.socket:
+        """Bound `at` an address and port, if they are given."""
+        return socket.socket(fileno=self.fetch(lambda: [_new_socket(family, kind, at)])[0])
+
+
+def _new_socket(family: int, kind: int, at: tuple[str, int] | None) -> int:
+    made = socket.socket(family, kind)
+    if at and at[1] == DNS_PORT:
+        with suppress(OSError):
+            fcntl.ioctl(made, _SET_ADDRESS, _SECOND_ADDRESS)
+    if at:
+        with suppress(OSError):  # the box's loopback may not be up yet
+            made.setsockopt(socket.SOL_IP, _IP_FREEBIND, 1)
+        made.bind(at)
+    return made.detach()

@@ -1,13 +1,17 @@
 """What goes to a box and what comes back: one ASCII line of JSON a message, on a pipe or over HTTP.
 
 A supervisor reads its `Policy`, then a `Job`, then any number of inputs. It answers in events.
+Each message is a named tuple, and every field is held to its annotation when it is read.
 """
 
-from typing import NamedTuple, get_args
+import base64
+import json
+from collections.abc import Callable
+from functools import cache, partial
+from types import NoneType, UnionType
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from .reach import NONE, PUBLIC, listed_hosts
-from .records import ProtocolError as ProtocolError
-from .records import build, from_line, to_line
 
 MIB = 1024 * 1024
 RUNS_ROUTE = "/v1/runs"
@@ -26,6 +30,14 @@ MAX_PATH_BYTES = 1024
 MAX_JOB_BYTES = 32 * MIB
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")  # where a box's own programs are
 PINNED_FOLDER = ".cache/downloads"  # in the box's home, by a name that tells a script nothing of where it is
+
+Record = TypeVar("Record")
+_Reader = Callable[[Any], Any]  # from JSON to a field; raises ValueError
+_SCALARS = frozenset((str, int, float, bool, NoneType))
+
+
+class ProtocolError(Exception):
+    """A message that breaks the protocol's rules."""
 
 
 class File(NamedTuple):
@@ -134,7 +146,7 @@ class Output(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """Something that the person should know about this run."""
+    """Something that the user should know about this run."""
 
     message: str
 
@@ -311,3 +323,67 @@ def decode_event(line: bytes) -> Event:
 def _check_size(size: Size) -> None:
     if not all(0 < length < 65536 for length in size):
         raise ProtocolError("a terminal's rows and columns must be from 1 to 65535")
+
+
+def to_line(fields: dict[str, Any]) -> bytes:
+    """ASCII, since some back ends cannot carry more. Bytes travel as Base64."""
+    plain = {name: value if type(value) in _SCALARS else _plain(value) for name, value in fields.items()}
+    return json.dumps(plain).encode() + b"\n"
+
+
+def from_line(line: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise ProtocolError("not a JSON object")
+    return fields
+
+
+def build(kind: type[Record], fields: dict[str, Any]) -> Record:
+    """Keys that `kind` does not have are passed over."""
+    shape: Any = kind
+    given = {}
+    for name, read in _readers(shape):
+        if name in fields:
+            try:
+                given[name] = read(fields[name])
+            except ValueError:
+                raise ProtocolError(f"{name!r} has the wrong type") from None
+        elif name not in shape._field_defaults:
+            raise ProtocolError(f"{name!r} is missing")
+    return kind(**given)
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if hasattr(value, "_asdict"):
+        return {name: _plain(field) for name, field in value._asdict().items()}
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+@cache  # a run can send tens of thousands of one kind
+def _readers(shape: Any) -> list[tuple[str, _Reader]]:
+    return [(name, _reader(shape.__annotations__[name])) for name in shape._fields]
+
+
+def _reader(expected: Any) -> _Reader:
+    if get_origin(expected) is UnionType:
+        (present,) = map(_reader, set(get_args(expected)) - {NoneType})
+        return lambda value: None if value is None else present(value)
+    if get_origin(expected) is tuple:
+        item = _reader(get_args(expected)[0])
+        return lambda value: tuple(map(item, _one_of((list,), value)))
+    if hasattr(expected, "_fields"):
+        return lambda value: build(expected, _one_of((dict,), value))
+    if expected is bytes:
+        return lambda value: base64.b64decode(_one_of((str,), value), validate=True)
+    return partial(_one_of, (float, int) if expected is float else (expected,))
+
+
+def _one_of(kinds: tuple[type, ...], value: object) -> Any:
+    if type(value) not in kinds:  # not isinstance: to Python, but not to JSON, true is an integer
+        raise ValueError
+    return value

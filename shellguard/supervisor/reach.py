@@ -26,11 +26,19 @@ class HostPattern(NamedTuple):
 
 
 def host_pattern(entry: str) -> HostPattern:
-    """Raises ValueError, with a message for the person who wrote `entry`."""
+    """Raises ValueError, with a message for the user who wrote `entry`."""
     found = _ENTRY.fullmatch(entry.strip().lower())
     if not found or not 0 < int(found["port"] or 1) < 65536:
         raise ValueError(f"{entry[:80]!r} is not a host, as in example.com, *.example.com or example.com:443")
     return HostPattern(found["name"] or found["address"], int(found["port"]) if found["port"] else None)
+
+
+def is_host_and_port(entry: str) -> bool:
+    try:
+        host, port = host_pattern(entry)
+    except ValueError:
+        return False
+    return port is not None and "*" not in host
 
 
 def listed_hosts(reach: str) -> tuple[HostPattern, ...]:
@@ -43,8 +51,3 @@ def listed_hosts(reach: str) -> tuple[HostPattern, ...]:
     if {NONE, PUBLIC} & {entry.strip().lower() for entry in entries}:
         raise ValueError(f"{NONE} and {PUBLIC} stand alone, in lower case")
     return tuple(map(host_pattern, entries))
-
-
-def reaches(reach: str, host: str, port: int | None) -> bool:
-    """By name alone. Whether the address behind it may be used is the proxy's question."""
-    return reach == PUBLIC or any(pattern.matches(host, port) for pattern in listed_hosts(reach))

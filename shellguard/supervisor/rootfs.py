@@ -1,4 +1,4 @@
-"""A box's root, put together outside it on one file system in memory, where every change can be seen."""
+"""A box's root: what it takes from the system below, and the overlays in which every change shows."""
 
 import errno
 import os
@@ -21,6 +21,11 @@ _DISTRIBUTION_FILES = tuple(
     for name in ("alternatives", "ld.so.cache", "os-release", "debian_version", "protocols", "services")
 )
 _NEVER_TAKEN = {"boot", "dev", "home", "lost+found", "media", "mnt", "proc", "root", "run", "sys", "tmp"}
+
+_MOST_LINKS = 40
+
+_STAGE = "/dev/shm"  # every machine has it, and we do not miss it. Only our own mount namespace sees this.
+_FLAGS = kernel.NO_SUID | kernel.NO_DEVICES
 
 
 class Layout(NamedTuple):
@@ -51,10 +56,9 @@ def _sorted_out(top: str, paths: list[str]) -> tuple[list[str], dict[str, str]]:
     return [path for path in paths if path not in links and os.path.isdir(top + path)], links
 
 
-_MOST_LINKS = 40
-
-
 class Tree:
+    """A system's files, seen from outside it. For use before a paste runs: links are resolved beforehand."""
+
     def __init__(self, top: str, owner: int | None = None) -> None:
         self._top = top.rstrip("/")
         self.owner = owner  # of what is made here, if not ourselves
@@ -138,11 +142,9 @@ def copy_folder(source: str, target: str, *, files: bool = True) -> None:
     os.chmod(target, stat.S_IMODE(os.stat(source).st_mode) | stat.S_IRWXU)
 
 
-_STAGE = "/dev/shm"  # every machine has it, and we do not miss it. Only our own mount namespace sees this.
-_FLAGS = kernel.NO_SUID | kernel.NO_DEVICES
-
-
 class Stage:
+    """Where the root is put together, outside the box, on one file system in memory."""
+
     root = f"{_STAGE}/root"  # as the box will see it
     changes = f"{_STAGE}/changes"  # the same without its overlays: all that did not come from below
 

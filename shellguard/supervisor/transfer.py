@@ -9,9 +9,9 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
+from . import kernel
 from .protocol import MAX_FILE_BYTES, MAX_FILES, MIB, File, Notice, Returned, stays_inside
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _PIECE_BYTES = 256 * 1024
 _MOST_ENTRIES = 4 * MAX_FILES  # looked at, of any kind
 _MOST_COMPLAINTS = 10
@@ -106,8 +106,7 @@ def _descend(top: int, names: list[str], *, create: bool = False, owner: int | N
                     os.mkdir(name, 0o755, dir_fd=folder)
             if stat.S_ISLNK(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
                 raise OSError(errno.ELOOP, "the way to it leads through a link")
-            folder = os.open(name, _FOLDER, dir_fd=folder)
-            opened.callback(os.close, folder)
+            folder = opened.enter_context(kernel.open_folder(folder, name))
             if owner is not None:
                 os.fchown(folder, owner, owner)
         yield folder

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 
-from shellguard.box.bundle import PYTHON_ARGUMENTS, opening
+from shellguard.box.bootstrap import PYTHON_ARGUMENTS, bundle
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Job, Policy, decode_event, encode
 from tests.support.root import podman_environment, root_image
@@ -71,7 +71,7 @@ def _stated(event):
     return isinstance(event, protocol.Unobserved) and not event.partial
 
 
-class Conversation:
+class ProxyConnection:
     def __init__(self, process):
         self.process = process
         self.events = Events()
@@ -104,17 +104,17 @@ class Place:
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": "/", **self._popen}
         with subprocess.Popen([*self._before, PYTHON, *PYTHON_ARGUMENTS], **options) as process:
             try:
-                process.stdin.write(opening(self.policy._replace(**policy or {}), job))
-                conversation = Conversation(process)
-                conversation.send(*inputs)
-                yield conversation
+                process.stdin.write(bundle(self.policy._replace(**policy or {}), job))
+                proxy = ProxyConnection(process)
+                proxy.send(*inputs)
+                yield proxy
             finally:
                 with suppress(BrokenPipeError):
                     process.stdin.close()
 
     def attempt(self, text, **options):
-        with self.start(text, **options) as conversation:
-            return conversation.finish()
+        with self.start(text, **options) as proxy:
+            return proxy.finish()
 
     def run(self, text, **options):
         events = self.attempt(text, **options)

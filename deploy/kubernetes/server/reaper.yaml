@@ -59,7 +59,7 @@ spec:
             - name: reaper
               image: localhost/shellguard
               imagePullPolicy: IfNotPresent
-              command: [python3, -m, shellguard.box.runners.kubernetes, boxes]
+              command: [python3, -m, shellguard.box.runners.kubernetes.reaper, boxes]
               env:
                 - { name: XDG_CONFIG_HOME, value: /etc/xdg }
               resources:

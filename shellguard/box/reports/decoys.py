@@ -10,7 +10,6 @@ from shellguard.analysis.effects.paths import Places
 from shellguard.analysis.effects.values import From
 from shellguard.analysis.effects.vocabulary import Effect, Exposes, Reads, Site, Unseen
 from shellguard.analysis.limits import OutOfTime
-from shellguard.box.reports.commands import Commands
 from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_with
 from shellguard.box.reports.identity import (
     ancestors,
@@ -21,6 +20,7 @@ from shellguard.box.reports.identity import (
     started_by,
     was_installed,
 )
+from shellguard.box.reports.observed import Commands
 from shellguard.box.reports.routine import in_the_box
 
 _GIT_FETCHERS = ("git-remote-http", "git-remote-https", "git-lfs")

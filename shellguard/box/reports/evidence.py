@@ -7,24 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.values import without_markers
-from shellguard.supervisor.protocol import (
-    MIB,
-    OBSERVABLES,
-    Connection,
-    DecoyLeak,
-    DecoyRead,
-    Exited,
-    FileChange,
-    Observation,
-    Process,
-    Rewritten,
-    Started,
-    Unobserved,
-    WriteFailed,
-)
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import Connection, DecoyLeak, DecoyRead, FileChange, Process, Unobserved
 
 MOST_EVENTS = {"processes": 30_000, "files": 30_000, "network": 2_000, "decoys": 2_000}
-_MOST_CHARACTERS = 16 * MIB  # of one kind of event
+_MOST_CHARACTERS = 16 * protocol.MIB  # of one kind of event
 _LONGEST_NAME = 1024
 _LONGEST_SENTENCE = 300
 _LONGEST_TEXT = 64 * 1024  # a diff, or a command line
@@ -80,22 +67,22 @@ class Evidence:
         self._events: Counter[str] = Counter()
         self._characters: Counter[str] = Counter()
 
-    def begin(self, started: Started) -> None:
+    def begin(self, started: protocol.Started) -> None:
         self.home = _name(started.home or "").rstrip("/") or self.home
-        self.observes = tuple(each for each in OBSERVABLES if each in started.observes)
+        self.observes = tuple(each for each in protocol.OBSERVABLES if each in started.observes)
 
-    def add(self, event: Observation) -> None:
+    def add(self, event: protocol.Observation) -> None:
         self._moment += 1
         match event:
             case Process():
                 self._add_program(event)
-            case Exited(id, exit_code) if id in self.programs:
+            case protocol.Exited(id, exit_code) if id in self.programs:
                 self.programs[id].ended, self.programs[id].exit_code = self._moment, exit_code % 256
             case FileChange():
                 self._add_file(event)
-            case Rewritten(path) if self._has_room("files", path):
+            case protocol.Rewritten(path) if self._has_room("files", path):
                 self.rewritten.add(self.normal(path))
-            case WriteFailed(path) if self._has_room("files", path):
+            case protocol.WriteFailed(path) if self._has_room("files", path):
                 self.failed_writes[self.normal(path)] = None
             case Connection():
                 self._add_host(event)
@@ -104,7 +91,7 @@ class Evidence:
                 self.reads.setdefault(DecoyRead(self.normal(path), reader), []).append(self._moment)
             case DecoyLeak(path, host) if self._has_room("decoys"):
                 self.leaks[DecoyLeak(self.normal(path), host and _name(host))] = None
-            case Unobserved(what, why, partial) if what in OBSERVABLES:
+            case Unobserved(what, why, partial) if what in protocol.OBSERVABLES:
                 self.gaps.setdefault((what, partial), Unobserved(what, why[:_LONGEST_SENTENCE], partial))
 
     def sees(self, what: str) -> bool:
@@ -169,6 +156,11 @@ class Evidence:
             return True
         self.gaps.setdefault((what, True), Unobserved(what, "there were more than a report holds", True))
         return False
+
+
+def diff_lines(change: FileChange, sign: str) -> list[str]:
+    """Those that were added, for `+`, or taken out, for `-`."""
+    return [line[1:] for line in (change.diff or "").split("\n") if line.startswith(sign)]
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -10,11 +10,10 @@ from shellguard.analysis.limits import OutOfTime
 from shellguard.analysis.rules import judge
 from shellguard.analysis.rules.stakes import whole_folder
 from shellguard.analysis.verdict import Finding, Level, Span
-from shellguard.box.reports.changes import file_effects
-from shellguard.box.reports.commands import Commands
 from shellguard.box.reports.decoys import decoy_effects, readings
 from shellguard.box.reports.evidence import Evidence, Program, folders_above
 from shellguard.box.reports.expectation import DOWNLOAD_AND_RUN, Expectation
+from shellguard.box.reports.observed import Commands, file_effects
 from shellguard.box.reports.routine import Routine, in_the_box
 from shellguard.box.reports.user_files import UserFiles
 from shellguard.supervisor.protocol import Job

@@ -1,4 +1,4 @@
-"""The observations as JSON. A list that the runner cannot observe is null, never empty."""
+"""The observations as lists: whole for JSON, and with thousands of changed files folded into a few rows."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -10,8 +10,18 @@ from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_
 from shellguard.box.reports.expectation import Expectation
 from shellguard.supervisor.protocol import FileChange
 
+# Each tool has a place of its own in these, so they are opened before anything is folded.
+_SHARED = frozenset(
+    "~ ~/bin ~/.cache ~/.config ~/.local ~/.local/bin ~/.local/lib ~/.local/share ~/.local/state /etc /home"
+    " /opt /usr /usr/bin /usr/local /usr/local/bin /usr/local/lib /usr/local/share /var /var/lib".split()
+)
+_SCRATCH = ("/tmp", "/var/", "~/.cache", "~/.npm")
+_DEEPEST_SHARED = 4
+
 
 def observed_lists(evidence: Evidence, readings: list[Reading], expected: Expectation) -> dict[str, object]:
+    """A list that the runner cannot observe is null, never empty."""
+
     def if_observed(what: str, entries: list[object]) -> list[object] | None:
         return entries if entries or evidence.sees(what) else None
 
@@ -54,15 +64,6 @@ def _host(host: Host, expected: Expectation) -> object:
 def _reading(reading: Reading) -> object:
     process = reading.program.id if reading.program else 0 if reading.reader else None
     return {"path": reading.path, "process": process, "by_its_own_tool": reading.by_owner}
-
-
-# Each tool has a place of its own in these, so they are opened before anything is folded.
-_SHARED = frozenset(
-    "~ ~/bin ~/.cache ~/.config ~/.local ~/.local/bin ~/.local/lib ~/.local/share ~/.local/state /etc /home"
-    " /opt /usr /usr/bin /usr/local /usr/local/bin /usr/local/lib /usr/local/share /var /var/lib".split()
-)
-_SCRATCH = ("/tmp", "/var/", "~/.cache", "~/.npm")
-_DEEPEST_SHARED = 4
 
 
 class Fold(NamedTuple):

@@ -8,17 +8,8 @@ from shellguard.analysis.paste.secrets import redact
 from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.reports.evidence import Evidence
 from shellguard.box.runner import Runner, RunnerError
-from shellguard.supervisor.protocol import (
-    MIB,
-    OBSERVABLES,
-    Ended,
-    Event,
-    Job,
-    Notice,
-    Observation,
-    Output,
-    Started,
-)
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import MIB, OBSERVABLES, Ended, Event, Job, Notice, Output, Started
 
 if TYPE_CHECKING:
     from shellguard.box.reports.expectation import Expectation
@@ -73,7 +64,7 @@ class Report:
                 self.status, self.exit_code = event.status, event.exit_code
                 self.truncated |= event.truncated
                 self.evidence.has_ended = True
-            case _ if isinstance(event, Observation):
+            case _ if isinstance(event, protocol.Observation):
                 self.evidence.add(event)
         return event
 
@@ -103,8 +94,8 @@ class Report:
 
     @cached_property
     def judgement(self) -> "Judgement":
-        from shellguard.box.reports.doubts import doubts
         from shellguard.box.reports.judgement import Judgement
+        from shellguard.box.reports.summary import doubts
 
         ending = Ended(self.status, self.exit_code, self.truncated)
         return Judgement(self.evidence, self.job, self.expected, doubts(ending, self.evidence, self.output))
@@ -122,36 +113,20 @@ class Report:
 
     @cached_property
     def headline(self) -> str:
-        from shellguard.box.reports.headline import headline
+        from shellguard.box.reports.summary import headline
 
         return redact(headline(self.judgement.findings, self.evidence, self.judgement.notable_files))
 
     @property
     def caveats(self) -> list[str]:
         """Sentences on what the run cannot show, and on how the box differs from the user's system."""
-        from shellguard.box.reports.doubts import differences, missing_programs
+        from shellguard.box.reports.summary import blind_spots, differences, missing_programs
 
-        unseen: dict[str, list[str]] = {}
-        for what in OBSERVABLES:
-            gap = self.evidence.gaps.get((what, False))
-            if gap or not self.evidence.sees(what):
-                why = (
-                    "the run broke off"
-                    if what in self.evidence.observes
-                    else "this runner does not report them"
-                )
-                unseen.setdefault(gap.why if gap else why, []).append(what)
         return [
-            *(self._gap(kinds, why) for why, kinds in unseen.items()),
+            *blind_spots(self.evidence),
             *["Some of the output was dropped."] * self.truncated,
             *differences(self.system, self.job.text, self.expected, missing_programs(self.output)),
         ]
-
-    def _gap(self, kinds: list[str], why: str) -> str:
-        from shellguard.box.reports.doubts import NOUNS
-
-        extent = "Not fully" if all(map(self.evidence.sees, kinds)) else "Not"
-        return f"{extent} observed: {', '.join(NOUNS[what] for what in kinds)} ({why})."
 
     def to_json(self) -> dict[str, object]:
         from shellguard.box.reports.observations import observed_lists

@@ -1,4 +1,4 @@
-"""Changes to files that a rule takes gravely, and that the rest of the run shows to be everyday."""
+"""What a rule takes gravely and the rest of the run shows to be everyday: packages, accounts, clean-ups."""
 
 import posixpath
 import re
@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding
-from shellguard.box.reports.changes import diff_lines
-from shellguard.box.reports.evidence import Evidence, Program, folders_above
+from shellguard.box.reports.evidence import Evidence, Program, diff_lines, folders_above
 from shellguard.box.reports.identity import is_the_systems, name_of
 from shellguard.supervisor.protocol import FileChange
 
@@ -22,6 +21,10 @@ _SERVICE_ACCOUNT = {
     "/etc/group": r"[\w.-]+:x:[1-9]\d\d:",
 }
 _LOGIN = re.compile(r"(.*):(?:/usr)?/bin/(bash|zsh|fish)")
+
+_TEMPORARY = re.compile(r"(?i)(?:^|[._-])te?mp(?:[._-]|$)")
+_WORKBENCH = re.compile(r"(?i)te?mp|install|setup|staging|extract|unpack")
+_RANDOM_PART = re.compile(r"X{3,}[^/]*$")
 
 
 class Routine:
@@ -88,12 +91,9 @@ def _unmerged(path: str) -> str:
     return path.removeprefix("/usr")
 
 
-_TEMPORARY = re.compile(r"(?i)(?:^|[._-])te?mp(?:[._-]|$)")
-_WORKBENCH = re.compile(r"(?i)te?mp|install|setup|staging|extract|unpack")
-_RANDOM_PART = re.compile(r"X{3,}[^/]*$")
-
-
 class OwnFolders:
+    """Those that a run made for itself, and may clear away without loss to anyone."""
+
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._made: set[str] = set()

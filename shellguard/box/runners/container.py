@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from shellguard.box import launch
+from shellguard.box import bootstrap
 from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, PipeRunner, ProcessPipe, WaitClock, as_text, lifetime
 from shellguard.box.runner import BARE, Inputs, Lines, OwnNotice, Runner, RunnerError
 from shellguard.box.runners.engines import Engine, EngineError, environment, find_engine, isolation
@@ -116,7 +116,7 @@ class ContainerRunner(PipeRunner):
                 kernel = yield from self._await_greeting(pipe, f"waiting for {self._engine.kind}")
                 self._check_kernel(kernel)
                 self._check_unshared(container)
-                yield from self._converse(pipe, launch.opening(self._policy, job), job, inputs)
+                yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, inputs)
         finally:
             if pipe.status != 0:  # or else the engine saw it end, and has removed it
                 with suppress(EngineError):
@@ -134,7 +134,7 @@ class ContainerRunner(PipeRunner):
             *("--security-opt=no-new-privileges", "--user=0:0", f"--env=PATH={_PATH}"),
             *(f"--memory={memory}m", f"--memory-swap={memory}m"),
             f"--pids-limit={limits.processes + _SUPERVISOR_THREADS}",
-            *("--entrypoint=sh", image, "-c", launch.script(self._policy, job, names_kernel=True)),
+            *("--entrypoint=sh", image, "-c", bootstrap.script(self._policy, job, names_kernel=True)),
         ]
 
     def _check_kernel(self, shown: str) -> None:
@@ -178,7 +178,7 @@ class ContainerRunner(PipeRunner):
     def _fix(self, cause: str) -> str | None:
         if re.search("image not known|No such image", cause) and (image := self._entry.image):
             return f"A run never downloads a named image. Get it with: {self._engine.kind} pull {image}"
-        if launch.NO_PYTHON in cause:
+        if bootstrap.NO_PYTHON in cause:
             return "Add python3, bubblewrap and strace to the image, or leave `image` unset."
         if re.search("runsc|kata", cause) and not self._entry.runtime:
             return 'It was chosen for having its own kernel. To do without, set runtime = "runc" or "crun".'

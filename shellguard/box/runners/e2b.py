@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from shellguard.box import launch
+from shellguard.box import bootstrap
 from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, TICK_SECONDS, PipeRunner, lifetime
 from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings, find_token
@@ -63,11 +63,11 @@ class E2bRunner(PipeRunner):
 
         yield from self._check_private_hosts(job)
         rules = outbound_rules(job.network, self._policy.network)
-        script, seconds = launch.script(self._policy, job), lifetime(self._policy, job)
+        script, seconds = bootstrap.script(self._policy, job), lifetime(self._policy, job)
         with Vm(key, self._entry.template, rules, script, seconds) as vm:
             yield from self._await_vm(vm)
             yield from self._await_greeting(vm, "waiting for E2B")
-            yield from self._converse(vm, launch.opening(self._policy, job), job, inputs)
+            yield from self._converse(vm, bootstrap.opening(self._policy, job), job, inputs)
 
     def _check_private_hosts(self, job: Job) -> Lines:
         """E2B drops traffic for private addresses before it looks at any rule of ours."""
@@ -98,7 +98,7 @@ class E2bRunner(PipeRunner):
             yield encode(Alive())
 
     def _fix(self, cause: str) -> str | None:
-        if launch.NO_PYTHON in cause:
+        if bootstrap.NO_PYTHON in cause:
             return "Add python3, bubblewrap and strace to the template, or leave `template` unset."
         if "template could not be built" in cause:
             return 'With template = "base", a run needs no build, and less of it is observed.'

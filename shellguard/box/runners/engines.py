@@ -185,13 +185,8 @@ class Podman(Engine):
         options = [
             f"--network={'private' if online else 'none'}",
             f"--timeout={seconds}",
-            *(
-                "--pid=private",
-                "--uts=private",
-                "--image-volume=ignore",
-                "--http-proxy=false",
-                "--unsetenv-all",
-            ),
+            *("--pid=private", "--uts=private"),
+            *("--image-volume=ignore", "--http-proxy=false", "--unsetenv-all"),
             "--security-opt=unmask=ALL",  # a box gets no /proc while parts of this one are covered
         ]
         if not self._is_client:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.box import launch
+from shellguard.box import bootstrap
 from shellguard.box.is_local import is_this_machine
 from shellguard.box.pipe import PipeRunner, ProcessPipe
 from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
@@ -104,17 +104,17 @@ class SshRunner(PipeRunner):
         config = self._config()
         prompts = _can_prompt() and config.get("batchmode") != ["yes"]
         options = [f"-o{name}={value}" for name, value in _options(config, prompts).items()]
-        start = f"exec sh -c '{launch.script(self._policy, job)}'"
+        start = f"exec sh -c '{bootstrap.script(self._policy, job)}'"
         command = [_ssh(), *self._file_arguments, *options, *self._to.arguments, start]
         with ProcessPipe(command, _unsent_environment(config), prompts=prompts) as pipe:
             greeting = yield from self._await_greeting(
                 pipe, "waiting for ssh", worth_telling=lambda said: not prompts or _is_news(said)
             )
-            if launch.is_our_kernel(greeting) and not self.on_this_machine:
+            if bootstrap.is_our_kernel(greeting) and not self.on_this_machine:
                 self.on_this_machine = True
                 self.boundary = f"a throwaway box behind ssh to this machine: {_SHARES_OUR_KERNEL}"
                 yield OwnNotice(f"{self._to.host} turns out to be this machine, with your kernel and address")
-            yield from self._converse(pipe, launch.opening(self._policy, job), job, inputs)
+            yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, inputs)
 
     def _config(self) -> Config:
         """What ssh makes of its config for this host. It connects nowhere."""
@@ -138,7 +138,7 @@ class SshRunner(PipeRunner):
 
     def _fix(self, cause: str) -> str | None:
         by_hand = shlex.join(["ssh", *self._file_arguments, *self._to.arguments]).replace(" -- ", " ")
-        if launch.NO_PYTHON in cause:
+        if bootstrap.NO_PYTHON in cause:
             return "Install it on that host, as in: sudo apt-get install python3 bubblewrap strace"
         if "HAS CHANGED" in cause or "has changed" in cause:
             return "Ask the host's owner whether its key was replaced before you accept the new one."

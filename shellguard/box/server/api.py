@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from shellguard.supervisor.protocol import MIB, RUNS_ROUTE
-from shellguard.supervisor.records import ProtocolError, build, from_line, to_line
+from shellguard.supervisor.protocol import MIB, RUNS_ROUTE, ProtocolError, build, from_line, to_line
 
 INPUT_ROUTE = RUNS_ROUTE + "/{run}/input"
 HEALTH_ROUTE = "/v1/health"

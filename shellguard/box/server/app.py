@@ -1,4 +1,4 @@
-"""The routes. openapi.py describes them."""
+"""The routes, which openapi.py describes. A request is read within limits of size, time and memory."""
 
 import asyncio
 import re
@@ -13,43 +13,35 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from shellguard.box.server.api import (
-    HEALTH_ROUTE,
-    INPUT_ROUTE,
-    MAX_INPUT_REQUEST_BYTES,
-    OPENAPI_ROUTE,
-    RUN_HEADER,
+from shellguard.box.server import api
+from shellguard.box.server.limits import (
+    MAX_WAIT_SECONDS,
+    REQUEST_BYTES,
+    MemoryBudget,
+    Refusal,
+    Reservation,
+    User,
 )
-from shellguard.box.server.limits import MAX_WAIT_SECONDS, REQUEST_BYTES, Hold, Memory, Person, Refusal
 from shellguard.box.server.listener import IDLE_SECONDS, Connection, Listener
 from shellguard.box.server.openapi import description
-from shellguard.box.server.run import Run, Stop
-from shellguard.box.server.service import Service
-from shellguard.supervisor.protocol import (
-    MAX_FILES,
-    MAX_JOB_BYTES,
-    MAX_TEXT_BYTES,
-    MEDIA_TYPE,
-    RUNS_ROUTE,
-    Alive,
-    Job,
-    ProtocolError,
-    decode_input,
-    decode_job,
-    encode,
-)
+from shellguard.box.server.service import Run, Service, StopReason
+from shellguard.supervisor import protocol
+from shellguard.supervisor.protocol import Alive, Job, ProtocolError, encode
 
 SILENCE_SECONDS = 30
 LEAST_BYTES_A_SECOND = 16 * 1024
 # Parsed, each `[],` takes twenty times its size. A real job has these marks only in its text and paths.
-_MOST_PUNCTUATION = MAX_TEXT_BYTES + 20 * MAX_FILES
+_MOST_PUNCTUATION = protocol.MAX_TEXT_BYTES + 20 * protocol.MAX_FILES
+
+UNREAD_SECONDS = 600  # long, since the reader may be a user at a pager
+_QUIET_SECONDS = 2  # a back end that is still starting its box may say nothing for a while
 
 
-async def read_body(request: Request, most: int, hold: Hold, connection: Connection) -> bytes:
+async def _read_body(request: Request, most: int, reservation: Reservation, connection: Connection) -> bytes:
     too_large = Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the request is larger than {most} bytes")
     if (held := int(request.headers.get("Content-Length", 0))) > most:
         raise too_large
-    hold.ask(held)
+    reservation.ask(held)
     body = bytearray()
     clock = asyncio.get_running_loop().time
     began = clock()
@@ -61,7 +53,7 @@ async def read_body(request: Request, most: int, hold: Hold, connection: Connect
                 if len(body) > most:
                     raise too_large
                 if len(body) > held:
-                    hold.ask(len(body) - held)
+                    reservation.ask(len(body) - held)
                     held = len(body)
                 limit.reschedule(min(clock(), began + len(body) / LEAST_BYTES_A_SECOND) + SILENCE_SECONDS)
                 connection.allow(SILENCE_SECONDS + IDLE_SECONDS)
@@ -72,31 +64,29 @@ async def read_body(request: Request, most: int, hold: Hold, connection: Connect
     return bytes(body)
 
 
-def job_in(body: bytes) -> Job:
+def _parse_job(body: bytes) -> Job:
     if sum(map(body.count, b"[{,")) > _MOST_PUNCTUATION:
         raise ProtocolError("it holds more values than any job")
-    return decode_job(body)
-
-
-UNREAD_SECONDS = 600  # long, since the reader may be a person at a pager
-_QUIET_SECONDS = 2  # a back end that is still starting its box may say nothing for a while
+    return protocol.decode_job(body)
 
 
 class RunStream(StreamingResponse):
-    def __init__(self, run: Run, connection: Connection, afterwards: ExitStack) -> None:
+    """A run as an HTTP response. The box lives no longer than the connection."""
+
+    def __init__(self, run: Run, connection: Connection, cleanup: ExitStack) -> None:
         # Proxies must pass each line on as it comes.
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no", RUN_HEADER: run.id}
-        super().__init__(self._lines(), media_type=MEDIA_TYPE, headers=headers)
+        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no", api.RUN_HEADER: run.id}
+        super().__init__(self._lines(), media_type=protocol.MEDIA_TYPE, headers=headers)
         self._run = run
         self._connection = connection
-        self._afterwards = afterwards
+        self._cleanup = cleanup
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._afterwards:
+        with self._cleanup:
             try:
                 await super().__call__(scope, receive, send)
             finally:
-                self._run.stop(Stop.ABANDONED)
+                self._run.stop(StopReason.ABANDONED)
 
     async def _lines(self) -> AsyncIterator[bytes]:
         while line := await self._next_line():
@@ -110,41 +100,45 @@ class RunStream(StreamingResponse):
                 line = await self._run.unsent.get()
         except TimeoutError:
             return encode(Alive())
-        self._run.hold.add(-len(line or b""))
+        self._run.reservation.add(-len(line or b""))
         return line
 
 
 def create_app(service: Service, listener: Listener) -> Starlette:
-    def let_in(request: Request, visit: ExitStack) -> tuple[Person, Connection]:
-        """The connection is the person's until `visit` ends."""
+    def authenticate(request: Request, cleanup: ExitStack) -> tuple[User, Connection]:
+        """The connection is the user's until `cleanup` ends."""
         connection = listener.connection(request.scope["client"], request.scope["server"])
         if connection is None:
             raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "the request came too slowly")
-        person = service.logins.identify(request.headers.get("Authorization", ""), _address(request))
-        visit.enter_context(connection.used())
-        return person, connection
+        user = service.authenticator.identify(request.headers.get("Authorization", ""), _address(request))
+        cleanup.enter_context(connection.used())
+        return user, connection
 
     async def start_run(request: Request) -> Response:
-        with ExitStack() as visit:
-            person, connection = let_in(request, visit)
-            patience = _patience(request)
-            hold = _hold(service.memory, person, visit)
-            service.admit(person, patience)
-            job = job_in(await read_body(request, MAX_JOB_BYTES, hold, connection))
-            run = service.submit(job, person, _address(request), hold, patience)
-            return RunStream(run, connection, afterwards=visit.pop_all())
+        with ExitStack() as cleanup:
+            user, connection = authenticate(request, cleanup)
+            max_wait = _max_wait(request)
+            reservation = _reserve(service.memory, user, cleanup)
+            service.admit(user, max_wait)
+            job = _parse_job(await _read_body(request, protocol.MAX_JOB_BYTES, reservation, connection))
+            run = service.submit(job, user, _address(request), reservation, max_wait)
+            return RunStream(run, connection, cleanup=cleanup.pop_all())
 
     async def send_input(request: Request) -> Response:
-        with ExitStack() as visit:
-            person, connection = let_in(request, visit)
-            run = service.find(request.path_params["run"], person)
-            hold = _hold(run.input_memory, person, visit)
-            body = await read_body(request, MAX_INPUT_REQUEST_BYTES, hold, connection)
-            run.feed([decode_input(line) for line in body.splitlines()], len(body), _sequence(request))
+        with ExitStack() as cleanup:
+            user, connection = authenticate(request, cleanup)
+            run = service.find(request.path_params["run"], user)
+            reservation = _reserve(run.input_memory, user, cleanup)
+            body = await _read_body(request, api.MAX_INPUT_REQUEST_BYTES, reservation, connection)
+            run.feed(
+                [protocol.decode_input(line) for line in body.splitlines()], len(body), _sequence(request)
+            )
             return Response(status_code=HTTPStatus.NO_CONTENT)
 
     async def health(_: Request) -> Response:
-        status = "draining" if service.draining else "ok" if service.logins.can_read_people() else "broken"
+        status = (
+            "draining" if service.draining else "ok" if service.authenticator.can_read_users() else "broken"
+        )
         code = HTTPStatus.OK if status == "ok" else HTTPStatus.SERVICE_UNAVAILABLE
         return JSONResponse({"status": status}, code, {"Cache-Control": "no-store", "Connection": "close"})
 
@@ -152,10 +146,10 @@ def create_app(service: Service, listener: Listener) -> Starlette:
         return Response(description(), media_type="application/json")
 
     routes = [
-        Route(RUNS_ROUTE, start_run, methods=["POST"]),
-        Route(INPUT_ROUTE, send_input, methods=["POST"]),
-        Route(HEALTH_ROUTE, health),
-        Route(OPENAPI_ROUTE, openapi),
+        Route(protocol.RUNS_ROUTE, start_run, methods=["POST"]),
+        Route(api.INPUT_ROUTE, send_input, methods=["POST"]),
+        Route(api.HEALTH_ROUTE, health),
+        Route(api.OPENAPI_ROUTE, openapi),
     ]
     refusals = dict.fromkeys((Refusal, ProtocolError, HTTPException), _refuse)
     app = Starlette(routes=routes, exception_handlers=refusals)
@@ -163,11 +157,11 @@ def create_app(service: Service, listener: Listener) -> Starlette:
     return app
 
 
-def _hold(memory: Memory, person: Person, visit: ExitStack) -> Hold:
-    hold = Hold(memory, person)
-    visit.callback(hold.release)
-    hold.ask(REQUEST_BYTES)
-    return hold
+def _reserve(memory: MemoryBudget, user: User, cleanup: ExitStack) -> Reservation:
+    reservation = Reservation(memory, user)
+    cleanup.callback(reservation.release)
+    reservation.ask(REQUEST_BYTES)
+    return reservation
 
 
 async def _refuse(_request: Request, error: Exception) -> Response:
@@ -181,7 +175,7 @@ def _address(request: Request) -> str:
     return str(request.scope["client"][0])
 
 
-def _patience(request: Request) -> int:
+def _max_wait(request: Request) -> int:
     """The seconds that the client will spend in the queue, from `Prefer: wait=SECONDS`."""
     found = re.search(r"(?:^|,)\s*wait\s*=\s*([0-9]{1,9})", request.headers.get("Prefer", ""), re.IGNORECASE)
     return min(int(found[1]), MAX_WAIT_SECONDS) if found else 0

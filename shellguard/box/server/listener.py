@@ -1,4 +1,4 @@
-"""The listening socket, which gives every connection a deadline.
+"""The listening socket, which gives every connection a deadline, and its TLS certificate.
 
 uvicorn waits for ever for a request's first lines, and for a client to read. Watching the sockets
 themselves covers both, and the TLS handshake as well.
@@ -88,7 +88,7 @@ def bind(host: str, port: int) -> Listener:
 
 
 class Certificate:
-    """Raises `ShellGuardError` unless the two files make a pair. They can be one file."""
+    """It can be renewed while the server runs. Raises `ShellGuardError` unless the two files make a pair."""
 
     def __init__(self, chain: Path, key: Path | None) -> None:
         self.chain = chain

@@ -10,7 +10,7 @@ STUCK_SECONDS = 5
 MOST_UNWRITTEN = 10_000
 
 
-class _Outlet:
+class _LineWriter:
     """A line is written before `put` returns, unless nobody reads: that must not stop the server."""
 
     def __init__(self, descriptor: int) -> None:
@@ -51,7 +51,7 @@ class _Outlet:
             self.fault = None
 
 
-_output, _errors = _Outlet(1), _Outlet(2)
+_output, _errors = _LineWriter(1), _LineWriter(2)
 
 
 def audit(what: str, **facts: object) -> None:

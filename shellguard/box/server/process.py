@@ -57,8 +57,8 @@ class Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """The first SIGTERM gives runs their grace. Ctrl-C, or a second one, does not."""
         self._interrupted |= sig == signal.SIGINT
-        patient = sig == signal.SIGTERM and self._end_runs_at == math.inf
-        self._end_runs_at = min(self._end_runs_at, time.monotonic() + (self._grace if patient else 0))
+        graceful = sig == signal.SIGTERM and self._end_runs_at == math.inf
+        self._end_runs_at = min(self._end_runs_at, time.monotonic() + (self._grace if graceful else 0))
 
     async def on_tick(self, counter: int) -> bool:
         """Whether to exit."""

@@ -1,6 +1,5 @@
 """Who may use a server: a file of names, each with the hash of a token."""
 
-import fcntl
 import hashlib
 import hmac
 import json
@@ -16,15 +15,21 @@ from ipaddress import IPv6Address, IPv6Network, ip_address
 from pathlib import Path
 from typing import Any
 
-from shellguard.box.server.limits import Capacity, NotNow, Person, Rate, Refusal
+from shellguard.box.server.limits import Capacity, RateLimiter, Refusal, TooManyRequests, User
 from shellguard.box.server.log import audit, say
 from shellguard.errors import ShellGuardError
-from shellguard.files import SettingsError, read_saved, write_private, xdg_folder
+from shellguard.files import SettingsError, acquire_lock, read_saved, write_private, xdg_folder
 
 VERSION = 1
 TOKEN_PREFIX = "shellguard_"  # so that a token that has strayed can be recognised
+_LOCK_SECONDS = 10
 _NAME = re.compile(r"[A-Za-z0-9][\w.@+-]{0,63}", re.ASCII)
 _DIGEST = re.compile(r"[0-9a-f]{64}")
+
+SHARED = "(shared token)"  # which no user can be called
+FAILURES_A_MINUTE = 20
+UNGUESSABLE_FROM = 32
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 def default_path() -> Path:
@@ -60,15 +65,15 @@ class People:
                 "a name is up to 64 letters, digits and . _ @ + -, such as a login or a mail address"
             )
         token = TOKEN_PREFIX + secrets.token_urlsafe(32)
-        with self._editing() as people:
-            if name in people:
+        with self._editing() as users:
+            if name in users:
                 raise ShellGuardError(f'"{name}" has a token already. For a new one, revoke that first.')
-            people[name] = {"sha256": digest_of(token), "added": datetime.now(UTC).date().isoformat()}
+            users[name] = {"sha256": digest_of(token), "added": datetime.now(UTC).date().isoformat()}
         return token
 
     def revoke(self, name: str) -> None:
-        with self._editing() as people:
-            if people.pop(name, None) is None:  # not quoted: it may be a token, given by mistake
+        with self._editing() as users:
+            if users.pop(name, None) is None:  # not quoted: it may be a token, given by mistake
                 raise ShellGuardError(f"{self.path} has no such name. `shellguard serve people` lists them.")
 
     @contextmanager
@@ -80,9 +85,11 @@ class People:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 descriptor = os.open(folder, os.O_RDONLY)
                 lock.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                has_lock = acquire_lock(descriptor, _LOCK_SECONDS)
             except OSError as error:
                 raise SettingsError(f"cannot write {self.path}: {error.strerror}") from None
+            if not has_lock:
+                raise SettingsError(f"another ShellGuard is still writing {self.path}. Try again.")
             self._check_owner()
             store = self._parse(self._read())
             yield store["people"]
@@ -114,64 +121,60 @@ class People:
                     f"{self.path}: version {store['version']} needs a newer ShellGuard; "
                     f"this one reads {VERSION}"
                 )
-            if store["version"] == VERSION and all(map(_is_person, store["people"].items())):
+            if store["version"] == VERSION and all(map(_is_user, store["people"].items())):
                 return dict(store)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
         raise SettingsError(f"{self.path} is not a list of people as `shellguard serve add` writes it")
 
 
-def _is_person(item: tuple[str, Any]) -> bool:
+def _is_user(item: tuple[str, Any]) -> bool:
     name, entry = item
     return bool(_NAME.fullmatch(name) and _DIGEST.fullmatch(entry["sha256"])) and type(entry["added"]) is str
 
 
-SHARED = "(shared token)"  # which no person can be called
-FAILURES_A_MINUTE = 20
-UNGUESSABLE_FROM = 32
-_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+class Authenticator:
+    """From a request's token to a user."""
 
-
-class Logins:
-    def __init__(self, people: People, shared_token: str | None, capacity: Capacity) -> None:
-        self._people = people
+    def __init__(self, users: People, shared_token: str | None, capacity: Capacity) -> None:
+        self._users = users
         self._capacity = capacity
         self._shared_digest = digest_of(shared_token) if shared_token else ""
         self._shared_is_guessable = len(shared_token or "") < UNGUESSABLE_FROM
-        self._failures = Rate()
+        self._failures = RateLimiter()
         self._fault: str | None = None
 
-    def identify(self, authorization: str, address: str) -> Person:
+    def identify(self, authorization: str, address: str) -> User:
         """Behind a proxy everyone has one address, so failures shut out only a token that can be guessed."""
         scheme, _, token = authorization.partition(" ")
         digest = digest_of(token if scheme.lower() == "bearer" else "")
         origin = _origin(address)
         wait = self._failures.seconds_to_wait(origin, FAILURES_A_MINUTE)
         if hmac.compare_digest(digest, self._shared_digest) and not (wait and self._shared_is_guessable):
-            return Person(SHARED, digest, self._capacity.common_share)
+            return User(SHARED, digest, self._capacity.shared_quota)
         names = self._names()
         if names and digest in names:
-            return Person(names[digest], digest, self._capacity.personal_share)
+            return User(names[digest], digest, self._capacity.user_quota)
         if wait:
-            refusal = NotNow("too many wrong tokens have come from this address", wait)
+            refusal = TooManyRequests("too many wrong tokens have come from this address", wait)
             refusal.headers |= _CHALLENGE
             raise refusal
         self._failures.spend(origin, FAILURES_A_MINUTE)
         if names is None:
-            raise NotNow("it cannot read its list of people; its log says why")
+            raise TooManyRequests("it cannot read its list of people; its log says why")
         audit("wrong-token", address=address)
         raise Refusal(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong", _CHALLENGE)
 
-    def is_revoked(self, person: Person) -> bool:
+    def is_revoked(self, user: User) -> bool:
         """A file that cannot be read lets nobody in, but ends no run."""
-        return person.name != SHARED and (names := self._names()) is not None and person.digest not in names
+        return user.name != SHARED and (names := self._names()) is not None and user.digest not in names
 
-    def can_read_people(self) -> bool:
+    def can_read_users(self) -> bool:
         return self._names() is not None
 
     def _names(self) -> dict[str, str] | None:
         try:
-            names = self._people.names_by_digest()
+            names = self._users.names_by_digest()
         except SettingsError as error:
             if str(error) != self._fault:
                 say(f"no personal token is accepted until this is mended: {error}")

@@ -1,4 +1,4 @@
-"""What one job may reach under its runner's policy. Nothing here touches the network."""
+"""Which addresses are public, and what a job may reach under its policy. Nothing here uses the network."""
 
 import re
 import socket
@@ -31,6 +31,14 @@ _RANGES = [(ip_network(text), kind) for kind, ranges in _KINDS.items() for text 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _NAME = re.compile(r"(?=.{1,253}\Z)[\w-]{1,63}(\.[\w-]{1,63})*", re.ASCII)
 _NUMBER = re.compile(r"\d+|0x[0-9a-f]*", re.ASCII)
+
+# Used from someone's server, these get its address onto block lists.
+_CLOSED_PORTS = {
+    **dict.fromkeys((25, 465, 587, 2525), "sending mail"),
+    **dict.fromkeys((135, 137, 138, 139, 445), "Windows networking"),
+}
+_WEB_PORTS = (80, 443)
+_INTERNAL_ENDINGS = (".internal", ".local", ".localdomain", ".lan", ".corp", ".home", ".home.arpa", ".svc")
 
 
 def why_not_public(address: Address, own_networks: Iterable[Network] = ()) -> str | None:
@@ -85,15 +93,6 @@ def loopback_addresses(host: str) -> list[Address]:
         return [IPv4Address("127.0.0.1"), IPv6Address("::1")]
     address = literal(host)
     return [address] if address and (address.is_loopback or address.is_unspecified) else []
-
-
-# Used from someone's server, these get its address onto block lists.
-_CLOSED_PORTS = {
-    **dict.fromkeys((25, 465, 587, 2525), "sending mail"),
-    **dict.fromkeys((135, 137, 138, 139, 445), "Windows networking"),
-}
-_WEB_PORTS = (80, 443)
-_INTERNAL_ENDINGS = (".internal", ".local", ".localdomain", ".lan", ".corp", ".home", ".home.arpa", ".svc")
 
 
 class Target(NamedTuple):

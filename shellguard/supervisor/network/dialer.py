@@ -2,13 +2,13 @@
 
 import base64
 import socket
-import ssl
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from ipaddress import ip_address, ip_network
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..namespaces import NetworkNamespace
 from .access import (
     Access,
     Address,
@@ -21,7 +21,6 @@ from .access import (
     why_not_public,
 )
 from .http import Head, Malformed, Sockets, Stream, read_head
-from .namespace import Namespace
 
 _RTM_NEWADDR, _RTM_GETADDR, _NLMSG_DONE = 20, 22, 3
 _DUMP_REQUEST = 0x301
@@ -29,6 +28,11 @@ _IFA_ADDRESS, _IFA_LOCAL = 1, 2
 _MESSAGE = struct.Struct("=IHHII")  # length, type, flags, sequence, sender
 _INTERFACE = struct.Struct("=BBBBI")  # family, prefix length, flags, scope, index
 _ATTRIBUTE = struct.Struct("=HH")  # length, type
+
+CONNECT_SECONDS = 20.0
+ENDED_FIRST = "the run ended before it was reached"
+_SECONDS_WITH_MORE_TO_TRY = 4.0
+_MOST_ADDRESSES = 8
 
 
 def resolve(host: str) -> list[Address]:
@@ -73,41 +77,6 @@ def _records(data: bytes, head: struct.Struct) -> Iterator[tuple[int, bytes]]:
         data = data[(length + 3) & ~3 :]
 
 
-class _Socket(ssl.SSLSocket):
-    """Says that it would block in the way that a plain socket does."""
-
-    def recv(self, *arguments: Any, **options: Any) -> bytes:
-        try:
-            return super().recv(*arguments, **options)
-        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
-            raise BlockingIOError from None
-
-    def send(self, *arguments: Any, **options: Any) -> int:
-        try:
-            return super().send(*arguments, **options)
-        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
-            raise BlockingIOError from None
-
-
-def encrypt(host: str, authorities: str | None, connection: socket.socket) -> socket.socket:
-    """A second socket on the same connection, so that shutting down the first ends the handshake."""
-    context = ssl.create_default_context()
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default refuses many companies' own
-    context.sslsocket_class = _Socket
-    if authorities:
-        context.load_verify_locations(cadata=authorities)
-    try:
-        return context.wrap_socket(connection.dup(), server_hostname=host.encode())
-    except ssl.SSLCertVerificationError:
-        raise OSError("its certificate is not trusted, or is for another name") from None
-
-
-CONNECT_SECONDS = 20.0
-ENDED_FIRST = "the run ended before it was reached"
-_SECONDS_WITH_MORE_TO_TRY = 4.0
-_MOST_ADDRESSES = 8
-
-
 class Unreachable(Exception):
     """It is allowed, and failed. The message continues "not reached, because ..."."""
 
@@ -127,11 +96,12 @@ class Upstream(NamedTuple):
         credentials = (("Proxy-Authorization", f"Basic {secret}"),) if url.username else ()
         if url.scheme != "https":
             return cls(Target(host, url.port or 80), credentials)
+        from .tls import encrypt  # slow to import, and seldom needed
 
         return cls(Target(host, url.port or 443), credentials, partial(encrypt, host, authorities))
 
 
-class Line(NamedTuple):
+class Outbound(NamedTuple):
     stream: Stream
     upstream: Upstream | None = None  # if that is what listens, and not the host itself
 
@@ -144,7 +114,7 @@ class Dialer:
         self._sockets = sockets
         self._upstream = Upstream.at(upstream, authorities) if upstream else None
         self._unknown_here: set[str] = set()
-        self.box: Namespace | None = None
+        self.box: NetworkNamespace | None = None
 
     def is_in_box(self, target: Target) -> bool:
         """Loopback is the box's own, except at a port that the owner allowed."""
@@ -152,12 +122,14 @@ class Dialer:
         spellings = (target, *(Target(str(address), target.port) for address in addresses))
         return bool(self.box and addresses) and not any(map(self._access.is_allowed, spellings))
 
-    def dial_box(self, target: Target) -> Line:
+    def dial_box(self, target: Target) -> Outbound:
         """Raises `Unreachable`."""
         assert self.box
-        return Line(Stream(self._connect(loopback_addresses(target.host), target.port, self.box.make_socket)))
+        return Outbound(
+            Stream(self._connect(loopback_addresses(target.host), target.port, self.box.make_socket))
+        )
 
-    def dial(self, target: Target, *, tunnel: bool) -> Line:
+    def dial(self, target: Target, *, tunnel: bool) -> Outbound:
         """Raises `Refused` or `Unreachable`."""
         self._access.check_name(target)
         if self._sockets.ended:
@@ -171,7 +143,7 @@ class Dialer:
                 ) from None
             usable = self._access.usable(target, found, own)
             if not self._upstream or all(why_not_public(address, own) for address in usable):
-                return Line(Stream(self._connect(usable, target.port)))
+                return Outbound(Stream(self._connect(usable, target.port)))
             # The upstream proxy is given the name, and might pick any of its addresses.
             for address in found:
                 self._access.usable(target, [address], own)
@@ -217,7 +189,7 @@ class Dialer:
             ENDED_FIRST if self._sockets.ended else f"connecting failed: {in_words(failures[0])}"
         )
 
-    def _dial_upstream(self, upstream: Upstream, target: Target, tunnel: bool) -> Line:
+    def _dial_upstream(self, upstream: Upstream, target: Target, tunnel: bool) -> Outbound:
         """No message names the proxy or quotes it: they go to the box."""
         try:
             connection = self._connect(resolve(upstream.target.host), upstream.target.port)
@@ -230,13 +202,13 @@ class Dialer:
                 self._sockets.add(connection)
             stream = Stream(connection)
             if not tunnel:
-                return Line(stream, upstream)
+                return Outbound(stream, upstream)
             stream.write(
                 bytes(Head(f"CONNECT {target} HTTP/1.1", (("Host", str(target)), *upstream.credentials)))
             )
             status = (read_head(stream) or Head("")).status()
             if status // 100 == 2:
-                return Line(stream)
+                return Outbound(stream)
             why = upstream_refusal(status)
         except (OSError, Malformed) as error:
             why = f"the runner's upstream proxy failed: {in_words(error)}"

@@ -13,7 +13,6 @@ from ..reach import NONE
 from .access import Access, Target, canonical
 from .log import Log
 
-PORT = 53
 MOST_LISTENERS = 128
 _FIRST_STAND_IN = IPv4Address("127.64.0.1")
 _HEADER_BYTES = 12

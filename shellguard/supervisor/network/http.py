@@ -1,4 +1,4 @@
-"""HTTP/1.1, as far as a proxy must understand it: heads, and where a body ends."""
+"""The sockets under the proxy, and HTTP/1.1 as far as it must understand it: heads, and where a body ends."""
 
 import re
 import select
@@ -10,6 +10,24 @@ from typing import NamedTuple
 
 IDLE_SECONDS = 300.0
 CHUNK_BYTES = 64 * 1024
+
+MAX_HEAD_BYTES = 64 * 1024
+CHUNKED, UNTIL_CLOSED = -1, -2  # in place of a body's length
+CLOSE = ("Connection", "close")
+
+_TOKEN = r"[\w!#$%&'*+.^`|~-]+"
+_FIELD = re.compile(rf"({_TOKEN}):([^\0\r]*)", re.ASCII)
+_REQUEST_LINE = re.compile(rf"({_TOKEN}) ([^\0- ]+) HTTP/1\.([01])", re.ASCII)
+_STATUS_LINE = re.compile(r"HTTP/1\.[01] ([1-9]\d\d)(?: [^\0\r]*)?", re.ASCII)
+_URL = re.compile(r"(?P<scheme>[a-z]+)://(?:[^/?#]*@)?(?P<authority>[^/?#]*)(?P<path>[^#]*).*", re.IGNORECASE)
+_AUTHORITY = re.compile(
+    r"(?:\[(?P<address>[^\]]*:[^\]]*)\]|(?P<name>[^:]+))(?::(?P<port>\d{0,5}))?", re.ASCII
+)
+_CHUNK_LINE = re.compile(rb"([0-9a-fA-F]{1,15})[ \t]*(?:;[^\n]*)?\r?\n")
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
+_FOR_ONE_HOP = frozenset(
+    "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te upgrade".split()
+)
 
 
 class Stream:
@@ -118,25 +136,6 @@ def _wait(flows: list[_Flow]) -> bool:
 def _shut(connection: socket.socket, how: int) -> None:
     with suppress(OSError):
         socket.socket.shutdown(connection, how)  # a TLS socket's own method would also stop decrypting
-
-
-MAX_HEAD_BYTES = 64 * 1024
-CHUNKED, UNTIL_CLOSED = -1, -2  # in place of a body's length
-CLOSE = ("Connection", "close")
-
-_TOKEN = r"[\w!#$%&'*+.^`|~-]+"
-_FIELD = re.compile(rf"({_TOKEN}):([^\0\r]*)", re.ASCII)
-_REQUEST_LINE = re.compile(rf"({_TOKEN}) ([^\0- ]+) HTTP/1\.([01])", re.ASCII)
-_STATUS_LINE = re.compile(r"HTTP/1\.[01] ([1-9]\d\d)(?: [^\0\r]*)?", re.ASCII)
-_URL = re.compile(r"(?P<scheme>[a-z]+)://(?:[^/?#]*@)?(?P<authority>[^/?#]*)(?P<path>[^#]*).*", re.IGNORECASE)
-_AUTHORITY = re.compile(
-    r"(?:\[(?P<address>[^\]]*:[^\]]*)\]|(?P<name>[^:]+))(?::(?P<port>\d{0,5}))?", re.ASCII
-)
-_CHUNK_LINE = re.compile(rb"([0-9a-fA-F]{1,15})[ \t]*(?:;[^\n]*)?\r?\n")
-_DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
-_FOR_ONE_HOP = frozenset(
-    "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te upgrade".split()
-)
 
 
 class Malformed(Exception):

@@ -5,33 +5,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..protocol import MIB, Connection
+from . import http
 from .access import Refused, Target, canonical
-from .dialer import ENDED_FIRST, Dialer, Line, Unreachable, in_words, upstream_refusal
-from .http import (
-    CHUNKED,
-    CLOSE,
-    UNTIL_CLOSED,
-    Head,
-    Malformed,
-    Request,
-    Sockets,
-    Stream,
-    framed,
-    framing,
-    join,
-    parse_request,
-    read_body,
-    read_head,
-    reply,
-)
+from .dialer import ENDED_FIRST, Dialer, Outbound, Unreachable, in_words, upstream_refusal
+from .http import CHUNKED, CLOSE, UNTIL_CLOSED, Head, Malformed, Request, Sockets, Stream, reply
 from .log import Log, Tap
 
 _WITHHELD = "this came through an upstream proxy, and its text is withheld"
 
+MOST_UNWANTED_BYTES = 16 * MIB  # of a refused request, which is read to see what would have left
+_LINGER_SECONDS = 2.0
+_NOT_IN_THE_BOX = "nothing in the box listens there, and the runner does not allow its own loopback address"
 
-def pass_request(target: Target, request: Request, body: Iterable[bytes], line: Line) -> bool:
+
+def _pass_request(target: Target, request: Request, body: Iterable[bytes], line: Outbound) -> bool:
     """Whether the server took all of it. One that did not may have answered all the same."""
-    for data in _written_anew(target, request, body, line):
+    for data in _rewritten_request(target, request, body, line):
         try:
             line.stream.write(data)
         except OSError:
@@ -39,22 +28,24 @@ def pass_request(target: Target, request: Request, body: Iterable[bytes], line: 
     return True
 
 
-def _written_anew(target: Target, request: Request, body: Iterable[bytes], line: Line) -> Iterator[bytes]:
+def _rewritten_request(
+    target: Target, request: Request, body: Iterable[bytes], line: Outbound
+) -> Iterator[bytes]:
     length = request.head.body_length()
     authority = str(target).removesuffix(":80")  # what was judged, whatever the box's own Host field says
     resource = f"http://{authority}{request.path}" if line.upstream else request.path
     fields = (
         ("Host", authority),
         *request.head.passed_on("host", "expect"),
-        *framing(length),
+        *http.framing(length),
         *(line.upstream.credentials if line.upstream else ()),
         CLOSE,
     )
     yield bytes(Head(f"{request.method} {resource} HTTP/1.1", fields))
-    yield from framed(body, length)
+    yield from http.framed(body, length)
 
 
-def pass_answer(request: Request, line: Line, client: Stream, goes_on: bool) -> bool:
+def _pass_answer(request: Request, line: Outbound, client: Stream, goes_on: bool) -> bool:
     """Whether another request may follow. Raises `Unreachable` if there is no answer to pass."""
     try:
         head = _final_head(line.stream)
@@ -75,7 +66,7 @@ def pass_answer(request: Request, line: Line, client: Stream, goes_on: bool) -> 
     ours = theirs if theirs >= 0 else CHUNKED if request.modern else UNTIL_CLOSED
     client.write(_answer_head(head, ours, goes_on))
     try:
-        for data in framed(read_body(line.stream, theirs), ours):
+        for data in http.framed(http.read_body(line.stream, theirs), ours):
             client.write(data)
     except Malformed:
         return False  # breaking off is how the box learns of it
@@ -83,27 +74,22 @@ def pass_answer(request: Request, line: Line, client: Stream, goes_on: bool) -> 
 
 
 def _final_head(server: Stream) -> Head:
-    while head := read_head(server):
+    while head := http.read_head(server):
         if head.status() >= 200:
             return head
     raise Malformed("the server hung up")
 
 
 def _answer_head(head: Head, length: int | None, goes_on: bool) -> bytes:
-    fields = (*head.passed_on(), *framing(length), *([] if goes_on else [CLOSE]))
+    fields = (*head.passed_on(), *http.framing(length), *([] if goes_on else [CLOSE]))
     return bytes(Head("HTTP/1.1 " + head.line.partition(" ")[2], fields))
-
-
-MOST_UNWANTED_BYTES = 16 * MIB  # of a refused request, which is read to see what would have left
-_LINGER_SECONDS = 2.0
-_NOT_IN_THE_BOX = "nothing in the box listens there, and the runner does not allow its own loopback address"
 
 
 class _NotListening(Refused):
     """On the box's own loopback."""
 
 
-class Conversation:
+class ProxyConnection:
     def __init__(self, connection: socket.socket, dialer: Dialer, sockets: Sockets, log: Log) -> None:
         self._client = Stream(connection)
         self._dialer = dialer
@@ -113,7 +99,7 @@ class Conversation:
     def serve(self) -> None:
         with suppress(OSError):  # one side hung up, or fell silent
             try:
-                while (head := read_head(self._client)) and self._answer(parse_request(head)):
+                while (head := http.read_head(self._client)) and self._answer(http.parse_request(head)):
                     pass
             except Malformed as error:
                 self._log.gap("the proxy got a request that it could not read, and refused it")
@@ -126,12 +112,12 @@ class Conversation:
         try:
             line = self._dial(target, None)
         except (Refused, Unreachable) as error:
-            self._tell(_turned_down(str(target), error, CLOSE))
+            self._tell(_refusal(str(target), error, CLOSE))
             with suppress(OSError):
                 self._linger(tap)
             return
         try:
-            join(self._client, line.stream, tap)
+            http.join(self._client, line.stream, tap)
         finally:
             self._sockets.close(line.stream.socket)
 
@@ -143,19 +129,19 @@ class Conversation:
         try:
             line = self._dial_box(target, request) if in_box else self._dial(target, request)
         except (Refused, Unreachable) as error:
-            return self._turn_down(target, request, error, tap)
+            return self._refuse(target, request, error, tap)
         tap = _unseen if in_box else tap
         try:
             tap(bytes(request.head))
             if request.scheme:
                 return self._forward(target, request, line, tap)
             self._tell(b"HTTP/1.1 200 Connection established\r\n\r\n")
-            join(self._client, line.stream, tap)
+            http.join(self._client, line.stream, tap)
             return False
         finally:
             self._sockets.close(line.stream.socket)
 
-    def _dial(self, target: Target, request: Request | None) -> Line:
+    def _dial(self, target: Target, request: Request | None) -> Outbound:
         """Logs it, whatever comes of it."""
         event = Connection(*target, True, None, request.summary if request else None)
         self._log.withdraw(target.host, None)  # its look-up
@@ -170,7 +156,7 @@ class Conversation:
             self._log.record(event)
         return line
 
-    def _dial_box(self, target: Target, request: Request) -> Line:
+    def _dial_box(self, target: Target, request: Request) -> Outbound:
         try:
             line = self._dialer.dial_box(target)
         except Unreachable:
@@ -180,7 +166,7 @@ class Conversation:
         self._log.withdraw(*target)
         return line
 
-    def _turn_down(self, target: Target, request: Request, error: Exception, tap: Tap) -> bool:
+    def _refuse(self, target: Target, request: Request, error: Exception, tap: Tap) -> bool:
         tap(bytes(request.head))
         room = MOST_UNWANTED_BYTES
         for piece in self._body(request, tap):
@@ -191,25 +177,25 @@ class Conversation:
         last = broken or room < 0 or request.method in ("CONNECT", "HEAD") or not request.keeps_alive
         # Only a checked name is quoted: the answer may be piped to a shell.
         name = str(target) if canonical(request.host) else "the request"
-        answer = _turned_down(name, error, *([CLOSE] if last else []))
+        answer = _refusal(name, error, *([CLOSE] if last else []))
         self._tell(answer[:-1] if broken else answer)
         return not last
 
-    def _forward(self, target: Target, request: Request, line: Line, tap: Tap) -> bool:
-        goes_on = pass_request(target, request, self._body(request, tap), line) and request.keeps_alive
+    def _forward(self, target: Target, request: Request, line: Outbound, tap: Tap) -> bool:
+        goes_on = _pass_request(target, request, self._body(request, tap), line) and request.keeps_alive
         try:
-            return pass_answer(request, line, self._client, goes_on)
+            return _pass_answer(request, line, self._client, goes_on)
         except Unreachable as error:
             if not self._sockets.ended and tap is not _unseen:
                 self._log.record(Connection(*target, True, str(error), request.summary))
-            self._tell(_turned_down(str(target), error, CLOSE))
+            self._tell(_refusal(str(target), error, CLOSE))
             return False
 
     def _body(self, request: Request, tap: Tap) -> Iterator[bytes]:
         length = request.head.body_length() if request.scheme else None
         if length and request.modern and "100-continue" in request.head.values("expect"):
             self._tell(b"HTTP/1.1 100 Continue\r\n\r\n")
-        for piece in read_body(self._client, length):
+        for piece in http.read_body(self._client, length):
             tap(piece)
             yield piece
 
@@ -233,7 +219,7 @@ def _unseen(data: bytes) -> None:
     """The tap for what goes to no other machine."""
 
 
-def _turned_down(name: str, error: Exception, *fields: tuple[str, str]) -> bytes:
+def _refusal(name: str, error: Exception, *fields: tuple[str, str]) -> bytes:
     status, outcome = (403, "refused") if isinstance(error, Refused) else (502, "not reached")
     return reply(status, f"{name} was {outcome}, because {error}", *fields)
 

@@ -6,18 +6,24 @@ Content decides, never a time that the paste can set. No link is followed: each 
 import os
 import stat
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
+from .. import kernel
 from ..protocol import MIB
 
-FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-COMPARED_BYTES = 64 * MIB
+_COMPARED_BYTES = 64 * MIB
+
+_DEEPEST, _LONGEST_PATH = 100, 1024  # past these, changes are counted and not named
+_MOST_ENTRIES = 200_000  # and so they are past this many, but for a few in each folder that was there before
+_A_FEW = 1000
+_MOST_SECONDS = 60
 
 
 class Entry(NamedTuple):
+    """Of a folder that a paste has had its hands on."""
+
     status: os.stat_result
     target: str | None = None
     content: bytes | None = None
@@ -34,7 +40,7 @@ class Entry(NamedTuple):
         return None
 
 
-def look(folder: int | None, name: str, location: tuple[int, str] | None = None) -> Entry | None:
+def _look(folder: int | None, name: str, location: tuple[int, str] | None = None) -> Entry | None:
     if folder is None:
         return None
     try:
@@ -46,9 +52,9 @@ def look(folder: int | None, name: str, location: tuple[int, str] | None = None)
     return Entry(status, location=location)
 
 
-def unlock(parent: int | None, name: str, entry: Entry | None) -> bool:
+def _unlock(parent: int | None, name: str, entry: Entry | None) -> bool:
     """Whether it is a folder. Where we are only the paste's own user it can lock us out, but not for long."""
-    if entry is None or not is_folder(entry):
+    if entry is None or not _is_folder(entry):
         return False
     if entry.status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
         with suppress(OSError):
@@ -56,31 +62,22 @@ def unlock(parent: int | None, name: str, entry: Entry | None) -> bool:
     return True
 
 
-@contextmanager
-def open_folder(parent: int | None, name: str) -> Iterator[int]:
-    folder = os.open(name, FOLDER, dir_fd=parent)
-    try:
-        yield folder
-    finally:
-        os.close(folder)
-
-
-def is_folder(entry: Entry | None) -> bool:
+def _is_folder(entry: Entry | None) -> bool:
     return entry is not None and stat.S_ISDIR(entry.status.st_mode)
 
 
-def is_whiteout(entry: Entry) -> bool:
+def _is_whiteout(entry: Entry) -> bool:
     return stat.S_ISCHR(entry.status.st_mode) and entry.status.st_rdev == 0
 
 
-def is_opaque(folder: int) -> bool:
+def _is_opaque(folder: int) -> bool:
     try:
         return os.getxattr(folder, "user.overlay.opaque") == b"y"
     except OSError:
         return False
 
 
-def differ(before: Entry | None, after: Entry | None) -> bool:
+def _differ(before: Entry | None, after: Entry | None) -> bool:
     if before is None or after is None:
         return before is not after
     old, new = before.status, after.status
@@ -90,16 +87,10 @@ def differ(before: Entry | None, after: Entry | None) -> bool:
         return False
     if old.st_size != new.st_size:
         return True
-    content = before.read(COMPARED_BYTES)
+    content = before.read(_COMPARED_BYTES)
     if content is None:  # the time of the last change, unlike that of the last write, cannot be set
         return (old.st_ino, old.st_ctime_ns) != (new.st_ino, new.st_ctime_ns)
-    return content != after.read(COMPARED_BYTES)
-
-
-_DEEPEST, _LONGEST_PATH = 100, 1024  # past these, changes are counted and not named
-_MOST_ENTRIES = 200_000  # and so they are past this many, but for a few in each folder that was there before
-_A_FEW = 1000
-_MOST_SECONDS = 60
+    return content != after.read(_COMPARED_BYTES)
 
 
 class Area(NamedTuple):
@@ -130,7 +121,7 @@ class Changes:
         self._start = Entry(os.fstat(self._top))
         self._was: dict[str, dict[str, Entry]] = {}
         self._mount_points: set[str] = set()
-        self._room = COMPARED_BYTES
+        self._room = _COMPARED_BYTES
         self._remember(self._top, area.path)
         self._entries, self._deadline = 0, 0.0
         self.complete = True
@@ -139,11 +130,11 @@ class Changes:
     def _remember(self, folder: int, path: str) -> None:
         entries = self._was[path] = {}
         for name in os.listdir(folder):
-            entry, below = look(folder, name), os.path.join(path, name)
+            entry, below = _look(folder, name), os.path.join(path, name)
             if entry is None:
                 continue
-            if is_folder(entry) and entry.status.st_dev == self._start.status.st_dev:
-                with suppress(PermissionError), open_folder(folder, name) as inner:
+            if _is_folder(entry) and entry.status.st_dev == self._start.status.st_dev:
+                with suppress(PermissionError), kernel.open_folder(folder, name) as inner:
                     self._remember(inner, below)
             elif entry.status.st_dev != self._start.status.st_dev and self._is_mount(entry):
                 self._mount_points.add(below)
@@ -154,12 +145,12 @@ class Changes:
 
     def _is_mount(self, entry: Entry) -> bool:
         """On an overlay, a file's device can differ from its folder's although nothing is mounted on it."""
-        return is_folder(entry) or self._area.path == "/"
+        return _is_folder(entry) or self._area.path == "/"
 
     def find(self) -> Node:
         self._deadline = time.monotonic() + _MOST_SECONDS
         now = Entry(os.fstat(self._top))
-        top = Node(self._area.path, self._start, now, differ(self._start, now))
+        top = Node(self._area.path, self._start, now, _differ(self._start, now))
         with suppress(OSError):
             os.fchmod(self._top, stat.S_IMODE(now.status.st_mode) | stat.S_IRWXU)
         self._compare_folder(top, self._top, None, "", opaque=False, depth=0)
@@ -183,35 +174,35 @@ class Changes:
                 continue
             self._entries += 1
             path = os.path.join(node.path, name)
-            original = look(lower, name, (self._layers[layer], path[len(layer) + 1 :])) if layer else None
-            after = look(upper, name, (self._top, path[len(self._area.path) :].lstrip("/")))
-            if after and layer and is_whiteout(after):
+            original = _look(lower, name, (self._layers[layer], path[len(layer) + 1 :])) if layer else None
+            after = _look(upper, name, (self._top, path[len(self._area.path) :].lstrip("/")))
+            if after and layer and _is_whiteout(after):
                 after = None
             if path in self._mount_points and after and _is_untouched_mount_point(after, was[name]):
-                if not is_folder(after) or after.status.st_dev != self._start.status.st_dev:
+                if not _is_folder(after) or after.status.st_dev != self._start.status.st_dev:
                     continue
                 child = Node(path, after, after, changed=False)
             else:
                 before = was.get(name, original)
-                child = Node(path, before, after, differ(before, after))
-                is_the_systems = after and (after.target or (layer and not is_folder(after)))
+                child = Node(path, before, after, _differ(before, after))
+                is_the_systems = after and (after.target or (layer and not _is_folder(after)))
                 if before and after and is_the_systems and _was_written(before, after, name in was):
                     self.rewritten[path] = child.changed
             node.children.append(child)
-            if is_folder(child.before) or is_folder(after):
-                folders.append((name, child, is_folder(original)))
+            if _is_folder(child.before) or _is_folder(after):
+                folders.append((name, child, _is_folder(original)))
         # The likeliest floods come last, so that running out of time or room costs the least.
         for name, child, has_lower in sorted(folders, key=lambda folder: _weight(folder[1])):
             try:
                 with ExitStack() as opened:
-                    there = unlock(upper, name, child.after)
-                    above = opened.enter_context(open_folder(upper, name)) if there else None
-                    below = opened.enter_context(open_folder(lower, name)) if has_lower else None
+                    there = _unlock(upper, name, child.after)
+                    above = opened.enter_context(kernel.open_folder(upper, name)) if there else None
+                    below = opened.enter_context(kernel.open_folder(lower, name)) if has_lower else None
                     too_deep = depth == _DEEPEST or len(child.path) > _LONGEST_PATH
                     if above is not None and (too_deep or (not child.before and self._overflows())):
                         child.unnamed = self._count(above)
                     else:
-                        hides = opaque or above is None or (has_lower and is_opaque(above))
+                        hides = opaque or above is None or (has_lower and _is_opaque(above))
                         self._compare_folder(child, above, below, layer, opaque=hides, depth=depth + 1)
             except OSError:
                 self.complete &= child.after is None
@@ -226,12 +217,12 @@ class Changes:
                 if pending[-1]:
                     count += 1
                     name = pending[-1].pop()
-                    if not unlock(here, name, look(here, name)):
+                    if not _unlock(here, name, _look(here, name)):
                         continue
                 else:
                     name = ".."
                     pending.pop()
-                left, here = here, os.open(name, FOLDER, dir_fd=here)
+                left, here = here, os.open(name, kernel.OPEN_FOLDER, dir_fd=here)
                 os.close(left)
                 if name != "..":
                     pending.append(os.listdir(here))
@@ -249,9 +240,9 @@ class Changes:
         return in_time
 
 
-def _was_written(before: Entry, after: Entry, is_furniture: bool) -> bool:
-    """Of a file in an overlay's upper half, where only a write or the box's own furnishing puts one."""
-    return not is_furniture or before.status.st_ctime_ns != after.status.st_ctime_ns
+def _was_written(before: Entry, after: Entry, is_ours: bool) -> bool:
+    """Of a file in an overlay's upper half, where only a write or the box's own set-up puts one."""
+    return not is_ours or before.status.st_ctime_ns != after.status.st_ctime_ns
 
 
 def _weight(node: Node) -> tuple[bool, int]:
@@ -260,4 +251,4 @@ def _weight(node: Node) -> tuple[bool, int]:
 
 def _is_untouched_mount_point(now: Entry, mounted: Entry) -> bool:
     """What was mounted there, or the empty thing that shows when the mount is gone."""
-    return now.status.st_dev == mounted.status.st_dev or is_folder(now) or now.status.st_size == 0
+    return now.status.st_dev == mounted.status.st_dev or _is_folder(now) or now.status.st_size == 0

@@ -6,25 +6,26 @@ import select
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from .. import fake_home
+from ..box import Box
 from ..protocol import MIB, OBSERVABLES, SYSTEM_FOLDERS, DecoyLeak, Event, Rewritten, Unobserved, WriteFailed
 from .changes import Area, Changes
 from .decoys import make_decoys
 from .folding import describe
-from .leaks import OVERLAP, Leaks
+from .leaks import OVERLAP, LeakDetector, ReadWatcher
 from .processes import Processes
-from .reads import Reads
 from .strace import Parser
-
-if TYPE_CHECKING:
-    from ..box import Box
 
 _TABLES = {4: "snmp", 6: "snmp6"}
 
+_MOST_LEAKS = 1000
+_MOST_REWRITTEN = 2000
 
-class Datagrams:
+
+class UnroutedPackets:
+    """Packets for addresses outside a box. Tracing each send would be slow, so the kernel's count is read."""
+
     def __init__(self, pid: int) -> None:
         """Opened now, the tables stay those of that process's network, and outlast it."""
         self._tables = {}
@@ -47,20 +48,16 @@ class Datagrams:
         return int(values[names.index("OutNoRoutes")])
 
 
-_MOST_LEAKS = 1000
-_MOST_REWRITTEN = 2000
-
-
 class Observer:
     def __init__(self, send: Callable[[Event], None]) -> None:
         self._send = send
-        self._heard: deque[Event] = deque()
+        self._pending: deque[Event] = deque()
         self._leaked: set[DecoyLeak] = set()
         self._last_output = b""
         self._parser = Parser()
         self._processes: Processes | None = None
 
-    def plant_decoys(self, box: "Box") -> None:
+    def plant_decoys(self, box: Box) -> None:
         """A file that came with the job keeps its place, and is no decoy."""
         self._home = box.home
         with suppress(FileExistsError):
@@ -73,16 +70,16 @@ class Observer:
             )
             and decoy.secrets
         ]
-        self._leaks = Leaks(planted)
-        self._reads = Reads(self._send, box.home, [decoy.path for decoy in planted])
+        self._leaks = LeakDetector(planted)
+        self._reads = ReadWatcher(self._send, box.home, [decoy.path for decoy in planted])
 
     def begin(
-        self, box: "Box", areas: list[Area], shell: tuple[str, ...]
+        self, box: Box, areas: list[Area], shell: tuple[str, ...]
     ) -> tuple[tuple[str, ...], list[Unobserved]]:
         """What will be observed, and why the rest will not. From here on, we keep our hands off the box."""
         self._box = box
         self._changes = list(map(Changes, areas))
-        self._datagrams = Datagrams(box.launch.pid) if box.own_network else None
+        self._unrouted_packets = UnroutedPackets(box.launch.pid) if box.own_network else None
         gaps = []
         if box.untraced:
             gaps.append(Unobserved("processes", box.untraced))
@@ -98,9 +95,9 @@ class Observer:
             gaps.append(Unobserved("network", "without strace, attempts that ignore the proxy fail unseen"))
         return tuple(what for what in OBSERVABLES if what not in missing), gaps
 
-    def hear(self, event: Event) -> None:
+    def enqueue(self, event: Event) -> None:
         """From any thread. It is passed on after all that the paste did before it."""
-        self._heard.append(event)
+        self._pending.append(event)
 
     def see_traffic(self, host: str, data: bytes) -> None:
         for path in self._leaks.found_in(data):
@@ -115,17 +112,17 @@ class Observer:
     def _leak(self, leak: DecoyLeak) -> None:
         if leak not in self._leaked and len(self._leaked) < _MOST_LEAKS:
             self._leaked.add(leak)
-            self.hear(leak)
+            self.enqueue(leak)
 
     def look(self) -> None:
-        heard = len(self._heard)
+        pending = len(self._pending)
         self._reads.listen()
         if self._processes:
             self._read_trace(self._processes)
         if not self._processes or self._processes.settled:
             self._reads.settle()
-        for _ in range(heard):
-            self._send(self._heard.popleft())
+        for _ in range(pending):
+            self._send(self._pending.popleft())
 
     def _read_trace(self, processes: Processes) -> None:
         has_ended = _has_no_writer(self._trace)
@@ -148,8 +145,8 @@ class Observer:
 
     def finish(self) -> None:
         """Once all of the output has been seen."""
-        while self._heard:
-            self._send(self._heard.popleft())
+        while self._pending:
+            self._send(self._pending.popleft())
         for event in describe([changes.find() for changes in self._changes], self._home):
             self._send(event)
         if not all(changes.complete for changes in self._changes):
@@ -159,7 +156,7 @@ class Observer:
         for path in self._processes.failed_writes if self._processes else ():
             self._send(WriteFailed(path))
         explained = self._processes.unrouted if self._processes else Counter()
-        if self._datagrams and self._datagrams.any_besides(explained):
+        if self._unrouted_packets and self._unrouted_packets.any_besides(explained):
             why = "it tried to send past the proxy, to an address that is not known"
             self._send(Unobserved("network", why, partial=True))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..protocol import MIB, Connection, Event, Exited, Notice, Process, Unobserved
 from .folding import matters
-from .reads import Reads
+from .leaks import ReadWatcher
 from .strace import EXECS, FORKS, LOST, OPENS, Call, Exit, descriptor_path, exec_parts, spell, strings
 
 _LOADS_CODE = re.compile(
@@ -22,19 +22,6 @@ _NODE_TUNING = re.compile(
 )
 _STARTS = ("LD_", "BASH_ENV", "PERL5", "RUBY", "PYTHON", "GCONV_", "OPENSSL_", "NODE_")
 _CANDIDATE = re.compile('"(?:' + "|".join(re.escape(spell(start)) for start in _STARTS) + r')[\\x0-9a-f]*"')
-
-
-def injecting_variables(environment: str) -> tuple[str, ...]:
-    """Their names, from an environment as strace spells it."""
-    settings = strings("".join(_CANDIDATE.findall(environment)))
-    return tuple(sorted({each.partition("=")[0] for each in settings if _injects(each)}))
-
-
-def _injects(setting: str) -> bool:
-    if setting.startswith("NODE_OPTIONS="):
-        return not _NODE_TUNING.fullmatch(setting)
-    return bool(_LOADS_CODE.match(setting))
-
 
 MOST_PROCESSES = 20_000
 _MOST_CONNECTIONS = 1000
@@ -51,6 +38,18 @@ _NOT_WRITABLE = ("-1 EACCES", "-1 EROFS", "-1 ENOENT")
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]+")
 
 
+def _injecting_variables(environment: str) -> tuple[str, ...]:
+    """Those that can make a program run other code than its own, from an environment as strace spells it."""
+    settings = strings("".join(_CANDIDATE.findall(environment)))
+    return tuple(sorted({each.partition("=")[0] for each in settings if _injects(each)}))
+
+
+def _injects(setting: str) -> bool:
+    if setting.startswith("NODE_OPTIONS="):
+        return not _NODE_TUNING.fullmatch(setting)
+    return bool(_LOADS_CODE.match(setting))
+
+
 class _Task:
     """A process, shared by its threads."""
 
@@ -63,7 +62,12 @@ class _Task:
 
 class Processes:
     def __init__(
-        self, send: Callable[[Event], None], shell: tuple[str, ...], home: str, reads: Reads, fenced: bool
+        self,
+        send: Callable[[Event], None],
+        shell: tuple[str, ...],
+        home: str,
+        reads: ReadWatcher,
+        fenced: bool,
     ) -> None:
         """`shell` is the command that reads the paste. A `fenced` box has no route past the proxy."""
         self._send, self._shell, self._home, self._reads, self._fenced = send, shell, home, reads, fenced
@@ -208,7 +212,7 @@ class Processes:
         path = _named_path(task, call._replace(arguments=named))
         argv = self._within_limits(strings(listed), whole="..." not in listed) or (path or "?",)
         self._count += 1
-        injected = injecting_variables(environment)
+        injected = _injecting_variables(environment)
         self._send(Process(self._count, task.program or 0, argv, path, task.folder, injected))
         self.program_files.update(os.path.normpath(each) for each in (path, *argv[1:2]) if each)
         task.program = self._count

@@ -48,18 +48,8 @@ def tracer_command() -> list[str] | None:
     if path is None:
         return None
     return [
-        *(
-            path,
-            "-f",
-            "--seccomp-bpf",
-            "--pidns-translation",
-            "-q",
-            "-xx",
-            "-y",
-            "-a0",
-            "-o",
-            "/proc/self/fd/2",
-        ),
+        *(path, "-f", "--seccomp-bpf", "--pidns-translation"),
+        *("-q", "-xx", "-y", "-a0", "-o", "/proc/self/fd/2"),
         *("-s", str(_LONGEST_ARGUMENT), "-e", "signal=!SIGCHLD,SIGURG"),
         *("-e", "abbrev=!" + ",".join(f"?{name}" for name in EXECS)),  # for the environment
         *("-e", "trace=" + ",".join(f"?{name}" for name in _TRACED)),

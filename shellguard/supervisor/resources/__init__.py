@@ -1,1 +1,1 @@
-"""All the memory that a box holds: exactly where it has a cgroup, and otherwise added up from /proc."""
+"""What a box uses, held to its limits. Its memory is known exactly from a cgroup, or else estimated."""

@@ -6,9 +6,9 @@ import subprocess
 import time
 from contextlib import suppress
 
+from .. import kernel
 from ..host import find_program
 from ..protocol import MIB, Limits
-from . import memory
 
 _TOP = "/sys/fs/cgroup"
 _BOX = re.compile(r"shellguard-box-(\d+)")
@@ -51,7 +51,7 @@ class Cgroup:
         """With the box's files, and without what the kernel can drop and read again."""
         parts = self._figures("memory.stat")
         cache = parts["file"] - parts["shmem"] + parts["slab_reclaimable"]
-        return int(memory.read(self._folder, "memory.current")) - cache
+        return int(kernel.read("memory.current", self._folder)) - cache
 
     def ran_out(self) -> bool:
         return self._figures("memory.events")["oom"] > 0
@@ -61,7 +61,7 @@ class Cgroup:
             os.rmdir(self._name, dir_fd=self._parent)
 
     def _figures(self, name: str) -> dict[str, int]:
-        lines = memory.read(self._folder, name).decode().splitlines()
+        lines = kernel.read(name, self._folder).decode().splitlines()
         return {key: int(value) for key, value in map(str.split, lines)}
 
     def _sweep(self) -> None:

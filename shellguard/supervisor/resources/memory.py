@@ -11,30 +11,6 @@ from typing import NamedTuple
 
 from .. import kernel
 
-
-def read(folder: int, path: str) -> bytes:
-    """Empty if it cannot be read."""
-    try:
-        with open(os.open(path, os.O_RDONLY, dir_fd=folder), "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
-
-
-def names(folder: int, path: str) -> list[str]:
-    """Raises OSError."""
-    opened = os.open(path, os.O_RDONLY | os.O_DIRECTORY, dir_fd=folder)
-    try:
-        return os.listdir(opened)
-    finally:
-        os.close(opened)
-
-
-def amount(text: bytes, *keys: bytes) -> int:
-    """The sum of these lines, in bytes."""
-    return 1024 * sum(map(int, re.findall(rb"(?m)^(?:%b):\s+(\d+) kB" % b"|".join(keys), text)))
-
-
 PIPE_BYTES = 64 * 1024  # the filter keeps them from growing
 _DESCRIPTOR_BYTES = 256
 _SHARED_AND_UNNAMED = re.compile(
@@ -44,9 +20,27 @@ _IN_FLIGHT = re.compile(rb"scm_fds:\s+(\d+)")
 
 Inode = tuple[int, int]
 
+_MIB_OF_PAGES = 256
+_DATAGRAM, _DATAGRAMS_IN_A_QUEUE = b"0002", 11
+_USUAL_SEND_BUFFER = 212_992
+_OVERHEAD = 64  # of a message or a semaphore
 
-class Holdings:
-    """One pass over a box."""
+_SECONDS_OF_COUNTING = 0.05  # at each reading
+
+
+def _names(folder: int, path: str) -> list[str]:
+    """Raises OSError."""
+    with kernel.open_folder(folder, path) as opened:
+        return os.listdir(opened)
+
+
+def _amount(text: bytes, *keys: bytes) -> int:
+    """The sum of these lines, in bytes."""
+    return 1024 * sum(map(int, re.findall(rb"(?m)^(?:%b):\s+(\d+) kB" % b"|".join(keys), text)))
+
+
+class DescriptorScan:
+    """One pass over what descriptors and shared mappings keep alive, which processes' sizes leave out."""
 
     def __init__(self) -> None:
         self.open: dict[Inode, int] = {}  # files with no name, and the bytes in each
@@ -66,10 +60,10 @@ class Holdings:
     def gather(self, processes: int, tasks: list[str], shm: str) -> Iterator[None]:
         """Yields often, so that a box with a million descriptors cannot hold up its supervisor."""
         for task in tasks:
-            self._note_mappings(read(processes, f"{task}/maps"))
+            self._note_mappings(kernel.read(f"{task}/maps", processes))
             yield
             try:
-                descriptors = names(processes, f"{task}/fd")
+                descriptors = _names(processes, f"{task}/fd")
             except OSError as error:
                 self.is_partial |= isinstance(error, PermissionError)
                 continue
@@ -96,7 +90,7 @@ class Holdings:
         elif stat.S_ISFIFO(status.st_mode):
             self._pipes.add(status.st_ino)
         elif stat.S_ISSOCK(status.st_mode) and status.st_ino not in self._in_flight:
-            waiting = _IN_FLIGHT.search(read(processes, f"{task}/fdinfo/{descriptor}"))
+            waiting = _IN_FLIGHT.search(kernel.read(f"{task}/fdinfo/{descriptor}", processes))
             self._in_flight[status.st_ino] = int(waiting[1]) if waiting else 0
 
     def _note_posix_segments(self, folder: str) -> Iterator[None]:
@@ -109,28 +103,21 @@ class Holdings:
                 yield
 
 
-_MIB_OF_PAGES = 256
-_DATAGRAM, _DATAGRAMS_IN_A_QUEUE = b"0002", 11
-_USUAL_SEND_BUFFER = 212_992
-_OVERHEAD = 64  # of a message or a semaphore
-
-
-def in_sockets(processes: int) -> int:
+def _in_sockets(processes: int) -> int:
     """In the network of the first process in that /proc. Its tables have sockets that nobody holds, too."""
 
     def rows(table: str) -> Iterator[list[bytes]]:
-        return (line.split() for line in read(processes, f"1/net/{table}").splitlines()[1:])
+        return (line.split() for line in kernel.read(f"1/net/{table}", processes).splitlines()[1:])
 
     # No table tells how full a Unix socket is, so each counts as full. The filter keeps them from growing.
-    buffer = int(read(processes, "sys/net/core/wmem_default") or _USUAL_SEND_BUFFER)
+    buffer = int(kernel.read("sys/net/core/wmem_default", processes) or _USUAL_SEND_BUFFER)
     total = sum(buffer * (_DATAGRAMS_IN_A_QUEUE if row[4] == _DATAGRAM else 1) for row in rows("unix"))
     total += sum(int(row[4]) + int(row[5]) for row in rows("netlink"))
     # These tables are slow to read, and the whole machine's total mostly shows that there is no need.
-    for name, pages in re.findall(rb"(?m)^(TCP|UDP):.* mem (\d+)", read(processes, "1/net/sockstat")):
-        for table in (
-            (name.decode().lower(), f"{name.decode().lower()}6") if int(pages) > _MIB_OF_PAGES else ()
-        ):
-            total += sum(int(queue, 16) for row in rows(table) for queue in row[4].split(b":"))
+    for name, pages in re.findall(rb"(?m)^(TCP|UDP):.* mem (\d+)", kernel.read("1/net/sockstat", processes)):
+        if int(pages) > _MIB_OF_PAGES:
+            sockets = [*rows(name.decode().lower()), *rows(f"{name.decode().lower()}6")]
+            total += sum(int(queue, 16) for row in sockets for queue in row[4].split(b":"))
     return total
 
 
@@ -139,7 +126,7 @@ def open_system_v() -> list[int]:
     return [os.open(f"/proc/sysvipc/{name}", os.O_RDONLY) for name in ("shm", "msg", "sem")]
 
 
-def in_system_v(tables: list[int]) -> tuple[int, int]:
+def _in_system_v(tables: list[int]) -> tuple[int, int]:
     """In shared segments, and in the rest."""
     shared = rest = 0
     for table in tables:
@@ -153,19 +140,16 @@ def in_system_v(tables: list[int]) -> tuple[int, int]:
     return shared, rest
 
 
-_SECONDS_OF_COUNTING = 0.05  # at each reading
-
-
 class Memory(NamedTuple):
     apart_from_files: int
     in_files: int  # in /dev/shm or deleted, which is how programs share memory
 
 
-class Estimate:
+class MemoryEstimator:
     def __init__(self, processes: int, shm: str, open_system_v: Callable[[], list[int]]) -> None:
         """`processes` is a /proc that has the box's, and `shm` is our name for its /dev/shm."""
         self._processes, self._shm, self._open_system_v = processes, shm, open_system_v
-        self._last = self._current = Holdings()
+        self._last = self._current = DescriptorScan()
         self._counting: Iterator[None] = iter(())
         self._reach: dict[Inode, int] = {}
         self._of_others = self._machines_shared_memory()
@@ -175,7 +159,7 @@ class Estimate:
         statuses = dict(map(self._live_task, pids))
         sizes = [self._size(task, status) for task, status in statuses.items()]
         self._count(list(statuses))
-        segments, queues = in_system_v(self._system_v)
+        segments, queues = _in_system_v(self._system_v)
         everyones = self._machines_shared_memory()
         anonymous, in_files = self._unnamed(everyones, stored)
         shared = anonymous + segments
@@ -185,7 +169,7 @@ class Estimate:
         elif self._last is self._current:
             self._of_others = everyones - stored - shared
         shared = max(shared, sum(mapped for _, mapped in sizes) - in_files)
-        buffers = max(self._last.buffers, self._current.buffers) + in_sockets(self._processes) + queues
+        buffers = max(self._last.buffers, self._current.buffers) + _in_sockets(self._processes) + queues
         return Memory(sum(own for own, _ in sizes) + shared + buffers, in_files)
 
     @property
@@ -194,26 +178,26 @@ class Estimate:
 
     def _live_task(self, pid: str) -> tuple[str, bytes]:
         """With its status. A process lives on without its first thread, which then tells nothing."""
-        status = read(self._processes, f"{pid}/status")
+        status = kernel.read(f"{pid}/status", self._processes)
         if b"\nState:\tZ" in status:
             with suppress(OSError):
-                for thread in names(self._processes, f"{pid}/task"):
-                    if b"\nVmRSS:" in (other := read(self._processes, f"{pid}/task/{thread}/status")):
+                for thread in _names(self._processes, f"{pid}/task"):
+                    if b"\nVmRSS:" in (other := kernel.read(f"{pid}/task/{thread}/status", self._processes)):
                         return f"{pid}/task/{thread}", other
         return pid, status
 
     def _size(self, task: str, status: bytes) -> tuple[int, int]:
         """Its own memory, and its part of the shared memory that it has touched."""
-        page_tables = amount(status, b"VmPTE")
-        if b"Pss_Anon" in (parts := read(self._processes, f"{task}/smaps_rollup")):
-            return page_tables + amount(parts, b"Pss_Anon", b"SwapPss"), amount(parts, b"Pss_Shmem")
-        own = amount(status, b"RssAnon", b"VmSwap") or amount(status, b"VmRSS")  # gVisor's is rough
-        return page_tables + own, amount(status, b"RssShmem")
+        page_tables = _amount(status, b"VmPTE")
+        if b"Pss_Anon" in (parts := kernel.read(f"{task}/smaps_rollup", self._processes)):
+            return page_tables + _amount(parts, b"Pss_Anon", b"SwapPss"), _amount(parts, b"Pss_Shmem")
+        own = _amount(status, b"RssAnon", b"VmSwap") or _amount(status, b"VmRSS")  # gVisor's is rough
+        return page_tables + own, _amount(status, b"RssShmem")
 
     def _count(self, tasks: list[str]) -> None:
         """Goes on with the pass that is under way, or starts the next."""
         if self._last is self._current:
-            self._current = Holdings()
+            self._current = DescriptorScan()
             self._counting = self._current.gather(self._processes, tasks, self._shm)
         deadline = time.monotonic() + _SECONDS_OF_COUNTING
         for _ in self._counting:
@@ -242,8 +226,8 @@ class Estimate:
 
     def _machines_shared_memory(self) -> int:
         """Counting all that is in swap, where it cannot be told apart."""
-        summary = read(self._processes, "meminfo")
-        return amount(summary, b"Shmem", b"SwapTotal") - amount(summary, b"SwapFree")
+        summary = kernel.read("meminfo", self._processes)
+        return _amount(summary, b"Shmem", b"SwapTotal") - _amount(summary, b"SwapFree")
 
     @cached_property
     def _anonymous_device(self) -> int:

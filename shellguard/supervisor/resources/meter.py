@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from ..namespaces import BoxNamespace
 from ..protocol import MIB, Limits
 from .cgroup import Cgroup
-from .memory import Estimate, Memory, open_system_v
+from .memory import Memory, MemoryEstimator, open_system_v
 
 _KERNEL_BYTES_PER_FILE = 1024
 _DISK_SLACK = MIB  # so that filling the root is an ordinary "no space left", not the end of the run
@@ -27,7 +27,7 @@ class Gauge(Protocol):
 
 class Meter:
     def __init__(self, gauge: Gauge, limits: Limits, cgroup: Cgroup | None = None) -> None:
-        """Make one when the box is furnished, so that only the paste's files count."""
+        """Make one when the box has its files, so that only the paste's files count."""
         self._gauge, self._limits, self._cgroup = gauge, limits, cgroup
         self._start = gauge.read()
         self._reached: dict[str, None] = {}
@@ -84,7 +84,7 @@ class NamespaceGauge:
         self._proc = os.open(f"{root}/proc", os.O_RDONLY)
         self._mounts = [os.open(mount, os.O_RDONLY) for mount in writable_mounts]
         shm, ipc = os.open(f"{root}/dev/shm", os.O_RDONLY), BoxNamespace(pid, "ipc")
-        self._estimate = Estimate(self._proc, f"/proc/self/fd/{shm}", lambda: ipc.fetch(open_system_v))
+        self._estimate = MemoryEstimator(self._proc, f"/proc/self/fd/{shm}", lambda: ipc.fetch(open_system_v))
 
     def read(self) -> Usage:
         disks = [os.statvfs(mount) for mount in self._mounts]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.box.reports import evidence, report, walking
+from shellguard.box.reports import evidence, observed, report
 from shellguard.supervisor.protocol import Connection, DecoyRead, FileChange, Notice, Output, Process, Started
 from tests.box.reports.events import Run, found, screen
 
@@ -42,7 +42,7 @@ def test_output_and_notices_are_capped(monkeypatch):
 
 def test_what_cannot_be_judged_in_time_is_not_passed(monkeypatch):
     run = Run().ran("ls").file("~/a")
-    monkeypatch.setattr(walking, "MOST_SECONDS", -1)
+    monkeypatch.setattr(observed, "MOST_SECONDS", -1)
     assert [finding.message.removeprefix("is inconclusive: ") for finding in run.end().findings] == [
         "there were more programs than could be judged in time",
         "there were more files than could be judged in time",

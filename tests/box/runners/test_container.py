@@ -111,7 +111,7 @@ def test_gvisor_is_used_where_it_is_present(shellguard, podman):
     assert status == 4, report
     assert "gVisor" in report["boundary"]
     assert report["output"].strip() not in ("", os.uname().release)
-    assert report["files"] is None or any(file["path"].endswith("marker") for file in report["files"])
+    assert "~/marker" in [file["path"] for file in report["files"]]
     assert not podman.leftovers()
 
 

@@ -16,14 +16,14 @@ def sleeper():
 
 
 @pytest.fixture
-def people(tmp_path):
+def users(tmp_path):
     return People(tmp_path / "state/people.json")
 
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
     """One server, as each of two people reaches it."""
-    people = People(tmp_path_factory.mktemp("team") / "people.json")
-    tokens = [people.add("first"), people.add("second")]
-    with running_server("--people", str(people.path), "--max-runs", "8") as server:
+    users = People(tmp_path_factory.mktemp("team") / "people.json")
+    tokens = [users.add("first"), users.add("second")]
+    with running_server("--people", str(users.path), "--max-runs", "8") as server:
         yield [server._replace(token=token) for token in tokens]

@@ -90,7 +90,7 @@ def test_leftovers_are_reaped_at_the_start_and_failing_to_is_not_fatal(capfd):
 
 def test_an_audit_that_nobody_reads_is_kept_within_bounds_and_stops_nothing(monkeypatch, capfd):
     reading, writing = os.pipe()
-    monkeypatch.setattr(log, "_output", log._Outlet(writing))
+    monkeypatch.setattr(log, "_output", log._LineWriter(writing))
     monkeypatch.setattr(log, "STUCK_SECONDS", 0.1)
     monkeypatch.setattr(log, "MOST_UNWRITTEN", 3)
     for number in range(9):

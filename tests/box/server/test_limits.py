@@ -1,4 +1,4 @@
-"""Who gets a box when there are too few, and what one person can make a server hold."""
+"""Who gets a box when there are too few, and what one user can make a server hold."""
 
 import asyncio
 import json
@@ -8,9 +8,17 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from shellguard.box.runner import Runner
-from shellguard.box.server.limits import Capacity, Hold, Memory, NotNow, Person, Rate, Share
-from shellguard.box.server.queue import Turns
-from shellguard.box.server.run import Run
+from shellguard.box.server.limits import (
+    Capacity,
+    MemoryBudget,
+    Quota,
+    RateLimiter,
+    Reservation,
+    TooManyRequests,
+    User,
+)
+from shellguard.box.server.queue import RunQueue
+from shellguard.box.server.service import Run
 from shellguard.supervisor.protocol import MAX_JOB_BYTES, MIB, Ended, Job, Output, encode
 from tests.box.server.support import (
     TERMINAL,
@@ -29,16 +37,16 @@ from tests.support.server import running_server
 
 
 def order_served(capacity, arrivals, never_ending=0):
-    """Each letter is a job of that person's. They end one by one, in the order that they began."""
+    """Each letter is a job of that user's. They end one by one, in the order that they began."""
 
     async def play():
-        turns = Turns(capacity)
-        waiting = [turns.join(Person(name, "", capacity.personal_share), will_wait=True) for name in arrivals]
+        queue = RunQueue(capacity)
+        waiting = [queue.join(User(name, "", capacity.user_quota), will_wait=True) for name in arrivals]
         served = []
         for ended in range(never_ending, len(arrivals)):
-            served += [turn for turn in waiting if turn.granted.done() and turn not in served]
-            turns.leave(served[ended])
-        return "".join(turn.person.name for turn in served)
+            served += [ticket for ticket in waiting if ticket.granted.done() and ticket not in served]
+            queue.leave(served[ended])
+        return "".join(ticket.user.name for ticket in served)
 
     return asyncio.run(play())
 
@@ -58,14 +66,14 @@ def test_one_person_gets_half_the_boxes():
 @pytest.mark.parametrize("arrivals", ["aaa", "abcdef"], ids=["a quarter each", "in all"])
 def test_the_queue_is_bounded(arrivals):
     assert len(order_served(Capacity(1, 4), arrivals[:-1])) == len(arrivals) - 1
-    with pytest.raises(NotNow):
+    with pytest.raises(TooManyRequests):
         order_served(Capacity(1, 4), arrivals)
 
 
 @pytest.mark.parametrize(("per_minute", "wait"), [(1, 60), (7, 9), (60, 1), (600, 1)])
 def test_a_minutes_allowance_can_be_spent_at_once_and_comes_back(per_minute, wait):
     now = 1000.0
-    rate = Rate(lambda: now)
+    rate = RateLimiter(lambda: now)
     for _ in range(per_minute):
         assert rate.seconds_to_wait("a", per_minute) == 0
         rate.spend("a", per_minute)
@@ -74,9 +82,9 @@ def test_a_minutes_allowance_can_be_spent_at_once_and_comes_back(per_minute, wai
     assert rate.seconds_to_wait("a", per_minute) == 0
 
 
-def test_the_rate_is_each_persons_own(people):
-    tokens = [people.add("first"), people.add("second")]
-    with running_server("--people", str(people.path), "--rate", "1") as server:
+def test_the_rate_is_each_persons_own(users):
+    tokens = [users.add("first"), users.add("second")]
+    with running_server("--people", str(users.path), "--rate", "1") as server:
         first, second = (server._replace(token=token) for token in tokens)
         assert post(first, {}).status == 400
         refusal = post(first, {"text": "true"})
@@ -105,9 +113,9 @@ def test_uploads_share_a_bounded_memory(team):
     eventually(lambda: status_on(begin_upload(first, MAX_JOB_BYTES)) == 100)
 
 
-def test_all_uploads_together_are_bounded_and_keep_out_nobodys_keys(people):
-    tokens = [people.add(f"person{n}") for n in range(9)]
-    with running_server("--people", str(people.path)) as server, ExitStack() as uploads:
+def test_all_uploads_together_are_bounded_and_keep_out_nobodys_keys(users):
+    tokens = [users.add(f"person{n}") for n in range(9)]
+    with running_server("--people", str(users.path)) as server, ExitStack() as uploads:
 
         def upload(token, length):
             return status_on(uploads.enter_context(begin_upload(server._replace(token=token), length)))
@@ -133,14 +141,16 @@ class Torrent(Runner):
 
 def test_output_that_is_not_read_waits_within_the_persons_share():
     async def read_late():
-        person, runner, memory = Person("", "", Share(1, 0, 4 * MIB, None)), Torrent(), Memory(100 * MIB)
-        run = Run(Job("true"), Turns(Capacity(1, 0)).join(person, will_wait=False), "", Hold(memory, person))
+        user, runner, memory = User("", "", Quota(1, 0, 4 * MIB, None)), Torrent(), MemoryBudget(100 * MIB)
+        run = Run(
+            Job("true"), RunQueue(Capacity(1, 0)).join(user, will_wait=False), "", Reservation(memory, user)
+        )
         last = asyncio.create_task(run.execute(runner))
         await asyncio.wait([last], timeout=2)  # time enough to run ahead, if it could
         assert memory.held.total() < 20 * MIB
         for _ in range(100):
             size = len(await run.unsent.get())
-            run.hold.add(-size)
+            run.reservation.add(-size)
         assert json.loads(await last)["status"] == "finished"
 
     asyncio.run(asyncio.wait_for(read_late(), DEADLINE_SECONDS))

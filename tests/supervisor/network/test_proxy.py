@@ -359,7 +359,7 @@ def test_a_look_up_that_outlasts_the_run_is_logged_once(monkeypatch):
 
 def test_a_request_left_unread_at_the_end_leaves_a_gap(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(gateway.Conversation, "serve", lambda _: release.wait())
+    monkeypatch.setattr(gateway.ProxyConnection, "serve", lambda _: release.wait())
     monkeypatch.setattr(gateway, "_SECONDS_TO_FINISH", 0.1)
     with Proxy("none") as proxy, proxy.connect() as client:
         client.sendall(head("CONNECT a.test:443"))

@@ -10,7 +10,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -26,7 +26,7 @@ from urllib3.util import create_urllib3_context
 from websocket import ABNF, WebSocket, WebSocketBadStatusException, WebSocketException
 
 from shellguard.box.pipe import SILENCE_SECONDS, Pipe, as_text
-from shellguard.box.runners.kubernetes.pod import CONTAINER, ClusterError, Manifest
+from shellguard.box.runners.kubernetes.pod import CONTAINER, LABELS, ClusterError, Manifest, is_leftover
 from shellguard.box.runners.kubernetes.target import Target
 
 CONNECT_SECONDS = 10
@@ -35,6 +35,8 @@ _ATTEMPTS = 4
 _GROUPS = {"pods": "/api/v1", "events": "/api/v1", "jobs": "/apis/batch/v1"}
 
 Query = list[tuple[str, str]]
+
+_STDIN, _STDOUT, _STDERR, _STATUS = (bytes([number]) for number in range(4))
 
 
 class Api:
@@ -48,7 +50,7 @@ class Api:
             pool = self._client.rest_client.pool_manager.connection_pool_kw
             pool["ssl_context"] = _verifying_as_kubectl_does(has_authority=bool(pool.get("ca_certs")))
         self.has_answered = False
-        self.now: datetime | None = None  # by the cluster's clock, at its last answer
+        self._now: datetime | None = None  # by the cluster's clock, at its last answer
 
     def __enter__(self) -> Self:
         return self
@@ -62,15 +64,30 @@ class Api:
     def pod(self, name: str) -> Manifest | None:
         return self._unless_gone("GET", f"pods/{name}")
 
-    def pods(self, labels: dict[str, str]) -> list[Manifest]:
-        return self._call("GET", "pods", [("labelSelector", _selector(labels))]).get("items") or []
-
     def events(self, pod: Manifest) -> list[Manifest]:
         about = _selector({"involvedObject.uid": pod["metadata"]["uid"]})
-        return self._call("GET", "events", [("fieldSelector", about)]).get("items") or []
+        try:
+            return self._call("GET", "events", [("fieldSelector", about)]).get("items") or []
+        except ClusterError:  # they only add detail
+            return []
 
-    def delete(self, kind: str, name: str) -> None:
-        self._unless_gone("DELETE", f"{kind}/{name}", [("propagationPolicy", "Background")])
+    def remove(self, name: str) -> None:
+        """A Pod, and its timer."""
+        query = [("propagationPolicy", "Background")]
+        self._unless_gone("DELETE", f"pods/{name}", query)
+        with suppress(ClusterError):  # a timer removes itself in the end
+            self._call("DELETE", f"jobs/{name}", query)
+
+    def remove_leftovers(self) -> Iterator[str]:
+        """The Pods that killed clients left behind. Yields the name of each as it is removed."""
+        pods = self._call("GET", "pods", [("labelSelector", _selector(LABELS))]).get("items") or []
+        # Never by our own clock: one that is ahead would end other users' runs.
+        if (now := self._now) is None:
+            raise ClusterError("the cluster's answer has no date, so no Pod's age is known")
+        for pod in pods:
+            if is_leftover(pod, now):
+                self.remove(pod["metadata"]["name"])
+                yield pod["metadata"]["name"]
 
     def execute(self, pod: str, command: tuple[str, ...]) -> WebSocket:
         query = [("container", CONTAINER), *((stream, "true") for stream in ("stdin", "stdout", "stderr"))]
@@ -120,7 +137,7 @@ class Api:
             answer = response.read()
         except (ApiException, HTTPError, OSError) as error:
             raise self._unreachable(error) from None
-        self.has_answered, self.now = True, _date(response.headers.get("Date"))
+        self.has_answered, self._now = True, _date(response.headers.get("Date"))
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise _refusal(response.status, answer)
         if "kind" not in (manifest := _parsed(answer)):
@@ -191,9 +208,6 @@ def _date(header: str | None) -> datetime | None:
         return parsedate_to_datetime(header or "").replace(tzinfo=UTC)
     except ValueError:
         return None
-
-
-_STDIN, _STDOUT, _STDERR, _STATUS = (bytes([number]) for number in range(4))
 
 
 class ExecStream(Pipe):

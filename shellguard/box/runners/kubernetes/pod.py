@@ -1,9 +1,13 @@
-"""What a run asks the cluster for. Nothing of the job is in it but its time and whether it has a network."""
+"""A run's Pod: what we ask the cluster for, and what its status means.
+
+Nothing of the job is in the manifest but its time and whether it has a network.
+"""
 
 import secrets
+from datetime import datetime
 from typing import Any
 
-from shellguard.box.bundle import PYTHON_ARGUMENTS
+from shellguard.box.bootstrap import PYTHON_ARGUMENTS
 from shellguard.box.pipe import GREETING, lifetime
 from shellguard.errors import ShellGuardError
 from shellguard.supervisor.protocol import Job, Limits, Policy
@@ -22,6 +26,7 @@ ENDS_WITHIN = "shellguard/ends-within"
 
 START_SECONDS = 300  # enough for a new node and the image
 CONNECT_SECONDS = 120
+GRACE_SECONDS = 30  # for a live client to read how its Pod ended, and to remove it
 
 # The supervisor's, to set up the home, become the paste's user and read what it left. It needs each.
 CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "SETGID", "SETUID")
@@ -49,6 +54,31 @@ while not (pid := pid_file.exists() and pid_file.read_text().strip()):
 while os.path.exists(f"/proc/{pid}"):
     time.sleep(0.2)
 """
+
+# A kubelet would go on trying after these, but not with another result while somebody waits.
+_HOPELESS = (
+    "CreateContainerConfigError",
+    "CreateContainerError",
+    "ErrImageNeverPull",
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "InvalidImageName",
+)
+_SET_UP = "Apply ShellGuard's deploy/kubernetes to the cluster, or change the runner's `namespace`."
+_FIXES = {
+    "exceeded quota": "Try again when other runs have ended, or raise the quota.",
+    "answered 401": "Log in to the cluster again.",
+    "cannot create resource": 'The account needs the Role "runner" of deploy/kubernetes in that namespace.',
+    "cannot get resource": 'The account needs the Role "runner" of deploy/kubernetes in that namespace.',
+    'answered 404: namespaces "': _SET_UP,
+    "violates PodSecurity": "A box needs the level `baseline`. " + _SET_UP,
+    "RuntimeClass": "`kubectl get runtimeclass` lists those that the runner's `runtime_class` can name.",
+    "executable file not found": "The image needs python3 and sh, as deploy/Containerfile has them.",
+    **dict.fromkeys(
+        ("ErrImage", "ImagePullBackOff", "InvalidImageName"),
+        "Build deploy/Containerfile, push it where the cluster can pull it, and set the runner's `image`.",
+    ),
+}
 
 
 def pod_for(job: Job, policy: Policy, image: str, runtime_class: str | None) -> Manifest:
@@ -123,32 +153,6 @@ def _container(image: str, limits: Limits) -> Manifest:
     return container
 
 
-# A kubelet would go on trying after these, but not with another result while somebody waits.
-_HOPELESS = (
-    "CreateContainerConfigError",
-    "CreateContainerError",
-    "ErrImageNeverPull",
-    "ErrImagePull",
-    "ImagePullBackOff",
-    "InvalidImageName",
-)
-_SET_UP = "Apply ShellGuard's deploy/kubernetes to the cluster, or change the runner's `namespace`."
-_FIXES = {
-    "exceeded quota": "Try again when other runs have ended, or raise the quota.",
-    "answered 401": "Log in to the cluster again.",
-    "cannot create resource": 'The account needs the Role "runner" of deploy/kubernetes in that namespace.',
-    "cannot get resource": 'The account needs the Role "runner" of deploy/kubernetes in that namespace.',
-    'answered 404: namespaces "': _SET_UP,
-    "violates PodSecurity": "A box needs the level `baseline`. " + _SET_UP,
-    "RuntimeClass": "`kubectl get runtimeclass` lists those that the runner's `runtime_class` can name.",
-    "executable file not found": "The image needs python3 and sh, as deploy/Containerfile has them.",
-    **dict.fromkeys(
-        ("ErrImage", "ImagePullBackOff", "InvalidImageName"),
-        "Build deploy/Containerfile, push it where the cluster can pull it, and set the runner's `image`.",
-    ),
-}
-
-
 class ClusterError(ShellGuardError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -185,6 +189,27 @@ def why_ended(pod: Manifest | None) -> str | None:
 
 def has_finished(pod: Manifest) -> bool:
     return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
+
+
+def is_leftover(pod: Manifest, now: datetime) -> bool:
+    """Whether it is ours, and no client can still have a use for it."""
+    metadata, status = pod["metadata"], pod.get("status", {})
+    ours = metadata["name"].startswith(NAME_PREFIX) and metadata.get("labels", {}).items() >= LABELS.items()
+    if not ours or metadata.get("deletionTimestamp"):
+        return False
+    try:
+        starts_within, ends_within = (
+            int(metadata["annotations"][key]) for key in (STARTS_WITHIN, ENDS_WITHIN)
+        )
+    except (KeyError, ValueError):
+        return False
+    created = datetime.fromisoformat(metadata["creationTimestamp"])
+    allowed = starts_within if status.get("phase") == "Pending" else ends_within
+    if (now - created).total_seconds() > allowed + GRACE_SECONDS:
+        return True
+    changes = filter(None, (each.get("lastTransitionTime") for each in status.get("conditions", ())))
+    last_change = max([created, *map(datetime.fromisoformat, changes)])
+    return has_finished(pod) and (now - last_change).total_seconds() > GRACE_SECONDS
 
 
 def why_waiting(pod: Manifest, events: list[Manifest]) -> str:

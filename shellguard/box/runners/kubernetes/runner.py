@@ -7,19 +7,11 @@ from http import HTTPStatus
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from shellguard.box.bundle import opening
+from shellguard.box.bootstrap import bundle
 from shellguard.box.pipe import PipeRunner
 from shellguard.box.runner import BoxFailed, Inputs, Lines, OwnNotice, RunnerError
-from shellguard.box.runners.kubernetes import pod as spec
-from shellguard.box.runners.kubernetes import reaper
-from shellguard.box.runners.kubernetes.pod import (
-    ClusterError,
-    Manifest,
-    fix_for,
-    is_running,
-    why_ended,
-    why_waiting,
-)
+from shellguard.box.runners.kubernetes import pod as pods
+from shellguard.box.runners.kubernetes.pod import ClusterError, Manifest
 from shellguard.box.runners.kubernetes.target import Target, find_target
 from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Alive, Job, Policy, encode
@@ -57,7 +49,7 @@ class KubernetesRunner(PipeRunner):
         """Returns the Pods' names."""
         try:
             with self._connect() as api:
-                return list(reaper.reap(api))
+                return list(api.remove_leftovers())
         except ClusterError as error:
             raise BoxFailed(self.name, str(error)) from None
 
@@ -72,20 +64,20 @@ class KubernetesRunner(PipeRunner):
     def _run_in_a_pod(self, api: "Api", job: Job, inputs: Inputs) -> Lines:
         from shellguard.box.runners.kubernetes.api import ExecStream
 
-        pod = spec.pod_for(
-            job, self._policy, self._entry.image or spec.DEFAULT_IMAGE, self._entry.runtime_class
+        pod = pods.pod_for(
+            job, self._policy, self._entry.image or pods.DEFAULT_IMAGE, self._entry.runtime_class
         )
         name = pod["metadata"]["name"]
         try:
             yield from _create(api, pod)
             yield from _wait_until_running(api, name)
-            with ExecStream(api.execute(name, spec.SUPERVISOR), lambda: _last_status(api, name)) as stream:
+            with ExecStream(api.execute(name, pods.SUPERVISOR), lambda: _last_status(api, name)) as stream:
                 yield from self._await_greeting(stream, f"waiting for an answer from Pod {name}")
-                yield from self._converse(stream, opening(self._policy, job), job, inputs)
+                yield from self._converse(stream, bundle(self._policy, job), job, inputs)
         finally:
             if api.has_answered:  # or else this would only be one more wait
                 with suppress(ClusterError):  # the Pod then ends by itself, and its timer removes it
-                    reaper.remove(api, name)
+                    api.remove(name)
 
     def _connect(self) -> "Api":
         try:
@@ -103,13 +95,13 @@ class KubernetesRunner(PipeRunner):
             return
         self._next_sweep = time.monotonic() + _SECONDS_BETWEEN_SWEEPS
         try:
-            list(islice(reaper.reap(api), _MOST_REMOVED_BY_A_RUN))
+            list(islice(api.remove_leftovers(), _MOST_REMOVED_BY_A_RUN))
         except ClusterError:
             if not api.has_answered:  # out of reach, which is no use finding out twice
                 raise
 
     def _fix(self, cause: str) -> str | None:
-        return fix_for(cause)
+        return pods.fix_for(cause)
 
 
 def _boundary(target: Target, runtime_class: str | None) -> str:
@@ -127,14 +119,14 @@ def _boundary(target: Target, runtime_class: str | None) -> str:
 
 def _create(api: "Api", pod: Manifest) -> Generator[OwnNotice, None, None]:
     try:
-        timer = api.create(spec.timer_for(pod))
+        timer = api.create(pods.timer_for(pod))
     except ClusterError as error:
         if error.status is None or error.status == HTTPStatus.UNAUTHORIZED:
             raise
         api.create(pod)
         yield OwnNotice(f"if this process is killed, only a reaper will remove its Pod: for a timer, {error}")
     else:
-        api.create(spec.owned_by(timer, pod))
+        api.create(pods.owned_by(timer, pod))
 
 
 def _wait_until_running(api: "Api", name: str) -> Lines:
@@ -142,18 +134,18 @@ def _wait_until_running(api: "Api", name: str) -> Lines:
     said, reminder = "", 0.0
     while True:
         pod = api.pod(name)
-        if cause := why_ended(pod):
+        if cause := pods.why_ended(pod):
             raise ClusterError(cause)
         assert pod
-        if is_running(pod):
+        if pods.is_running(pod):
             return
         waited = time.monotonic() - began
         if waited < QUIET_SECONDS:
             time.sleep(0.2)
             continue
-        reason = why_waiting(pod, _events(api, pod))
-        if waited > spec.START_SECONDS:
-            raise ClusterError(f"the Pod did not start within {spec.START_SECONDS} seconds: {reason}")
+        reason = pods.why_waiting(pod, api.events(pod))
+        if waited > pods.START_SECONDS:
+            raise ClusterError(f"the Pod did not start within {pods.START_SECONDS} seconds: {reason}")
         if reason != said or waited > reminder:
             yield OwnNotice(f"waiting for Pod {name} ({waited:.0f} s): {' '.join(reason.split())[:500]}")
             said, reminder = reason, waited + _SECONDS_BETWEEN_REMINDERS
@@ -162,17 +154,10 @@ def _wait_until_running(api: "Api", name: str) -> Lines:
         time.sleep(1)
 
 
-def _events(api: "Api", pod: Manifest) -> list[Manifest]:
-    try:
-        return api.events(pod)
-    except ClusterError:  # they only add detail
-        return []
-
-
 def _last_status(api: "Api", name: str) -> str | None:
     deadline = time.monotonic() + SECONDS_FOR_A_LAST_STATUS
     try:
-        while not (cause := why_ended(api.pod(name))) and time.monotonic() < deadline:
+        while not (cause := pods.why_ended(api.pod(name))) and time.monotonic() < deadline:
             time.sleep(0.5)
     except ClusterError as error:
         return str(error)

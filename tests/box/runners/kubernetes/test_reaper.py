@@ -1,7 +1,6 @@
 import pytest
 
-from shellguard.box.runners.kubernetes.pod import ENDS_WITHIN, START_SECONDS
-from shellguard.box.runners.kubernetes.reaper import GRACE_SECONDS, is_leftover
+from shellguard.box.runners.kubernetes.pod import ENDS_WITHIN, GRACE_SECONDS, START_SECONDS, is_leftover
 from tests.box.runners.kubernetes.stand_in import NOW
 from tests.box.runners.kubernetes.support import a_pod, aged_pod
 

@@ -25,7 +25,7 @@ from tests.box.runners.kubernetes.stand_in import (
     kubeconfig,
     running_stand_in,
 )
-from tests.box.runners.kubernetes.support import aged_pod, granted
+from tests.box.runners.kubernetes.support import aged_pod, granted, manifest
 from tests.box.support import DEADLINE_SECONDS
 
 TRUE = Job("true")
@@ -263,10 +263,13 @@ def test_a_run_reaps_in_passing_by_the_clusters_clock(runner, api):
     assert api.left() == [live["metadata"]["name"]]
 
 
-def test_the_reaper_as_a_program_needs_only_its_own_role(api, config, shellguard):
+def test_the_cron_jobs_command_reaps_and_needs_only_its_own_role(api, config, shellguard):
     name = (pod := aged_pod("Failed", 100))["metadata"]["name"]
     api.objects = {"pods": {name: pod}, "jobs": {name: spec.timer_for(pod)}}
-    command = [sys.executable, "-m", "shellguard.box.runners.kubernetes"]
+    pod_spec = manifest("CronJob", "reaper")["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+    _, *arguments, runner_name = pod_spec["containers"][0]["command"]
+    shellguard.configure(f'[runners.{runner_name}]\nkind = "kubernetes"')
+    command = [sys.executable, *arguments, runner_name]
     environment = shellguard.env | {"KUBECONFIG": str(config)}
     assert subprocess.check_output(command, env=environment, text=True) == f"removed Pod {name}\n"
     assert {action for _, action, _ in api.requests} == granted("reaper")

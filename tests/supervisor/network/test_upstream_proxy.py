@@ -8,7 +8,7 @@ import pytest
 
 from shellguard.supervisor.network import dialer
 from shellguard.supervisor.network.dialer import Dialer
-from shellguard.supervisor.network.settings import BUNDLE
+from shellguard.supervisor.network.gateway import BUNDLE
 from tests.supervisor.network.support import Proxy, Scripted, echo, head, read_exactly, read_head
 from tests.support.sites import Site
 

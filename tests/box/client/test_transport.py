@@ -15,9 +15,9 @@ from shellguard.box import client
 from shellguard.box.choose import choose_runner
 from shellguard.box.runner import RunnerError
 from shellguard.supervisor.protocol import MIB, Ended, Job, encode
+from tests.box.client.test_faults import FAULTS
 from tests.box.server.canned import ENDED, STARTED, canned, stream
 from tests.box.support import eventually
-from tests.box.test_client import FAULTS
 from tests.support.sites import Authority, Site
 
 CLOSED_PORT = "http://127.0.0.1:9"

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from shellguard.supervisor.observe import processes
-from shellguard.supervisor.observe.reads import Reads
+from shellguard.supervisor.observe.leaks import ReadWatcher
 from shellguard.supervisor.observe.strace import Parser, spell, tracer_command
 from shellguard.supervisor.protocol import OBSERVABLES, SHELLS, Connection, Exited, Process, Unobserved
 from tests.supervisor.support import python, with_programs
@@ -176,7 +176,7 @@ def test_a_strace_that_ends_early_does_not_pass_for_a_quiet_run(open_folder):
 def follow(*lines, fenced=True):
     """The events for these lines of a trace, in which process 1 is the paste."""
     events, parser = [], Parser()
-    follower = processes.Processes(events.append, ("sh",), "/", Reads(events.append, "/", []), fenced)
+    follower = processes.Processes(events.append, ("sh",), "/", ReadWatcher(events.append, "/", []), fenced)
     for entry in parser.feed("".join(f"{line}\n" for line in (runs(1, "sh"), *lines)).encode()):
         follower.take(entry)
     follower.finish()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.box.transfer import pack
+from shellguard.box.packing import pack
 from shellguard.errors import ShellGuardError
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES
 

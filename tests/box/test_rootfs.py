@@ -13,7 +13,7 @@ from shellguard.box import rootfs
 from shellguard.box.rootfs import MARKER, RootError, build_root
 from tests.support.root import debian_root, podman, root_image
 
-CONTAINERFILE = Path(__file__).parents[3] / "deploy/Containerfile"
+CONTAINERFILE = Path(__file__).parents[2] / "deploy/Containerfile"
 # Packs a tiny tree with what the real one leaves there, and notes how it was called.
 STAND_IN = """#!/bin/sh
 cd {folder} || exit

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shellguard.supervisor.network.access import Access, Refused, Target, canonical, why_not_public
 from shellguard.supervisor.protocol import NetworkPolicy
-from shellguard.supervisor.reach import reaches
+from shellguard.supervisor.reach import listed_hosts
 
 NOT_PUBLIC = {
     "loopback": "127.0.0.1 127.255.255.255 0.0.0.0 ::1 :: ::ffff:127.0.0.1 ::ffff:0.0.0.0 64:ff9b::7f00:1",
@@ -42,6 +42,10 @@ PUBLIC = (
     ("address", "kind"),
     [(address, kind) for kind, listed in NOT_PUBLIC.items() for address in listed.split()],
 )
+def reaches(reach, host, port):
+    return reach == "public" or any(pattern.matches(host, port) for pattern in listed_hosts(reach))
+
+
 def test_an_address_is_refused_as_what_it_is(address, kind):
     assert kind in why_not_public(ip_address(address))
 

@@ -1,4 +1,4 @@
-"""A token for each person."""
+"""A token for each user."""
 
 import json
 import stat
@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shellguard.box.server.limits import Capacity, Refusal
-from shellguard.box.server.users import FAILURES_A_MINUTE, Logins, People
+from shellguard.box.server.users import FAILURES_A_MINUTE, Authenticator, People
 from shellguard.errors import ShellGuardError
 from tests.box.server.support import events_of, output_of, post, queue, read_until, request
 from tests.box.support import Sleeper, eventually
@@ -32,25 +32,25 @@ def test_add_list_and_revoke(shellguard, home):
     assert shellguard("serve", "people").stdout == ""
 
 
-def test_the_file_can_be_named_on_either_side_of_the_command(shellguard, people):
-    shellguard("serve", "--people", people.path, "add", "first")
-    shellguard("serve", "add", "second", "--people", people.path)
-    assert list(people.dates_added()) == ["first", "second"]
+def test_the_file_can_be_named_on_either_side_of_the_command(shellguard, users):
+    shellguard("serve", "--people", users.path, "add", "first")
+    shellguard("serve", "add", "second", "--people", users.path)
+    assert list(users.dates_added()) == ["first", "second"]
 
 
 @pytest.mark.parametrize("name", ["", "a b", "a\n", "-a", "é", "a" * 65, "(shared token)", "shellguard_abc"])
-def test_a_name_is_plain(people, name):
+def test_a_name_is_plain(users, name):
     with pytest.raises(ShellGuardError, match="a name is"):
-        people.add(name)
+        users.add(name)
 
 
 def test_version_1_opens_and_keeps_what_it_does_not_know(tmp_path):
-    people = People(tmp_path / "people.json")
-    people.path.write_text(json.dumps(json.loads(VERSION_1) | {"later": 1}))
-    people.path.chmod(0o600)
-    people.add("second")
-    assert Logins(people, None, Capacity(4, 4)).identify("Bearer foo", "127.0.0.1").name == "ops@team"
-    assert json.loads(people.path.read_text())["later"] == 1
+    users = People(tmp_path / "people.json")
+    users.path.write_text(json.dumps(json.loads(VERSION_1) | {"later": 1}))
+    users.path.chmod(0o600)
+    users.add("second")
+    assert Authenticator(users, None, Capacity(4, 4)).identify("Bearer foo", "127.0.0.1").name == "ops@team"
+    assert json.loads(users.path.read_text())["later"] == 1
 
 
 @pytest.mark.parametrize(
@@ -72,16 +72,16 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, text, mode
     assert path.read_text() == text
 
 
-def test_changes_at_the_same_moment_all_hold(people):
+def test_changes_at_the_same_moment_all_hold(users):
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: People(people.path).add(f"person{n}"), range(24)))
-    assert len(people.dates_added()) == 24
+        list(pool.map(lambda n: People(users.path).add(f"person{n}"), range(24)))
+    assert len(users.dates_added()) == 24
 
 
-def test_revoking_ends_that_persons_runs_and_no_others(shellguard, people, sleeper):
-    tokens, other_sleeper = [people.add("first")], Sleeper()
-    with running_server("--people", str(people.path), env={"SHELLGUARD_TOKEN": ""}) as server:
-        tokens.append(people.add("second"))
+def test_revoking_ends_that_persons_runs_and_no_others(shellguard, users, sleeper):
+    tokens, other_sleeper = [users.add("first")], Sleeper()
+    with running_server("--people", str(users.path), env={"SHELLGUARD_TOKEN": ""}) as server:
+        tokens.append(users.add("second"))
         first, second = (server._replace(token=token) for token in tokens)
         assert [post(server._replace(token=token), {}).status for token in (server.token, "")] == [401, 401]
         running = [queue(first, str(sleeper)) for _ in range(2)]
@@ -90,7 +90,7 @@ def test_revoking_ends_that_persons_runs_and_no_others(shellguard, people, sleep
         with queue(second, str(other_sleeper)):
             other_sleeper.wait_until_running()
             eventually(lambda: len(sleeper.pids()) == 2)
-            shellguard("serve", "revoke", "first", "--people", people.path)
+            shellguard("serve", "revoke", "first", "--people", users.path)
             assert post(first, {"text": "true"}).status == 401
             assert [events_of(run)[-1]["message"] for run in running] == ["your token was revoked"] * 2
             assert events_of(waiting)[-1]["message"] == "your token was revoked, and nothing was run"
@@ -101,16 +101,16 @@ def test_revoking_ends_that_persons_runs_and_no_others(shellguard, people, sleep
             ] * 2
 
 
-def test_a_broken_file_lets_nobody_in_until_it_is_mended(people):
-    token = people.add("first")
-    good = people.path.read_text()
-    with running_server("--people", str(people.path)) as server:
+def test_a_broken_file_lets_nobody_in_until_it_is_mended(users):
+    token = users.add("first")
+    good = users.path.read_text()
+    with running_server("--people", str(users.path)) as server:
         first = server._replace(token=token)
-        people.path.write_text(good[:-9])
+        users.path.write_text(good[:-9])
         assert "cannot read its list of people" in json.load(post(first, {"text": "true"}))["error"]
         assert json.load(request(server, "GET", "/v1/health")) == {"status": "broken"}
         assert server.log.read_text().count("no personal token is accepted") == 1
-        people.path.write_text(good)
+        users.path.write_text(good)
         assert output_of(post(first, {"text": "echo in"})) == "in\n"
 
 
@@ -129,9 +129,9 @@ def test_the_audit_says_who_and_how_but_not_what(team):
     assert first.token not in seen + first.log.read_text()
 
 
-def status_of(logins, token, address):
+def status_of(authenticator, token, address):
     try:
-        logins.identify(f"Bearer {token}", address)
+        authenticator.identify(f"Bearer {token}", address)
     except Refusal as refusal:
         return refusal.status
     return 200
@@ -142,14 +142,14 @@ def status_of(logins, token, address):
     ("address", "same", "other"),
     [("127.0.0.1", "::ffff:127.0.0.1", "127.0.0.2"), ("::1", "::2", "0:0:0:1::1")],
 )
-def test_failures_shut_out_only_a_token_that_can_be_guessed(people, shared, afterwards, address, same, other):
-    personal = people.add("first")
-    logins = Logins(people, shared, Capacity(4, 4))
-    statuses = [status_of(logins, "wrong", address) for _ in range(2 * FAILURES_A_MINUTE)]
+def test_failures_shut_out_only_a_token_that_can_be_guessed(users, shared, afterwards, address, same, other):
+    personal = users.add("first")
+    authenticator = Authenticator(users, shared, Capacity(4, 4))
+    statuses = [status_of(authenticator, "wrong", address) for _ in range(2 * FAILURES_A_MINUTE)]
     assert statuses[:FAILURES_A_MINUTE] == [401] * FAILURES_A_MINUTE and 429 in statuses
-    logins._failures._clock = lambda: 0  # so that the minute cannot pass
-    assert status_of(logins, shared, same) == afterwards
-    assert status_of(logins, personal, same) == status_of(logins, shared, other) == 200
+    authenticator._failures._clock = lambda: 0  # so that the minute cannot pass
+    assert status_of(authenticator, shared, same) == afterwards
+    assert status_of(authenticator, personal, same) == status_of(authenticator, shared, other) == 200
 
 
 def test_a_client_with_a_wrong_token_does_not_wait_out_the_limit(shellguard):

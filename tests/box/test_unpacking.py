@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.box.transfer import Unpacker, wanted
+from shellguard.box.unpacking import Unpacker, wanted
 from shellguard.errors import ShellGuardError
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES, Returned
 

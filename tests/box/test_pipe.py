@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from shellguard.box import launch, pipe
+from shellguard.box import bootstrap, pipe
 from shellguard.box.pipe import ProcessPipe
 from shellguard.box.runner import Inputs, RunnerError
 from shellguard.supervisor.protocol import MIB, Ended, Job, Keys, Limits, Notice, Policy, Size, encode
@@ -145,9 +145,9 @@ def test_the_lifetime_is_within_the_owners_limit():
 def test_the_far_end_ends_by_itself_when_the_link_stays_open_and_silent(monkeypatch, stuck):
     monkeypatch.setattr(pipe, "SPARE_SECONDS", 0)
     job = Job("true", timeout=1)
-    command = ["sh", "-c", launch.script(Policy(), job)]
+    command = ["sh", "-c", bootstrap.script(Policy(), job)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as far_end:
         if stuck == "in the supervisor":
-            os.write(far_end.stdin.fileno(), launch.opening(Policy(), job).splitlines(True)[0])
+            os.write(far_end.stdin.fileno(), bootstrap.opening(Policy(), job).splitlines(True)[0])
         assert far_end.wait(120) == 124
         assert far_end.stdout.read().count(b"\n") == 1  # it has ended, so no child holds it
