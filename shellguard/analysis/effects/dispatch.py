@@ -3,19 +3,20 @@
 import posixpath
 from functools import partial
 
-from shellguard.analysis import programs
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
 from shellguard.analysis.effects.vocabulary import Connects, Runs, RunsCode
 from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.handlers.shells import run_file
+from shellguard.analysis.programs.run import run, run_unlisted
+from shellguard.analysis.programs.spec import judged_names, knows, resolve
 from shellguard.lazy import TYPE_CHECKING, regex
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
-_VERSIONED = regex(r"(python|pip|ruby|perl|php|node|bash|zsh|ksh|lua|gpg)[-\d.]+|(mkfs|newfs|nc)[._]\w+")
 _HOST_AND_PATH = regex(r"[\w-]+(?:\.[\w-]+)+/")
 _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
@@ -33,9 +34,7 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
         walker.emit(RunsCode(frame.site, first))
     if has_hole(name):
         # `$PYTHON` is Python. Any other variable may be empty, as `$SUDO` often is.
-        name = without_holes(name) or next(
-            (n.lower() for n in hole_names(name) if programs.knows(n.lower())), ""
-        )
+        name = without_holes(name) or next((n.lower() for n in hole_names(name) if knows(n.lower())), "")
         if not name:
             if all(each.text[:1] == "-" for each in arguments) and "PAGER" not in first.text:
                 walker.emit(RunsCode(frame.site, frame.stdin))  # it may well be an interpreter
@@ -53,24 +52,20 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
     outputs = []
     with walker.budget:
         if script := walker.files.written(path) if path else walker.files.program(name):
-            outputs.append(programs.run_file(Call(walker, name, arguments, frame), script))
+            outputs.append(run_file(Call(walker, name, arguments, frame), script))
         for known_name, *implied in _known_commands(name):
-            outputs.append(programs.run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
+            outputs.append(run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
     if outputs:
         return join(outputs)
-    programs.run_unlisted(Call(walker, name, arguments, frame))
+    run_unlisted(Call(walker, name, arguments, frame))
     return unknown(frame.stdin)
 
 
 def _known_commands(name: str) -> list[list[str]]:
     """The programs that `name` may be, each with any subcommand that the name implies."""
-    name = name.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
-    if programs.knows(name):
-        return [[name]]
-    if is_pattern(name) and name.strip("*?["):
-        return [[known] for known in programs.names() if matches(known, name)]
-    if versioned := _VERSIONED.fullmatch(name):
-        return [[versioned[1] or versioned[2]]]
-    if name.startswith("git-"):
-        return [["git", name.removeprefix("git-")]]
+    words = resolve(name)
+    if knows(words[0]):
+        return [words]
+    if is_pattern(pattern := words[0]) and pattern.strip("*?["):
+        return [resolve(known) for known in judged_names() if matches(known, pattern)]
     return []

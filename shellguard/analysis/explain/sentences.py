@@ -21,8 +21,9 @@ from shellguard.analysis.effects.vocabulary import (
 )
 from shellguard.analysis.explain.clauses import Clause, clause_for, resolved
 from shellguard.analysis.explain.manual import summary_of
-from shellguard.analysis.explain.purposes import has_subcommands, purpose_of
+from shellguard.analysis.explain.purposes import purpose_of
 from shellguard.analysis.explain.undo import Undo
+from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.wording import listed
 
 _MOST_CLAUSES = 8
@@ -118,7 +119,8 @@ def _operand(word: str, command: Runs, folder: Path) -> str:
 def _unknown(command: Runs) -> str:
     name, first = command.program, next((each.text for each in command.arguments), "")
     own_page = summary_of(f"{name}-{first}")  # as `git bisect` has
-    if own_page or (has_subcommands(name) and first.replace("-", "").isalpha() and first[0] != "-"):
+    has_subcommands = spec_of(resolve(name)[0]).has_subcommands
+    if own_page or (has_subcommands and first.replace("-", "").isalpha() and first[0] != "-"):
         summary, extent = own_page, "does not know"
         name += f" {first}"
     else:

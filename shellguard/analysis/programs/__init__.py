@@ -1,7 +1,5 @@
-"""What programs do. Each module registers handlers (`@program`) or table rows (`acts`)."""
+"""What programs do. Each is described once, in specs/."""
 
-from shellguard.analysis.programs.handlers.shells import run_file
-from shellguard.analysis.programs.handlers.unlisted import run_unlisted
-from shellguard.analysis.programs.registry import knows, names, run
+from shellguard.analysis.programs.spec import knows
 
-__all__ = ["knows", "names", "run", "run_file", "run_unlisted"]
+__all__ = ["knows"]

@@ -1,12 +1,14 @@
 """One run of a program, and the few verbs in which its handler says what it does."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, as_text
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Site
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.options import Options
 from shellguard.analysis.syntax.source import Dialect
 from shellguard.analysis.verdict import Shell
@@ -38,7 +40,21 @@ class Call:
     def words(self) -> list[str]:
         return [argument.text for argument in self.arguments]
 
-    def options(self, valued: str = "", *, in_front: bool = False, abbreviated: bool = False) -> Options:
+    @cached_property
+    def options(self) -> Invocation:
+        return Invocation(self.name, self.arguments)
+
+    @cached_property
+    def rest(self) -> list[Value]:
+        """For a row's handler, the operands after those in its pattern."""
+        return self.options.operands
+
+    def matched(self, rest: list[Value]) -> "Call":
+        call = self._in(self.frame)
+        call.options, call.rest = self.options, rest
+        return call
+
+    def old_options(self, valued: str = "", *, in_front: bool = False, abbreviated: bool = False) -> Options:
         return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
 
     def with_arguments(self, arguments: Sequence[Value]) -> "Call":

@@ -9,15 +9,12 @@ from typing import NamedTuple
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.values import Value
 from shellguard.analysis.effects.vocabulary import Effect, Runs
-from shellguard.analysis.programs.options import Options
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.rules import Rule, judge
 from shellguard.analysis.verdict import Finding, Level
 
-# Aliases that so many have that guides use them.
-_ALIASES = {"k": "kubectl", "tf": "terraform"}
 _INTERPRETERS = frozenset("sh bash zsh dash fish source . python node ruby perl".split())
 _VERSION = re.compile(r"-?\d[\d.]*$")
-_SHORT_OPTIONS = re.compile(r"-([A-Za-z0-9]{1,20})(?![\w-])")
 
 
 class TeamRule(NamedTuple):
@@ -49,12 +46,12 @@ def judge_by(rules: Sequence[TeamRule], effects: Iterable[Effect]) -> Iterator[F
     starred = [program for program in by_program if "*" in program]
     fired: dict[TeamRule, list[Runs]] = {}
     for effect in (each for each in effects if isinstance(each, Runs)):
-        for name, arguments in _programs_run(effect):
-            names = {name, _ALIASES.get(name, name), _VERSION.sub("", name[:100])}
+        for name, invocation in _programs_run(effect):
+            names = {name, invocation.program, _VERSION.sub("", name[:100])}
             programs = [*(names & by_program.keys()), *(each for each in starred if _is_among(each, names))]
             if is_pattern(name) and name.strip("*?["):
                 programs += [each for each in by_program if matches(each, name)]
-            for rule in _fitting([rule for each in programs for rule in by_program[each]], arguments):
+            for rule in _fitting([rule for each in programs for rule in by_program[each]], invocation):
                 fired.setdefault(rule, []).append(effect)
     for rule in rules:
         if rule in fired:
@@ -67,24 +64,21 @@ def _findings(added: TeamRule, commands: list[Runs]) -> Iterator[Finding]:
     return (finding._replace(link=added.link) for finding in judge(commands, {Runs: [rule]}))
 
 
-def _programs_run(effect: Runs) -> Iterator[tuple[str, Sequence[Value]]]:
-    """`bash deploy.sh` runs `deploy.sh` too, and `git-push` is `git push`."""
+def _programs_run(effect: Runs) -> Iterator[tuple[str, Invocation]]:
+    """`bash deploy.sh` runs `deploy.sh` too."""
     name = effect.program.lower().removeprefix("=")  # macOS ignores case, and zsh looks `=name` up
-    yield name, effect.arguments
-    if name.startswith("git-"):
-        yield "git", [Value(name.removeprefix("git-")), *effect.arguments]
-    if _VERSION.sub("", name[:100]) in _INTERPRETERS:
-        options = Options(effect.arguments, "-o", in_front=True)
-        if options.operands and not options.has("-c -n -s"):  # code, a syntax check, standard input
-            script, *arguments = options.operands
-            yield script.text.rpartition("/")[2].lower(), arguments
+    yield name, (invocation := Invocation(name, effect.arguments))
+    runs_no_file = invocation.has("-c -n -s")  # code, a syntax check, standard input
+    if invocation.program in _INTERPRETERS and invocation.operands and not runs_no_file:
+        script = invocation.operands[0].text.rpartition("/")[2].lower()
+        yield script, Invocation(script, invocation.operands[1:])
 
 
-def _fitting(rules: list[TeamRule], arguments: Sequence[Value]) -> Iterator[TeamRule]:
+def _fitting(rules: list[TeamRule], invocation: Invocation) -> Iterator[TeamRule]:
     if not rules:
         return
-    words = [argument.shown for argument in arguments]
-    spellings = set(_however_read(words))
+    words = [argument.shown for argument in invocation.arguments]
+    spellings = {*_however_read(words), *_as_parsed(invocation)}
     # A doubt makes a rule fire, and never spares: `-n` is not to be found in `-name`.
     as_written = set(_as_written(list(takewhile("--".__ne__, words))))
     for rule in rules:
@@ -112,8 +106,15 @@ def _as_written(words: Sequence[str]) -> Iterator[str]:
             yield f"{word}={following}"
 
 
+def _as_parsed(invocation: Invocation) -> Iterator[str]:
+    """Each option under all the names that its spec gives it."""
+    for names, value, *_ in (*invocation.globals.given, *invocation.given):
+        yield from names
+        yield from (f"{name}={value.shown}" for name in names if value)
+
+
 def _however_read(words: Sequence[str]) -> Iterator[str]:
-    """Which options take a value is not known, so this gives every reading."""
+    """A team's own tools have no spec, and no spec has every option, so this gives every reading."""
     for word in _as_written(words):
         yield word
         if not word.startswith("-"):
@@ -124,6 +125,5 @@ def _however_read(words: Sequence[str]) -> Iterator[str]:
             yield from (f"{dashes}{long}{tail}" for dashes in ("-", "--") for tail in ("", equals + value))
         if len(name) > 2 and name[1] != "-":
             yield from (name[:2], f"{name[:2]}={word[2:]}")  # `-nprod`
-            if bundle := _SHORT_OPTIONS.match(name):
-                yield from (f"-{letter}" for letter in bundle[1])
-                yield f"-{bundle[1][-1]}{equals}{value}"
+            if name[1:].isalnum():
+                yield from _as_parsed(Invocation("", [Value(word)]))

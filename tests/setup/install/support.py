@@ -5,7 +5,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
 TOOLS = Path(sys.executable).parent
-SHIPPED = ("LICENSE", "README.md", "install.sh", "pyproject.toml", "shell-hooks", "shellguard")
+SHIPPED = (
+    "LICENSE",
+    "README.md",
+    "hatch_build.py",
+    "install.sh",
+    "pyproject.toml",
+    "shell-hooks",
+    "shellguard",
+)
 
 
 def copy_checkout(destination):

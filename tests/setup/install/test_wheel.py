@@ -62,7 +62,8 @@ def test_the_wheel_holds_the_whole_package_and_the_hooks(wheel):
         if path.is_file() and "__pycache__" not in path.parts
     }
     with zipfile.ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
+        names = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert names == {*expected, "shellguard/analysis/programs/specs/compiled.marshal"}
 
 
 @pytest.mark.parametrize("shell", SHELLS)

@@ -19,6 +19,7 @@ from shellguard.analysis.paste.repairs.draft import (
     remove,
     replace,
 )
+from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.verdict import Edit, Span
 
 _ODD_SPACE = "[\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
@@ -121,17 +122,10 @@ _HYPHENS = "\u2010\u2011\u2212\ufe63"  # each stands for one `-`
 _EN, _EM = "\u2012\u2013", "\u2014\u2015"
 _RUN = f"-?[{_HYPHENS}{_EN}{_EM}][-{_HYPHENS}{_EN}{_EM}]?"
 
-_ONE_DASH_PROGRAMS = frozenset(
-    "find java javac go terraform tofu openssl ffmpeg ffprobe xcodebuild gcc g++ clang keytool convert magick"
-    " qemu-system-x86_64 packer vault consul sqlite3 xclip test [".split()
-)
-_CLUSTERING_PROGRAMS = frozenset("tar netstat ss ls ps rsync grep curl rm cp du df set sed lsof nc".split())
 _WORDS = frozenset(
     "all yes dev env tag add get set url raw log bin lib dry out pre new now help data json color stats"
     " user head fail form force".split()
 )
-# For these, a dash alone between words ends the options.
-_PASS_ARGUMENTS_ON = frozenset("git npm pnpm yarn cargo kubectl oc dotnet rm set sh bash uv poetry".split())
 
 
 def dashes(draft: Draft) -> Iterator[Edit]:
@@ -160,20 +154,22 @@ def _plain(draft: Draft, match: re.Match[str]) -> str | None:
         return "-" * len(run)
     if not name:
         goes_on = re.match(r" +[^\s|;&]", after)
-        return "--" if run in _EM or (goes_on and words[0] in _PASS_ARGUMENTS_ON) else "-"
+        return "--" if run in _EM or (goes_on and spec_of(resolve(words[0])[0]).double_dash) else "-"
     return "--" if _is_long_option(name[0], run, words[0]) else "-"
 
 
 def _is_long_option(name: str, dash: str, program: str) -> bool:
-    if program in _ONE_DASH_PROGRAMS or len(name) == 1:
+    spec = spec_of(resolve(program)[0])
+    if spec.single_dash or len(name) == 1:
         return False
-    if re.match(r"[a-z][a-z0-9]+(?:-[a-z]|=)", name) or name in _WORDS or (program, name) == ("docker", "rm"):
+    declared = spec.declared()
+    if f"--{name}" in declared or re.match(r"[a-z][a-z0-9]+(?:-[a-z]|=)", name) or name in _WORDS:
         return True
     is_a_word = re.search("[aeiouy]", name) is not None
     if dash in _EM:  # it nearly always stands for two
-        return is_a_word or program not in _CLUSTERING_PROGRAMS
-    has_value_attached = program in ("mysql", "mysqldump") and name[0] in "uph"
-    shortest = 6 if program in _CLUSTERING_PROGRAMS else 4
+        return is_a_word or not spec.bundles
+    has_value_attached = spec.bundles and declared.get(f"-{name[0]}", ((), ""))[1] != ""
+    shortest = 6 if spec.bundles else 4
     return name.islower() and len(name) >= shortest and is_a_word and not has_value_attached
 
 

@@ -9,8 +9,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
-from shellguard.analysis.paste.secrets import formats, programs
+from shellguard.analysis.paste.secrets import formats
 from shellguard.analysis.paste.secrets.secret import REDACTED, Secret
+from shellguard.analysis.programs.spec import Choices, Spec, names_given_secrets, resolve, spec_of
 from shellguard.analysis.verdict import Span
 
 __all__ = ["REDACTED", "Secret", "each_secret", "excerpt", "find_secrets", "line_at", "redact"]
@@ -21,6 +22,7 @@ _CLUES = (
     *"pass pw token secret key auth cred cookie sig sess salt psk pin otp bearer jwt identified".split(),
     *("mnemonic", "seed", "pepper", "licen", "appid", "_pat", "-pat ", "pat=", "login=", " -b "),
 )
+_APART = str.maketrans(dict.fromkeys("/'\"`();|&=<", " "))
 _SHORTEST_RANDOM, _SHORTEST_WITH_SYMBOLS = 20, 12
 
 
@@ -108,7 +110,7 @@ def _by_place(text: str) -> Iterator[Secret]:
         from shellguard.analysis.paste.secrets import fields
 
         yield from fields.find(text)
-    if has_name or programs.may_be_given_one(text):
+    if has_name or _may_be_given_one(text):
         from shellguard.analysis.paste.secrets import arguments
 
         yield from arguments.find(text)
@@ -120,7 +122,36 @@ def _has_name(text: str) -> bool:
 
 
 def _may_hold_one(text: str) -> bool:
-    return "@" in text or _has_name(text) or programs.may_be_given_one(text)
+    return "@" in text or _has_name(text) or _may_be_given_one(text)
+
+
+def _may_be_given_one(text: str) -> bool:
+    """Whether it has the words of a row that says where a program takes a secret. Most pastes do not."""
+    words = set(text.translate(_APART).split())
+    letters = {letter for word in words if word[0] == "-" and word[1:2] != "-" for letter in word[1:12]}
+
+    def may_hold(choices: Choices) -> bool:
+        return any(
+            each[1] in letters or each in words if each[0] == "-" else each.strip(".*") in lowered
+            for each in choices
+        )
+
+    lowered = text.lower()
+    for name in words & names_given_secrets():
+        spec = spec_of(resolve(name)[0])
+        if spec.root.get("options_first") and f"{name} -" not in text:
+            continue
+        for usage in spec.usages:
+            if usage.secret and all(map(may_hold, (*usage.operands, *usage.required))):
+                options = [place.rstrip(":%,/=?") for place in usage.secret if place[0] == "-"]
+                if len(options) < len(usage.secret) or may_hold(_spellings(options, spec)):
+                    return True
+    return not {"-u", "-U", "--user", "--username"}.isdisjoint(words) and not letters.isdisjoint("pP")
+
+
+def _spellings(options: list[str], spec: Spec) -> list[str]:
+    declared = spec.declared()
+    return [*options, *(spelling for option in options for spelling in declared[option][0])]
 
 
 def _may_be_random(word: str) -> bool:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from shellguard.analysis.paste.secrets.programs import PROMPTING, WRAPPERS, Place, is_listed, places_of
+from shellguard.analysis.effects.values import Value
 from shellguard.analysis.paste.secrets.secret import Secret
 from shellguard.analysis.paste.secrets.values import Evidence, is_prose, is_secret, meaning_of
 from shellguard.analysis.paste.secrets.words import Command, Word, commands, unquoted
+from shellguard.analysis.programs.invocation import Invocation
+from shellguard.analysis.programs.matching import Match, matching
+from shellguard.analysis.programs.spec import names_given_secrets, spec_of
 from shellguard.analysis.verdict import Span
 from shellguard.lazy import regex
 
@@ -24,6 +27,7 @@ _SETTERS = frozenset("set SET setenv setx config config:set env:set ENV add-envi
 # After one of these, `mysql` names a user, a container or a folder.
 _BEFORE_A_NAME = frozenset("-name -iname --name -user -group -path -u -h --link find mkdir".split())
 _USER_OPTIONS = frozenset(("-u", "-U", "--user", "--username"))
+_SEPARATORS = ":%,/="
 _MOST_PROGRAMS = 8  # in one command
 
 
@@ -35,11 +39,7 @@ def find(text: str) -> Iterator[Secret]:
         yield from _behind_names(command)
         programs = dict(islice(_programs(words), _MOST_PROGRAMS))
         for program, index in programs.items():
-            arguments = _own(program, words[index + 1 :])
-            for place in places_of(program):
-                for word in _in_place(place, arguments, command):
-                    kind = "a password" if place.where[0] == "-" else "a secret"
-                    yield from _judged(word, kind, Evidence.NONE if place.is_certain else Evidence.MIXED)
+            yield from _in_their_places(program, words[index + 1 :], command)
         yield from _beside_a_user(words)
 
 
@@ -75,9 +75,7 @@ def _behind_names(command: Command) -> Iterator[Secret]:
                 continue
             if name == "--secret":  # as often the name of one
                 evidence = Evidence.NOT_WORDS
-            if name != "--password" or PROMPTING.isdisjoint(
-                each.text for each in words[max(index - 20, 0) : index]
-            ):
+            if not _is_a_flag(name, words[max(index - 20, 0) : index]):
                 yield from _judged(value, kind, evidence)
         elif index and words[index - 1].text in ("--name", "--key"):
             named = meaning
@@ -106,7 +104,7 @@ def _programs(words: list[Word]) -> Iterator[tuple[str, int]]:
     seen = set()
     for index, word in enumerate(words):
         folder, _, name = word.text.rpartition("/")
-        if name in seen or not is_listed(name):
+        if name in seen or name not in names_given_secrets():
             continue
         if index == 0 or (
             words[index - 1].text not in _BEFORE_A_NAME and (folder in ("", ".") or folder.endswith("bin"))
@@ -115,66 +113,58 @@ def _programs(words: list[Word]) -> Iterator[tuple[str, int]]:
             yield name, index
 
 
-def _own(program: str, arguments: list[Word]) -> list[Word]:
-    if valued := WRAPPERS.get(program):
-        for index, word in enumerate(arguments):
-            if not word.text.startswith("-") and (index == 0 or arguments[index - 1].text not in valued):
-                return arguments[:index]
-    return arguments
+def _is_a_flag(option: str, before: list[Word]) -> bool:
+    """To `psql`, `--password` means that it is to ask for one."""
+    return any(spec_of(word.text).root["options"].get(option, ((), "="))[1] == "" for word in before)
 
 
-def _in_place(place: Place, arguments: list[Word], command: Command) -> Iterator[Word]:
-    if place.forbids and any(_is_one_of(word.text, place.forbids) for word in arguments):
-        return
-    after = 0
-    for spellings in place.needs:
-        found = (index for index, word in enumerate(arguments) if _is_one_of(word.text, spellings))
-        if (index := next(found, None)) is None:
-            return
-        after = index + 1
-    if place.where == "stdin":
-        values = list(_input(command))
-    elif place.where[0] in "-/":
-        values = list(_option_values(place, arguments))
-    else:
-        values = _operands(place, arguments[after:])
-    for value in values:
-        yield from _after(place.separator, value) if place.separator else [value]
+def _in_their_places(program: str, arguments: list[Word], command: Command) -> Iterator[Secret]:
+    """Where the program's spec says that it takes one."""
+    values = [Value(text, span=Span(start, start + len(text))) for text, start in arguments]
+    for found in matching(Invocation(program, values), "secret"):
+        for place in found.usage.secret:
+            separator = place[-1] if place[-1] in _SEPARATORS and not place.startswith("/") else ""
+            kind = "a password" if place.startswith("-") else "a secret"
+            evidence = Evidence.MIXED if place.endswith("?") else Evidence.NONE
+            for word in _at(place.removesuffix(separator).removesuffix("?"), found, command):
+                for secret in _after(separator, word) if separator else [word]:
+                    yield from _judged(secret, kind, evidence)
 
 
-def _is_one_of(text: str, spellings: list[str]) -> bool:
-    """A short option also counts in a group, as `-b` does in `-nbB`."""
-    is_group = text.startswith("-") and text[1:].isalpha() and len(text) < 7
-    if is_group and any(f"-{letter}" in spellings for letter in text[1:]):
-        return True
-    return text in spellings or ("." in text and text[: text.index(".") + 1] in spellings)
-
-
-def _option_values(place: Place, arguments: list[Word]) -> Iterator[Word]:
-    option = place.where
-    for index, (text, start) in enumerate(arguments):
-        if not text.startswith(option[0]):
-            continue
-        is_short = len(option) == 2 or place.is_attached
-        if text.startswith(option + "=") or (is_short and text.startswith(option) and text != option):
-            skipped = len(option) + text.startswith("=", len(option))
-            yield Word(text[skipped:], start + skipped)
-        elif not place.is_attached and index + 1 < len(arguments):
-            is_last_in_group = is_short and text.endswith(option[1]) and _is_one_of(text, [option])
-            if (text == option or is_last_in_group) and not arguments[index + 1].text.startswith("-"):
-                yield arguments[index + 1]
-
-
-def _operands(place: Place, arguments: list[Word]) -> list[Word]:
-    operands = []
-    for previous, word in pairwise([Word("", 0), *arguments]):
-        is_valued = len(previous.text) > 2 and previous.text.startswith("-") and "=" not in previous.text
-        if not word.text.startswith("-") and not (is_valued and word.text.isalpha()):
-            operands.append(word)
-    if place.where == "all":
+def _at(place: str, found: Match, command: Command) -> list[Word]:
+    if place == "stdin":
+        return list(_input(command))
+    if place.startswith("-"):
+        given = [each for each in found.invocation.given if place in each.names]
+        # After an undeclared letter, the option may be part of that one's value, as in `-upete`.
+        values = [
+            each.value for each in given if each.value and not (each.is_doubtful and _is_cut(each.value))
+        ]
+        return [_word(value) for value in values if _is_cut(value) or not value.text.startswith("-")]
+    if place.startswith("/"):
+        words = [each for each in found.invocation.operands if each.text.startswith(place)]
+        return [_word(each.with_text(each.text.removeprefix(place))) for each in words]
+    doubtful = found.invocation.doubtful
+    after_long = {word for before, word in pairwise(found.invocation.arguments) if len(before.text) > 2}
+    operands = [
+        _word(each)
+        for position, each in enumerate(found.rest, found.end)
+        if not (position in doubtful and each.text.isalpha() and each in after_long)
+    ]
+    if place == "all":
         return operands
-    chosen = operands[-1:] if place.where == "last" else operands[int(place.where) - 1 :][:1]
+    chosen = operands[-1:] if place == "last" else operands[int(place) - 1 :][:1]
     return [word for word in chosen if not _is_setting(word.text)]
+
+
+def _is_cut(value: Value) -> bool:
+    """Whether it was attached to its option."""
+    return value.span is not None and len(value.text) < value.span.end - value.span.start
+
+
+def _word(value: Value) -> Word:
+    """An attached value is the end of the word that it came from."""
+    return Word(value.text, value.span.end - len(value.text) if value.span else 0)
 
 
 def _is_setting(text: str) -> bool:

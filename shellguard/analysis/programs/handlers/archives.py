@@ -2,12 +2,10 @@
 
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, join, unknown
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.registry import program
 
 
-@program("tar gtar bsdtar")
 def tar(call: Call) -> Value | None:
-    options = _with_dashes(call).options("-f -C -T -X -I --file --directory --exclude --strip-components")
+    options = _with_dashes(call).old_options("-f -C -T -X -I --file --directory --exclude --strip-components")
     for action in options.values("--to-command --checkpoint-action"):
         call.run_shell(action.with_text(action.text.removeprefix("exec=")))
     archive, folder = options.value("-f --file"), options.value("-C --directory")
@@ -51,9 +49,8 @@ def _unpack(call: Call, folder: Value | None, content: Value, members: list[Valu
         call.write(join([folder, member], "/"), content)
 
 
-@program("unzip")
 def unzip(call: Call) -> Value | None:
-    options = call.options("-d -P -x")
+    options = call.old_options("-d -P -x")
     content = unknown(call.input(options.operands[:1]))
     if options.has("-p -c"):
         return content
@@ -62,17 +59,15 @@ def unzip(call: Call) -> Value | None:
     return None
 
 
-@program("zip 7z 7za")
 def zip_(call: Call) -> Value | None:
-    operands = call.options("-P -x -i").operands
+    operands = call.old_options("-P -x -i").operands
     if call.name != "zip":
         operands = operands[1:] if call.words[:1] == ["a"] else []
     return call.output(operands[0], unknown(call.input(operands[1:], recursive=True))) if operands else None
 
 
-@program("hdiutil")
 def disk_image(call: Call) -> None:
-    options = call.options("-mountpoint")
+    options = call.old_options("-mountpoint")
     if options.words[:1] in (["attach"], ["mount"]):
         mount_point = options.value("-mountpoint") or Value("/Volumes")
         _unpack(call, mount_point, unknown(call.input(options.operands[1:2])), [])

@@ -8,38 +8,32 @@ from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Sets
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.options import errexit_in
-from shellguard.analysis.programs.registry import program
 
 
-@program(": true false sleep touch wait exit return break continue shopt umask")
 def silent(call: Call) -> Value:
     return EMPTY
 
 
-@program("mkdir")
 def mkdir(call: Call) -> Value:
-    for name in call.options("-m --mode").operands:
+    for name in call.old_options("-m --mode").operands:
         call.walker.directories.make(call.path(name), call.site)
     return EMPTY
 
 
-@program("setopt")
 def setopt(call: Call) -> Value:
     if any(word.lower().replace("_", "") == "errexit" for word in call.words):
         call.walker.scope.set(ERREXIT)
     return EMPTY
 
 
-@program("test [")
 def test(call: Call) -> Value:
     call.walker.parameters.note_tested(call.arguments)
     call.walker.directories.note_tested(call.arguments)
     return EMPTY
 
 
-@program("cd pushd chdir")
 def cd(call: Call) -> Value:
-    scope, operands = call.walker.scope, call.options().operands
+    scope, operands = call.walker.scope, call.old_options().operands
     folder = operands[0] if operands else Value(HOME)
     if folder.text == "-":
         folder = join(scope.items("OLDPWD") or [Value(hole("OLDPWD"))])
@@ -54,7 +48,6 @@ def cd(call: Call) -> Value:
     return EMPTY
 
 
-@program("popd")
 def popd(call: Call) -> Value:
     *stack, folder = call.walker.scope.items("DIRSTACK") or (Value(HOLE),)
     call.walker.scope.set("DIRSTACK", *stack)
@@ -70,28 +63,24 @@ def _go_to(call: Call, folder: Value, *, is_settled: bool) -> None:
         call.enter(folder)
 
 
-@program("pwd")
 def pwd(call: Call) -> Value:
     return Value(as_text(call.walker.files.folder) + "\n")
 
 
-@program("eval")
 def evaluate(call: Call) -> Value:
     arguments = call.arguments[1:] if call.words[:1] == ["--"] else call.arguments
     return call.walker.run_code(join(arguments, " "), call.frame)
 
 
-@program("source .")
 def source(call: Call) -> Value:
-    arguments = call.options(in_front=True).operands
+    arguments = call.old_options(in_front=True).operands
     with call.walker.scope.temporarily(["@"]):
         call.walker.scope.set("@", *arguments[1:])
         return call.walker.run_code(call.input(arguments[:1]), call.fed(EMPTY).frame)
 
 
-@program("trap")
 def trap(call: Call) -> Value:
-    operands = call.options(in_front=True).operands
+    operands = call.old_options(in_front=True).operands
     if len(operands) > 1:
         with call.walker.scope.subshell(), call.walker.scope.conditionally():
             call.walker.run_code(operands[0], call.frame)
@@ -100,22 +89,19 @@ def trap(call: Call) -> Value:
     return EMPTY
 
 
-@program("command builtin noglob nocorrect -")
 def command(call: Call) -> Value | None:
-    options = call.options(in_front=True)
+    options = call.old_options(in_front=True)
     if options.has("-v -V -s -q"):
         return which(call)
     return call.walker.run_program(options.operands, call.frame) if options.operands else EMPTY
 
 
-@program("which")
 def which(call: Call) -> Value:
-    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.options().operands)
+    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.old_options().operands)
 
 
-@program("alias abbr")
 def alias(call: Call) -> Value:
-    operands = call.options(in_front=True).operands
+    operands = call.old_options(in_front=True).operands
     if call.frame.dialect.shell == "fish" and operands and "=" not in operands[0].text:
         operands = [join([operands[0], join(operands[1:], " ")], "=")]
     for definition in operands:
@@ -125,12 +111,11 @@ def alias(call: Call) -> Value:
     return EMPTY
 
 
-@program("export local declare typeset readonly")
 def declare(call: Call) -> Value:
     """The walker has dealt with the assignments that are spelled as such; these were quoted."""
     if call.name != "local" and call.words in ([], ["-p"], ["-x"]):
         return call.produces(From.SECRET, "your environment variables")
-    options = call.options()
+    options = call.old_options()
     for argument in options.operands:
         name, equals, text = argument.text.partition("=")
         if call.name == "export" or options.has("-x"):
@@ -140,9 +125,8 @@ def declare(call: Call) -> Value:
     return EMPTY
 
 
-@program("unset")
 def unset(call: Call) -> Value:
-    options = call.options()
+    options = call.old_options()
     for name in options.words:
         call.walker.scope.bind(f"{name}()", None)
         if is_the_hooks(name):
@@ -153,18 +137,16 @@ def unset(call: Call) -> Value:
     return EMPTY
 
 
-@program("unfunction functions")
 def erase_functions(call: Call) -> None:
-    options = call.options()
+    options = call.old_options()
     if (call.name == "unfunction" or options.has("-e --erase")) and any(map(is_the_hooks, options.words)):
         call.changes(Change.GUARD, CHANGES_THE_HOOK)
 
 
-@program("set")
 def set_(call: Call) -> Value:
     if not call.arguments:
         return call.produces(From.SECRET, "your environment variables")
-    options = call.options("-o", in_front=True)
+    options = call.old_options("-o", in_front=True)
     if call.frame.dialect.shell == "fish":
         _fish_set(call)
         return EMPTY
@@ -183,7 +165,7 @@ def set_(call: Call) -> Value:
 
 
 def _fish_set(call: Call) -> None:
-    options = call.options(in_front=True)
+    options = call.old_options(in_front=True)
     if not options.operands or options.has("-q --query -S --show"):
         return
     name, *items = options.operands
@@ -197,7 +179,6 @@ def _fish_set(call: Call) -> None:
         set_variable(call.walker, name.text, [*(before or ()), *items], call.frame)
 
 
-@program("shift")
 def shift(call: Call) -> Value:
     arguments = call.walker.scope.items("@")
     count = int(call.words[0][:9]) if call.words and call.words[0].isdecimal() else 1
@@ -208,9 +189,8 @@ def shift(call: Call) -> Value:
     return EMPTY
 
 
-@program("read")
 def read(call: Call) -> Value:
-    options = call.options("-d -i -n -N -p -t -u -P")
+    options = call.old_options("-d -i -n -N -p -t -u -P")
     names, is_typed = options.words or ["REPLY"], not call.stdin.text
     if any("[sudo]" in prompt.text for prompt in options.values("-p -P")):
         call.changes(Change.PASSWORD_PROMPT, "imitates sudo's request for your password")
@@ -226,26 +206,22 @@ def read(call: Call) -> Value:
     return EMPTY
 
 
-@program("mapfile readarray")
 def mapfile(call: Call) -> Value:
-    name = (call.options("-d -n -O -s -u -C -c").words or ["MAPFILE"])[0]
+    name = (call.old_options("-d -n -O -s -u -C -c").words or ["MAPFILE"])[0]
     call.walker.scope.set(name, *map(call.stdin.with_text, call.stdin.text.splitlines() or [HOLE]))
     return EMPTY
 
 
-@program("let")
 def let(call: Call) -> Value:
     call.walker.expander.arithmetic(join(call.arguments, " "), call.frame)
     return EMPTY
 
 
-@program("psub")
 def psub(call: Call) -> Value:
     return Value(call.walker.files.pipe(call.stdin))
 
 
-@program("history")
 def history(call: Call) -> Value:
-    if call.options().has("-c --clear") or "clear" in call.words[:1]:
+    if call.old_options().has("-c --clear") or "clear" in call.words[:1]:
         call.changes(Change.TRACKS, "clears your shell history")
     return call.produces(From.SECRET, "your shell history")

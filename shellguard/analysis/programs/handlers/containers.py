@@ -8,7 +8,6 @@ from shellguard.analysis.effects.values import HOLE, Value, shown
 from shellguard.analysis.effects.vocabulary import Change, Installs
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.registry import acts, program
 
 _ENGINES = "docker podman nerdctl docker-compose podman-compose"
 _ENGINE_VALUED = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
@@ -33,9 +32,8 @@ _HOST_PLACES = {
 }
 
 
-@program(_ENGINES)
 def engine(call: Call) -> Value | None:
-    words = call.options(_ENGINE_VALUED, in_front=True).operands
+    words = call.old_options(_ENGINE_VALUED, in_front=True).operands
     while words and words[0].text in ("container", "compose"):
         words = Options(words[1:], _ENGINE_VALUED, in_front=True).operands
     subcommand = words[0].text if words else ""
@@ -72,9 +70,8 @@ def _host_access(call: Call, options: Options) -> str | None:
     )
 
 
-@program("kubectl oc k")
 def kubectl(call: Call) -> Value | None:
-    options = call.options(_KUBECTL_VALUED)
+    options = call.old_options(_KUBECTL_VALUED)
     subcommand, *rest = options.words or [""]
     if subcommand in ("exec", "run", "debug", "rsh") and rest:
         command = options.after_dashes if options.after_dashes is not None else options.operands[2:]
@@ -89,9 +86,8 @@ def kubectl(call: Call) -> Value | None:
     return None
 
 
-@program("lxc incus vagrant multipass")
 def virtual_machine(call: Call) -> Value | None:
-    options = call.options("-c --command")
+    options = call.old_options("-c --command")
     if options.words[:1] == ["ssh"] and (code := options.value("-c --command")):
         return call.elsewhere("in a virtual machine").run_shell(code)
     if options.words[:1] == ["exec"]:
@@ -100,68 +96,3 @@ def virtual_machine(call: Call) -> Value | None:
 
 
 _VOLUMES = "deletes Docker volumes and the data in them"
-acts(
-    _ENGINES,
-    Change.DATA,
-    {
-        "volume rm|remove|prune": _VOLUMES,
-        "system prune --volumes": _VOLUMES,
-        "system reset": "deletes all containers, images and volumes",
-        "compose down|rm -v|--volumes": _VOLUMES,
-        "down -v|--volumes": _VOLUMES,
-    },
-)
-acts(
-    _ENGINES,
-    Change.INFRASTRUCTURE,
-    {"stack|service rm|remove": "removes the deployment {}", "swarm leave -f|--force": "breaks up a swarm"},
-)
-acts(
-    _ENGINES, Change.ROUTINE, {"system|image|container|builder prune": "deletes unused containers or images"}
-)
-
-acts(
-    "kubectl oc k",
-    Change.INFRASTRUCTURE,
-    {
-        "delete namespace|namespaces|ns|project": "deletes the namespace {} and all that is in it",
-        "delete --all|-A|--all-namespaces": "deletes every resource of a kind from a cluster",
-        "delete pv|pvc|persistentvolume*|pv/*|pvc/*": "deletes the volume {} and its data",
-        "drain": "evicts every pod from the node {}",
-        "scale --replicas=0": "stops every replica of a workload",
-        "replace --force": "deletes resources and creates them anew",
-        "apply --prune": "deletes the resources that the files do not list",
-    },
-)
-acts(
-    "kubectl oc k",
-    Change.ACCESS,
-    {"create clusterrolebinding --clusterrole=cluster-admin": "grants full control of a cluster"},
-)
-acts(
-    "kubectl oc k", Change.ROUTINE, {"delete pod|pods|po|pod/*|pods/*|job|jobs|job/*": "deletes pods or jobs"}
-)
-acts(
-    "kubectl oc k",
-    Change.INFRASTRUCTURE,
-    {"delete": "deletes resources from a cluster"},
-    valued=_KUBECTL_VALUED,
-)
-acts("helm", Change.INFRASTRUCTURE, {"uninstall|delete|del|un": "removes the release {} and its resources"})
-acts("helmfile", Change.INFRASTRUCTURE, {"destroy|delete": "removes every release that the file lists"})
-acts("kubeadm", Change.INFRASTRUCTURE, {"reset": "wipes this node's Kubernetes state"})
-acts("eksctl kops", Change.INFRASTRUCTURE, {"delete": "deletes a cluster or part of one"})
-acts("argocd", Change.INFRASTRUCTURE, {"app delete": "deletes the application {} and its resources"})
-acts("flux istioctl", Change.INFRASTRUCTURE, {"uninstall": "removes a cluster's control plane"})
-acts("nomad", Change.INFRASTRUCTURE, {"... stop -purge": "stops a job and erases it"})
-acts(
-    "virsh", Change.INFRASTRUCTURE, {"undefine|vol-delete|vol-wipe": "deletes a virtual machine or its disk"}
-)
-acts("vboxmanage", Change.INFRASTRUCTURE, {"unregistervm --delete": "deletes a virtual machine and its disk"})
-acts(
-    "lxc incus multipass vagrant",
-    Change.DATA,
-    {"delete|destroy": "deletes a virtual machine and the files in it"},
-)
-acts("kind minikube k3d", Change.ROUTINE, {"... delete": "deletes a local cluster"})
-acts("qm pct govc", Change.INFRASTRUCTURE, {"destroy|vm.destroy": "deletes a virtual machine and its disk"})

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from shellguard.analysis.effects.values import Value, shown
 from shellguard.analysis.effects.vocabulary import Change, RunsCode
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.registry import acts, program
 
 _SQL_CLIENTS = (
     "psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client"
@@ -31,12 +30,11 @@ _MONGO = {
 
 def _scripts(call: Call) -> list[Value]:
     """Statements come as operands, as an option's value, from a file or on standard input."""
-    options = call.options("-c -e -q -Q -f -i --command --execute --query --eval --file")
+    options = call.old_options("-c -e -q -Q -f -i --command --execute --query --eval --file")
     files = [call.read(name) for name in options.values("-f -i --file")]
     return [*options.operands, *(value for _, value in options.given if value), *files, call.stdin]
 
 
-@program(_SQL_CLIENTS)
 def sql_client(call: Call) -> None:
     for script in _scripts(call):
         if re.search(r"(?i)\bgrant all[^;]{0,200}@'%'", script.text):
@@ -66,7 +64,6 @@ def _losses(script: str) -> Iterator[str]:
                 yield f"{'changes' if changed[1] else 'deletes'} every row of {changed[2]}"
 
 
-@program("mongo mongosh")
 def mongo(call: Call) -> None:
     call.emit(RunsCode(call.site, call.stdin))
     for script in _scripts(call):
@@ -75,9 +72,8 @@ def mongo(call: Call) -> None:
                 call.changes(Change.DATA, what)
 
 
-@program("redis-cli valkey-cli keydb-cli")
 def redis(call: Call) -> None:
-    operands = call.options("-h -p -a -n -u -s --user --pass --cacert --cert --key --sni").operands
+    operands = call.old_options("-h -p -a -n -u -s --user --pass --cacert --cert --key --sni").operands
     lines = [" ".join(each.text for each in operands)] if operands else call.stdin.text.splitlines()
     for line in map(str.lower, lines):
         if re.match(r"\s*flush(?:all|db)\b", line):
@@ -88,51 +84,9 @@ def redis(call: Call) -> None:
             call.changes(Change.INFRASTRUCTURE, "stops a Redis server")
 
 
-@program("cypher-shell")
 def cypher(call: Call) -> None:
     if any(re.search(r"(?i)match \(\w+\) detach delete|drop database", each.text) for each in _scripts(call)):
         call.changes(Change.DATA, "deletes the whole graph")
 
 
 _RESETS = "wipes the application's database"
-acts("dropdb", Change.DATA, {"*": "drops a database"})
-acts("pg_dropcluster", Change.DATA, {"*": "deletes a PostgreSQL cluster and its data"})
-acts("pg_restore", Change.DATA, {"-c|--clean": "drops what is in a database before restoring it"})
-acts("mongorestore mongoimport", Change.DATA, {"--drop": "drops collections before restoring them"})
-acts("mysqladmin mariadb-admin", Change.DATA, {"drop": "drops the database {}"})
-acts("etcdctl", Change.DATA, {"del --prefix|--from-key": "deletes a range of keys from etcd"})
-acts("consul", Change.DATA, {"kv delete -recurse": "deletes a tree of keys from Consul"})
-acts("kafka-topics kafka-topics.sh", Change.DATA, {"--delete": "deletes a Kafka topic"})
-acts(
-    "rabbitmqctl",
-    Change.DATA,
-    {"reset|force_reset|purge_queue|delete_queue|delete_vhost": "deletes queued messages"},
-)
-acts("influx", Change.DATA, {"delete": "deletes time series data", "bucket delete": "deletes a bucket"})
-acts("rails rake", Change.DATA, {"... db:drop*|db:reset|db:purge*|db:migrate:reset|db:truncate_all": _RESETS})
-acts("artisan", Change.DATA, {"migrate:fresh|migrate:reset|migrate:refresh|db:wipe": _RESETS})
-acts("manage.py django-admin", Change.DATA, {"flush|reset_db": _RESETS})
-acts("prisma", Change.DATA, {"migrate reset": _RESETS, "db push --force-reset|--accept-data-loss": _RESETS})
-acts("mix", Change.DATA, {"ecto.drop|ecto.reset": _RESETS})
-acts("flyway", Change.DATA, {"clean": _RESETS})
-acts("liquibase", Change.DATA, {"dropAll|drop-all": _RESETS})
-acts("alembic", Change.DATA, {"downgrade base": _RESETS})
-acts("sequelize sequelize-cli typeorm", Change.DATA, {"db:drop|db:migrate:undo:all|schema:drop": _RESETS})
-acts("dotnet", Change.DATA, {"ef database drop": _RESETS})
-acts("wp", Change.DATA, {"db drop|reset|clean": _RESETS, "site empty": _RESETS})
-acts("supabase", Change.DATA, {"db reset --linked|--db-url": _RESETS})
-acts("restic", Change.DATA, {"forget --prune": "deletes backups"})
-acts("borg", Change.DATA, {"delete": "deletes backups"})
-acts("tmutil", Change.DATA, {"delete": "deletes Time Machine backups"})
-acts("ceph rbd rados", Change.DATA, {"... rm|remove|delete|purge|destroy|rmpool": "deletes data from Ceph"})
-acts(
-    "hdfs hadoop",
-    Change.DATA,
-    {"dfs|fs -rm|-rmr": "deletes files from HDFS", "namenode -format": "formats HDFS"},
-)
-acts("pg_resetwal", Change.DATA, {"!-n": "throws away PostgreSQL's write-ahead log"})
-acts(
-    "rdiff-backup duplicity kopia velero pgbackrest",
-    Change.DATA,
-    {"... delete|remove-*|expire": "deletes backups"},
-)

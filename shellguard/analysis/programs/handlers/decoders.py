@@ -7,7 +7,6 @@ from collections.abc import Callable
 from shellguard.analysis.effects.values import From, Origin, Value, unknown, without_markers
 from shellguard.analysis.limits import MAX_VALUE_LENGTH, check_length
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.registry import program
 from shellguard.analysis.syntax.escapes import unescape
 
 _REVERSAL = "reversal"
@@ -79,9 +78,8 @@ _DECODERS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-@program("base64 gbase64 base32 basenc")
 def base(call: Call) -> Value:
-    options = call.options("-w -b -o --wrap --input --output", abbreviated=True)
+    options = call.old_options("-w -b -o --wrap --input --output", abbreviated=True)
     data = call.input([*options.operands, *options.values("--input")])
     encoding = (
         "hex"
@@ -94,26 +92,23 @@ def base(call: Call) -> Value:
     return call.output(options.value("-o --output"), result)
 
 
-@program("xxd")
 def xxd(call: Call) -> Value:
-    source, target, *_ = [*call.options("-c -l -s -g").operands, None, None]
+    source, target, *_ = [*call.old_options("-c -l -s -g").operands, None, None]
     data = call.read(source) if source else call.stdin
     reverts = any(word.startswith("-r") for word in call.words)
     return call.output(target, decoded(call, data, "hex") if reverts else _encoded(call, data))
 
 
-@program("uudecode")
 def uudecode(call: Call) -> Value:
-    return decoded(call, call.input(call.options("-o").operands), "uuencoding")
+    return decoded(call, call.input(call.old_options("-o").operands), "uuencoding")
 
 
-@program("openssl")
 def openssl(call: Call) -> Value | None:
     if not call.words or not re.fullmatch(
         r"enc|base64|aes.*|des.*|chacha20|rsautl|pkeyutl|smime", call.words[0]
     ):
         return None
-    options = call.options("-in -out -k -K -iv -pass -md -inkey")
+    options = call.old_options("-in -out -k -K -iv -pass -md -inkey")
     data = call.input(options.values("-in"))
     if "-d" not in call.words and "-decrypt" not in call.words:
         return call.output(options.value("-out"), _encoded(call, data))
@@ -121,9 +116,8 @@ def openssl(call: Call) -> Value | None:
     return call.output(options.value("-out"), decoded(call, data, "encryption" if has_key else "base64"))
 
 
-@program(" ".join(_FORMAT_OF))
 def compressor(call: Call) -> Value | None:
-    options = call.options()
+    options = call.old_options()
     to_stdout = "cat" in call.name or options.has("-c --stdout") or not options.operands
     if "un" not in call.name and "cat" not in call.name and not options.has("-d --decompress"):
         for name in () if to_stdout else options.operands:
@@ -139,9 +133,8 @@ def compressor(call: Call) -> Value | None:
     return None
 
 
-@program("rev")
 def rev(call: Call) -> Value:
-    data = call.input(call.options().operands)
+    data = call.input(call.old_options().operands)
     text = unknown().text if data.known is None else "\n".join(line[::-1] for line in data.text.split("\n"))
     others = tuple(origin for origin in data.origins if origin.detail != _REVERSAL)
     if data.known is None or others != data.origins:  # twice over, it is the way to cut from the end
@@ -149,9 +142,8 @@ def rev(call: Call) -> Value:
     return _revealed(call, data, _REVERSAL, text)
 
 
-@program("tr")
 def tr(call: Call) -> Value:
-    options, data = call.options(in_front=True), call.stdin
+    options, data = call.old_options(in_front=True), call.stdin
     sets = [_characters(word) for word in options.words]
     if data.known is None or options.has("-c -C -s") or not sets or not all(sets):
         return call.computed_from(data)

@@ -7,24 +7,21 @@ from shellguard.analysis.effects.sensitive_paths import own_file
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, unknown
 from shellguard.analysis.effects.vocabulary import ChangesAccess
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.registry import program
 
 # Folders whose names do not give them away.
 _FOLDER_ENDINGS = ("/", ".", HOME, "bin", "/tmp", "/opt", "/etc", ".d", ".ssh", "LaunchAgents", "/hooks")
 
 
-@program("rm grm unlink srm rimraf")
 def rm(call: Call) -> Value:
-    options = call.options(abbreviated=True)
+    options = call.old_options(abbreviated=True)
     if not any(name in ("--help", "--version") for name, _ in options.given):
         for name in options.operands:
             call.delete(name, recursive=options.has("-r -R --recursive") or call.name == "rimraf")
     return EMPTY
 
 
-@program("shred gshred wipe")
 def shred(call: Call) -> Value:
-    for name in call.options("-n -s --iterations --size").operands:
+    for name in call.old_options("-n -s --iterations --size").operands:
         if name.text.startswith("/dev/"):
             call.write(name, unknown())
         else:
@@ -32,9 +29,8 @@ def shred(call: Call) -> Value:
     return EMPTY
 
 
-@program("truncate")
 def truncate(call: Call) -> Value:
-    options = call.options("-s -r --size --reference")
+    options = call.old_options("-s -r --size --reference")
     size = options.value("-s --size")
     grows = size is not None and size.text.startswith(("+", ">"))
     for name in options.operands:
@@ -45,9 +41,8 @@ def truncate(call: Call) -> Value:
     return EMPTY
 
 
-@program("cp gcp mv install ln ditto")
 def copy_or_move(call: Call) -> Value:
-    options = call.options("-t -m -o -g -S --target-directory --mode --owner --group --suffix")
+    options = call.old_options("-t -m -o -g -S --target-directory --mode --owner --group --suffix")
     folder = options.value("-t --target-directory")
     operands = [*options.operands, folder] if folder else options.operands
     if call.name == "install" and options.has("-d"):
@@ -100,7 +95,6 @@ def copy(call: Call, source: Value, target: Value, *, recursive: bool, keeps_old
     return written
 
 
-@program("dd gdd dcfldd")
 def dd(call: Call) -> Value:
     settings = {
         each.text.partition("=")[0]: each.with_text(each.text.partition("=")[2]) for each in call.arguments
@@ -112,11 +106,10 @@ def dd(call: Call) -> Value:
     return call.output(settings.get("of"), content)
 
 
-@program("chmod chown chgrp")
 def change_access(call: Call) -> Value:
     # A mode such as `-x` looks like an option.
     modes = [each for each in call.arguments if each.text[:1] == "-" and not each.text[1:].strip("rwxst")]
-    options = call.options(abbreviated=True)
+    options = call.old_options(abbreviated=True)
     setting, *names = [*modes[:1], *options.operands] or [EMPTY]
     mode = setting.text if call.name == "chmod" else None
     for name in names:
@@ -126,7 +119,6 @@ def change_access(call: Call) -> Value:
     return EMPTY
 
 
-@program("ls")
 def ls(call: Call) -> Value | None:
     """All that is in the folder, for `ls | xargs rm`."""
     if call.words[:1] == ["-d"]:
@@ -134,10 +126,9 @@ def ls(call: Call) -> Value | None:
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None
 
 
-@program("ssh-keygen")
 def ssh_keygen(call: Call) -> Value:
     """It asks before it replaces a key, unless the paste answers for the user."""
-    options = call.options("-f -t -b -C -N -P -R -F -E")
+    options = call.old_options("-f -t -b -C -N -P -R -F -E")
     if call.stdin.text and not options.has("-l -y -R -F -Y") and (key := options.value("-f")):
         call.write(key, unknown())
     return unknown()

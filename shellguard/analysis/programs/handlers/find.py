@@ -6,7 +6,6 @@ from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import HOLE, Value, join, never_empty
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.wrappers import filled
-from shellguard.analysis.programs.registry import program
 
 _NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename"})
 _RUNNERS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
@@ -18,7 +17,6 @@ _BROAD = frozenset(
 )
 
 
-@program("find gfind")
 def find(call: Call) -> Value:
     arguments = [each for each in call.arguments if each.text not in ("-H", "-L", "-P", "-E", "-x", "-s")]
     starts = list(takewhile(lambda each: not each.text.startswith(("-", "(", "!")), arguments))

@@ -7,7 +7,6 @@ from shellguard.analysis.effects.values import From, Value, join, shown
 from shellguard.analysis.effects.vocabulary import Change, Connects
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.registry import acts, program
 from shellguard.analysis.programs.usage import Usage
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
@@ -43,9 +42,8 @@ _LOSES_WORK = {
 }
 
 
-@program("git")
 def git(call: Call) -> Value | None:
-    overall = call.options(_GLOBAL_VALUED, in_front=True)
+    overall = call.old_options(_GLOBAL_VALUED, in_front=True)
     for setting in overall.values("-c"):
         key, _, text = setting.text.partition("=")
         _configure(call, key, setting.with_text(text), lasting=False)
@@ -148,11 +146,3 @@ def _run_nested(call: Call, words: list[Value], options: Options) -> None:
     for operand in options.operands:
         if operand.text.startswith("ext::"):
             call.run_shell(operand.with_text(operand.text[5:].replace("% ", " ")))
-
-
-acts(
-    "hg",
-    Change.LOCAL_WORK,
-    {"purge|strip": "discards local work", "update|up|revert -C|--clean|--all": _UNCOMMITTED},
-)
-acts("svn", Change.LOCAL_WORK, {"revert -R|--recursive": _UNCOMMITTED})

@@ -10,7 +10,6 @@ from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.filesystem import copy
 from shellguard.analysis.programs.handlers.shells import run_stdin
-from shellguard.analysis.programs.registry import acts, program
 from shellguard.analysis.programs.usage import Usage
 
 _SSH_VALUED = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
@@ -33,9 +32,8 @@ def _converse(call: Call, address: str) -> Value:
     return call.produces(From.SOCKET, address)
 
 
-@program("nc ncat netcat telnet")
 def netcat(call: Call) -> Value:
-    options = call.options("-e -c -p -s -w -i -q -x -X --exec --sh-exec --lua-exec --source-port --wait")
+    options = call.old_options("-e -c -p -s -w -i -q -x -X --exec --sh-exec --lua-exec --source-port --wait")
     address = ANYONE if options.has("-l --listen") else next(iter(options.words), HOLE)
     if options.has("-U --unixsock -z"):
         return unknown()
@@ -45,19 +43,17 @@ def netcat(call: Call) -> Value:
     return answer
 
 
-@program("ztcp")
 def ztcp(call: Call) -> Value:
     """zsh's own sockets. The descriptor's number is left in `$REPLY`."""
-    options = call.options("-d")
+    options = call.old_options("-d")
     descriptor = options.value("-d") or Value("10")
     call.walker.scope.set("REPLY", descriptor)
     call.walker.scope.set(f"&{descriptor.text}", Value(f"/dev/tcp/{(options.words or [HOLE])[0]}/0"))
     return EMPTY
 
 
-@program("socat")
 def socat(call: Call) -> Value | None:
-    ends = call.options("-t -T -b").operands
+    ends = call.old_options("-t -T -b").operands
     socket = next(filter(None, (re.match(_SOCAT_SOCKET, end.text) for end in ends)), None)
     if not socket:
         return None
@@ -73,28 +69,25 @@ def socat(call: Call) -> Value | None:
     return answer
 
 
-@program("openssl")
 def tls_client(call: Call) -> Value | None:
     if call.words[:1] not in (["s_client"], ["s_server"]):
         return None
-    address = call.options("-connect").value("-connect")
+    address = call.old_options("-connect").value("-connect")
     return _converse(call, address.text if address else ANYONE)
 
 
-@program("dig nslookup host drill ping ping6 traceroute whois")
 def lookup(call: Call) -> Value:
     """A name that is looked up reaches whoever runs its domain, and the answer comes from them."""
     names = [
-        name for name in call.options("-c -t -W -i").operands if "." in name.text and name.text[0] != "@"
+        name for name in call.old_options("-c -t -W -i").operands if "." in name.text and name.text[0] != "@"
     ]
     for name in names:
         call.emit(Sends(call.site, name.text, name))
     return unknown().with_origins(*(Origin(From.DOWNLOAD, name.text, call.site.span) for name in names))
 
 
-@program("mail mailx sendmail mutt msmtp")
 def mail(call: Call) -> Value:
-    options = call.options("-s -a -A -c -b -r -f")
+    options = call.old_options("-s -a -A -c -b -r -f")
     message = join([call.stdin, *map(call.read, options.values("-a -A"))])
     for recipient in options.words:
         if "@" in recipient:
@@ -102,14 +95,13 @@ def mail(call: Call) -> Value:
     return EMPTY
 
 
-@program("ssh autossh mosh")
 def ssh(call: Call) -> Value | None:
     valued = _SSH_VALUED + (" -M" if call.name == "autossh" else "")
-    before = call.options(valued, in_front=True)
+    before = call.old_options(valued, in_front=True)
     if not before.operands:
         return None
     host = before.words[0]
-    after = call.with_arguments(before.operands[1:]).options(valued, in_front=True)
+    after = call.with_arguments(before.operands[1:]).old_options(valued, in_front=True)
     name = _name_of(host)
     call.emit(Connects(call.site, host))
     call.emit(Sends(call.site, host, join([call.stdin, *after.operands]), "copy"))
@@ -150,9 +142,8 @@ def _receive(call: Call, host: str, path: str, target: Value, *, recursive: bool
             files.unpack(call.path(inside if is_a_folder else target), content)
 
 
-@program("sftp")
 def sftp(call: Call) -> None:
-    options = call.options("-B -b -c -D -F -i -J -l -o -P -R -S -s -X")
+    options = call.old_options("-B -b -c -D -F -i -J -l -o -P -R -S -s -X")
     if not options.operands:
         return
     source, target, *_ = *options.operands, Value(".")
@@ -166,9 +157,8 @@ def sftp(call: Call) -> None:
         _receive(call, host, path, Value(local or "."), recursive="r" in flags.lower() or options.has("-r"))
 
 
-@program("scp rsync")
 def remote_copy(call: Call) -> Value:
-    options = call.options(_RSYNC_VALUED if call.name == "rsync" else "-c -F -i -J -l -o -P -S")
+    options = call.old_options(_RSYNC_VALUED if call.name == "rsync" else "-c -F -i -J -l -o -P -S")
     if len(options.operands) < 2 or Usage(call.arguments).only_looks or options.has("-n --list-only"):
         return EMPTY
     *sources, target = options.operands
@@ -207,37 +197,8 @@ def remote_copy(call: Call) -> Value:
     return EMPTY
 
 
-@program("http.server simplehttpserver")
 def file_server(call: Call) -> None:
-    options = call.options("-d -b --directory --bind")
+    options = call.old_options("-d -b --directory --bind")
     bound = options.value("-b --bind")
     served = call.read(options.value("-d --directory") or Value("."), recursive=True)
     call.emit(Sends(call.site, bound.text if bound else ANYONE, served))
-
-
-acts("tmate upterm sshx", Change.TUNNEL, {"": "shares a terminal with whoever gets its link"})
-acts("ttyd gotty", Change.TUNNEL, {"*": "offers a terminal to whoever reaches its port"})
-acts("ngrok", Change.TUNNEL, {"tcp": "opens port {} of this machine to the internet"})
-acts("chisel", Change.TUNNEL, {"client ... R:*": "lets another machine reach a port on your side"})
-acts("gs-netcat", Change.REMOTE_CONTROL, {"-l -i": "gives a shell to whoever knows its password"})
-acts("telnetd", Change.REMOTE_CONTROL, {"-l": "gives a shell to whoever connects"})
-acts("ngrok", Change.ROUTINE, {"http": "puts a local web server on the internet"})
-acts("cloudflared", Change.ROUTINE, {"tunnel --url": "puts a local web server on the internet"})
-
-acts(
-    "dockerd",
-    Change.REMOTE_CONTROL,
-    {"-H=tcp://*|--host=tcp://* !--tlsverify !-H=tcp://127.*": "gives root to whoever reaches a port"},
-)
-acts("x11vnc", Change.TUNNEL, {"!-localhost": "offers your screen to whoever reaches its port"})
-acts("bore frpc", Change.TUNNEL, {"": "opens a port of this machine to the internet"})
-acts(
-    "code",
-    Change.TUNNEL,
-    {"tunnel !status|kill|unregister": "offers this machine's files and shell through a tunnel"},
-)
-acts(
-    "anydesk rustdesk",
-    Change.TUNNEL,
-    {"--set-password|--password": "lets whoever has a password control this machine"},
-)

@@ -8,7 +8,6 @@ from shellguard.analysis.effects.vocabulary import Change, Installs, RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.web import fetched
 from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.registry import acts, program
 from shellguard.analysis.programs.usage import Usage
 
 _INDEX_OPTIONS = "-i --index-url --extra-index-url --index --default-index --find-links --registry --source"
@@ -45,13 +44,12 @@ _UNCHECKED = (
 )
 
 
-@program(" ".join(_INSTALLS))
 def install(call: Call) -> None:
     usage = Usage(call.arguments)
     if usage.only_looks or all(usage.match(pattern) is None for pattern in _INSTALL_PATTERNS[call.name]):
         return
     takes_files = call.name in ("dpkg", "rpm", "installer")
-    options = call.options("-target" if takes_files else _VALUED + " -f" * (call.name in ("pip", "uv")))
+    options = call.old_options("-target" if takes_files else _VALUED + " -f" * (call.name in ("pip", "uv")))
     if options.has(_UNCHECKED):
         call.changes(Change.PROTECTION, "installs packages without checking who made them")
     _note_index(call, options)
@@ -75,7 +73,6 @@ def _note_index(call: Call, options: Options) -> None:
             call.changes(kind, f"takes packages from {shown(address.host)}")
 
 
-@program(" ".join(_RUNS))
 def run_package(call: Call) -> Value | None:
     arguments = call.arguments
     if _RUN_WORDS[call.name] != [""]:
@@ -93,17 +90,15 @@ def run_package(call: Call) -> Value | None:
     return call.run([package.with_text(re.sub(r"(?<=.)@.*", "", package.text)), *rest])
 
 
-@program("deno bun uv")
 def run_address(call: Call) -> None:
-    operands = call.options("--with --python -n --name").operands
+    operands = call.old_options("--with --python -n --name").operands
     operands = operands[1:] if operands and operands[0].text in ("run", "install") else operands
     if operands and is_url(operands[0].text) and "+" not in operands[0].text[:8]:
         call.emit(RunsCode(call.site, fetched(call, operands[0])))
 
 
-@program("go")
 def go(call: Call) -> None:
-    words = call.options().operands
+    words = call.old_options().operands
     if len(words) > 1 and words[0].text == "run" and "@" in words[1].text:
         call.emit(Installs(call.site, words[1], runs_now=True))
     elif len(words) > 1 and words[0].text == "run":
@@ -114,41 +109,3 @@ _SOURCE = "adds a package source"
 _KEY = "trusts a new key to sign packages"
 _REGISTRY = "changes where packages come from"
 _NO_TLS = "turns off certificate checks for packages"
-acts(
-    "add-apt-repository apt-add-repository",
-    Change.PACKAGE_SOURCE,
-    {"ppa:*|deb*|http* !-r|--remove": _SOURCE},
-)
-acts("apt-key", Change.PACKAGE_SOURCE, {"add": _KEY, "adv --recv-keys|--recv|--recv-key|--fetch-keys": _KEY})
-acts("rpm rpmkeys", Change.PACKAGE_SOURCE, {"--import": _KEY})
-acts("pacman-key", Change.PACKAGE_SOURCE, {"--lsign-key|-a|--add": _KEY})
-acts(
-    "dnf yum yum-config-manager",
-    Change.PACKAGE_SOURCE,
-    {"--add-repo": _SOURCE, "config-manager addrepo": _SOURCE, "copr enable": _SOURCE},
-)
-acts("zypper", Change.PACKAGE_SOURCE, {"addrepo|ar": _SOURCE})
-acts(
-    "npm pnpm yarn",
-    Change.PROTECTION,
-    {"... set strict-ssl false": _NO_TLS, "... set strict-ssl=false": _NO_TLS},
-)
-acts("npm pnpm yarn", Change.PACKAGE_SOURCE, {"... set registry|registry=*|npmRegistryServer": _REGISTRY})
-acts("pip", Change.PACKAGE_SOURCE, {"config set *index-url|*trusted-host": _REGISTRY})
-acts("pip pipx uv", Change.GUARD, {"... uninstall ... shellguard": "removes ShellGuard"})
-acts("gem", Change.PACKAGE_SOURCE, {"source|sources -a|--add": _SOURCE})
-acts("conda mamba", Change.PROTECTION, {"config ssl_verify false|no": _NO_TLS})
-acts("go", Change.PROTECTION, {"env ... GOSUMDB=off|GOINSECURE=* -w": "turns off Go's checks on modules"})
-acts("brew", Change.ROUTINE, {"tap *": "adds a Homebrew tap"})
-acts("helm", Change.ROUTINE, {"repo add": "adds the chart repository {}"})
-acts("flatpak", Change.ROUTINE, {"remote-add": "adds the Flatpak remote {}"})
-acts(
-    "apt apt-get dnf yum pacman rpm dpkg",
-    Change.FILES,
-    {
-        "--allow-remove-essential|--force-remove-essential": "removes packages that the system needs",
-        "remove|purge|erase ... libc6|glibc|systemd|coreutils|sudo|apt|dpkg|bash|python3|python3-minimal": (
-            "removes packages that the system needs"
-        ),
-    },
-)

@@ -7,7 +7,7 @@ from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.inline import read_inline
 from shellguard.analysis.programs.handlers.web import fetched
-from shellguard.analysis.programs.registry import knows, program
+from shellguard.analysis.programs.spec import knows
 from shellguard.lazy import NamedTuple
 
 
@@ -35,10 +35,9 @@ _INTERPRETERS = {
 }
 
 
-@program(" ".join(_INTERPRETERS))
 def interpreter(call: Call) -> Value | None:
     code_options, other_valued = _INTERPRETERS[call.name]
-    options = call.options(f"{code_options} {other_valued}", in_front=True)
+    options = call.old_options(f"{code_options} {other_valued}", in_front=True)
     operands = options.operands
     if call.name in ("python", "pypy") and (module := options.value("-m")):
         after = next(index for index, each in enumerate(call.words) if each.endswith(module.text)) + 1
@@ -54,7 +53,7 @@ def interpreter(call: Call) -> Value | None:
     if call.name in ("deno", "bun") and operands and operands[0].text in ("run", "eval"):
         if operands[0].text == "eval":
             return _run(call, join(operands[1:], " "), [])
-        operands = call.with_arguments(operands[1:]).options(in_front=True).operands
+        operands = call.with_arguments(operands[1:]).old_options(in_front=True).operands
     if not operands or operands[0].text == "-" or (call.name == "php" and options.after_dashes):
         return _run(call.fed(EMPTY), call.stdin, [])
     if operands[0].text.rpartition("/")[2] in ("manage.py", "artisan"):
@@ -71,26 +70,22 @@ def _run(call: Call, code: Value, files: list[Value], *, edits: bool = False) ->
     return unknown(call.computed_from(join([code, call.stdin])), read_inline(call, code))
 
 
-@program("java")
 def java(call: Call) -> None:
-    for archive in call.options("-jar", in_front=True).values("-jar"):
+    for archive in call.old_options("-jar", in_front=True).values("-jar"):
         call.emit(RunsCode(call.site, call.read(archive)))
 
 
-@program("make gmake")
 def make(call: Call) -> None:
-    for makefile in call.options("-f --file").values("-f --file") or [Value("Makefile")]:
+    for makefile in call.old_options("-f --file").values("-f --file") or [Value("Makefile")]:
         call.emit(RunsCode(call.site, call.read(makefile)))
 
 
-@program("open xdg-open")
 def open_(call: Call) -> None:
-    for name in call.options("-a -b").operands:
+    for name in call.old_options("-a -b").operands:
         if name.text.rstrip("/").endswith((".app", ".pkg", ".command", ".dmg", ".desktop", ".terminal")):
             call.emit(RunsCode(call.site, call.read(name)))
 
 
-@program("pwsh powershell powershell.exe")
 def powershell(call: Call) -> Value | None:
     code = join(call.arguments, " ")
     url = re.search(r"https?://[^\s'\")|;]+", code.text)
@@ -103,15 +98,13 @@ def powershell(call: Call) -> Value | None:
     return None
 
 
-@program("cc gcc clang g++ c++ rustc swiftc")
 def compiler(call: Call) -> None:
-    options = call.options("-o -x")
+    options = call.old_options("-o -x")
     call.write(options.value("-o") or Value("a.out"), unknown(call.input(options.operands)))
 
 
-@program("vi vim nvim ex")
 def editor(call: Call) -> None:
-    options = call.options("-c --cmd")
+    options = call.old_options("-c --cmd")
     for command in [*options.values("-c --cmd"), *options.operands]:
         if escape := re.match(r"[+:]*(?:silent!? *)?!(.*)", command.text):
             call.run_shell(command.with_text(escape[1]))

@@ -7,14 +7,13 @@ from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole,
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.options import errexit_in
-from shellguard.analysis.programs.registry import knows, program
+from shellguard.analysis.programs.spec import knows
 from shellguard.analysis.verdict import Shell
 
 SHELLS = "sh bash zsh dash ksh mksh ash yash rbash csh tcsh fish"
 _VALUED = "-o -O --rcfile --init-file --command"
 
 
-@program(SHELLS)
 def shell(call: Call) -> Value:
     if not errexit_in(call.words):
         return _shell(call)
@@ -28,7 +27,7 @@ def _shell(call: Call) -> Value:
     dialect: Shell = "fish" if call.name == "fish" else "zsh" if call.name == "zsh" else "bash"
     # `+e` and the like are options too, and a lone `-` ends them.
     call = call.with_arguments([_as_option(argument) for argument in call.arguments])
-    options = call.options(_VALUED, in_front=True)
+    options = call.old_options(_VALUED, in_front=True)
     operands = options.operands
     if options.has("-n --no-execute --version --help"):
         return unknown()

@@ -9,7 +9,6 @@ from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.limits import check_length
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.registry import program
 from shellguard.analysis.syntax.escapes import unescape
 from shellguard.lazy import regex
 
@@ -19,7 +18,6 @@ _GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --ex
 _AWK_SYSTEM = regex(r'\bsystem *\( *"((?:[^"\\]|\\.)*+)"')
 
 
-@program("echo print")
 def echo(call: Call) -> Value:
     options = list(takewhile(_ECHO_OPTION.fullmatch, call.words))
     flags, text = "".join(options), join(call.arguments[len(options) :], " ")
@@ -29,9 +27,8 @@ def echo(call: Call) -> Value:
     return text if "n" in flags else text.with_text(text.text + "\n")
 
 
-@program("printf")
 def printf(call: Call) -> Value:
-    options = call.options("-v", in_front=True)
+    options = call.old_options("-v", in_front=True)
     dashed = bool(call.words) and call.words[0] not in ("--", "-v")
     template, *arguments = (call.arguments if dashed else options.operands) or [EMPTY]
     output = _formatted(call, _unescaped(call, template), arguments[::-1])
@@ -70,43 +67,37 @@ def _unescaped(call: Call, value: Value, *, zero_before_octal: bool = False) -> 
     return value.with_text(text).with_origins(*origins)
 
 
-@program("cat gcat bat pv sponge")
 def cat(call: Call) -> Value:
-    operands = call.options().operands
+    operands = call.old_options().operands
     if call.name == "sponge":
         return call.output(operands[0] if operands else None, call.stdin)
     return call.input(operands)
 
 
-@program("tee")
 def tee(call: Call) -> Value:
-    options = call.options(abbreviated=True)
+    options = call.old_options(abbreviated=True)
     for name in options.operands:
         call.write(name, call.stdin, append=options.has("-a --append"))
     return call.stdin
 
 
-@program("head tail sort uniq less more tac dos2unix envsubst")
 def some_lines(call: Call) -> Value:
     """Which lines they keep is not worked out: any of them may come through."""
-    lines = call.input(call.options("-n -c -k -t -o --lines --bytes").operands)
+    lines = call.input(call.old_options("-n -c -k -t -o --lines --bytes").operands)
     return _fewer(lines) if call.name in ("head", "tail", "uniq") else lines
 
 
-@program("cut strings od hexdump nl fold paste iconv column sqlite3")
 def reshaped(call: Call) -> Value:
-    return call.computed_from(call.input(call.options("-d -f -c -w -t -e").operands))
+    return call.computed_from(call.input(call.old_options("-d -f -c -w -t -e").operands))
 
 
-@program("wc md5 md5sum sha1sum sha256sum sha512sum shasum cksum")
 def digest(call: Call) -> Value:
     """Nothing of the input can be got back from the output."""
     return unknown()
 
 
-@program("grep egrep fgrep rg ag")
 def grep(call: Call) -> Value:
-    options = call.options(_GREP_VALUED)
+    options = call.old_options(_GREP_VALUED)
     if options.has("-c -q -l -L --count --quiet"):
         return unknown()
     files = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
@@ -119,14 +110,12 @@ def _fewer(lines: Value) -> Value:
     return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", f"**/{HOLE}", lines.text))
 
 
-@program("jq yq")
 def jq(call: Call) -> Value:
-    return unknown(call.computed_from(call.input(call.options().operands[1:])), *call.arguments)
+    return unknown(call.computed_from(call.input(call.old_options().operands[1:])), *call.arguments)
 
 
-@program("sed gsed")
 def sed(call: Call) -> Value:
-    options = call.options("-e -f --expression --file")
+    options = call.old_options("-e -f --expression --file")
     scripts, files = options.values("-e --expression"), [each for each in options.operands if each.text]
     if not scripts and not options.has("-f --file"):
         scripts, files = files[:1], files[1:]
@@ -157,9 +146,8 @@ def _substituted(call: Call, text: Value, scripts: list[Value]) -> Value:
     return text
 
 
-@program("awk gawk mawk nawk")
 def awk(call: Call) -> Value:
-    options = call.options("-F -v -f")
+    options = call.old_options("-F -v -f")
     script = call.read(file) if (file := options.value("-f")) else next(iter(options.operands), EMPTY)
     data = call.input(options.operands[0 if file else 1 :])
     call.emit(RunsCode(call.site, script if file else EMPTY))
@@ -172,22 +160,19 @@ def awk(call: Call) -> Value:
     return call.computed_from(data)
 
 
-@program("basename dirname realpath readlink")
 def path_part(call: Call) -> Value | None:
-    operands = call.options("-s").operands
+    operands = call.old_options("-s").operands
     if len(operands) != 1 or operands[0].known is None:
         return unknown(*operands)
     part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
     return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")
 
 
-@program("mktemp")
 def mktemp(call: Call) -> Value:
     path = f"/tmp/tmp.{call.site.span.start}"
     call.walker.directories.make(path, call.site)
     return Value(f"{path}\n")
 
 
-@program("pbpaste xclip xsel wl-paste")
 def clipboard(call: Call) -> Value:
     return call.produces(From.CLIPBOARD)

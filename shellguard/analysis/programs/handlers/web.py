@@ -8,7 +8,6 @@ from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value,
 from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.registry import program
 
 _CURL_DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode --json -F --form --form-string"
 _CURL_HEADERS = "-H --header -A --user-agent -e --referer --url-query"
@@ -78,9 +77,8 @@ def _note_method(call: Call, url: Value, method: Value | None) -> None:
         call.changes(kind, f"asks a server to delete {url.shown}")
 
 
-@program("curl")
 def curl(call: Call) -> Value:
-    options = call.options(_CURL_VALUED)
+    options = call.old_options(_CURL_VALUED)
     named = [each for each in options.operands if not re.fullmatch(r"\d{1,7}[kKM]?", each.text)]
     urls = [*named, *options.values("--url")] or [Value(HOLE)]
     targets, folder = options.values("-o --output"), options.value("--output-dir")
@@ -120,9 +118,8 @@ def _curl_uploads(call: Call, options: Options) -> list[Value]:
     return uploads
 
 
-@program("wget wget2")
 def wget(call: Call) -> Value:
-    options = call.options(_WGET_VALUED, abbreviated=True)
+    options = call.old_options(_WGET_VALUED, abbreviated=True)
     uploads = [
         *options.values("--post-data --body-data"),
         *map(call.read, options.values("--post-file --body-file")),
@@ -142,9 +139,8 @@ def wget(call: Call) -> Value:
     return join(printed)
 
 
-@program("fetch aria2c axel lwp-download")
 def downloader(call: Call) -> Value:
-    options = call.options("-o --out --output -d --dir -n -x -s")
+    options = call.old_options("-o --out --output -d --dir -n -x -s")
     if not options.operands:
         return EMPTY
     url, *rest = options.operands
@@ -156,14 +152,12 @@ def downloader(call: Call) -> Value:
     return EMPTY
 
 
-@program("lynx w3m links elinks lwp-request irm iwr")
 def browser(call: Call) -> Value:
-    return join([fetched(call, url) for url in call.options().operands[-1:]])
+    return join([fetched(call, url) for url in call.old_options().operands[-1:]])
 
 
-@program("http https xh xhs")
 def httpie(call: Call) -> Value:
-    options = call.options("-a --auth -A --auth-type -o --output -p --print --session --verify")
+    options = call.old_options("-a --auth -A --auth-type -o --output -p --print --session --verify")
     operands = options.operands
     method = (
         operands[0]

@@ -6,34 +6,7 @@ from itertools import takewhile
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Value, join, never_empty
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import run_stdin
-from shellguard.analysis.programs.registry import program
 
-# For each: the options that take a value, and how many operands come before the command.
-_PLAIN = {
-    "nohup setsid busybox toybox unbuffer chronic eatmydata fakeroot torsocks valgrind catchsegv microk8s"
-    " k3s": ("", 0),
-    "exec": ("-a", 0),
-    "time gtime": ("-f -o --format --output", 0),
-    "nice": ("-n --adjustment", 0),
-    "ionice": ("-c -n --class --classdata", 0),
-    "stdbuf": ("-i -o -e", 0),
-    "timeout gtimeout": ("-s -k --signal --kill-after", 1),
-    "taskset chrt repeat": ("", 1),
-    "chroot": ("--userspec --groups", 1),
-    "gosu su-exec": ("", 1),
-    "caffeinate": ("-t -w", 0),
-    "arch": ("-arch -e -d", 0),
-    "strace ltrace": ("-o -e -s -p -u -E -P", 0),
-    "sshpass": ("-p -f -d -P", 0),
-    "proxychains proxychains4": ("-f", 0),
-    "unshare setpriv prlimit systemd-inhibit firejail": ("", 0),
-    "nsenter": ("-t --target", 0),
-    "systemd-run": ("-u -p -E --unit --property --uid --on-calendar --on-active", 0),
-    "xvfb-run": ("-n -s -e -f", 0),
-    "wsl wsl.exe": ("-d -u --distribution --user", 0),
-    "dotenv": ("-e -f -c", 0),
-}
-_PLAIN_BY_NAME = {name: usage for names, usage in _PLAIN.items() for name in names.split()}
 # Tools that run a command in an environment of theirs: the subcommand, and operands after it.
 _SUBCOMMANDS = {
     "uv poetry pipenv pdm hatch rye conda mamba micromamba pixi doppler op railway": ("run", 0),
@@ -51,19 +24,12 @@ _SUDO_VALUED = (
 _XARGS_VALUED = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
 
 
-@program(" ".join(_PLAIN))
-def plain(call: Call) -> Value:
-    valued, skipped = _PLAIN_BY_NAME[call.name]
-    return call.run(call.options(valued, in_front=True).operands[skipped:])
-
-
-@program(" ".join(_SUBCOMMANDS))
 def in_environment(call: Call) -> Value | None:
     subcommand, skipped = _SUBCOMMAND_BY_NAME[call.name]
     if call.words[:1] != [subcommand]:
         return None
     rest = call.with_arguments(call.arguments[1:])
-    options = rest.options(_ENVIRONMENT_VALUED, in_front=True)
+    options = rest.old_options(_ENVIRONMENT_VALUED, in_front=True)
     command = options.operands[skipped:]
     if "--" in rest.words[: skipped + 2]:
         command = rest.arguments[rest.words.index("--") + 1 :]
@@ -72,9 +38,8 @@ def in_environment(call: Call) -> Value | None:
     return call.run(command)
 
 
-@program("sudo doas pkexec run0")
 def sudo(call: Call) -> Value | None:
-    options = call.options(_SUDO_VALUED, in_front=True)
+    options = call.old_options(_SUDO_VALUED, in_front=True)
     if options.has("-l --list -v --validate -e --edit -V --version --help"):
         return None
     user = options.value("-u --user")
@@ -86,9 +51,8 @@ def sudo(call: Call) -> Value | None:
     return run_stdin(elevated, []) if options.has("-s -i --shell --login") else None
 
 
-@program("su runuser sg")
 def su(call: Call) -> Value:
-    options = call.options("-c -s -g -G -u --command --shell --group --user")
+    options = call.old_options("-c -s -g -G -u --command --shell --group --user")
     user = options.value("-u --user")
     users = [user.text] if user else [word for word in options.words if word != "-"]
     elevated = call.as_root(users[:1] in ([], ["root"]))
@@ -97,9 +61,8 @@ def su(call: Call) -> Value:
     return elevated.run(options.operands) if user else run_stdin(elevated, [])
 
 
-@program("env")
 def env(call: Call) -> Value:
-    options = call.options("-u -C -S -P --unset --chdir --split-string", in_front=True)
+    options = call.old_options("-u -C -S -P --unset --chdir --split-string", in_front=True)
     words = options.operands[1:] if options.words[:1] == ["-"] else options.operands
     if line := options.value("-S --split-string"):
         return call.run_shell(join([line, Value(' "$@"')]), words)
@@ -113,9 +76,8 @@ def _run_with_assignments(call: Call, words: list[Value], folder: Value | None) 
     return call.run(words[len(settings) :], folder=folder, settings=settings)
 
 
-@program("xargs gxargs parallel")
 def xargs(call: Call) -> Value:
-    options = call.options(_XARGS_VALUED, in_front=True)
+    options = call.old_options(_XARGS_VALUED, in_front=True)
     command, stream = options.operands, call.input(options.values("-a --arg-file"))
     if call.name == "parallel":
         if ":::" in options.words:
@@ -156,9 +118,8 @@ def filled(command: list[Value], marker: str, item: Value) -> list[Value]:
     ]
 
 
-@program("watch")
 def watch(call: Call) -> Value:
-    options = call.options("-n --interval", in_front=True)
+    options = call.old_options("-n --interval", in_front=True)
     return (
         call.run(options.operands)
         if options.has("-x --exec")
@@ -166,25 +127,22 @@ def watch(call: Call) -> Value:
     )
 
 
-@program("flock script nix-shell")
 def with_command_option(call: Call) -> Value | None:
-    if code := call.options("-c --command --run").value("-c --command --run"):
+    if code := call.old_options("-c --command --run").value("-c --command --run"):
         return call.run_shell(code)
-    operands = call.options("-w -E --timeout", in_front=True).operands
+    operands = call.old_options("-w -E --timeout", in_front=True).operands
     return None if call.name == "nix-shell" else call.run(operands[1:])
 
 
-@program("screen")
 def screen(call: Call) -> Value:
-    return call.run(call.options("-S -c -t -p -X -r", in_front=True).operands)
+    return call.run(call.old_options("-S -c -t -p -X -r", in_front=True).operands)
 
 
-@program("tmux")
 def tmux(call: Call) -> Value | None:
-    operands = call.options("-L -S -f", in_front=True).operands
+    operands = call.old_options("-L -S -f", in_front=True).operands
     if not operands or not operands[0].text.startswith(("new", "split", "send", "run", "respawn")):
         return None
-    words = call.with_arguments(operands[1:]).options("-s -n -t -c -e -x -y -l", in_front=True).operands
+    words = call.with_arguments(operands[1:]).old_options("-s -n -t -c -e -x -y -l", in_front=True).operands
     if operands[0].text.startswith("send"):
         words = [word for word in words if word.text not in ("Enter", "C-m")]
     return call.run_shell(words[0]) if len(words) == 1 else call.run(words)
