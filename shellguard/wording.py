@@ -1,4 +1,4 @@
-"""Numbers, names and lists as our sentences say them."""
+"""Numbers, names and lists as our sentences say them, and words as a shell reads them."""
 
 from collections.abc import Collection, Sequence
 
@@ -36,3 +36,12 @@ def quoted(name: str) -> str:
 def some_of(names: Collection[str]) -> str:
     shown = [quoted(name) for name in sorted(names)]
     return listed(shown, most=_MOST_NAMES) if len(shown) > _MOST_NAMES else ", ".join(shown)
+
+
+def shell_quoted(word: str, shell: str) -> str:
+    """Not `shlex.quote`, which leaves a leading `=` for zsh to expand."""
+    if word and word.isascii() and all(char.isalnum() or char in "_./+-" for char in word):
+        return word
+    if shell == "fish":  # where a backslash escapes even between single quotes
+        return "'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return "'" + word.replace("'", "'\"'\"'") + "'"

@@ -1,6 +1,7 @@
 """The command line. A subcommand is a module with `configure(parser)` and `main(args)`.
 
-It may also have `shortcut(arguments)`, which gives the status of a plain call without a parser, or None.
+`check` also has `shortcut(arguments)`, which gives the status of a plain call, or None. Loading argparse
+would add a tenth to a cold check, and take it past its target in docs/performance.md.
 """
 
 import gc

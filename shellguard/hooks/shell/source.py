@@ -1,13 +1,13 @@
 """A shell's hook as one text, put together from the files in shell-hooks/."""
 
 import re
-import shlex
 from pathlib import Path
 
 from shellguard.analysis.verdict import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.hooks.resident import folder as resident_folder
 from shellguard.locations import stable_executable
+from shellguard.wording import shell_quoted
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _HOOK_FOLDERS = (_PACKAGE / "shell-hooks", _PACKAGE.parent / "shell-hooks")  # in a wheel, in a checkout
@@ -30,7 +30,7 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
         "CLIENT": _bare(_shipped("client.sh")),
     }
     source = _bare(source) if bare else source
-    return re.sub(f"@({'|'.join(blanks)})@", lambda blank: quoted(blanks[blank[1]], shell), source)
+    return re.sub(f"@({'|'.join(blanks)})@", lambda blank: shell_quoted(blanks[blank[1]], shell), source)
 
 
 def sources_of(shell: Shell) -> list[Path]:
@@ -43,15 +43,9 @@ def sources_of(shell: Shell) -> list[Path]:
     return [*files, *sorted({file.parent for file in files[1:]})]
 
 
-def quoted(word: str, shell: Shell) -> str:
-    if shell == "fish":  # where a backslash escapes even between single quotes
-        return "'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'"
-    return shlex.quote(word)
-
-
 def _unparsed(name: str, shell: Shell) -> str:
     """A part that few shells need, as a string. Left in its file, it could change under an open shell."""
-    return f"builtin eval {quoted(_bare(_shipped(name)), shell)}"
+    return f"builtin eval {shell_quoted(_bare(_shipped(name)), shell)}"
 
 
 def _bare(source: str) -> str:

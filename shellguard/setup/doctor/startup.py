@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 from shellguard.files import xdg_folder
 from shellguard.guard.settings import settings_path
-from shellguard.hooks.shell.source import hook_for, quoted
+from shellguard.hooks.shell.source import hook_for
 from shellguard.setup.doctor.probe import Launch, Outcome, Paste, Probe, probe_prompts, probe_start
 from shellguard.setup.install.rc_file import END, START
 from shellguard.setup.install.shells import UsedShell, bash_login_file, rc_files
 from shellguard.ui.terminal.text import shown_path
+from shellguard.wording import shell_quoted
 
 _PARSE_ONLY = {"bash": ["-O", "extglob", "-n"], "zsh": ["-f", "-n"], "fish": ["--no-config", "-n"]}
 _UNLESS_LOADED = dict.fromkeys(("bash", "zsh"), '[ -n "${__shellguard_python-}" ] ||') | {
@@ -72,7 +73,7 @@ class _Startup:
         load = f"source {self._write(folder / 'hook', hook_for(name))}"
         if guards_all:
             self._write(folder / "all/shellguard/config.toml", 'version = 1\nguard = "all"\n')
-            load = f"XDG_CONFIG_HOME={quoted(str(folder / 'all'), name)} {load}"
+            load = f"XDG_CONFIG_HOME={shell_quoted(str(folder / 'all'), name)} {load}"
         if load_last:
             lines = [line._replace(text="true") if line.loads_hook else line for line in lines]
         else:
@@ -93,12 +94,13 @@ class _Startup:
             return Launch([program, "--rcfile", str(folder / "bashrc"), "-i"])
         if name == "zsh":
             theirs = os.environ.get("ZDOTDIR")
-            restore = "unset ZDOTDIR" if theirs is None else f"ZDOTDIR={quoted(theirs, name)}"
-            self._write(folder / ".zshenv", _ZSHENV.format(restore=restore, folder=quoted(str(folder), name)))
+            restore = "unset ZDOTDIR" if theirs is None else f"ZDOTDIR={shell_quoted(theirs, name)}"
+            zshenv = _ZSHENV.format(restore=restore, folder=shell_quoted(str(folder), name))
+            self._write(folder / ".zshenv", zshenv)
             self._write(folder / ".zshrc", f"ZDOTDIR=$__doctor_folder\n{script}")
             return Launch([program, "-i"], {"ZDOTDIR": str(folder)})
         config = self.rc_file.parent
-        restore = f"set -gx XDG_CONFIG_HOME {quoted(str(config.parent), name)}"
+        restore = f"set -gx XDG_CONFIG_HOME {shell_quoted(str(config.parent), name)}"
         self._write(folder / "fish/config.fish", f"{restore}\n{script}")
         (folder / "fish/functions").symlink_to(config / "functions")
         if (config / "fish_variables").is_file():
@@ -112,7 +114,7 @@ class _Startup:
     def _write(self, path: Path, text: str) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(os.fsencode(text))
-        return quoted(str(path), self._shell.name)
+        return shell_quoted(str(path), self._shell.name)
 
 
 def _files(shell: UsedShell, *, is_login: bool) -> list[Path]:

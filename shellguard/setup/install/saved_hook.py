@@ -13,8 +13,9 @@ from pathlib import Path
 from shellguard.analysis.verdict import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.files import write_private
-from shellguard.hooks.shell.source import hook_for, quoted, sources_of
+from shellguard.hooks.shell.source import hook_for, sources_of
 from shellguard.locations import stable_executable
+from shellguard.wording import shell_quoted
 
 _HEADING = "# Saved by ShellGuard, which writes it again whenever it is missing or out of date.\n"
 _BOURNE = """\
@@ -58,13 +59,13 @@ def save_hook(folder: Path, shell: Shell) -> None:
 
 
 def _text(shell: Shell, path: Path, dates: dict[Path, int]) -> str:
-    saved = quoted(str(path), shell)
+    saved = shell_quoted(str(path), shell)
     body = (_FISH if shell == "fish" else _BOURNE).format(
         saved=saved,
         itself=_ITSELF[shell],
-        python=quoted(stable_executable(), shell),
-        sources=" ".join(quoted(str(source), shell) for source in dates),
-        dates=quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
+        python=shell_quoted(stable_executable(), shell),
+        sources=" ".join(shell_quoted(str(source), shell) for source in dates),
+        dates=shell_quoted("\n".join(str(date // 10**9) for date in dates.values()), shell),
         hook=hook_for(shell, bare=True),
     )
     if shell == "bash":

@@ -26,7 +26,7 @@ _COUNT_WORDS = {"created": "new", "modified": "changed", "deleted": "deleted"}
 _LABEL = 10
 _NARROW = 60  # columns, below which a label takes a row of its own
 _MOST_FINDINGS = 6
-_MOST_HOSTS = 4
+_MOST_HOSTS, _MOST_FOLDED_HOSTS = 4, 20
 _NO_PROOF = "A quiet run is not proof: code can notice a box and behave."
 
 
@@ -171,9 +171,8 @@ class _Sections:
         hosts = [host for host in every if host.port is not None or host.host not in asked]
         if not self._expanded and len(hosts) > _HOST_ROWS:
             self.is_folded = True
-            names = [f"{host}{'' if host.reached else ' (not reached)'}" for host in hosts[:20]]
-            rest = [f"and {len(hosts) - len(names):,} more"] * (len(hosts) > len(names))
-            yield from hanging([], ", ".join(names + rest), self._columns)
+            names = [f"{host}{'' if host.reached else ' (not reached)'}" for host in hosts]
+            yield from hanging([], listed(names, most=_MOST_FOLDED_HOSTS), self._columns)
             return
         for host in hosts:
             if not host.reached:
