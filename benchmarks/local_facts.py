@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 from shellguard.analysis.analyser import check
+from shellguard.analysis.place import Place
 from shellguard.guard.machine import localise
+from shellguard.guard.team.in_force import Policies
 
 RUNS = 20
 CASES = {
@@ -49,7 +51,7 @@ def main() -> None:
             verdict, times = check(text), []
             for _ in range(RUNS):
                 start = time.perf_counter()
-                local = localise(text, verdict, "bash")
+                local = localise(verdict, Policies(), Place.here())
                 times.append(1000 * (time.perf_counter() - start))
             said = " ".join(next(iter(local.facts.values()), ("(no facts)",)))
             print(f"{name:28} median {statistics.median(times):4.0f} ms, most {max(times):4.0f} ms  {said}")

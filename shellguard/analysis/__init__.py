@@ -1,1 +1,1 @@
-"""Text in, `Analysis` out. Nothing here runs the text or opens a connection."""
+"""Text in, `Analysis` out. It runs nothing and connects nowhere."""

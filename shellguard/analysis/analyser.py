@@ -1,59 +1,62 @@
-"""Text in, verdict out. Nothing here runs the text or opens a connection."""
+"""Text in, analysis out. Nothing here runs the text or opens a connection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from shellguard.analysis.effects import predict
 from shellguard.analysis.effects.vocabulary import Conceals, Effect, Site, Unread
 from shellguard.analysis.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.analysis.paste.repairs import repair
-from shellguard.analysis.rules import gathered, gravest_first, judge
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Level, Shell, Span, Verdict
+from shellguard.analysis.rules import gathered, gravest_first, judge, unread
+from shellguard.analysis.text import Dialect, Shell, Span
+from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
 _JUDGED_AT_ONCE = 1000  # effects, between looks at the clock
 
-Judge = Callable[[list[Effect]], tuple[Finding, ...]]
+Judge = Callable[[Sequence[Effect]], tuple[Finding, ...]]
 
 
-def check(text: str, shell: Shell = "bash", *, comments: bool = True, judge: Judge = judge) -> Verdict:
-    """Judge `text` as `shell` would read it. Without `comments`, `#` is an ordinary character."""
-    dialect, budget = Dialect(shell, comments), Budget()
+def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict:
+    """The verdict on the text alone, by the built-in rules."""
+    return analyse(text, Dialect(shell, comments)).verdict
+
+
+def analyse(text: str, dialect: Dialect, judge: Judge = judge) -> Analysis:
+    """Walks the text once, and its repair if it has one."""
+    budget = Budget()
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         start = text[:_START_OF_OVERSIZED].rpartition("\n")[0]
+        effects, findings = _read(start, dialect, budget, judge)
         too_large = unread(f"it is larger than {MAX_BYTES >> 20} MiB", Span(len(start), len(text)))
-        return _verdict(_findings(start, dialect, budget, judge), too_large)
-    as_pasted = _findings(text, dialect, budget, judge)
+        return Analysis(text, dialect, effects + too_large.effects, _distinct([*findings, too_large]))
+    effects, findings = _read(text, dialect, budget, judge)
     try:
         mended = repair(text, budget)
     except LimitReached as limit:
-        return _verdict(as_pasted, unread(str(limit), Span(0, len(text))))
+        mended, findings = None, [*findings, unread(str(limit), Span(0, len(text)))]
     if mended is None:
-        return _verdict(as_pasted)
+        return Analysis(text, dialect, effects, _distinct(findings))
     # The user may run either text, so the graver of the two counts. Notes on the damage are no use.
-    as_meant = [
-        finding._replace(marks=tuple(map(mended.span_in_paste, finding.marks)))
-        for finding in _findings(mended.text, dialect, budget, judge)
-    ]
-    stops = [finding for finding in as_pasted if finding.level >= Level.CAUTION]
-    return _verdict(as_meant, stops)._replace(repair=mended)
+    repaired_effects, as_meant = _read(mended.text, dialect, budget, judge)
+    as_meant = [each._replace(marks=tuple(map(mended.span_in_paste, each.marks))) for each in as_meant]
+    stops = [each for each in findings if each.level >= Level.CAUTION]
+    return Analysis(text, dialect, effects, _distinct(as_meant + stops), mended, repaired_effects)
 
 
-def unread(reason: str, span: Span) -> list[Finding]:
-    return list(judge([Unread(Site(span), reason)]))
-
-
-def _findings(text: str, dialect: Dialect, budget: Budget, judge: Judge) -> list[Finding]:
-    """A here-document that is cut off gains a line end, which a mark must not take in."""
-    return [
+def _read(
+    text: str, dialect: Dialect, budget: Budget, judge: Judge
+) -> tuple[tuple[Effect, ...], list[Finding]]:
+    effects = tuple(predict(text, dialect, budget))
+    # A here-document that is cut off gains a line end, which a mark must not take in.
+    return effects, [
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
-        for finding in _judged_in_time(predict(text, dialect, budget), budget, judge, Span(0, len(text)))
+        for finding in _judged_in_time(effects, budget, judge, Span(0, len(text)))
     ]
 
 
 def _judged_in_time(
-    effects: list[Effect], budget: Budget, judge: Judge, everything: Span
+    effects: Sequence[Effect], budget: Budget, judge: Judge, everything: Span
 ) -> Sequence[Finding]:
     if len(effects) <= _JUDGED_AT_ONCE:
         return judge(effects)
@@ -70,8 +73,11 @@ def _judged_in_time(
     return gathered(findings)
 
 
-def _verdict(*groups: list[Finding]) -> Verdict:
+def _distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Of those that say the same, the first stands for all, and takes on their effects."""
     distinct: dict[tuple[str, str, Level], Finding] = {}
-    for finding in (finding for group in groups for finding in group):
-        distinct.setdefault((finding.rule, finding.message, finding.level), finding)
-    return Verdict(gravest_first(distinct.values()))
+    for finding in findings:
+        key = finding.rule, finding.message, finding.level
+        first = distinct.get(key)
+        distinct[key] = first._replace(effects=first.effects + finding.effects) if first else finding
+    return gravest_first(distinct.values())

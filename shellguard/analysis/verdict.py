@@ -2,10 +2,16 @@
 
 from enum import IntEnum
 
-from shellguard.lazy import Literal, NamedTuple
+from shellguard.analysis.text import SHELLS as SHELLS
+from shellguard.analysis.text import Dialect
+from shellguard.analysis.text import Edit as Edit
+from shellguard.analysis.text import Repair as Repair
+from shellguard.analysis.text import Shell as Shell
+from shellguard.analysis.text import Span as Span
+from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
-Shell = Literal["bash", "zsh", "fish"]
-SHELLS: tuple[Shell, ...] = ("bash", "zsh", "fish")
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.vocabulary import Effect
 
 
 class Level(IntEnum):
@@ -16,13 +22,6 @@ class Level(IntEnum):
 
     def __str__(self) -> str:
         return self.name.lower()
-
-
-class Span(NamedTuple):
-    """A stretch of the text as pasted, in characters."""
-
-    start: int
-    end: int
 
 
 class Finding(NamedTuple):
@@ -37,6 +36,7 @@ class Finding(NamedTuple):
     revealed: str | None = None  # text that the paste hid, decoded
     policy: str | None = None  # the team's file that added the rule, or set its level
     link: str | None = None  # the team's own page about it
+    effects: "tuple[Effect, ...]" = ()  # those that it is about; their secrets are not redacted
 
     @property
     def span(self) -> Span:
@@ -57,30 +57,29 @@ class Finding(NamedTuple):
         }
 
 
-class Edit(NamedTuple):
-    span: Span
-    replacement: str
+class Analysis(NamedTuple):
+    """One reading of a text. Whatever needs its effects takes them from here, and does not walk it again."""
 
+    text: str = ""
+    dialect: Dialect = Dialect()
+    effects: "tuple[Effect, ...]" = ()  # of the text as pasted
+    findings: tuple[Finding, ...] = ()  # the gravest first
+    repair: Repair | None = None
+    repaired_effects: "tuple[Effect, ...]" = ()  # with spans in the repaired text
 
-class Repair(NamedTuple):
-    """The paste as it was likely written, before a chat or a document changed it."""
+    @property
+    def versions(self) -> "list[tuple[str, tuple[Effect, ...]]]":
+        """Each text that the user may run, with its effects. The likelier meaning comes first."""
+        repaired = [(self.repair.text, self.repaired_effects)] if self.repair else []
+        return [*repaired, (self.text, self.effects)]
 
-    text: str
-    damage: tuple[str, ...]  # what is put right, as things that the paste has: "curly quotes"
-    edits: tuple[Edit, ...]  # that turn the paste into `text`, in order and apart
+    @property
+    def all_effects(self) -> "tuple[Effect, ...]":
+        return self.effects + self.repaired_effects
 
-    def span_in_paste(self, span: Span) -> Span:
-        """Where a stretch of the repaired text stood before."""
-        start, end, growth = span.start, span.end, 0
-        for (old_start, old_end), replacement in self.edits:
-            new_start = old_start + growth
-            new_end = new_start + len(replacement)
-            growth = new_end - old_end
-            if span.start >= new_start:
-                start = span.start - growth if span.start >= new_end else old_start
-            if span.end > new_start:
-                end = max(span.end - growth, old_end)
-        return Span(start, max(start, end))
+    @property
+    def verdict(self) -> "Verdict":
+        return Verdict(self.findings, self.repair, analysis=self)
 
 
 class Verdict(NamedTuple):
@@ -92,6 +91,7 @@ class Verdict(NamedTuple):
     remote_only: bool = False  # it may run nowhere but on another machine
     notices: tuple[str, ...] = ()  # sentences on files and approvals that are not in force
     remembered_script: str | None = None  # until when; the card still has to fetch it and compare
+    analysis: Analysis = Analysis()  # what it rests on, before anything was raised, lowered or excused
 
     @property
     def repaired(self) -> str | None:
@@ -102,9 +102,13 @@ class Verdict(NamedTuple):
         return max((finding.level for finding in self.findings), default=Level.CLEAR)
 
     @property
+    def stopping_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level >= Level.CAUTION]
+
+    @property
     def team_rules(self) -> set[str]:
         """Those by which a policy stops it."""
-        return {each.rule for each in self.findings if each.policy and each.level >= Level.CAUTION}
+        return {each.rule for each in self.stopping_findings if each.policy}
 
     @property
     def stop(self) -> bool:

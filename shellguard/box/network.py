@@ -1,12 +1,22 @@
 """The network that a run gets when the user has not said which."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shellguard.analysis.effects import predict
-from shellguard.analysis.effects.vocabulary import Change, Changes, Effect, Holds, Sends, Unread
-from shellguard.analysis.limits import Budget
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.effects import EffectCache
+from shellguard.analysis.effects.addresses import ANYONE, parse_address
+from shellguard.analysis.effects.values import shown
+from shellguard.analysis.effects.vocabulary import (
+    Change,
+    Changes,
+    Connects,
+    Effect,
+    Holds,
+    Installs,
+    Sends,
+    Unread,
+)
+from shellguard.analysis.text import Shell
 from shellguard.box.runner import Runner
 from shellguard.supervisor.reach import NONE, PUBLIC
 
@@ -18,9 +28,31 @@ class DefaultNetwork(NamedTuple):
     why_none: str | None = None  # continues "the box has no network, because ..."
 
 
-def default_network(runner: Runner, text: str, shell: Shell, *, secret_files: bool = False) -> DefaultNetwork:
+class NetworkRequest(NamedTuple):
+    """What the user needs to know to give a box the network that it would not get unasked."""
+
+    reasons: list[str]  # each continues "the box has no network, because ..."
+    wanted: list[str]  # hosts that the text names, and "packages"
+    refused: Sequence[str]  # hosts that an earlier run did not get
+
+
+def reach_or_request(
+    runner: Runner, texts: Sequence[tuple[str, Shell]], refused: Sequence[str], cache: EffectCache
+) -> str | NetworkRequest:
+    """The reach for a paste and its saved scripts. It is worth a question only where the answer matters."""
+    defaults = (default_network(runner, *each, cache=cache) for each in texts)
+    reasons = list(dict.fromkeys(each.why_none for each in defaults if each.why_none))
+    if not reasons:
+        return PUBLIC
+    wanted = list(dict.fromkeys(need for each in texts for need in _needs(cache.of(*each))))
+    return NetworkRequest(reasons, wanted, refused) if wanted or refused else NONE
+
+
+def default_network(
+    runner: Runner, text: str, shell: Shell, *, secret_files: bool = False, cache: EffectCache | None = None
+) -> DefaultNetwork:
     """A box does not contain what a paste does over the network: a request that it makes is really made."""
-    reasons = filter(None, map(_would_really_happen, predict(text, Dialect(shell), Budget())))
+    reasons = filter(None, map(_would_really_happen, (cache or EffectCache()).of(text, shell)))
     if reason := next(reasons, None):
         return DefaultNetwork(NONE, reason)
     if secret_files:
@@ -41,3 +73,14 @@ def _would_really_happen(effect: Effect) -> str | None:
         case Unread():
             return "the text could not be read in full"
     return None
+
+
+def _needs(effects: Sequence[Effect]) -> Iterator[str]:
+    """A box has a loopback of its own, so that takes no network."""
+    for effect in effects:
+        if isinstance(effect, Installs):
+            yield "packages"
+        elif isinstance(effect, Connects | Sends) and effect.address != ANYONE:
+            address = parse_address(effect.address)
+            if not address.is_loopback:
+                yield shown(address.host) if address.host.isprintable() else "a host that it works out"

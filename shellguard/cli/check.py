@@ -1,15 +1,22 @@
 """`shellguard check`"""
 
 import sys
+from collections.abc import Iterator
 
 from shellguard.analysis.limits import MAX_BYTES
-from shellguard.analysis.verdict import SHELLS, Shell
+from shellguard.analysis.place import Place
+from shellguard.analysis.rules import unread
+from shellguard.analysis.text import SHELLS, Shell, Span
+from shellguard.analysis.verdict import Verdict
 from shellguard.errors import ShellGuardError
-from shellguard.guard.assess import assess
+from shellguard.guard.assess import Guard
 from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import argparse
+
+# JSON may spend six bytes on one of the text's.
+_LONGEST_LINE = 8 * MAX_BYTES
 
 
 def configure(parser: "argparse.ArgumentParser") -> None:
@@ -34,15 +41,13 @@ def shortcut(arguments: list[str]) -> int | None:
 def main(args: "argparse.Namespace") -> int:
     if not args.batch:
         return _check(read_text() if args.text is None else args.text, args.shell, as_json=args.json)
-    from shellguard.cli.batch import answer_all
-
     _check_input_is_open()
-    answer_all(args.shell)
+    _answer_all(args.shell)
     return 0
 
 
 def _check(text: str, shell: Shell, *, as_json: bool) -> int:
-    verdict = assess(text, shell)
+    verdict = Guard.load(Place.here()).assess(text, shell)
     if as_json:
         import json
 
@@ -65,3 +70,44 @@ def read_text() -> str:
     if sys.stdin.isatty():
         print("Paste the command, then press Ctrl-D on a line of its own.", file=sys.stderr)
     return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="surrogateescape")
+
+
+def _answer_all(shell: Shell) -> None:
+    """A line of JSON in, a line of JSON out."""
+    import json
+
+    guard = Guard.load(Place.here())
+    for line in _lines():
+        sys.stdout.write(json.dumps(_answer(line, guard, shell)) + "\n")
+        sys.stdout.flush()
+
+
+def _lines() -> Iterator[bytes | None]:
+    """None stands for a line that is too long to hold."""
+    while line := sys.stdin.buffer.readline(_LONGEST_LINE):
+        fits = len(line) < _LONGEST_LINE or line.endswith(b"\n")
+        yield line if fits else None
+        while not fits and line and not line.endswith(b"\n"):
+            line = sys.stdin.buffer.readline(_LONGEST_LINE)
+
+
+def _answer(line: bytes | None, guard: Guard, shell: Shell) -> dict[str, object]:
+    import json
+
+    if line is None:
+        return _refusal(f"the line is longer than {_LONGEST_LINE >> 20} MiB")
+    text = line.decode("utf-8-sig", errors="surrogateescape")
+    try:
+        request = json.loads(text) if text.strip() else {"text": ""}  # a blank line asks to run nothing
+    except (ValueError, RecursionError) as error:
+        return _refusal(f"the line is not JSON ({error})")
+    if not isinstance(request, dict) or not isinstance(request.get("text"), str):
+        return _refusal('the line is not an object with a string under "text"')
+    try:
+        return guard.assess(request["text"], shell).to_json()
+    except Exception as error:  # one text must not cost the others their answers
+        return _refusal(f"internal failure: {type(error).__name__}")
+
+
+def _refusal(reason: str) -> dict[str, object]:
+    return {**Verdict((unread(reason, Span(0, 0)),)).to_json(), "error": reason}

@@ -6,8 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from shellguard.analysis.scan import Scan
-from shellguard.analysis.scan.findings import Assess, Remark
+from shellguard.analysis.scan import Assess, Remark, Scan
 from shellguard.analysis.scan.formats import as_json, as_sarif
 from shellguard.errors import ShellGuardError
 from shellguard.guard.assess import Guard

@@ -5,14 +5,14 @@ Every paste comes through here, so whatever only a file calls for is imported on
 
 import os
 
-from shellguard.analysis.analyser import check
-from shellguard.analysis.effects.vocabulary import Effect
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Level, Shell, Verdict
+from shellguard.analysis.analyser import analyse
+from shellguard.analysis.place import NOWHERE, Place
+from shellguard.analysis.rules import Tag, any_tagged
+from shellguard.analysis.text import Dialect, Shell
+from shellguard.analysis.verdict import Level, Verdict
 from shellguard.errors import ShellGuardError
 from shellguard.guard import PARANOID, RELAXED, STANDARD, THREAT_MODELS
 from shellguard.guard.team.in_force import (
-    UNREAD,
     Folder,
     NotInForce,
     Policies,
@@ -36,12 +36,13 @@ class Guard(NamedTuple):
     policies: Policies
     threat_model: str
     not_in_force: tuple[NotInForce, ...]
-    is_personal: bool  # whether the user's remembered commands and cloud contexts count
+    place: Place
 
     @classmethod
-    def load(cls) -> "Guard":
-        """A file that cannot be used is a notice, never an error."""
-        policies, chosen = load_policies(), None
+    def load(cls, place: Place | None = None) -> "Guard":
+        """For `place`, or this process's. A file that cannot be used is a notice, never an error."""
+        place = place or Place.here()
+        policies, chosen = load_policies(place.folder or "."), None
         not_in_force = policies.not_in_force
         if os.path.lexists(path := settings_file()):
             from shellguard.guard.settings import load_settings
@@ -52,7 +53,7 @@ class Guard(NamedTuple):
                 not_in_force = (NotInForce("broken", path, str(error)), *not_in_force)
                 # They may have been what overruled a relaxed default.
                 chosen = max(STANDARD, policies.threat_model(None), key=THREAT_MODELS.index)
-        return cls(policies, policies.threat_model(chosen), not_in_force, is_personal=True)
+        return cls(policies, policies.threat_model(chosen), not_in_force, place)
 
     @classmethod
     def for_documents(cls, folder: Folder = ".", policy: Folder | None = None) -> "Guard":
@@ -67,42 +68,29 @@ class Guard(NamedTuple):
             path = os.path.abspath(policy)
             named = parse_policy(read_policy(path, follow_link=True), path)
             policies = load_system_policy().with_repository(named)
-        return cls(policies, STANDARD, policies.not_in_force, is_personal=False)
+        return cls(policies, STANDARD, policies.not_in_force, NOWHERE)
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether the user's remembered commands and cloud contexts count."""
+        return self.place is not NOWHERE
 
     @property
     def notices(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.notice for each in self.not_in_force))
 
-    def assess(
-        self,
-        text: str,
-        shell: Shell,
-        *,
-        comments: bool = True,
-        typed: bool = False,
-        has_environment: bool = True,
-    ) -> Verdict:
-        effects: list[Effect] = []  # of the text as pasted, and as repaired
-
-        def judge(predicted: list[Effect]) -> tuple[Finding, ...]:
-            effects.extend(predicted)
-            return self.policies.judge_strictly(predicted)
-
-        dialect = Dialect(shell, comments)
-        strict = check(text, shell, comments=comments, judge=judge)
-        verdict = self._eased(text, dialect, strict, effects)
+    def assess(self, text: str, shell: Shell, *, comments: bool = True, typed: bool = False) -> Verdict:
+        """A line that was `typed` has no pasted text in it."""
+        analysis = analyse(text, Dialect(shell, comments), self.policies.judge_strictly)
+        strict = analysis.verdict
+        verdict = self._eased(strict)
         if self.is_personal and _waves_a_caution_through(verdict, strict):
-            from shellguard.guard import machine
-
-            if machine.has_a_target(strict, effects):
-                if not has_environment:
-                    raise NeedsEnvironment
-                verdict = self._in_view_of_production(text, dialect, strict) or verdict
+            verdict = self._in_view_of_production(strict) or verdict
         if self.threat_model == PARANOID:
             from shellguard.guard.paranoid import may_run_network_code
 
-            is_unread = any(finding.rule == UNREAD for finding in verdict.findings)
-            remote_only = is_unread or may_run_network_code(effects)
+            is_unread = any_tagged(verdict.findings, Tag.UNREAD)
+            remote_only = is_unread or may_run_network_code(analysis.all_effects)
             is_pasted = not typed and bool(text.strip(" \t\n"))
             verdict = verdict._replace(held=is_pasted or remote_only, remote_only=remote_only)
         return verdict._replace(notices=(*self._notices_for(verdict, typed=typed), *verdict.notices))
@@ -116,7 +104,7 @@ class Guard(NamedTuple):
             and all(map(self.policies.may_excuse, verdict.findings))
         )
 
-    def _eased(self, text: str, dialect: Dialect, strict: Verdict, effects: list[Effect]) -> Verdict:
+    def _eased(self, strict: Verdict) -> Verdict:
         """With the levels that are lowered, and any reason not to stop."""
         verdict = self._releveled(strict)
         if not verdict.stop or self.threat_model == PARANOID:
@@ -124,15 +112,13 @@ class Guard(NamedTuple):
         if self.policies.files:
             from shellguard.guard.team.approved import as_approved
 
-            verdict = as_approved(
-                text, dialect.shell, verdict, effects, self.policies, is_here=self.is_personal
-            )
+            verdict = as_approved(verdict, self.policies, self.place)
             if verdict.excuse:
                 return verdict
         if self.threat_model == RELAXED and all(map(self.policies.may_excuse, verdict.findings)):
             return verdict._replace(excuse="your threat model is relaxed", notices=())
         if self.is_personal and self.may_remember(verdict) and has_trust():
-            return _as_remembered(text, dialect, verdict)
+            return self._as_remembered(verdict)
         return verdict
 
     def _releveled(self, verdict: Verdict) -> Verdict:
@@ -140,14 +126,32 @@ class Guard(NamedTuple):
             return verdict
         return verdict._replace(findings=self.policies.relevel(verdict.findings))
 
-    def _in_view_of_production(self, text: str, dialect: Dialect, strict: Verdict) -> Verdict | None:
+    def _as_remembered(self, verdict: Verdict) -> Verdict:
+        from shellguard.guard import trust
+
+        entry = trust.remembered_command(verdict.analysis.text, verdict.analysis.dialect.shell)
+        if entry and entry.has_seen(verdict.team_rules):
+            return verdict._replace(excuse=f"remembered until {entry.until_in_words}", notices=())
+        if any_tagged(verdict.findings, Tag.RUNS_DOWNLOAD) and trust.remembered_scripts():
+            from shellguard.guard.scripts.remembered import remembered_until
+
+            return verdict._replace(remembered_script=remembered_until(verdict, self.place))
+        return verdict
+
+    def _in_view_of_production(self, strict: Verdict) -> Verdict | None:
         """None if production is out of its reach. If that cannot be told, nothing is eased."""
+        from shellguard.guard.machine import has_a_target
+
+        if not has_a_target(strict.findings, strict.analysis.all_effects):
+            return None
+        if not self.place.has_all_variables:
+            raise NeedsEnvironment
         from shellguard.guard.machine.production import raised_in_production
 
-        raised = raised_in_production(text, strict, dialect, self.policies)
+        raised = raised_in_production(strict.analysis, self.policies, self.place)
         if raised is None:
             return strict
-        return None if raised == strict else self._releveled(raised)
+        return None if raised == strict.findings else self._releveled(strict._replace(findings=raised))
 
     def _notices_for(self, verdict: Verdict, *, typed: bool) -> tuple[str, ...]:
         """A protection that has lapsed is worth a word on every paste. A clone's file that was never
@@ -170,26 +174,9 @@ class Guard(NamedTuple):
 def assess(
     text: str, shell: Shell, *, comments: bool = True, typed: bool = False, has_environment: bool = True
 ) -> Verdict:
-    """Under the files as they are now. A line that was `typed` has no pasted text in it."""
-    return Guard.load().assess(text, shell, comments=comments, typed=typed, has_environment=has_environment)
-
-
-def may_remember(verdict: Verdict) -> bool:
-    """Whether a command or script with this verdict may be remembered, or pass for having been."""
-    return Guard.load().may_remember(verdict)
-
-
-def _as_remembered(text: str, dialect: Dialect, verdict: Verdict) -> Verdict:
-    from shellguard.guard import trust
-
-    entry = trust.remembered_command(text, dialect.shell)
-    if entry and entry.has_seen(verdict.team_rules):
-        return verdict._replace(excuse=f"remembered until {entry.until_in_words}", notices=())
-    if any(finding.rule == "download-and-run" for finding in verdict.findings) and trust.remembered_scripts():
-        from shellguard.guard.scripts.remembered import remembered_until
-
-        return verdict._replace(remembered_script=remembered_until(text, dialect, verdict))
-    return verdict
+    """In this process's folder and environment, under the files as they are now."""
+    place = Place.here()._replace(has_all_variables=has_environment)
+    return Guard.load(place).assess(text, shell, comments=comments, typed=typed)
 
 
 def _waves_a_caution_through(eased: Verdict, strict: Verdict) -> bool:

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.vocabulary import Effect, Installs, Runs
-from shellguard.analysis.rules import judge
+from shellguard.analysis.rules import Tag, any_tagged, judge
 
-# What was not read, or is put together as it runs, may be anything.
-_MAY_RUN_NETWORK_CODE = frozenset(
-    "download-and-run runs-cloned-code runs-package package-from-url remote-control"
-    " not-fully-read hidden-execution runs-computed-code runs-clipboard".split()
-)
 # These are too usual for a rule, and still run what they fetch. Each is matched against a whole command.
 _FETCHES_AND_RUNS = (
     r"ansible-pull\b|helm plugin (?:install|update)\b|gh ext(?:ensions?)? (?:install|upgrade)\b"
@@ -32,7 +27,7 @@ def may_run_network_code(effects: Sequence[Effect]) -> bool:
     name from a registry does not count, or nothing could ever be installed.
     """
     return (
-        any(finding.rule in _MAY_RUN_NETWORK_CODE for finding in judge(effects))
+        any_tagged(judge(effects), Tag.MAY_RUN_NETWORK_CODE)
         or any(isinstance(effect, Installs) and is_url(effect.package.text) for effect in effects)
         or _runs_what_it_fetches([effect for effect in effects if isinstance(effect, Runs)])
     )

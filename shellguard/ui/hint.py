@@ -1,19 +1,16 @@
 """The one line that appears when something is pasted."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.ui.listings.verdict import with_tildes
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal import paint
+from shellguard.ui.terminal.text import max_width_of, printable, shortened
 from shellguard.wording import count, listed
 
 REPAIR = "repair"  # stands where the level would, when damage is the worst of it
 NOTICE = "notice"  # and this, when a file of settings is not in force
-
-_COLOURS = {REPAIR: "1;36", "caution": "30;43", "danger": "1;31"}  # yellow text is faint on white
-_BOLD, _DIM = "1", "2"
 
 
 def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
@@ -27,14 +24,14 @@ def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
     # However little room there is, it must show that there are notices.
     notices = f" ({count(len(verdict.notices), NOTICE)})" if verdict.notices and level != NOTICE else ""
     additions = (printable(each) for each in _additions(verdict, level, notices))
-    fitting = (each for each in additions if _width(words + each) <= room)
+    fitting = (each for each in additions if max_width_of(words + each) <= room)
     addition = next(fitting, notices if len(notices) < room // 2 else "")
-    words = shortened(words, room - _width(addition)) + addition
+    words = shortened(words, room - max_width_of(addition)) + addition
     if not styled:
         return level + words
-    if level not in _COLOURS or not verdict.stop:
-        return _styled(level + words, _DIM)
-    return _styled(level, _BOLD if os.environ.get("NO_COLOR") else _COLOURS[level]) + words
+    if level not in (REPAIR, str(Level.CAUTION), str(Level.DANGER)) or not verdict.stop:
+        return paint.styled(level + words, "faint")
+    return paint.styled(level, level) + words
 
 
 def _messages(verdict: Verdict) -> tuple[str, list[str]]:
@@ -71,21 +68,3 @@ def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:
             yield f"{source}{on_enter.removesuffix('.')}. {with_tildes(' '.join(verdict.notices))}"
         yield source + notices + on_enter
         yield source + notices
-
-
-def shortened(text: str, columns: int) -> str:
-    if _width(text) <= columns:
-        return text
-    text = text[: max(columns, 0)]
-    while text and _width(text) >= columns:
-        text = text[:-1]
-    return text + "…"
-
-
-def _width(text: str) -> int:
-    """Never too small, which is all that cutting a line needs."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
-
-
-def _styled(text: str, style: str) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m"

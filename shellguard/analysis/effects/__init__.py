@@ -1,7 +1,7 @@
 """What a paste would do, predicted from its text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import without_markers
@@ -21,8 +21,8 @@ from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
 from shellguard.analysis.paste.hidden import find_hidden
 from shellguard.analysis.paste.kinds import kind_of_text, named_placeholders
 from shellguard.analysis.paste.secrets import find_secrets
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Dialect, Shell, Span
+from shellguard.analysis.verdict import Analysis
 from shellguard.lazy import regex
 
 _DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
@@ -46,6 +46,25 @@ def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
     if kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
     return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)]
+
+
+class EffectCache:
+    """The effects of the texts that go to a box, so that the card, the choice of network and each
+    report share one walk of each.
+    """
+
+    def __init__(self) -> None:
+        self._by_text: dict[str, Sequence[Effect]] = {}
+
+    def add(self, analysis: Analysis) -> None:
+        # A box runs the text as a script, where `#` always starts a comment.
+        if analysis.dialect.comments or "#" not in analysis.text:
+            self._by_text[analysis.text] = analysis.effects
+
+    def of(self, text: str, shell: Shell) -> Sequence[Effect]:
+        if text not in self._by_text:
+            self._by_text[text] = predict(text, Dialect(shell), Budget())
+        return self._by_text[text]
 
 
 def _in_the_text(text: str, has_time: bool) -> Iterator[Effect]:

@@ -5,7 +5,7 @@ import re
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.sensitive_paths import CRON_TABLES, SERVICE_FILES, STARTUP_FILES
 from shellguard.analysis.effects.values import HOME, Value
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.text import Dialect
 from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:

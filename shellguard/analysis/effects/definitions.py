@@ -1,4 +1,4 @@
-"""The functions and aliases that a paste defines."""
+"""The functions and aliases that a paste defines, and the calls of them that need no second walk."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -19,6 +19,10 @@ _RUN_BY_HABIT = _ASK_FOR_PASSWORDS | frozenset(
     "ls ll cd cat cp mv rm git grep echo pwd clear exit vi vim make man less precmd preexec chpwd"
     " fish_prompt command_not_found_handle command_not_found_handler".split()
 )
+
+# So many walks are always made, so that a short paste has every effect at every place.
+_ALWAYS_WALKED = 8
+_MOST_COMPARED = 6
 
 
 class Definitions:
@@ -128,11 +132,6 @@ def _when_used(name: str, frame: Frame) -> Frame:
     return frame.later(f"whenever you run {name}", on_request=name not in _RUN_BY_HABIT)
 
 
-# So many walks are always made, so that a short paste has every effect at every place.
-_ALWAYS_WALKED = 8
-_MOST_COMPARED = 6
-
-
 class _Walk(NamedTuple):
     variables: dict[str, object]  # what it looked at, and what that held
     files: dict[tuple[str, bool], Value | None]
@@ -141,6 +140,12 @@ class _Walk(NamedTuple):
 
 
 class Repeats:
+    """Spares a function or a child shell another walk when nothing that it looked at has changed.
+
+    Loops and branches multiply the calls in a long script, and most are the same call again. Its effects are
+    already known, so only what it printed and set is repeated.
+    """
+
     def __init__(self, walker: "Walker") -> None:
         self._walker = walker
         self._counts: Counter[Hashable] = Counter()

@@ -13,7 +13,7 @@ from shellguard.analysis.effects.sensitive_paths import secret_in
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
 from shellguard.analysis.effects.vocabulary import Connects, Reads, Sends, Site, Writes
 from shellguard.analysis.limits import LimitReached
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import TYPE_CHECKING, regex
 
 if TYPE_CHECKING:
@@ -24,8 +24,19 @@ _MOST_COPIES = 8
 # Marks a file whose text is no longer known exactly, which is reported if it is ever run.
 _GIVEN_UP = Origin(From.COMPUTATION, "copying", Span(0, 0))
 
+_STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
+_SOCKET = regex(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
+_INSTALLER = regex(r"(?i)install|setup|configure|bootstrap")
+_WRAPPERS = ("gradlew", "mvnw")
+_LONGEST_PATH = 4096
+_SLACK = 16 << 10
 
-class Contents:
+
+class _Contents:
+    """What the paste has put into files, kept so that no step takes longer as the files add up."""
+
     def __init__(self, longest: int) -> None:
         self.changes = 0
         self._longest = longest
@@ -106,20 +117,10 @@ def _folders(path: str) -> list[str]:
     return folders
 
 
-STANDARD_INPUT = ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
-STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
-_NOWHERE = ("/dev/null", "/dev/stderr", "/dev/tty", *STANDARD_OUTPUT)
-_SOCKET = regex(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
-_INSTALLER = regex(r"(?i)install|setup|configure|bootstrap")
-_WRAPPERS = ("gradlew", "mvnw")
-_LONGEST_PATH = 4096
-_SLACK = 16 << 10
-
-
 class Files:
     def __init__(self, walker: "Walker", paste_length: int) -> None:
         self._walker = walker
-        self._contents = Contents(longest=2 * paste_length + _SLACK)
+        self._contents = _Contents(longest=2 * paste_length + _SLACK)
         self._unpackings = 0
         self._watches: list[set[tuple[str, bool]]] = []
         # By folder, for files whose names are not known; with whether it holds other files too.
@@ -168,7 +169,7 @@ class Files:
         return path
 
     def read(self, path: str, frame: Frame, *, recursive: bool = False) -> Value:
-        if path in STANDARD_INPUT:
+        if path in _STANDARD_INPUT:
             return frame.stdin
         if path.startswith("/dev/fd/") and (opened := self._walker.scope.items(f"&{path[8:]}")):
             path = opened[0].text

@@ -8,9 +8,8 @@ from itertools import islice, product
 
 from shellguard.analysis.effects.values import EMPTY, HOLE, Origin, Value, hole, join
 from shellguard.analysis.effects.vocabulary import Site
-from shellguard.analysis.syntax.source import Dialect
 from shellguard.analysis.syntax.tree import Function
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Dialect, Span
 from shellguard.lazy import NamedTuple
 
 # A variable's items, a function, or None for a name that the paste has not set.
@@ -202,6 +201,8 @@ def _capped(bindings: tuple[Binding, ...]) -> tuple[Binding, ...]:
 
 
 class Frame(NamedTuple):
+    """The circumstances under which a piece of the tree runs."""
+
     site: Site
     dialect: Dialect
     stdin: Value = EMPTY

@@ -1,4 +1,4 @@
-"""The files that hold secrets, and those whose content runs by itself later."""
+"""The files that hold secrets, those whose content runs by itself later, and ShellGuard's own."""
 
 from shellguard.analysis.effects.paths import Places, canonical
 from shellguard.analysis.effects.values import hole_names
@@ -77,6 +77,19 @@ _CREDENTIAL_NAME = regex(
     r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|(?:PRIVATE|ACCESS)_KEY|PAT)(?:_|$)"
 )
 
+CHANGES_THE_HOOK = "changes ShellGuard's hook in this shell"
+
+_FILES = Places(
+    {
+        ".config/shellguard": "settings",
+        "/etc/shellguard .shellguard.toml": "policy",
+        ".local/state/shellguard": "record of what you have decided",
+        ".local/share/shellguard .local/bin/shellguard": "installation",
+        "/run/user/*/shellguard*": "resident checker",
+    },
+    patterns=True,
+)
+
 
 def secret_in(path: str, *, recursive: bool = False) -> str | None:
     """What secret one gets by reading `path`."""
@@ -104,20 +117,6 @@ def names_a_credential(variable: str) -> bool:
     return _CREDENTIAL_NAME.search(variable) is not None and not variable.endswith(
         ("_URL", "_ID", "_FILE", "_NAME")
     )
-
-
-CHANGES_THE_HOOK = "changes ShellGuard's hook in this shell"
-
-_FILES = Places(
-    {
-        ".config/shellguard": "settings",
-        "/etc/shellguard .shellguard.toml": "policy",
-        ".local/state/shellguard": "record of what you have decided",
-        ".local/share/shellguard .local/bin/shellguard": "installation",
-        "/run/user/*/shellguard*": "resident checker",
-    },
-    patterns=True,
-)
 
 
 def own_file(path: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from shellguard.analysis.limits import check_length
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import NamedTuple, regex
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"

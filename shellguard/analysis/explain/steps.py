@@ -1,20 +1,25 @@
-"""A text's effects, gathered into one step for each command in it."""
+"""A text's effects, gathered into one step for each command in it, and how those steps hang together."""
 
 from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.analysis import programs
-from shellguard.analysis.effects import predict
+from shellguard.analysis.effects.variables import as_assignment
 from shellguard.analysis.effects.vocabulary import Conceals, Connects, Effect, Holds, Runs, Sets, Site, Unread
 from shellguard.analysis.explain.clauses import resolved
-from shellguard.analysis.explain.flow import Flow, Link
 from shellguard.analysis.explain.sentences import tell
 from shellguard.analysis.explain.undo import Undo
-from shellguard.analysis.limits import Budget
+from shellguard.analysis.limits import Budget, LimitReached
 from shellguard.analysis.paste.secrets import excerpt, redact
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Shell, Span, Verdict
+from shellguard.analysis.place import Place
+from shellguard.analysis.syntax import parse, tree
+from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.text import Dialect, Span
+from shellguard.analysis.verdict import Finding, Verdict
 
 MOST_STEPS = 200
 _LONGEST_NAME = 60
@@ -37,22 +42,20 @@ class Explanation(NamedTuple):
     other_findings: tuple[Finding, ...]  # about the text, or about no step that is told
 
 
-def current_folder() -> Path:
-    try:
-        return Path.cwd()
-    except OSError:  # it has been deleted
-        return Path()
+class _Link(NamedTuple):
+    sentence: str  # with `{}` for the number of the other step, if there is one
+    other: Span | None = None
 
 
-def explain(text: str, shell: Shell, verdict: Verdict, folder: Path, *, comments: bool = True) -> Explanation:
-    """`verdict` is that of `text`, and `folder` is where it would start."""
-    meant, dialect = verdict.repaired or text, Dialect(shell, comments)
-    flow, by_command = Flow(meant, dialect), _by_command(predict(meant, dialect, Budget()))
+def explain(verdict: Verdict, place: Place) -> Explanation:
+    """Of the text that was analysed for `verdict`, as it would run at `place`."""
+    meant, effects = verdict.analysis.versions[0]
+    flow, by_command = _Flow(meant, verdict.analysis.dialect), _by_command(effects)
+    folder = Path(place.folder or ".")
     unnamed = _unnamed_programs(meant, flow, by_command)
     commands = list(by_command)
-    for span in [span for span in unnamed if span not in by_command][
-        :MOST_STEPS
-    ]:  # with no effect to place it
+    without_effects = [span for span in unnamed if span not in by_command]
+    for span in without_effects[:MOST_STEPS]:
         commands.insert(sum(other.start < span.end for other in commands), span)
     told = (
         _step(span, by_command.get(span, []), folder, unnamed.get(span)) for span in commands[:MOST_STEPS]
@@ -70,7 +73,7 @@ def explain(text: str, shell: Shell, verdict: Verdict, folder: Path, *, comments
     return Explanation(meant, tuple(steps), max(len(commands) - MOST_STEPS, 0), tuple(others))
 
 
-def _unnamed_programs(text: str, flow: Flow, by_command: dict[Span, list[Effect]]) -> dict[Span, str]:
+def _unnamed_programs(text: str, flow: "_Flow", by_command: dict[Span, list[Effect]]) -> dict[Span, str]:
     """As in `$EDITOR notes`. The wary analysis takes the variable for empty, and runs `notes`."""
 
     def is_named(span: Span, words: int) -> bool:
@@ -84,7 +87,7 @@ def _unnamed_programs(text: str, flow: Flow, by_command: dict[Span, list[Effect]
     }
 
 
-def _told(links: list[Link], numbers: dict[Span, int]) -> tuple[str, ...]:
+def _told(links: list[_Link], numbers: dict[Span, int]) -> tuple[str, ...]:
     return tuple(
         sentence.replace("{}", str(numbers[other])) if other else sentence
         for sentence, other in dict.fromkeys(links)
@@ -105,7 +108,7 @@ def _place_of(finding: Finding, spans: list[Span]) -> int | None:
     return last if last >= 0 else None
 
 
-def _by_command(effects: list[Effect]) -> dict[Span, list[Effect]]:
+def _by_command(effects: Sequence[Effect]) -> dict[Span, list[Effect]]:
     """In the order in which the commands first act. A loop's rounds share their steps."""
     spans = sorted({effect.site.span for effect in effects if isinstance(effect, Runs)})
     commands: dict[Span, list[Effect]] = {}
@@ -151,3 +154,76 @@ def _by_folder(effects: list[Effect]) -> dict[str, list[Effect]]:
     # A variable is set before its command runs, so it would be told for the first folder alone.
     groups[current][:0] = [each for each in effects if isinstance(each, Sets) and len(groups) > 1]
     return groups
+
+
+class _Flow:
+    """Which of the text's own commands waits for another's success, and where the output of each goes.
+
+    Code in quotes, as for `sh -c`, is not looked into.
+    """
+
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self.links: dict[Span, list[_Link]] = {}
+        self.by_variable: dict[Span, tuple[tree.Word, ...]] = {}  # commands whose program a variable names
+        with suppress(LimitReached, RecursionError):  # the verdict tells of that
+            for statement in parse(Source(text, dialect, Budget())):
+                self._visit(statement)
+
+    def _visit(self, node: tree.Node) -> list[Span]:
+        """The commands in `node`, apart from those inside words."""
+        match node:
+            case tree.Command(words, redirects, span):
+                targets = [each.target for each in redirects if isinstance(each.target, tree.Word)]
+                for part in _substitutions([*words, *targets]):
+                    inner = self._visit(part.body)[-1:]
+                    self._link(inner * (part.kind != ">"), "Its output becomes part of step {}.", span)
+                own = tuple(dropwhile(as_assignment, words))
+                if own and isinstance(next(iter(own[0].parts), None), tree.Parameter):
+                    self.by_variable[span] = own
+                return [span]
+            case tree.Sequence(steps):
+                return [span for step in steps for span in self._visit(step)]
+            case tree.Pipeline(stages):
+                parts = [self._visit(stage) for stage in stages]
+                for source, sink in pairwise(filter(None, parts)):
+                    self._link(source[-1:], "Its output goes to step {}.", sink[0])
+                return [span for part in parts for span in part]
+            case tree.AndOr(first, rest):
+                return self._chain(first, rest)
+            case tree.Subshell(body, background):
+                spans = self._visit(body)
+                return self._link(spans, "Goes on in the background.") if background else spans
+            case tree.Redirected(body):
+                return self._visit(body)
+            case tree.Choice(tests, branches):
+                tested = self._visit(tree.Sequence(tests))
+                chosen = self._visit(tree.Sequence(branches))
+                return tested + self._link(chosen, "Runs only if its branch of the `if` or `case` is taken.")
+            case tree.While(test, body):
+                return self._link(self._visit(test) + self._visit(body), "Repeats in a loop.")
+            case tree.For(name, _, body):
+                return self._link(self._visit(body), f"Repeats for each value of ${name}.")
+            case tree.Function(_, body):
+                self._visit(body)
+        return []
+
+    def _chain(self, first: tree.Node, rest: tuple[tuple[str, tree.Node], ...]) -> list[Span]:
+        spans = before = self._visit(first)
+        for index, (joiner, step) in enumerate(rest):
+            own, outcome = self._visit(step), "succeeds" if joiner == "&&" else "fails"
+            # In `a && b || c`, c also runs if a fails.
+            if before and all(earlier == joiner for earlier, _ in rest[:index]):
+                self._link(own, f"Runs only if step {{}} {outcome}.", before[-1])
+            else:
+                self._link(own, f"Runs only if what comes before it {outcome}.")
+            spans, before = spans + own, own
+        return spans
+
+    def _link(self, spans: list[Span], sentence: str, other: Span | None = None) -> list[Span]:
+        for span in spans:
+            self.links.setdefault(span, []).append(_Link(sentence, other))
+        return spans
+
+
+def _substitutions(words: list[tree.Word]) -> Iterator[tree.Substitution]:
+    return (part for word in words for part in word.parts if isinstance(part, tree.Substitution))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from shellguard.analysis.effects.vocabulary import Effect, Site
+from shellguard.analysis.effects.vocabulary import Effect, Site, Unread
 from shellguard.analysis.paste.secrets import excerpt
 from shellguard.analysis.rules import (  # noqa: F401
     deception,
@@ -17,17 +17,27 @@ from shellguard.analysis.rules import (  # noqa: F401
     sources,
     wipes,
 )
-from shellguard.analysis.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule
+from shellguard.analysis.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule, Tag
+from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Finding, Level
 
-__all__ = ["RULES", "Rule", "gathered", "gravest_first", "judge"]
+__all__ = [
+    "MOST_OF_ONE_RULE",
+    "RULES",
+    "Rule",
+    "Tag",
+    "any_tagged",
+    "gathered",
+    "gravest_first",
+    "has_tag",
+    "judge",
+    "unread",
+]
 
-_MOST_OF_ONE_RULE = 10
+MOST_OF_ONE_RULE = 10
 _MOST_MARKS = 50
 _LONGEST_MESSAGE = 200
 _LONGEST_REVEALED = 4000
-# Whoever defines an alias for `git push --force` knows what it does. These are not so plain.
-_HELD_EVEN_ON_REQUEST = ("download-and-run", "not-fully-read")
 
 
 def judge(
@@ -35,7 +45,7 @@ def judge(
 ) -> tuple[Finding, ...]:
     """The gravest findings come first, and those that say the same thing are one."""
     findings = (
-        _finding(rule, Hit(hit) if isinstance(hit, str) else hit, effect.site)
+        _finding(rule, Hit(hit) if isinstance(hit, str) else hit, effect)
         for effect in effects
         for rule in rules.get(type(effect), ())
         if (hit := rule.judge(effect))
@@ -43,32 +53,50 @@ def judge(
     return gravest_first(map(_redacted, gathered(findings)))
 
 
+def unread(reason: str, span: Span) -> Finding:
+    """The finding on a stretch that was not read. No policy has a say in it."""
+    return judge([Unread(Site(span), reason)])[0]
+
+
+def has_tag(finding: Finding, tag: Tag) -> bool:
+    """A team's own rule has none."""
+    return finding.rule in RULES and tag in RULES[finding.rule].tags
+
+
+def any_tagged(findings: Iterable[Finding], tag: Tag) -> bool:
+    return any(has_tag(finding, tag) for finding in findings)
+
+
 def gathered(findings: Iterable[Finding]) -> list[Finding]:
-    """One for each message, with the marks of all, and only so many of one rule."""
+    """One for each message, with the marks and effects of all, and only so many of one rule."""
     found: dict[str, dict[str, Finding]] = {}
+    effects: dict[tuple[str, str], list[Effect]] = {}
     for finding in findings:
+        effects.setdefault((finding.rule, finding.message), []).extend(finding.effects)
         alike = found.setdefault(finding.rule, {})
         if earlier := alike.get(finding.message):
             marks = tuple(sorted({*earlier.marks, *finding.marks}))[:_MOST_MARKS]
             graver = finding if finding.level > earlier.level else earlier
             alike[finding.message] = graver._replace(marks=marks)
-        elif sum(each.level >= finding.level for each in alike.values()) < _MOST_OF_ONE_RULE:
+        elif sum(each.level >= finding.level for each in alike.values()) < MOST_OF_ONE_RULE:
             alike[finding.message] = finding
-    return [finding for alike in found.values() for finding in alike.values()]
+    kept = (finding for alike in found.values() for finding in alike.values())
+    return [each._replace(effects=tuple(effects[each.rule, each.message])) for each in kept]
 
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: (-finding.level, finding.span.start)))
 
 
-def _finding(rule: Rule, hit: Hit, site: Site) -> Finding:
+def _finding(rule: Rule, hit: Hit, effect: Effect) -> Finding:
+    site = effect.site
     message = " ".join(filter(None, (hit.message, site.remote, site.later)))
-    excused = site.on_request and rule.level is Level.CAUTION and rule.id not in _HELD_EVEN_ON_REQUEST
+    # Whoever defines an alias for `git push --force` knows what it does.
+    excused = site.on_request and rule.level is Level.CAUTION and Tag.STOPS_IN_A_DEFINITION not in rule.tags
     level = Level.NOTE if excused else rule.level
     marks = tuple(sorted(set(hit.marks or (site.span,))))
-    return Finding(
-        rule.id, level, message, hit.consequence or rule.consequence, rule.advice, marks, hit.revealed
-    )
+    consequence = hit.consequence or rule.consequence
+    return Finding(rule.id, level, message, consequence, rule.advice, marks, hit.revealed, effects=(effect,))
 
 
 def _redacted(finding: Finding) -> Finding:

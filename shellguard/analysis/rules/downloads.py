@@ -6,13 +6,20 @@ from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.values import From, Value, shown, starts_with_hole
 from shellguard.analysis.effects.vocabulary import RunsCode, Writes
 from shellguard.analysis.rules.hosts import SHORTENERS, installer_at, name_of
-from shellguard.analysis.rules.rule import Hit, rule
+from shellguard.analysis.rules.rule import Hit, Tag, rule
 from shellguard.analysis.verdict import Level
 
 
 @rule(
     "download-and-run",
     Level.CAUTION,
+    tags=[
+        Tag.MAY_RUN_NETWORK_CODE,
+        Tag.RUNS_DOWNLOAD,
+        Tag.NEVER_BY_CHANCE,
+        Tag.STOPS_IN_A_DEFINITION,
+        Tag.DEPENDS_ON_TARGET,
+    ],
     consequence="Whoever controls the host decides what runs.",
     advice="Save it with `curl -o script.sh URL`, and read it before you run it.",
     fires=[
@@ -55,6 +62,7 @@ def download_and_run(effect: RunsCode) -> Hit | None:
 @rule(
     "hidden-execution",
     Level.DANGER,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_BY_CHANCE, Tag.DEPENDS_ON_TARGET],
     consequence="Honest instructions have no reason to hide what they run.",
     advice="Reject it, and ask the sender for the command in plain text.",
     fires=[
@@ -92,6 +100,7 @@ def _supplies_a_command(code: Value) -> bool:
 @rule(
     "runs-computed-code",
     Level.CAUTION,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_REMEMBERED, Tag.DEPENDS_ON_TARGET],
     consequence="The commands are put together as it runs, so they could not be checked.",
     advice="Leave off the part that runs them, and read what it prints.",
     fires=["echo 'xxtouch marker' | cut -c3- | sh", 'ls | awk \'{print "mv " $1 " old/"}\' | sh'],
@@ -111,6 +120,7 @@ def runs_computed_code(effect: RunsCode) -> str | None:
 @rule(
     "runs-clipboard",
     Level.CAUTION,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.DEPENDS_ON_CLIPBOARD, Tag.DEPENDS_ON_TARGET],
     consequence="What is on the clipboard then has not been checked.",
     advice="Paste the text itself, so that it is checked.",
     fires=["pbpaste | sh", 'eval "$(xclip -o)"'],
@@ -124,6 +134,7 @@ def runs_clipboard(effect: RunsCode) -> str | None:
 @rule(
     "runs-cloned-code",
     Level.NOTE,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.DEPENDS_ON_TARGET],
     consequence="It runs with your files and keys in reach.",
     advice="Clone it first, and read the script before you run it.",
     fires=["git clone https://git.example.org/org/tool && cd tool && ./install.sh"],
@@ -138,6 +149,7 @@ def runs_cloned_code(effect: RunsCode) -> str | None:
 @rule(
     "installs-download",
     Level.NOTE,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="It will run unchecked whenever its name is typed.",
     advice="Compare its checksum with the one that its makers publish.",
     fires=["sudo curl -Lo /usr/local/bin/tool https://get.example.com/tool"],

@@ -1,13 +1,14 @@
 """Lost work, data and infrastructure"""
 
 from shellguard.analysis.effects.vocabulary import Change, Changes
-from shellguard.analysis.rules.rule import changed, rule
+from shellguard.analysis.rules.rule import Tag, changed, rule
 from shellguard.analysis.verdict import Level
 
 
 @rule(
     "discards-work",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="Work that exists only in this checkout may be gone for good.",
     advice="Look with `git status`, and keep a copy with `git stash -u`.",
     fires=[
@@ -26,6 +27,7 @@ def discards_work(effect: Changes) -> str | None:
 @rule(
     "rewrites-remote",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="Commits that others have pushed can be lost.",
     advice="On a branch of your own, use `git push --force-with-lease`.",
     fires=["git push --force origin main", "git push origin +topic", "git push origin --delete main"],
@@ -39,6 +41,7 @@ def rewrites_remote(effect: Changes) -> str | None:
 @rule(
     "destroys-data",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="Only a backup can bring it back.",
     advice="Check which server or account this points at, and that there is a backup.",
     fires=[
@@ -64,6 +67,7 @@ def destroys_data(effect: Changes) -> str | None:
 @rule(
     "destroys-infrastructure",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="What runs there stops, and its data may go with it.",
     advice="Check which account or cluster is selected, and use the tool's dry run or plan first.",
     fires=[
@@ -86,6 +90,7 @@ def destroys_infrastructure(effect: Changes) -> str | None:
 @rule(
     "withdraws-package",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="Builds that depend on it can break, and the version cannot be used again.",
     advice="Publish a fixed version instead.",
     fires=["npm unpublish my-package --force", "cargo yank --version 1.0.1"],
@@ -99,6 +104,7 @@ def withdraws_package(effect: Changes) -> str | None:
 @rule(
     "stranded-dry-run",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="The option is on a line of its own, so the command above it runs for real.",
     advice="Edit it, and join the lines.",
     fires=["rsync -a --delete site/ public/\n  --dry-run"],
@@ -112,6 +118,7 @@ def stranded_dry_run(effect: Changes) -> str | None:
 @rule(
     "routine-change",
     Level.NOTE,
+    tags=[Tag.DEPENDS_ON_TARGET],
     consequence="It is a usual step, but it reaches beyond this folder.",
     advice="Check that you meant it.",
     fires=["brew tap example/tools", "docker system prune", "npm publish"],

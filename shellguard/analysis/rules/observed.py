@@ -1,7 +1,7 @@
 """Seen only in a box"""
 
 from shellguard.analysis.effects.vocabulary import Exposes, Harms, Unseen
-from shellguard.analysis.rules.rule import Hit, rule
+from shellguard.analysis.rules.rule import Hit, Tag, rule
 from shellguard.analysis.rules.secrets import decoy_name
 from shellguard.analysis.verdict import Level
 from shellguard.wording import listed
@@ -136,6 +136,7 @@ def edits_files(effect: Harms) -> str | None:
 @rule(
     "inconclusive-run",
     Level.CAUTION,
+    tags=[Tag.INCONCLUSIVE],
     consequence="What it would have gone on to do is not known.",
     advice="Remove the cause, and try it in a box again.",
     fires=["exit 3", "no-such-program; echo done"],

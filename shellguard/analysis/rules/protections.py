@@ -12,7 +12,7 @@ from shellguard.analysis.effects.sensitive_paths import (
 )
 from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Runs, Sets, Writes
-from shellguard.analysis.rules.rule import changed, rule
+from shellguard.analysis.rules.rule import Tag, changed, rule
 from shellguard.analysis.rules.stakes import SETTINGS, vital_name
 from shellguard.analysis.verdict import Level
 from shellguard.lazy import regex
@@ -122,6 +122,7 @@ def covers_tracks(effect: Changes | Sets | Writes | Deletes) -> str | None:
 @rule(
     "changes-shellguard",
     Level.CAUTION,
+    tags=[Tag.NEVER_REMEMBERED],
     consequence="Later pastes could run unchecked, or be sent to someone else's machine.",
     advice="Go on only if you meant to change ShellGuard, and know who wrote this.",
     fires=[

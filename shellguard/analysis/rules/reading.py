@@ -2,13 +2,14 @@
 
 from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.vocabulary import Holds, Unread
-from shellguard.analysis.rules.rule import rule
+from shellguard.analysis.rules.rule import Tag, rule
 from shellguard.analysis.verdict import Level
 
 
 @rule(
     "not-fully-read",
     Level.CAUTION,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.UNREAD, Tag.STOPS_IN_A_DEFINITION],
     consequence="The part that was not read could do anything.",
     advice="Send it to a runner, or edit it down to what you can read yourself.",
     fires=["echo " + "{a,b}" * 15],

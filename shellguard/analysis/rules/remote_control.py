@@ -4,13 +4,14 @@ from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.values import From
 from shellguard.analysis.effects.vocabulary import Change, Changes, RunsCode, Sends
 from shellguard.analysis.rules.hosts import name_of
-from shellguard.analysis.rules.rule import changed, rule
+from shellguard.analysis.rules.rule import Tag, changed, rule
 from shellguard.analysis.verdict import Level
 
 
 @rule(
     "remote-control",
     Level.DANGER,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_BY_CHANCE],
     consequence="They can do all that you can, and you will see none of it.",
     advice="Reject it. To get help, share your screen instead.",
     fires=[

@@ -1,10 +1,29 @@
 """What a rule is: a function from one effect to what it finds there, with its page and examples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
 
 from shellguard.analysis.effects.vocabulary import Change, Changes, Effect
-from shellguard.analysis.verdict import Level, Span
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Level
 from shellguard.lazy import Any, NamedTuple
+
+
+class Tag(Enum):
+    """What a rule's findings mean to the code that acts on them, which names no rule."""
+
+    UNREAD = auto()  # part of the text is unknown, so nothing excuses it
+    INCONCLUSIVE = auto()  # part of a run in a box was not seen
+    RUNS_DOWNLOAD = auto()  # the script can be fetched, read and pinned
+    MAY_RUN_NETWORK_CODE = auto()  # the paranoid threat model keeps it off this machine
+    NEVER_BY_CHANCE = auto()  # `scan` reports it even in prose, or in code of another language
+    STOPS_IN_A_DEFINITION = auto()  # also in an alias or function that the paste does not call
+    OVERWRITES = auto()  # routine, if a run shows that a copy was kept
+    # These decide whether an earlier yes can stand for the same text again.
+    DEPENDS_ON_TARGET = auto()  # on what a variable in the command aims it at
+    DEPENDS_ON_FOLDER = auto()  # if its path is relative
+    DEPENDS_ON_CLIPBOARD = auto()
+    NEVER_REMEMBERED = auto()  # what it runs or approves is not in its text
 
 
 class Hit(NamedTuple):
@@ -28,6 +47,7 @@ class Rule(NamedTuple):
     quiet: tuple[str, ...]
     judge: Judge
     in_a_box: bool = False  # only a run shows it, so its examples fire there and never in a check
+    tags: frozenset[Tag] = frozenset()
 
     @property
     def page(self) -> str:
@@ -35,6 +55,7 @@ class Rule(NamedTuple):
 
     @property
     def family(self) -> str:
+        """The module whose docstring heads it in listings. Decisions go by `tags`."""
         return self.judge.__module__
 
 
@@ -51,11 +72,14 @@ def rule(
     fires: list[str],
     quiet: list[str],
     in_a_box: bool = False,
+    tags: Sequence[Tag] = (),
 ) -> Callable[[Judge], Judge]:
     """The function is called for each effect of the types that its `effect` parameter names."""
 
     def register(judge: Judge) -> Judge:
-        RULES[id] = Rule(id, level, consequence, advice, tuple(fires), tuple(quiet), judge, in_a_box)
+        RULES[id] = Rule(
+            id, level, consequence, advice, tuple(fires), tuple(quiet), judge, in_a_box, frozenset(tags)
+        )
         accepted = judge.__annotations__["effect"]
         for effect_type in getattr(accepted, "__args__", [accepted]):
             RULES_BY_EFFECT.setdefault(effect_type, []).append(RULES[id])

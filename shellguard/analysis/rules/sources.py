@@ -7,7 +7,7 @@ from shellguard.analysis.effects.paths import Places
 from shellguard.analysis.effects.values import From
 from shellguard.analysis.effects.vocabulary import Change, Changes, Installs, Sets, Writes
 from shellguard.analysis.rules.hosts import FORGES, name_of
-from shellguard.analysis.rules.rule import changed, rule
+from shellguard.analysis.rules.rule import Tag, changed, rule
 from shellguard.analysis.verdict import Level
 
 _SOURCES = Places(
@@ -45,6 +45,7 @@ def _bare_source(effect: Installs) -> str | None:
 @rule(
     "package-from-url",
     Level.CAUTION,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_BY_CHANCE],
     consequence="Installing it runs its code, and no registry or signature says who made it.",
     advice="Install it by name from its registry, or compare its checksum with the makers' own.",
     fires=[
@@ -63,6 +64,7 @@ def package_from_url(effect: Installs) -> str | None:
 @rule(
     "runs-package",
     Level.NOTE,
+    tags=[Tag.MAY_RUN_NETWORK_CODE],
     consequence="Its author's code runs at once, with your files and keys in reach.",
     advice="To try it in a box first, put `shellguard run` before it, in quotes.",
     fires=["npx create-app my-app", "uvx ruff check"],

@@ -6,7 +6,7 @@ from shellguard.analysis.effects.paths import as_text, resolve
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
 from shellguard.analysis.effects.values import emptied, shown
 from shellguard.analysis.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Writes
-from shellguard.analysis.rules.rule import changed, rule
+from shellguard.analysis.rules.rule import Tag, changed, rule
 from shellguard.analysis.rules.stakes import SETTINGS, Stake, stake_in, vital_name, whole_folder
 from shellguard.analysis.verdict import Level
 from shellguard.lazy import regex
@@ -43,6 +43,7 @@ def _describe(effect: Deletes) -> str:
 @rule(
     "wipes-home-or-system",
     Level.DANGER,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence=_NO_UNDO,
     advice="Edit it to name the one folder that you mean.",
     fires=["rm -rf ~/", "cd / && sudo rm -r *", "find ~ -type f -delete", "rm -rf build/ ~"],
@@ -63,6 +64,7 @@ def wipes_home_or_system(effect: Deletes) -> str | None:
 @rule(
     "empty-variable-delete",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="Nothing in the paste makes sure that the variable has a value.",
     advice='Write `rm -rf "${NAME:?}"/*`, which stops if the variable is empty.',
     fires=['rm -rf "$BUILD_DIR"/*', "rm -rf ~/$PROJECT"],
@@ -80,6 +82,7 @@ def empty_variable_delete(effect: Deletes) -> str | None:
 @rule(
     "deletes-files",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence=_NO_UNDO,
     advice="Look at it with `ls` first, or move it aside with `mv`.",
     fires=["rm -rf ~/Documents", "rm -rf .git", "rm -rf *", "sudo rm -r /var/lib/mysql", "crontab -r"],
@@ -97,6 +100,7 @@ def deletes_files(effect: Deletes | Changes) -> str | None:
 @rule(
     "unchecked-cd",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="If the folder is not there, the shell goes on where it was. There is no undo.",
     advice="Join the commands with `&&`, as in `cd build && rm -rf *`.",
     fires=["cd /tmp/build\nrm -rf *", "pushd out; find . -delete", "cd /; cd app; chmod -R 777 ."],
@@ -139,6 +143,7 @@ def _is_work_anywhere(name: str, effect: Deletes) -> bool:
 @rule(
     "deletes-folder",
     Level.NOTE,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence=_NO_UNDO,
     advice="Look at it with `ls` first.",
     fires=["rm -rf old-checkout", "sudo rm -rf /usr/local/go"],
@@ -152,6 +157,7 @@ def deletes_folder(effect: Deletes) -> str | None:
 @rule(
     "overwrites-file",
     Level.CAUTION,
+    tags=[Tag.OVERWRITES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="What the file holds now is lost.",
     advice="Add to it with `>>`, or copy the file first.",
     fires=["echo 'export A=1' > ~/.zshrc", "echo '[core]' | tee .git/config", "INFO copying a.txt -> b.txt"],
@@ -176,6 +182,7 @@ def overwrites_file(effect: Writes) -> str | None:
 @rule(
     "erases-disk",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="All that is on it is lost, and disks are named differently on each machine.",
     advice="Check which disk is which with `lsblk` or `diskutil list`.",
     fires=[
@@ -195,6 +202,7 @@ def erases_disk(effect: Writes | Changes) -> str | None:
 @rule(
     "breaks-permissions",
     Level.DANGER,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="Logins and sudo can stop working, and the old permissions cannot be brought back.",
     advice="Edit it to name the one folder that you mean.",
     fires=["sudo chmod -R 777 /", "sudo chown -R $USER /usr"],
@@ -221,6 +229,7 @@ def _broken_access(effect: ChangesAccess) -> str | None:
 @rule(
     "fork-bomb",
     Level.DANGER,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="The machine freezes until it is restarted, and unsaved work is lost.",
     advice="Reject it.",
     fires=[":(){ :|:& };:", "spawn() { spawn & spawn; }; spawn"],
@@ -234,6 +243,7 @@ def fork_bomb(effect: Changes) -> str | None:
 @rule(
     "shuts-down",
     Level.CAUTION,
+    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="Unsaved work is lost, and a remote machine may not come back.",
     advice="Save your work first, and check which machine this is with `hostname`.",
     fires=["sudo shutdown -h now", "sudo systemctl reboot", "kill -9 -1"],

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from shellguard.analysis.limits import LimitReached
 from shellguard.analysis.scan.markdown import blocks
-from shellguard.analysis.scan.snippet import Snippet
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.scan.snippets import Snippet
+from shellguard.analysis.text import Shell
 from shellguard.files import decode_saved
 from shellguard.gitignore import walk
 

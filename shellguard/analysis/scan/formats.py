@@ -7,8 +7,7 @@ from urllib.parse import quote
 
 from shellguard import __version__
 from shellguard.analysis.rules import RULES
-from shellguard.analysis.scan import Scan
-from shellguard.analysis.scan.findings import MANGLED, Remark
+from shellguard.analysis.scan import MANGLED, Remark, Scan
 from shellguard.analysis.verdict import Finding
 
 _SARIF_LEVELS = {"note": "note", "repair": "warning", "caution": "warning", "danger": "error"}

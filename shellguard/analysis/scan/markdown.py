@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 
 from shellguard.analysis.limits import LimitReached
-from shellguard.analysis.scan.prose import commands_in_prose, is_command, without_tags
-from shellguard.analysis.scan.snippet import Snippet
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.scan.snippets import Snippet, commands_in_prose, is_command, without_tags
+from shellguard.analysis.text import Shell
 
 _MOST_NESTING = 60
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING}).disable("inline")

@@ -19,7 +19,10 @@ _Values = list[Any]
 _JOINERS = {"AND_AND": "&&", "OR_OR": "||"}
 
 
-def lower(production: str, values: _Values) -> object:
+def _lower(production: str, values: _Values) -> object:
+    """What a production becomes in the typed tree. Its values are tree nodes, lists of them, or the names
+    of tokens that carry nothing.
+    """
     action = _BUILDERS.get(production)
     if action:
         return action(values)
@@ -226,7 +229,7 @@ class Machine:
         while (action := _ACTIONS[states[-1]].get(kind)) is not None and action < 0:
             name, length = _PRODUCTIONS[-action]
             first = len(values) - length
-            values[first:] = [lower(name, values[first:])]
+            values[first:] = [_lower(name, values[first:])]
             del states[first + 1 :]
             states.append(_GOTOS[states[-1]][name])
         if action is None:

@@ -12,11 +12,17 @@ if TYPE_CHECKING:
     from shellguard.analysis.syntax.grammar import Machine
 
 _JOINERS = {"AND_AND": "&&", "OR_OR": "||", "SEMICOLON": ""}
-PLAIN_KINDS = frozenset({"WORD", "REDIRECT", "BAR", *_JOINERS})
+_PLAIN_KINDS = frozenset({"WORD", "REDIRECT", "BAR", *_JOINERS})
+
+_BRACKETS = {")": ("LEFT_PAREN", "RIGHT_PAREN"), "}": ("LEFT_CURLY", "RIGHT_CURLY")}
 
 
 def plain_statement(tokens: list[Token]) -> Node | None:
-    """The last token is what ends the statement. None if it takes the grammar."""
+    """Simple commands joined by `|`, `&&`, `||` and `;`, which is all that most statements are. They get the
+    tree that the grammar would give them, without the cost of loading or running it.
+
+    The last token is what ends the statement. None if it takes the grammar.
+    """
     steps: list[Node] = []
     joined: list[tuple[str, Node]] = []
     stages: list[Node] = []
@@ -29,7 +35,7 @@ def plain_statement(tokens: list[Token]) -> Node | None:
                 return None
             elements.append(value)
             continue
-        if not elements or (token.kind not in PLAIN_KINDS and token is not tokens[-1]):
+        if not elements or (token.kind not in _PLAIN_KINDS and token is not tokens[-1]):
             return None
         stages.append(tree.command(elements))
         elements = []
@@ -42,7 +48,10 @@ def plain_statement(tokens: list[Token]) -> Node | None:
     return tree.sequence(steps)
 
 
-def salvage(tokens: list[Token]) -> Node:
+def _salvage(tokens: list[Token]) -> Node:
+    """The commands in a statement that bash's grammar rejects, without the structure around them. It may be
+    cut off, or be one of zsh's own forms, so they may yet run.
+    """
     steps: list[Node] = []
     stages: list[Node] = []
     elements: list[Word | Redirect] = []
@@ -83,9 +92,6 @@ def _runnable(tokens: list[Token]) -> list[Token]:
     return kept
 
 
-_BRACKETS = {")": ("LEFT_PAREN", "RIGHT_PAREN"), "}": ("LEFT_CURLY", "RIGHT_CURLY")}
-
-
 class Parser:
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -115,7 +121,7 @@ class Parser:
             line = self._line()
             tokens += line
         self.rejected += 1
-        return salvage(tokens)
+        return _salvage(tokens)
 
     def _line(self) -> list[Token]:
         tokens = [self._tokenizer.next()]
@@ -138,7 +144,7 @@ class Parser:
         self._tokenizer.in_substitution = True
         self._tokenizer.restart_at(start)
         tokens = [self._tokenizer.next()]
-        while closer == ")" and tokens[-1].kind in PLAIN_KINDS:
+        while closer == ")" and tokens[-1].kind in _PLAIN_KINDS:
             tokens.append(self._tokenizer.next())
         if tokens[-1].kind == closing and (plain := plain_statement(tokens)):
             return plain
@@ -156,7 +162,7 @@ class Parser:
             depth += _depth_change(tokens[-1])
         if depth > 0:
             self._source.unclosed_at = start
-        return salvage(tokens)
+        return _salvage(tokens)
 
 
 def _depth_change(token: Token) -> int:

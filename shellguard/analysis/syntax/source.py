@@ -3,18 +3,14 @@
 import re
 
 from shellguard.analysis.limits import Budget
-from shellguard.analysis.verdict import Shell, Span
+from shellguard.analysis.text import Dialect as Dialect
+from shellguard.analysis.text import Span
 from shellguard.lazy import Literal, NamedTuple, regex
 
 # Wider than a terminal's usual line, or taller than its usual screen.
 _WIDE_GAP_COLUMNS = 100
 _TALL_GAP = regex(r"\S(?:[^\S\n]*+\n){25,}+[^\S\n]*+(?=\S)")
 _PLACEHOLDER = regex(r"<[A-Za-z][\w .:/@|-]{0,60}(?<! )>")
-
-
-class Dialect(NamedTuple):
-    shell: Shell = "bash"
-    comments: bool = True
 
 
 class Remark(NamedTuple):

@@ -5,42 +5,11 @@ import re
 from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.syntax.tree import Arithmetic, HereDocument, Redirect, Test, Text, Word
 from shellguard.analysis.syntax.words import ReadCommands, WordScanner
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import NamedTuple, regex
 
 _LINE = regex(r"([^\n]*)\n?")
 _CONTINUED_LINE = regex(r"((?:[^\n\\]|\\.?)*+)\n?", re.DOTALL)
-
-
-class PendingDocument:
-    def __init__(self, spelling: str, delimiter: Word, strips_tabs: bool) -> None:
-        self.document = HereDocument(delimiter.span)
-        spelling = spelling.replace("\\\n", "")
-        self._is_literal = any(quote in spelling for quote in "'\"\\")
-        self._strips_tabs = strips_tabs
-        texts = [part.text for part in delimiter.parts if isinstance(part, Text)]
-        # A delimiter is never expanded: `<<$END` ends at a line that says `$END`.
-        has_expansions = len(texts) < len(delimiter.parts)
-        self._delimiter = re.sub(r"""['"\\]""", "", spelling) if has_expansions else "".join(texts)
-
-    def read(self, source: Source, read_commands: ReadCommands, in_substitution: bool) -> None:
-        start = source.position
-        lines = []
-        while source.peek() and (match := source.scan(_LINE if self._is_literal else _CONTINUED_LINE)):
-            source.budget.step()
-            line = match[1].lstrip("\t") if self._strips_tabs else match[1]
-            if line.replace("\\\n", "") == self._delimiter:
-                break
-            if in_substitution and line.startswith(self._delimiter + ")"):
-                source.position = match.end(1) - len(line) + len(self._delimiter)
-                break
-            lines.append(line + "\n")
-        body = "".join(lines)
-        if self._is_literal:
-            self.document.body = Word((Text(body, quoted=True),), source.span(start, start + len(body)))
-        else:
-            self.document.body = WordScanner(source.excerpt(body, start), read_commands).expansions()
-
 
 _CONTROL_OPERATORS = {
     "&&": "AND_AND",
@@ -83,6 +52,38 @@ _CONDITION_GOES_ON = regex(r"\s+(?=&&|\|\||\)|\]\])")
 _NUMERIC_COMPARISONS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
 
 
+class _PendingDocument:
+    """A here-document, from its operator until its body is reached some lines on."""
+
+    def __init__(self, spelling: str, delimiter: Word, strips_tabs: bool) -> None:
+        self.document = HereDocument(delimiter.span)
+        spelling = spelling.replace("\\\n", "")
+        self._is_literal = any(quote in spelling for quote in "'\"\\")
+        self._strips_tabs = strips_tabs
+        texts = [part.text for part in delimiter.parts if isinstance(part, Text)]
+        # A delimiter is never expanded: `<<$END` ends at a line that says `$END`.
+        has_expansions = len(texts) < len(delimiter.parts)
+        self._delimiter = re.sub(r"""['"\\]""", "", spelling) if has_expansions else "".join(texts)
+
+    def read(self, source: Source, read_commands: ReadCommands, in_substitution: bool) -> None:
+        start = source.position
+        lines = []
+        while source.peek() and (match := source.scan(_LINE if self._is_literal else _CONTINUED_LINE)):
+            source.budget.step()
+            line = match[1].lstrip("\t") if self._strips_tabs else match[1]
+            if line.replace("\\\n", "") == self._delimiter:
+                break
+            if in_substitution and line.startswith(self._delimiter + ")"):
+                source.position = match.end(1) - len(line) + len(self._delimiter)
+                break
+            lines.append(line + "\n")
+        body = "".join(lines)
+        if self._is_literal:
+            self.document.body = Word((Text(body, quoted=True),), source.span(start, start + len(body)))
+        else:
+            self.document.body = WordScanner(source.excerpt(body, start), read_commands).expansions()
+
+
 class Token(NamedTuple):
     """`REDIRECT` is a whole redirection, and `TEST` a whole `[[ ]]` or `(( ))`."""
 
@@ -95,7 +96,7 @@ class Token(NamedTuple):
 class Tokenizer:
     def __init__(self, source: Source, read_commands: ReadCommands) -> None:
         self.words = WordScanner(source, read_commands)
-        self.pending_documents: list[PendingDocument] = []
+        self.pending_documents: list[_PendingDocument] = []
         self.in_substitution = False
         self._source = source
         self._read_commands = read_commands
@@ -195,7 +196,7 @@ class Tokenizer:
             return Token("NO_TARGET", span)
         if operator not in ("<<", "<<-"):
             return Token("REDIRECT", span, Redirect(operator, match[1], target, span))
-        pending = PendingDocument(source.text[target_start : source.position], target, operator == "<<-")
+        pending = _PendingDocument(source.text[target_start : source.position], target, operator == "<<-")
         self.pending_documents.append(pending)
         return Token("REDIRECT", span, Redirect("<<", match[1], pending.document, span))
 

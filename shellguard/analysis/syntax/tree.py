@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:

@@ -23,6 +23,8 @@ from shellguard.lazy import Literal, NamedTuple, regex
 
 
 class Context(NamedTuple):
+    """A kind of place inside a word, with its own way of reading characters."""
+
     closers: str
     opener: str = ""  # nests, and so cancels one closer
     quoted: bool = False
@@ -32,13 +34,13 @@ class Context(NamedTuple):
 
 
 BARE = Context(" \t\n;&|<>()")
-DOUBLE_QUOTES = Context('"', quoted=True, escapable='$`"\\', single_quotes="plain")
+_DOUBLE_QUOTES = Context('"', quoted=True, escapable='$`"\\', single_quotes="plain")
 DOCUMENT = Context("", quoted=True, escapable="$`\\", single_quotes="plain")
-OPERAND = Context("}")
-QUOTED_OPERAND = Context("}", quoted=True, escapable='$`"\\}', single_quotes="inert")
-ARITHMETIC = Context(")", "(", quoted=True, single_quotes="inert")
-SUBSCRIPT = Context("]", "[", quoted=True, single_quotes="inert")
-PATTERN_GROUP = Context(")", "(")
+_OPERAND = Context("}")
+_QUOTED_OPERAND = Context("}", quoted=True, escapable='$`"\\}', single_quotes="inert")
+_ARITHMETIC = Context(")", "(", quoted=True, single_quotes="inert")
+_SUBSCRIPT = Context("]", "[", quoted=True, single_quotes="inert")
+_PATTERN_GROUP = Context(")", "(")
 
 
 # Reads the commands in a source up to the `)` or `}` given, or to its end.
@@ -75,7 +77,7 @@ class WordScanner:
         source, start = self._source, self._source.position
         parts: list[Part] = []
         if assignable and (element := source.scan(_ELEMENT_NAME)):
-            parts += [Text(element[0]), Arithmetic(self._enclosed(SUBSCRIPT)), Text("]")]
+            parts += [Text(element[0]), Arithmetic(self._enclosed(_SUBSCRIPT)), Text("]")]
         elif self._is_zsh and source.take("=("):
             parts.append(Substitution("<", self._read_commands(source, ")")))
         elif simple := source.scan(_SIMPLE_WORD):
@@ -100,7 +102,7 @@ class WordScanner:
         if start in self._not_arithmetic or self._never_closed or not source.take("(("):
             return None
         unclosed_before = source.unclosed_at
-        expression = self._enclosed(ARITHMETIC)
+        expression = self._enclosed(_ARITHMETIC)
         if source.take(")"):
             return Arithmetic(expression)
         self._not_arithmetic.add(start)
@@ -121,7 +123,7 @@ class WordScanner:
         if not (self._is_zsh or before.endswith(tuple("?*+@!"))):
             return None
         source.position += 1
-        group = self._enclosed(PATTERN_GROUP)
+        group = self._enclosed(_PATTERN_GROUP)
         if self._is_zsh and before and source.peek() in ("", *BARE.closers):
             return self._glob_qualifiers(group)
         return [Text("("), *group.parts, Text(")")]
@@ -175,10 +177,10 @@ class WordScanner:
             elif char == "`":
                 parts.append(self._backquoted(context))
             elif char == '"' and context is not DOCUMENT:
-                parts += self._enclosed(DOUBLE_QUOTES).parts or [Text("", quoted=True)]
+                parts += self._enclosed(_DOUBLE_QUOTES).parts or [Text("", quoted=True)]
             elif char == "'" and context.single_quotes != "plain":
                 parts += self._single_quoted(context)
-            elif char in "<>" and context is OPERAND and source.take("("):
+            elif char in "<>" and context is _OPERAND and source.take("("):
                 parts.append(Substitution("<", self._read_commands(source, ")")))
             else:
                 depth += (char == context.opener) - (char in context.closers)
@@ -210,7 +212,7 @@ class WordScanner:
 
     def _backquoted(self, context: Context) -> Substitution:
         start = self._source.position
-        escaped = r'\\([$`\\"])' if context is DOUBLE_QUOTES else r"\\([$`\\])"
+        escaped = r'\\([$`\\"])' if context is _DOUBLE_QUOTES else r"\\([$`\\])"
         code = re.sub(escaped, r"\1", self._until(_BACKQUOTED, "`"))
         return Substitution("$", self._read_commands(self._source.excerpt(code, start), None), context.quoted)
 
@@ -222,7 +224,7 @@ class WordScanner:
         if source.take("("):
             return [Substitution("$", self._read_commands(source, ")"), context.quoted)]
         if source.take("["):
-            return [Arithmetic(self._enclosed(SUBSCRIPT))]
+            return [Arithmetic(self._enclosed(_SUBSCRIPT))]
         if source.take("{|") or source.take("{ ") or source.take("{\n"):  # bash 5.3
             return [Substitution("$", self._read_commands(source, "}"), context.quoted)]
         if source.take("{"):
@@ -241,7 +243,7 @@ class WordScanner:
         source = self._source
         head = source.scan(_BRACED_NAME)
         prefix, name = (head[1], (head[2] or "").replace("\\\n", "")) if head else ("", "")
-        subscript = self._enclosed(SUBSCRIPT) if source.take("[") else None
+        subscript = self._enclosed(_SUBSCRIPT) if source.take("[") else None
         operator = source.scan(_OPERATOR)
-        operand = self._enclosed(QUOTED_OPERAND if quoted else OPERAND)
+        operand = self._enclosed(_QUOTED_OPERAND if quoted else _OPERAND)
         return Parameter(name, quoted, prefix, subscript, operator[0] if operator else "", operand)

@@ -4,13 +4,14 @@ import re
 from functools import cached_property
 from typing import cast
 
-from shellguard.analysis.effects import predict
+from shellguard.analysis.effects import EffectCache
 from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.paths import matches, resolve
 from shellguard.analysis.effects.vocabulary import Connects, Exposes, Reads, Runs, Sends
-from shellguard.analysis.limits import MAX_BYTES, Budget
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Shell
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.rules import Tag, any_tagged
+from shellguard.analysis.text import Shell
+from shellguard.analysis.verdict import Finding
 from shellguard.box.reports.evidence import folders_above, is_within
 from shellguard.box.reports.routine import in_the_box
 from shellguard.guard.team.in_force import load_policies
@@ -20,12 +21,13 @@ DOWNLOAD_AND_RUN = "download-and-run"
 
 
 class Expectation:
-    def __init__(self, job: Job) -> None:
-        effects = predict(job.text, Dialect(cast(Shell, job.shell)), Budget())
+    def __init__(self, job: Job, cache: EffectCache | None = None) -> None:
+        self._cache = cache or EffectCache()
+        effects = self._cache.of(job.text, cast(Shell, job.shell))
         self.judge = load_policies().judge  # the text and the run are held to the same rules
         self.findings = self.judge(effects)
         pinned = [file.data for file in job.files if file.path.startswith(f"{PINNED_FOLDER}/")]
-        self.runs_a_download = bool(pinned) or any(each.rule == DOWNLOAD_AND_RUN for each in self.findings)
+        self.runs_a_download = bool(pinned) or any_tagged(self.findings, Tag.RUNS_DOWNLOAD)
         self._pinned = pinned
         self.programs = {each.program for each in effects if isinstance(each, Runs)}
         self._hosts = {
@@ -70,7 +72,7 @@ class Expectation:
     @cached_property
     def _of_scripts(self) -> list[Finding]:
         texts = (data[:MAX_BYTES].decode(errors="surrogateescape") for data in self._pinned)
-        return [each for text in texts for each in self.judge(predict(text, Dialect(), Budget()))]
+        return [each for text in texts for each in self.judge(self._cache.of(text, "bash"))]
 
     def counterpart(self, observed: Finding) -> Finding | None:
         """The text's finding that says the same, as far as the text could know."""

@@ -1,21 +1,23 @@
-"""A command of the paste in its surroundings: this machine's folders and variables."""
+"""Each command of a paste with its folder and variables, and the commands behind each finding."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from shellguard.analysis.effects import predict
 from shellguard.analysis.effects.paths import as_text, is_pattern
 from shellguard.analysis.effects.values import HOLE, HOME, has_hole, hole, hole_names
-from shellguard.analysis.effects.vocabulary import Changes, Deletes, Installs, Runs, Sets
-from shellguard.analysis.limits import Budget, LimitReached
+from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs, Sets
+from shellguard.analysis.place import Place
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.options import Options
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Span, Verdict
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.guard.machine.deadline import Deadline
-from shellguard.guard.team.in_force import Policies
+
+# In characters. Each command looks back over those before it, which would not end in time for more.
+LONGEST_PASTE = 64_000
 
 _DECLARATIONS = frozenset({"export", "declare", "typeset", "local", "readonly", "set", "unset"})
 # The analyser does not see the environment. It takes `${NAME:-x}` for x and `${NAME%x}` for $NAME,
@@ -31,6 +33,7 @@ class Unknown(Exception):
 @dataclass(frozen=True, eq=False, repr=False)
 class Command:
     runs: Runs
+    place: Place
     environment: Mapping[str, str]  # what the paste set may have holes
     previous: "Command | None"
     is_doubtful: bool  # its words may not be what the analyser took them for
@@ -55,7 +58,11 @@ class Command:
 
     @property
     def folder(self) -> str:
-        return os.path.normpath(os.path.join(os.getcwd(), self.filled(as_text(self.runs.folder))))
+        return self.from_the_start(as_text(self.runs.folder))
+
+    @property
+    def invocation(self) -> Invocation:
+        return Invocation(self.runs.program, self.runs.arguments)
 
     def options(self, valued: str = "", *, in_front: bool = False) -> Options:
         return Options(self.runs.arguments, valued, in_front=in_front)
@@ -72,6 +79,12 @@ class Command:
         """The absolute path that a word of the command names."""
         return os.path.normpath(os.path.join(self.folder, self.filled(text)))
 
+    def from_the_start(self, text: str) -> str:
+        """As `path`, for one that is relative to the folder that the paste starts in."""
+        if self.place.folder is None:
+            raise Unknown
+        return os.path.normpath(os.path.join(self.place.folder, self.filled(text)))
+
     def in_home(self, path: str) -> str:
         if not (home := self.variable("HOME")):
             raise Unknown
@@ -83,19 +96,20 @@ class Command:
             # Whether the shell would split or expand such a value depends on quotes that are gone.
             if len(value.split()) == 1 and not is_pattern(value):
                 text = text.replace(hole(name), value).replace(hole(name, may_be_empty=True), value)
-        if self.is_doubtful or has_hole(text):
+        if self.is_doubtful or has_hole(text) or self.place.home is None:
             raise Unknown
-        return text.replace(HOME, os.path.expanduser("~"))
+        return text.replace(HOME, self.place.home)
 
 
-class Variables:
+class _Variables:
     """The environment, as the paste changes it from one command to the next."""
 
-    def __init__(self, commands: list[Runs], *, skips_branches: bool = False) -> None:
+    def __init__(self, commands: list[Runs], place: Place, *, skips_branches: bool = False) -> None:
         self._skips_branches = skips_branches
         self._saved: list[tuple[int, dict[str, str], dict[str, str]]] = []  # to go back to, and where
         self._first_at = {each.site.span: each for each in reversed(commands)}
-        self._exported = dict(os.environ)
+        self._is_root = place.is_root
+        self._exported = dict(place.variables)
         self._unexported: dict[str, str] = {}
         self._prefixes: dict[Span, dict[str, str]] = {}  # `NAME=value command`
 
@@ -124,26 +138,21 @@ class Variables:
             names = {argument.text for argument in runs.arguments} & self._unexported.keys()
             self._exported = self._exported | {name: self._unexported.pop(name) for name in names}
         # sudo gives its command another home, and few of these variables.
-        environment = {"HOME": HOLE} if runs.site.root and os.geteuid() != 0 else self._exported
+        environment = {"HOME": HOLE} if runs.site.root and not self._is_root else self._exported
         for (start, end), prefix in self._prefixes.items():
             if start <= runs.site.span.start and runs.site.span.end <= end:
                 environment = environment | prefix
         return environment
 
 
-def is_misread(text: str) -> bool:
+def _is_misread(text: str, place: Place) -> bool:
     """Whether the analyser has guessed at something that may be otherwise on this machine."""
     guessed = {match[1] or match[2] for match in _GUESSED.finditer(text)}
-    return bool(guessed & os.environ.keys() or _OTHER_HOME.search(text))
+    return bool(guessed & place.variables.keys() or _OTHER_HOME.search(text))
 
 
 def _exports(runs: Runs) -> bool:
     return runs.program == "export" or Options(runs.arguments, in_front=True).has("-x --export")
-
-
-# Reading more would not end in time, and some of its searches keep every other thread waiting.
-LONGEST_PASTE = 64_000
-IN_PRODUCTION = ", in production"  # ends the message of a finding that was raised for it
 
 
 class Step(NamedTuple):
@@ -151,50 +160,33 @@ class Step(NamedTuple):
     command: Command
 
 
-class _BudgetUntil(Budget):
-    def __init__(self, deadline: Deadline) -> None:
-        super().__init__()
-        self._until = deadline
-
-    def check_clock(self) -> None:
-        if not self._until.left:
-            raise LimitReached("the time for local facts is up")
-
-
-def steps_behind(
-    text: str, verdict: Verdict, dialect: Dialect, deadline: Deadline, policies: Policies
-) -> dict[Finding, list[Step]]:
+def steps_behind(verdict: Verdict, place: Place, deadline: Deadline) -> dict[Finding, list[Step]]:
     """What happens here and now, for each finding that has any such steps."""
     behind: dict[Finding, list[Step]] = {}
     # As in the verdict, the repaired text speaks first, and the paste for what only it does.
-    for version in (verdict.repaired, text):
-        # One command can have several findings, so its span alone does not tell which is whose.
-        waiting = {
-            (each.rule, each.message.removesuffix(IN_PRODUCTION)): each
-            for each in verdict.findings
-            if each not in behind
-        }
-        if not version or not waiting or len(version) > LONGEST_PASTE:
+    for text, effects in verdict.analysis.versions:
+        waiting = [each for each in verdict.findings if each not in behind]
+        if not waiting or len(text) > LONGEST_PASTE:
             continue
-        for step in steps_in(version, dialect, deadline):
-            for found in policies.judge_strictly([step.effect]):
-                if finding := waiting.get((found.rule, found.message.removesuffix(IN_PRODUCTION))):
-                    behind.setdefault(finding, []).append(step)
+        steps = list(steps_in(text, effects, place, deadline))
+        for finding in waiting:
+            own = set(map(id, finding.effects))
+            if found := [step for step in steps if id(step.effect) in own]:
+                behind[finding] = found
     return behind
 
 
-def steps_in(text: str, dialect: Dialect, deadline: Deadline) -> Iterator[Step]:
-    budget = _BudgetUntil(deadline)
-    effects = predict(text, dialect, budget)
+def steps_in(text: str, effects: Sequence[Effect], place: Place, deadline: Deadline) -> Iterator[Step]:
+    """Raises `TimeoutError` at the deadline: part of a paste would give totals that pass for the whole."""
     here_and_now = {at: each for at, each in enumerate(effects) if not (each.site.remote or each.site.later)}
     runs = [each for each in here_and_now.values() if isinstance(each, Runs)]
-    variables, if_skipped = Variables(runs), Variables(runs, skips_branches=True)
-    misread = is_misread(text)
+    variables, if_skipped = _Variables(runs, place), _Variables(runs, place, skips_branches=True)
+    misread = _is_misread(text, place)
     commands: dict[Span, Command] = {}
     latest = None
     for position, effect in here_and_now.items():
-        # Part of a paste would give totals that pass for the whole.
-        budget.check_clock()
+        if not deadline.left:
+            raise TimeoutError
         span = effect.site.span
         variables.advance_to(position)
         if_skipped.advance_to(position)
@@ -204,7 +196,7 @@ def steps_in(text: str, dialect: Dialect, deadline: Deadline) -> Iterator[Step]:
         elif isinstance(effect, Runs):
             is_doubtful = misread and any(sign in text[slice(*span)] for sign in "$~")
             latest = commands[span] = Command(
-                effect, variables.seen_by(effect), latest, is_doubtful, if_skipped.seen_by(effect)
+                effect, place, variables.seen_by(effect), latest, is_doubtful, if_skipped.seen_by(effect)
             )
             yield Step(effect, latest)
         elif isinstance(effect, Deletes | Changes | Installs) and span in commands:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from shellguard.analysis.effects.vocabulary import Deletes
+from shellguard.analysis.place import Place
 from shellguard.analysis.rules import gravest_first
-from shellguard.analysis.syntax.source import Dialect
 from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.guard.machine import deletions, lost_work, targets
 from shellguard.guard.machine.commands import Step, steps_behind
 from shellguard.guard.machine.deadline import Answer, Deadline, Inquiry
-from shellguard.guard.machine.production import raised
-from shellguard.guard.team.in_force import Policies, load_policies
+from shellguard.guard.machine.production import raised, unlisted_in_production
+from shellguard.guard.team.in_force import Policies
 
 # Of the 200 ms promised, the rest is for loading this package, and for a busy machine to hand back.
 _SECONDS = 0.15
@@ -20,12 +20,13 @@ _MOST_SENTENCES = 6
 
 
 def gather(
-    text: str, verdict: Verdict, dialect: Dialect, deadline: Deadline | None
+    verdict: Verdict, policies: Policies, place: Place, deadline: Deadline | None
 ) -> tuple[Verdict, dict[Finding, tuple[str, ...]]]:
-    policies = load_policies()
     deadline = deadline or Deadline.after(_SECONDS)
+    if unlisted := unlisted_in_production(verdict, policies, place, deadline.share(0.5)):
+        verdict = verdict._replace(findings=gravest_first([*verdict.findings, *unlisted]))
     working = deadline.share(_WORKING_SHARE)
-    plan = Inquiry(_plan(text, verdict, dialect, working, policies)).result(deadline) or {}
+    plan = Inquiry(_plan(verdict, policies, place, working)).result(deadline) or {}
     results = {finding: inquiry.result(deadline) for finding, inquiry in plan.items()}
     answers = {finding: answer for finding, answer in results.items() if answer and answer.sentences}
     graver = {finding: raised(finding) for finding, answer in answers.items() if answer.production}
@@ -37,10 +38,10 @@ def gather(
 
 
 def _plan(
-    text: str, verdict: Verdict, dialect: Dialect, deadline: Deadline, policies: Policies
+    verdict: Verdict, policies: Policies, place: Place, deadline: Deadline
 ) -> Iterator[dict[Finding, Inquiry[Answer]]]:
     """Start an inquiry for each finding. Targets get a head start, as they can change the level."""
-    behind = steps_behind(text, verdict, dialect, deadline, policies)
+    behind = steps_behind(verdict, place, deadline)
     patterns = targets.production_patterns(policies)
     on_targets = {
         finding: Inquiry(targets.describe(steps, patterns))

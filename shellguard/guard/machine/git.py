@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
 
 # A refreshed index is not written back, which also keeps the post-index-change hook from running.
@@ -40,9 +41,10 @@ def working_tree(folder: str) -> str | None:
 class Git:
     """Only questions that show no content are asked, so diff drivers and textconv never come in."""
 
-    def __init__(self, folder: str, deadline: Deadline) -> None:
+    def __init__(self, folder: str, deadline: Deadline, place: Place | None = None) -> None:
         self._folder = folder
         self._deadline = deadline
+        self._place = place or Place.here()
 
     def tracked(self, pathspecs: Sequence[str]) -> dict[str, bool]:
         """Each file, and whether git would notice a change: it can be told to assume none."""
@@ -101,9 +103,10 @@ class Git:
     @cached_property
     def _search_path(self) -> str:
         """PATH without the places where a repository could have put a `git` of its own."""
-        folders = {os.getcwd(), os.path.realpath(self._folder)}
+        folders = {self._place.folder or self._folder, os.path.realpath(self._folder)}
         trees = [tree for tree in map(working_tree, folders) if tree]
-        places = [os.path.realpath(each) for each in os.get_exec_path() if os.path.isabs(each)]
+        path = os.get_exec_path(self._place.variables)
+        places = [os.path.realpath(each) for each in path if os.path.isabs(each)]
         return os.pathsep.join(
             place
             for place in places
@@ -114,7 +117,7 @@ class Git:
         program = shutil.which("git", path=self._search_path)
         if not program or not self._deadline.left:
             raise NoAnswer
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        inherited = {name: value for name, value in self._place.variables.items() if name in _INHERITED}
         try:
             done = subprocess.run(
                 [program, *_OPTIONS, *(word for each in _SETTINGS for word in ("-c", each)), *arguments],

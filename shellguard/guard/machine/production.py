@@ -1,60 +1,81 @@
 """A caution that would hit production is a danger."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
-from shellguard.analysis.rules import gravest_first
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Finding, Level, Verdict
+from shellguard.analysis.place import Place
+from shellguard.analysis.rules import MOST_OF_ONE_RULE, gathered, gravest_first
+from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard.machine import targets
-from shellguard.guard.machine.commands import IN_PRODUCTION, LONGEST_PASTE, steps_in
+from shellguard.guard.machine.commands import LONGEST_PASTE, Step, steps_in
 from shellguard.guard.machine.deadline import Deadline, Inquiry
 from shellguard.guard.team.in_force import Policies
 
 # A card can do without its facts. A paste that is to run unasked is worth the wait.
 _SECONDS = 5.0
-_MOST_RAISED = 10
 
 
 def raised(finding: Finding) -> Finding:
     """A routine step stays one, even in production."""
     if finding.level is not Level.CAUTION:
         return finding
-    return finding._replace(level=Level.DANGER, message=finding.message + IN_PRODUCTION)
+    return finding._replace(level=Level.DANGER, message=f"{finding.message}, in production")
 
 
-def raised_in_production(text: str, verdict: Verdict, dialect: Dialect, policies: Policies) -> Verdict | None:
-    """None if it cannot be told. Unlike a card's facts, this never takes silence for a no."""
-    if len(text) > LONGEST_PASTE:
+def raised_in_production(analysis: Analysis, policies: Policies, place: Place) -> tuple[Finding, ...] | None:
+    """Its findings, or None if it cannot be told. Unlike a card's facts, it never takes silence for a no."""
+    if len(analysis.text) > LONGEST_PASTE:
         return None
     deadline = Deadline.after(_SECONDS)
-    return Inquiry(_answer(text, verdict, dialect, policies, deadline)).result(deadline)
+    return Inquiry(_answer(analysis, policies, place, deadline)).result(deadline)
+
+
+def unlisted_in_production(
+    verdict: Verdict, policies: Policies, place: Place, deadline: Deadline
+) -> list[Finding]:
+    """The dangers that the cap on findings of one rule has kept off a card, as far as there is time."""
+    if max(Counter(each.rule for each in verdict.findings).values(), default=0) < MOST_OF_ONE_RULE:
+        return []
+
+    def drafts() -> Iterator[list[Finding]]:
+        listed, patterns = _causes(verdict.findings), targets.production_patterns(policies)
+        hits: list[Finding] = []
+        for caution, step in _aimed(verdict.analysis, policies, place, deadline):
+            if not _causes([caution]) & listed and targets.hits_production(step, patterns):
+                yield (hits := gathered([*hits, raised(caution)]))
+
+    return Inquiry(drafts()).result(deadline) or []
 
 
 def _answer(
-    text: str, verdict: Verdict, dialect: Dialect, policies: Policies, deadline: Deadline
-) -> Iterator[Verdict]:
-    listed = {(finding.rule, finding.message): finding for finding in verdict.findings}
-    aimed = list(_aimed(text, dialect, policies, deadline))
-    if repair := verdict.repair:
-        for each, is_hit in _aimed(repair.text, dialect, policies, deadline):
-            aimed.append((each._replace(marks=tuple(map(repair.span_in_paste, each.marks))), is_hit))
-    hits = {(each.rule, each.message): each for each, is_hit in aimed if is_hit}
-    # A verdict lists only so many findings of one rule, and the next may be the one in production.
-    graver = {key: raised(listed.get(key, hit)) for key, hit in list(hits.items())[:_MOST_RAISED]}
-    if graver:
-        yield verdict._replace(findings=gravest_first((listed | graver).values()))
-    elif deadline.left and all(is_hit is False for _, is_hit in aimed):
-        yield verdict
+    analysis: Analysis, policies: Policies, place: Place, deadline: Deadline
+) -> Iterator[tuple[Finding, ...]]:
+    patterns = targets.production_patterns(policies)
+    has_all_patterns = targets.are_all_patterns_known(policies)
+    aimed = _aimed(analysis, policies, place, deadline)
+    answers = [(caution, targets.hits_production(step, patterns)) for caution, step in aimed]
+    if hits := [caution for caution, is_hit in answers if is_hit]:
+        in_production, listed = _causes(hits), _causes(analysis.findings)
+        findings = [raised(each) if _causes([each]) & in_production else each for each in analysis.findings]
+        # Only so many findings of one rule are listed, and the next may be the one in production.
+        findings += gathered(raised(each) for each in hits if not _causes([each]) & listed)
+        yield gravest_first(findings)
+    elif deadline.left and all(is_hit is False and has_all_patterns for _, is_hit in answers):
+        yield analysis.findings
+
+
+def _causes(findings: Iterable[Finding]) -> set[tuple[str, int]]:
+    return {(finding.rule, id(effect)) for finding in findings for effect in finding.effects}
 
 
 def _aimed(
-    text: str, dialect: Dialect, policies: Policies, deadline: Deadline
-) -> Iterator[tuple[Finding, bool | None]]:
-    """Each caution that has a target, and whether that is production. None if it cannot be told."""
-    patterns = targets.production_patterns(policies)
-    has_all_patterns = targets.are_all_patterns_known(policies)
-    for step in filter(targets.has_target, steps_in(text, dialect, deadline)):
-        cautions = [each for each in policies.judge_strictly([step.effect]) if each.level is Level.CAUTION]
-        if cautions:
-            is_hit = targets.hits_production(step, patterns)
-            yield from ((each, is_hit if is_hit or has_all_patterns else None) for each in cautions)
+    analysis: Analysis, policies: Policies, place: Place, deadline: Deadline
+) -> Iterator[tuple[Finding, Step]]:
+    """Each step that has a target, with each caution on it, whether or not the analysis lists that."""
+    for text, effects in analysis.versions:
+        repair = None if text == analysis.text else analysis.repair
+        for step in filter(targets.has_target, steps_in(text, effects, place, deadline)):
+            for finding in policies.judge_strictly([step.effect]):
+                if finding.level is Level.CAUTION:
+                    marks = tuple(map(repair.span_in_paste, finding.marks)) if repair else finding.marks
+                    yield finding._replace(marks=marks), step

@@ -1,22 +1,159 @@
-"""A paste whose scripts have been fetched. From here on, a box and this machine get the same bytes."""
+"""A paste whose scripts have been fetched and analysed. From here on, a box and this machine get the same
+bytes.
+"""
 
-from collections.abc import Callable
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.effects import predict
+from shellguard.analysis.effects.values import shown
+from shellguard.analysis.effects.vocabulary import Conceals, Connects, Effect, Holds, Installs, Runs, Site
+from shellguard.analysis.limits import MAX_BYTES, Budget, ScriptTime
+from shellguard.analysis.paste.hidden import find_hidden
+from shellguard.analysis.place import Place
+from shellguard.analysis.programs import knows
+from shellguard.analysis.programs.handlers.shells import SHELLS
+from shellguard.analysis.rules import Tag, gravest_first, has_tag, unread
+from shellguard.analysis.text import Dialect, Shell, Span
+from shellguard.analysis.verdict import Analysis, Finding
 from shellguard.files import SettingsError
+from shellguard.guard.machine import has_a_target
+from shellguard.guard.machine.production import raised_in_production
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.guard.scripts.fetch import fetch as fetch_from_site
 from shellguard.guard.scripts.plan import Download, Plan, Rewritten, Unpinned, path_word, rewrite
-from shellguard.guard.scripts.reading import Reading, further_downloads, read_script, shell_of
 from shellguard.guard.scripts.request import Request
 from shellguard.guard.scripts.store import Approval, Store, digest
+from shellguard.guard.team.in_force import Policies
+from shellguard.supervisor.network.access import literal, loopback_addresses
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, PINNED_FOLDER, File, Job
+from shellguard.wording import shell_quoted
 
+_NO_PLACE = Span(0, 0)  # the mark of a finding that is about no line of the script
+_IN_THE_SHELL_ITSELF = ("source", ".", "eval")
+_NOT_TEXT = re.compile("[\0-\b\x0e-\x1a\udc80-\udcff]")
+_SAMPLE = 4096
 MOST_SCRIPTS = 8
 
 Fetch = Callable[[Request], Fetched]
+
+
+class Reading(NamedTuple):
+    text: str | None  # as much as is read and shown; None for an archive or a compiled program
+    language: str  # a shell's name, or that of another interpreter
+    findings: tuple[Finding, ...]
+    effects: tuple[Effect, ...]  # on its own, and as the paste runs it
+    as_shell_code: Analysis | None = None
+
+
+def text_of(data: bytes) -> str | None:
+    """Judged by its start: an installer may be a script with an archive behind it."""
+    text = data[:MAX_BYTES].decode(errors="surrogateescape")
+    start = text[:_SAMPLE]
+    return None if "\0" in start and len(_NOT_TEXT.findall(start)) > len(start) // 10 else text
+
+
+def shell_of(language: str) -> Shell | None:
+    if language not in SHELLS.split():
+        return None
+    return "zsh" if language == "zsh" else "fish" if language == "fish" else "bash"
+
+
+def read_script(data: bytes, plan: Plan, downloads: Sequence[Download], policies: Policies) -> Reading:
+    """`downloads` are those of the plan that it stands in for."""
+    text = text_of(data)
+    language = _language(text or "", downloads[0].interpreter, plan.paste.dialect.shell)
+    shell = shell_of(language)
+    with ScriptTime():
+        own = _on_its_own(text or "", shell)
+        in_place = _in_its_place(data, plan, downloads)
+    findings = _own_findings(own, len(text or ""), policies)
+    if text is None or len(data) > MAX_BYTES:
+        why = "it is not text" if text is None else f"it is larger than {MAX_BYTES >> 20} MiB"
+        findings.append(unread(why, _NO_PLACE))
+    known = [*findings, *policies.judge(plan.paste.effects)]
+    findings += [
+        finding._replace(marks=(_NO_PLACE,))
+        for finding in policies.judge(in_place)
+        if not any(_covers(each, finding, in_script=each in findings) for each in known)
+    ]
+    reading = Reading(text, language, gravest_first(findings), (*own, *in_place))
+    if not (text and shell):
+        return reading
+    analysis = Analysis(text, Dialect(shell), tuple(own), reading.findings)
+    # Strictly, since a rule that a policy has turned off still holds in production.
+    if has_a_target(policies.judge_strictly(reading.effects), reading.effects):
+        reading = reading._replace(findings=_in_view_of_production(analysis, policies, plan.place))
+    return reading._replace(as_shell_code=analysis)
+
+
+def _own_findings(effects: Iterable[Effect], length: int, policies: Policies) -> list[Finding]:
+    # What only a paste can have, such as a placeholder to fill in, is no finding here.
+    findings = policies.judge(each for each in effects if not isinstance(each, Holds))
+    everything = (Span(0, length),)  # carets under every line would point at nothing
+    return [
+        each._replace(marks=(_NO_PLACE,)) if each.marks == everything and has_tag(each, Tag.UNREAD) else each
+        for each in findings
+    ]
+
+
+def _in_view_of_production(script: Analysis, policies: Policies, place: Place) -> tuple[Finding, ...]:
+    """What would hit production is as grave in a script as in a paste."""
+    if (findings := raised_in_production(script, policies, place)) is not None:
+        return findings
+    # So it is not remembered, and does not run unasked.
+    doubt = unread("whether it would hit production could not be told", _NO_PLACE)
+    return gravest_first([*script.findings, doubt])
+
+
+def further_downloads(effects: Iterable[Effect]) -> Iterator[str]:
+    """Addresses, and the package managers that are asked for something."""
+    programs: dict[Span, str] = {}
+    for effect in effects:
+        if isinstance(effect, Runs):
+            programs[effect.site.span] = effect.program
+        elif isinstance(effect, Connects):
+            address = shown(effect.address)
+            yield address if re.search(r"\w", address) else "an address that it works out"
+        elif isinstance(effect, Installs):
+            yield f"packages through {programs.get(effect.site.span, 'a package manager')}"
+
+
+def _language(text: str, interpreter: str | None, shell: Shell) -> str:
+    if interpreter in _IN_THE_SHELL_ITSELF:
+        return shell
+    if interpreter and knows(interpreter.rstrip("0123456789.")):
+        return interpreter
+    named = text[2:200].partition("\n")[0].split() if text.startswith("#!") else []
+    programs = (posixpath.basename(word) for word in named if word[0] != "-" and "=" not in word)
+    return next((program for program in programs if program != "env"), "sh")
+
+
+def _on_its_own(text: str, shell: Shell | None) -> list[Effect]:
+    """This reading gives each finding its place in the script."""
+    if shell is None:
+        return [Conceals(Site(span), trick, revealed) for trick, span, revealed in find_hidden(text)]
+    return predict(text, Dialect(shell), Budget())
+
+
+def _in_its_place(data: bytes, plan: Plan, downloads: Sequence[Download]) -> list[Effect]:
+    """This one has the paste's arguments, variables and decoders. Shells skip NUL bytes, and so does it."""
+    text = data[:MAX_BYTES].replace(b"\0", b"").decode(errors="replace")
+    prelude = f"printf %s {shell_quoted(text, plan.paste.dialect.shell)} > /tmp/saved-copy\n"
+    copies = [(each, "/tmp/saved-copy" if each in downloads else "/dev/null") for each in plan.downloads]
+    line = rewrite(plan, copies).text
+    effects = predict(prelude + line, plan.paste.dialect, Budget())
+    return [each for each in effects if each.site.span.end > len(prelude) and not isinstance(each, Holds)]
+
+
+def _covers(known: Finding, finding: Finding, *, in_script: bool) -> bool:
+    """The two readings of one script may word a finding differently, as with "as root"."""
+    is_alike = known.rule == finding.rule and (in_script or known.message == finding.message)
+    return is_alike and known.level >= finding.level
 
 
 class Script(NamedTuple):
@@ -38,6 +175,23 @@ class Script(NamedTuple):
     def has_diff(self) -> bool:
         return self.has_changed and self.approved_data is not None
 
+    @property
+    def history(self) -> str | None:
+        if self.approval is None:
+            return None
+        day = f"{self.approval.when:%Y-%m-%d}"
+        if not self.has_changed:
+            return f"The same as when you ran it on {day}."
+        return f"Changed since you ran it on {day}{'' if self.approved_data else '; that copy is gone'}."
+
+    @property
+    def private_origin(self) -> str | None:
+        """A name can look like any site's, and lead to a router or an intranet."""
+        host = urlsplit((self.request.url, *self.redirects)[-1]).hostname or ""
+        if not self.is_private or literal(host) or loopback_addresses(host):
+            return None
+        return f"{host} is on this machine or a private network. A box would get what it answered."
+
 
 class Pinned(NamedTuple):
     plan: Plan
@@ -46,18 +200,17 @@ class Pinned(NamedTuple):
     store: Store
 
     def here(self) -> Rewritten:
-        shell = self.plan.dialect.shell
-        return self._rewritten(lambda script: path_word(self.store.path_of(script.sha256), shell))
+        return self._rewritten(lambda script: path_word(self.store.path_of(script.sha256), self.plan))
 
     def job(self) -> Job:
         paths = {script.sha256: f"{PINNED_FOLDER}/{script.sha256}" for script in self.scripts}
         files = {File(paths[script.sha256], script.data) for script in self.scripts}
         text = self._rewritten(lambda script: f"~/{paths[script.sha256]}").text
-        return Job(text, self.plan.dialect.shell, files=tuple(sorted(files)))
+        return Job(text, self.plan.paste.dialect.shell, files=tuple(sorted(files)))
 
-    def shell_code(self) -> list[tuple[str, Shell]]:
-        readings = [(script.reading.text, shell_of(script.reading.language)) for script in self.scripts]
-        return [(text, shell) for text, shell in readings if text and shell]
+    @property
+    def shell_code(self) -> list[Analysis]:
+        return [each.reading.as_shell_code for each in self.scripts if each.reading.as_shell_code]
 
     def further(self, script: Script) -> list[str]:
         """What this script and the rest of the paste fetch, which no copy stands in for."""
@@ -78,7 +231,9 @@ class Pinned(NamedTuple):
         return rewrite(self.plan, sorted(copies, key=lambda copy: copy[0].span))
 
 
-def pin(plan: Plan, announce: Callable[[str], None], fetch: Fetch | None = None) -> Pinned:
+def pin(
+    plan: Plan, policies: Policies, announce: Callable[[str], None], fetch: Fetch | None = None
+) -> Pinned:
     """Fetches each address once, however often the paste names it, and tells `announce` of it first."""
     alike: dict[object, list[Download]] = {}
     for download in plan.downloads:
@@ -102,18 +257,8 @@ def pin(plan: Plan, announce: Callable[[str], None], fetch: Fetch | None = None)
         before = store.load(approval.sha256) if approval else None
         with suppress(SettingsError):  # reading and trying need no file, and `approve` will tell
             store.save(data)
-        reading = read_script(data, plan, downloads)
+        sha256, reading = digest(data), read_script(data, plan, downloads, policies)
         scripts.append(
-            Script(
-                request,
-                tuple(downloads),
-                redirects,
-                data,
-                digest(data),
-                reading,
-                approval,
-                before,
-                is_private,
-            )
+            Script(request, tuple(downloads), redirects, data, sha256, reading, approval, before, is_private)
         )
     return Pinned(plan, tuple(scripts), tuple(unpinned), store)

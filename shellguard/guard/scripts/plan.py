@@ -3,23 +3,31 @@
 import os
 import posixpath
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from shellguard.analysis.effects import predict
 from shellguard.analysis.effects.values import From, Origin, shown
 from shellguard.analysis.effects.variables import as_assignment
 from shellguard.analysis.effects.vocabulary import Effect, Runs, RunsCode, Sets, Unread, Writes
 from shellguard.analysis.limits import Budget, LimitReached
+from shellguard.analysis.place import Place
 from shellguard.analysis.syntax import parse, tree
-from shellguard.analysis.syntax.source import Dialect, Source
-from shellguard.analysis.verdict import Edit, Level, Shell, Span, Verdict
-from shellguard.guard.scripts.request import CLIENTS, Argument, Transfer, Unfaithful, read_transfer
+from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.text import Dialect, Edit, Span
+from shellguard.analysis.verdict import Analysis
+from shellguard.guard.scripts.request import CLIENTS, Argument, Transfer, read_transfer
+from shellguard.guard.scripts.request import Unfaithful as CannotPin
 from shellguard.lazy import NamedTuple, regex
+from shellguard.wording import shell_quoted
 
 # `?` is left out: in an address it matches no file, and so stays as it is.
 _EXPANDS = regex(r"[*{(]|^~|(?<!//)\[")
+_SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+# These start the program after them on this machine, in this folder, with its arguments untouched.
+_WRAPPERS = regex(r"(?:(?:sudo|doas)(?: -[EHn]+| -u [\w-]+)* |env |command |timeout \d+[smh]? |\w+=\S* )*")
+_CHANGES_THE_FETCH = regex(r"(?i:\w+_proxy)|CURL_(?:HOME|CA_BUNDLE)|SSL_CERT_\w+|WGETRC|HOME")
+_NOT_STARTERS = frozenset({*CLIENTS, "echo", "printf", "…"})
+_RELIED_ON = frozenset({*CLIENTS, "command", "sudo", "doas", "env", "timeout"})
 
 
 class Placed(NamedTuple):
@@ -83,16 +91,6 @@ def _aliases(words: list[str]) -> Iterator[str]:
         yield from (word.partition("=")[0] for word in words[1:])
 
 
-DOWNLOAD_AND_RUN = "download-and-run"  # the rule whose findings a plan is about
-
-_SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-# These start the program after them on this machine, in this folder, with its arguments untouched.
-_WRAPPERS = regex(r"(?:(?:sudo|doas)(?: -[EHn]+| -u [\w-]+)* |env |command |timeout \d+[smh]? |\w+=\S* )*")
-_CHANGES_THE_FETCH = regex(r"(?i:\w+_proxy)|CURL_(?:HOME|CA_BUNDLE)|SSL_CERT_\w+|WGETRC|HOME")
-_NOT_STARTERS = frozenset({*CLIENTS, "echo", "printf", "…"})
-_RELIED_ON = frozenset({*CLIENTS, "command", "sudo", "doas", "env", "timeout"})
-
-
 class Download(NamedTuple):
     transfer: Transfer
     span: Span  # from the word `curl` or `wget` to the last of its arguments
@@ -107,12 +105,15 @@ class Unpinned(NamedTuple):
     address: str
     reason: str  # a clause
 
+    def __str__(self) -> str:
+        return f"{self.address} is not pinned: {self.reason}"
+
 
 class Plan(NamedTuple):
-    text: str
-    dialect: Dialect
-    downloads: tuple[Download, ...]  # in the order of the text
-    unpinned: tuple[Unpinned, ...]
+    paste: Analysis
+    place: Place
+    downloads: tuple[Download, ...] = ()  # in the order of the text
+    unpinned: tuple[Unpinned, ...] = ()
 
 
 class _Use(NamedTuple):
@@ -121,33 +122,27 @@ class _Use(NamedTuple):
     as_root: bool
 
 
-def plan_pins(text: str, dialect: Dialect, *, settled: int = 0) -> Plan:
+def plan_pins(paste: Analysis, place: Place, *, settled: int = 0) -> Plan:
     """Fetches nothing. The first `settled` characters cannot be changed."""
-    effects = predict(text, dialect, Budget())
-    uses = list(_uses(effects))
+    uses = list(_uses(paste.effects))
     downloads: dict[Span, Download] = {}
     unpinned: list[Unpinned] = []
     try:
-        outline = _outline(text, dialect, effects)
-    except Unfaithful as reason:
+        outline = _outline(paste)
+    except CannotPin as reason:
         unpinned, uses = [Unpinned(shown(use.origin.detail), str(reason)) for use in uses], []
     for use in uses:
         try:
-            download = _download(use, text, outline, settled)
-            _check_room(download, effects)
+            download = _download(use, paste.text, outline, settled)
+            _check_room(download, paste.effects, place)
             downloads.setdefault(download.span, download)
-        except Unfaithful as reason:
+        except CannotPin as reason:
             unpinned.append(Unpinned(shown(use.origin.detail), str(reason)))
     in_order = tuple(downloads[span] for span in sorted(downloads))
-    return Plan(text, dialect, in_order, tuple(dict.fromkeys(unpinned)))
+    return Plan(paste, place, in_order, tuple(dict.fromkeys(unpinned)))
 
 
-def stops_for_scripts_alone(plan: Plan, verdict: Verdict) -> bool:
-    stops = {finding.rule for finding in verdict.findings if finding.level >= Level.CAUTION}
-    return stops == {DOWNLOAD_AND_RUN} and bool(plan.downloads) and not (plan.unpinned or verdict.repair)
-
-
-def _uses(effects: list[Effect]) -> Iterator[_Use]:
+def _uses(effects: Iterable[Effect]) -> Iterator[_Use]:
     programs: dict[Span, Runs] = {}  # the innermost, where one starts another
     for effect in effects:
         if isinstance(effect, Runs):
@@ -162,18 +157,18 @@ def _uses(effects: list[Effect]) -> Iterator[_Use]:
                     yield _Use(origin, runs.program if runs and not by_own_name else None, effect.site.root)
 
 
-def _outline(text: str, dialect: Dialect, effects: list[Effect]) -> Outline:
-    for effect in effects:
+def _outline(paste: Analysis) -> Outline:
+    for effect in paste.effects:
         if isinstance(effect, Unread):
-            raise Unfaithful("the paste could not be read in full")
+            raise CannotPin("the paste could not be read in full")
         if isinstance(effect, Sets) and _CHANGES_THE_FETCH.fullmatch(effect.name):
-            raise Unfaithful(f"the paste sets {effect.name}, which changes how it is fetched")
+            raise CannotPin(f"the paste sets {effect.name}, which changes how it is fetched")
     try:
-        outline = Outline(text, dialect)
+        outline = Outline(paste.text, paste.dialect)
     except (LimitReached, RecursionError):
-        raise Unfaithful("the paste could not be read in full") from None
+        raise CannotPin("the paste could not be read in full") from None
     if redefined := outline.defined & _RELIED_ON:
-        raise Unfaithful(f"the paste redefines {min(redefined)}")
+        raise CannotPin(f"the paste redefines {min(redefined)}")
     return outline
 
 
@@ -181,12 +176,12 @@ def _download(use: _Use, text: str, outline: Outline, settled: int) -> Download:
     command, inside, piped = _command_at(use.origin.span, outline)
     program, *arguments = _from_the_client_on(command)
     if inside:
-        raise Unfaithful(f"it is inside {inside}")
+        raise CannotPin(f"it is inside {inside}")
     span = Span(program.span.start, command.words[-1].span.end)
     if span.start < settled:
-        raise Unfaithful("the shell has already read that line")
+        raise CannotPin("the shell has already read that line")
     if not _stands_where_it_says(program, command.words[-1], text):
-        raise Unfaithful("it is inside nested backquotes")
+        raise CannotPin("it is inside nested backquotes")
     name = posixpath.basename(literal(program) or "")
     transfer = read_transfer(name, [as_argument(word, text) for word in arguments])
     return Download(
@@ -200,20 +195,17 @@ def _download(use: _Use, text: str, outline: Outline, settled: int) -> Download:
     )
 
 
-def _check_room(download: Download, effects: list[Effect]) -> None:
+def _check_room(download: Download, effects: Iterable[Effect], place: Place) -> None:
     """Where wget leaves a file as it is, that file would run, and not the copy. The paste may `cd` first."""
     if download.transfer.overwrites or download.transfer.target is None:
         return
+    name = posixpath.basename(download.transfer.target.value or "")
     for effect in effects:
-        if (
-            isinstance(effect, Writes)
-            and effect.site.span.start <= download.span.start < effect.site.span.end
-        ):
-            is_target = posixpath.basename(effect.path) == posixpath.basename(
-                download.transfer.target.value or ""
-            )
-            if is_target and os.path.lexists(os.path.expanduser(effect.path)):
-                raise Unfaithful(f"{effect.path} is already here, and wget would not replace it")
+        start, end = effect.site.span
+        if isinstance(effect, Writes) and start <= download.span.start < end:
+            path = place.absolute(effect.path)
+            if posixpath.basename(effect.path) == name and path and os.path.lexists(path):
+                raise CannotPin(f"{effect.path} is already here, and wget would not replace it")
 
 
 def _command_at(span: Span, outline: Outline) -> Placed:
@@ -223,7 +215,7 @@ def _command_at(span: Span, outline: Outline) -> Placed:
         if each.command.span.start <= span.start and span.end <= each.command.span.end
     ]
     if not around:
-        raise Unfaithful("it is inside text that another program runs")
+        raise CannotPin("it is inside text that another program runs")
     return max(around, key=lambda each: each.command.span.start)
 
 
@@ -234,14 +226,14 @@ def _from_the_client_on(command: tree.Command) -> tuple[tree.Word, ...]:
         folder, name = posixpath.split(spelled)
         if name in CLIENTS and _WRAPPERS.fullmatch("".join(f"{each} " for each in before)):
             if folder not in _SYSTEM_FOLDERS:
-                raise Unfaithful(f"{spelled} may not be the usual {name}")
+                raise CannotPin(f"{spelled} may not be the usual {name}")
             if any(each.operator.startswith("<") for each in command.redirects):
-                raise Unfaithful(f"{name} is given input")
+                raise CannotPin(f"{name} is given input")
             return command.words[index:]
         before.append(spelled)
     programs = [each for each in before if not _WRAPPERS.fullmatch(f"{each} ") and each[:1] != "-"]
     starter = programs[0] if programs and programs[0] not in _NOT_STARTERS else "another program"
-    raise Unfaithful(f"the download is left to {starter[:40]}")
+    raise CannotPin(f"the download is left to {starter[:40]}")
 
 
 def _stands_where_it_says(first: tree.Word, last: tree.Word, text: str) -> bool:
@@ -271,39 +263,32 @@ class Rewritten(NamedTuple):
 def rewrite(plan: Plan, copies: Iterable[tuple[Download, str]]) -> Rewritten:
     """Each download, in the order of the text, comes with the path of its copy as a word for the shell."""
     edits = tuple(Edit(download.span, _stand_in(plan, download, copy)) for download, copy in copies)
-    text = plan.text
+    text = plan.paste.text
     for (start, end), replacement in reversed(edits):
         text = text[:start] + replacement + text[end:]
     return Rewritten(text, edits)
 
 
-def path_word(path: Path, shell: Shell) -> str:
+def path_word(path: Path, plan: Plan) -> str:
     """From `~` where that is plain. A paste that sets HOME is never rewritten."""
-    if path.is_relative_to(Path.home()):
-        below = str(path.relative_to(Path.home()))
-        if quoted(below, shell) == below:
+    shell, home = plan.paste.dialect.shell, plan.place.home
+    if home and path.is_relative_to(home):
+        below = str(path.relative_to(home))
+        if shell_quoted(below, shell) == below:
             return f"~/{below}"
-    return quoted(str(path), shell)
-
-
-def quoted(word: str, shell: Shell) -> str:
-    if re.fullmatch(r"[\w./+-]+", word, re.ASCII):
-        return word
-    if shell == "fish":
-        return "'" + re.sub(r"['\\]", r"\\\g<0>", word) + "'"
-    return shlex.quote(word) if shlex.quote(word) != word else f"'{word}'"  # zsh expands a leading `=`
+    return shell_quoted(str(path), shell)
 
 
 def _stand_in(plan: Plan, download: Download, copy: str) -> str:
-    shell, (_, target, overwrites) = plan.dialect.shell, download.transfer
+    shell, (_, target, overwrites) = plan.paste.dialect.shell, download.transfer
     # `command` passes over the user's aliases. Under sudo, it is still the user's shell that opens the copy.
     if target is None:
         words = f"cat < {copy}" if download.wrapped else f"command cat {copy}"
     else:
-        file = target.spelling or quoted(target.value or "", shell)
+        file = target.spelling or shell_quoted(target.value or "", shell)
         if overwrites and not download.wrapped and not download.output_is_used:
             words = f"command cat {copy} {'>' if shell == 'fish' else '>|'} {file}"
         else:  # whoever curl would have run as writes the file, and standard output gets nothing
             writer = f"""sh {"-c" if overwrites else "-Cc"} 'cat > "$0"' {file} < {copy}"""
             words = writer if download.wrapped else f"command {writer}"
-    return " ".join([words, *(plan.text[start:end] for start, end in download.redirects)])
+    return " ".join([words, *(plan.paste.text[start:end] for start, end in download.redirects)])

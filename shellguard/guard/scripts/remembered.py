@@ -1,14 +1,15 @@
 """Whether a paste does no more than run remembered scripts, in the way that was remembered."""
 
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.place import Place
+from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.verdict import Verdict
 from shellguard.guard import trust
-from shellguard.guard.scripts.plan import Plan, plan_pins, rewrite, stops_for_scripts_alone
+from shellguard.guard.scripts.plan import Plan, plan_pins, rewrite
 
 
-def remembered_until(text: str, dialect: Dialect, verdict: Verdict) -> str | None:
+def remembered_until(verdict: Verdict, place: Place) -> str | None:
     """For the hint. Nothing is fetched, so the scripts may yet turn out to have changed."""
-    entries = entries_for(plan_pins(text, dialect), verdict)
+    entries = entries_for(plan_pins(verdict.analysis, place), verdict)
     return in_words(entries) if entries else None
 
 
@@ -29,6 +30,12 @@ def entries_for(plan: Plan, verdict: Verdict) -> dict[str, trust.Entry]:
     return entries
 
 
+def stops_for_scripts_alone(plan: Plan, verdict: Verdict) -> bool:
+    stops = verdict.stopping_findings
+    is_all_pinnable = bool(plan.downloads) and not (plan.unpinned or verdict.repair)
+    return is_all_pinnable and bool(stops) and all(has_tag(each, Tag.RUNS_DOWNLOAD) for each in stops)
+
+
 def use_of(plan: Plan) -> str:
     """A digest of all but how the scripts are fetched: interpreter, arguments, sudo, and every other line."""
     from hashlib import sha256
@@ -37,4 +44,4 @@ def use_of(plan: Plan) -> str:
         return sha256(text.encode(errors="surrogatepass")).hexdigest()
 
     line = rewrite(plan, [(each, digest(each.transfer.request.url)) for each in plan.downloads]).text
-    return digest("\0".join([*map(str, plan.dialect), line.strip(" \t\n")]))
+    return digest("\0".join([*map(str, plan.paste.dialect), line.strip(" \t\n")]))

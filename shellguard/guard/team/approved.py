@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from shellguard.analysis.effects.vocabulary import Effect, Runs
-from shellguard.analysis.verdict import Shell, Verdict
+from shellguard.analysis.effects.vocabulary import Runs
+from shellguard.analysis.place import NOWHERE, Place
+from shellguard.analysis.verdict import Verdict
 from shellguard.guard.team.in_force import Policies
 
 _BLANKS = re.compile(r"[ \t\n]*")
 
 
-def as_approved(
-    text: str, shell: Shell, verdict: Verdict, effects: Sequence[Effect], policies: Policies, *, is_here: bool
-) -> Verdict:
-    """With an excuse, or a notice on why an approval does not hold. A document's text is not `is_here`."""
+def as_approved(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
+    """With an excuse, or a notice on why an approval does not hold."""
+    text = verdict.analysis.text
     commands: tuple[str, ...] = ()
     for policy in policies.files:
         commands += policy.approved
@@ -24,14 +24,14 @@ def as_approved(
             continue
         from shellguard.guard.trust.repeatable import is_about_a_relative_path, what_varies
 
-        if varying := what_varies(text, shell, verdict.findings, effects):
+        if varying := what_varies(verdict):
             return verdict._replace(notices=(f"It is approved, but what it does depends on {varying}.",))
-        if is_here and not by_the_system and is_about_a_relative_path(verdict.findings, effects):
+        if place is not NOWHERE and not by_the_system and is_about_a_relative_path(verdict):
             folder = os.path.dirname(policy.path)
             is_led_away = text.strip(" \t\n") not in commands and any(
-                isinstance(each, Runs) and each.folder != "." for each in effects
+                isinstance(each, Runs) and each.folder != "." for each in verdict.analysis.all_effects
             )
-            if is_led_away or os.path.realpath(".") != folder:
+            if is_led_away or place.folder != folder:
                 return verdict._replace(notices=(f"It is approved only in {folder}",))
         return verdict._replace(excuse=f"approved by {policy.path}")
     return verdict

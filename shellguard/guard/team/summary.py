@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shellguard.analysis.analyser import check
-from shellguard.analysis.effects import predict
-from shellguard.analysis.limits import Budget
+from shellguard.analysis.analyser import analyse
 from shellguard.analysis.rules import RULES
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.text import Dialect
 from shellguard.analysis.verdict import Level
 from shellguard.guard import trust
 from shellguard.guard.team.in_force import Policies, load_policies, load_system_policy
@@ -94,18 +92,16 @@ def _changed_levels(policy: Policy, above: Policies, *, lowered: bool) -> Iterat
 def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, str]]:
     policies = above.with_repository(policy)
     for command in policy.approved:
-        effects = predict(command, Dialect("bash"), Budget())
-        stops = [
-            each for each in check(command, judge=policies.judge).findings if each.level >= Level.CAUTION
-        ]
+        verdict = analyse(command, Dialect(), policies.judge).verdict
+        stops = verdict.stopping_findings
         if barred := next((each for each in stops if not policies.may_excuse(each)), None):
             why = (
                 "is locked by the system's policy" if barred.rule in policies.locked else "is never approved"
             )
             yield False, f"`{command}` still stops: it {barred.message}, which {why}."
-        elif stops and (varying := what_varies(command, "bash", stops, effects)):
+        elif stops and (varying := what_varies(verdict)):
             yield False, f"`{command}` still stops: what it does depends on {varying}."
         else:
             deeds = f": it {listed([each.message for each in stops])}" if stops else ""
-            where = " in the policy's own folder" * is_about_a_relative_path(stops, effects)
+            where = " in the policy's own folder" * is_about_a_relative_path(verdict)
             yield True, f"Lets `{command}` run unasked{where}{deeds}."

@@ -5,41 +5,46 @@ from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.values import From, hole_names, starts_with_hole
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Runs, Writes
-from shellguard.analysis.rules import RULES, downloads, losses, wipes
-from shellguard.analysis.verdict import Finding, Level, Shell
+from shellguard.analysis.rules import RULES, Tag, any_tagged, has_tag
+from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 
-# With these, all turns on what the command is aimed at. A line for an rc file is full of variables anyway.
-_AIMED = (downloads.__name__, losses.__name__, wipes.__name__)
 _CONSTANT = frozenset("HOME USER LOGNAME UID EUID SHELL TMPDIR OSTYPE HOSTNAME".split())
 _WITH_A_DEFAULT = r"\$\{([A-Za-z_]\w*):?[-=+]"  # the analyser takes the default, and leaves no hole
 _QUOTED_OR_HISTORY = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\{?!|\[!|\A#!|(?<=\s)#[^\n]*|(![^\s=("';&|)])"""
 _HISTORY_IN_QUOTES = r"""(?<![\\$\[#])(?<!\$\{)![^\s=("]"""
 
 
-def what_varies(
-    text: str, shell: Shell, findings: Sequence[Finding], effects: Sequence[Effect]
-) -> str | None:
+def is_repeatable(verdict: Verdict) -> bool:
+    """Whether it stops for cautions that would mean the same another time."""
+    if verdict.level is not Level.CAUTION or verdict.repair or not verdict.stop:
+        return False
+    return not (any_tagged(verdict.findings, Tag.NEVER_REMEMBERED) or what_varies(verdict))
+
+
+def what_varies(verdict: Verdict) -> str | None:
     """What, beside its text, decides the deed that it is stopped for. It follows "depends on"."""
-    stops = [each for each in findings if each.level >= Level.CAUTION]
-    if any(each.rule == "runs-clipboard" for each in stops):
+    text, stops = verdict.analysis.text, verdict.stopping_findings
+    if any_tagged(stops, Tag.DEPENDS_ON_CLIPBOARD):
         return "the clipboard"
-    if shell != "fish" and _expands_history(text):
+    if verdict.analysis.dialect.shell != "fish" and _expands_history(text):
         return "your history"
-    if not (aimed := [each for each in stops if each.rule not in RULES or RULES[each.rule].family in _AIMED]):
+    # A team's rule may be about any argument. A line for an rc file is full of variables anyway.
+    aimed = [each for each in stops if each.rule not in RULES or has_tag(each, Tag.DEPENDS_ON_TARGET)]
+    if not aimed:
         return None
-    names = [name for effect in _behind(aimed, effects) for name in _variables_in(effect)]
+    names = [name for effect in _marked_by(aimed, verdict.analysis) for name in _variables_in(effect)]
     names += re.findall(_WITH_A_DEFAULT, text)
     return next((f"${name}" for name in names if name not in _CONSTANT), None)
 
 
-def is_about_a_relative_path(findings: Sequence[Finding], effects: Sequence[Effect]) -> bool:
+def is_about_a_relative_path(verdict: Verdict) -> bool:
     """`rm -rf data` is another deed in each folder."""
-    stops = [each for each in findings if each.level >= Level.CAUTION and each.rule in RULES]
+    stops = [each for each in verdict.stopping_findings if has_tag(each, Tag.DEPENDS_ON_FOLDER)]
     return any(
         isinstance(effect, Deletes | Writes)
         and not effect.site.remote
         and not all(path.startswith(("/", "~")) or starts_with_hole(path) for path in _places(effect))
-        for effect in _behind([each for each in stops if RULES[each.rule].family == wipes.__name__], effects)
+        for effect in _marked_by(stops, verdict.analysis)
     )
 
 
@@ -48,9 +53,10 @@ def _places(effect: Deletes | Writes) -> tuple[str, ...]:
     return effect.path, *(fallback.folders if fallback else ())
 
 
-def _behind(findings: Sequence[Finding], effects: Sequence[Effect]) -> Iterator[Effect]:
+def _marked_by(findings: Sequence[Finding], analysis: Analysis) -> Iterator[Effect]:
+    """All that their commands do: the variable may be in an argument, and not in a finding's own effect."""
     spans = [finding.span for finding in findings]
-    for effect in effects:
+    for effect in analysis.all_effects:
         if any(start < effect.site.span.end and effect.site.span.start < end for start, end in spans):
             yield effect
 

@@ -1,10 +1,12 @@
-"""`shellguard hook card`, once the text is known to need one. hook.py lists the answers."""
+"""`shellguard hook card`, once the text is known to need one. answer.py lists the answers."""
 
 import argparse
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Verdict
+from shellguard.guard.assess import Guard
 from shellguard.ui.terminal.keyboard import Keyboard, Signalled
 
 
@@ -17,7 +19,8 @@ def answer(
     with killed_if_hanging():
         from shellguard.guard.machine import localise
 
-        verdict, facts = localise(text, verdict, args.shell, comments=args.comments)
+        guard = Guard.load(Place.here())
+        verdict, facts = localise(verdict, guard.policies, guard.place)
     settled = text.encode(errors="surrogateescape")[: args.settled].decode(errors="surrogateescape")
     try:
         with Keyboard.borrowed() as keyboard:
@@ -30,11 +33,11 @@ def answer(
                 facts,
                 keyboard,
                 settled=settled,
-                comments=args.comments,
-                may_skip=args.can_replace and not args.always,
+                guard=guard,
+                may_skip=not args.always,
             )
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded
     if line is None:
         return choice
-    return f"{'run-instead' if choice == 'run' and args.can_replace else 'fix'}\n{line}\nend"
+    return f"{'run-instead' if choice == 'run' else 'fix'}\n{line}\nend"

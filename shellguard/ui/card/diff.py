@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal
 
-from shellguard.analysis.verdict import Repair, Span
+from shellguard.analysis.text import Repair, Span
 from shellguard.lazy import NamedTuple
 
 _LINES_OF_CONTEXT = 3

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from shellguard.analysis.explain.steps import Explanation, current_folder, explain
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.explain.steps import Explanation, explain
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Verdict
 from shellguard.ui.card.ask import ask
 from shellguard.ui.card.question import ONLY_BACK
@@ -33,6 +33,5 @@ class ExplanationView(Scroller):
         return self._rows(columns)
 
 
-def explain_steps(text: str, dialect: Dialect, verdict: Verdict, keyboard: Keyboard) -> None:
-    explanation = explain(text, dialect.shell, verdict, current_folder(), comments=dialect.comments)
-    ask(ExplanationView(explanation, verdict), ONLY_BACK, keyboard)
+def explain_steps(verdict: Verdict, place: Place, keyboard: Keyboard) -> None:
+    ask(ExplanationView(explain(verdict, place), verdict), ONLY_BACK, keyboard)

@@ -8,7 +8,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.lexers.shell import BashLexer, FishShellLexer
 from pygments.token import Token, is_token_subtype
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 
 _SECONDS_TO_HIGHLIGHT = 2
 _OTHER_LEXERS = {"python": "python", "perl": "perl", "ruby": "ruby", "php": "php", "node": "javascript"}

@@ -1,28 +1,34 @@
-"""The card's `i`: fetch the scripts that a paste runs, and read them."""
+"""The card's `i`: fetch the scripts that a paste runs, and show where each is from, what was found in it,
+and its source or its changes.
+"""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
-from shellguard.analysis.analyser import unread
-from shellguard.analysis.rules import gravest_first
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.effects.addresses import parse_address
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.rules import Tag, any_tagged
 from shellguard.analysis.verdict import Verdict
-from shellguard.guard.machine import has_a_target
-from shellguard.guard.machine.production import raised_in_production
-from shellguard.guard.scripts.pinned import Fetch, Pinned, Script, pin
-from shellguard.guard.scripts.plan import Plan
-from shellguard.guard.scripts.reading import NOWHERE, shell_of
-from shellguard.guard.team.in_force import load_policies
+from shellguard.guard.scripts.pinned import Fetch, Pinned, Script, shell_of, text_of
+from shellguard.guard.subject import Subject
 from shellguard.ui.card.ask import ask, tell
 from shellguard.ui.card.question import BACK_TO_CARD, Offer, Question
-from shellguard.ui.card.script import ChangesView, SourceView, not_pinned
-from shellguard.ui.hint import shortened
+from shellguard.ui.card.scroller import Scroller
+from shellguard.ui.card.source import Listing
+from shellguard.ui.card.topics import topics_of
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.prose import MARGIN, Line, hanging, paragraph
+from shellguard.ui.terminal.text import printable, shortened
+from shellguard.wording import count
+
+_MOST_NAMED = 30
+_LABEL_WIDTH = 10
+_ROWS_ABOVE_A_FINDING = 2
 
 
 def fetch_scripts(
-    plan: Plan, keyboard: Keyboard, fetch: Fetch | None = None, *, quietly: bool = False
+    subject: Subject, keyboard: Keyboard, fetch: Fetch | None = None, *, quietly: bool = False
 ) -> Pinned | None:
     """None if there is none to read, and then the user has been told why.
 
@@ -31,14 +37,13 @@ def fetch_scripts(
     pinned = None
     announce = _say_in_passing if quietly else tell
     with suppress(KeyboardInterrupt), keyboard.interruptible():
-        fetched = pin(plan, lambda url: announce(f"fetching {url} (Ctrl-C stops)"), fetch)
-        pinned = fetched._replace(scripts=tuple(map(_on_this_machine, fetched.scripts)))
+        pinned = subject.fetch_scripts(lambda url: announce(f"fetching {url} (Ctrl-C stops)"), fetch)
     if quietly:
         _say_in_passing("")
     if pinned is None:
         tell("interrupted; nothing is pinned")
     for each in pinned.unpinned if pinned else ():
-        tell(printable(not_pinned(each)))  # also its line ends, which can be the site's
+        tell(printable(str(each)))  # also its line ends, which can be the site's
     if not quietly:
         print()
     return pinned if pinned and pinned.scripts else None
@@ -60,29 +65,140 @@ def read_scripts(pinned: Pinned, keyboard: Keyboard, *, changes_first: bool = Fa
         index = (index + (choice == "more")) % len(pinned.scripts)
 
 
-def what_to_read(script: Script, count: int, *, shows_changes: bool) -> Question:
+def what_to_read(script: Script, total: int, *, shows_changes: bool) -> Question:
     """Nothing runs from here: the card shows the line that would."""
     changes = Offer("changes", "d", "the whole script" if shows_changes else "what changed", "")
-    others = [changes] * script.has_diff + [Offer("more", "i", "next script", "")] * (count > 1)
+    others = [changes] * script.has_diff + [Offer("more", "i", "next script", "")] * (total > 1)
     return Question((*others, BACK_TO_CARD), BACK_TO_CARD)
-
-
-def _on_this_machine(script: Script) -> Script:
-    """What would hit production is as grave in a script as in a paste."""
-    text, language, findings, effects = script.reading
-    shell, policies = shell_of(language), load_policies()
-    # Strictly, since a rule that a policy has turned off still holds in production.
-    if not (text and shell and has_a_target(Verdict(policies.judge_strictly(effects)), effects)):
-        return script
-    if raised := raised_in_production(text, Verdict(findings), Dialect(shell), policies):
-        findings = raised.findings
-    else:  # so it is not remembered, and does not run unasked
-        doubt = unread("whether it would hit production could not be told", NOWHERE[0])
-        findings = gravest_first([*findings, *doubt])
-    return script._replace(reading=script.reading._replace(findings=findings))
 
 
 def _say_in_passing(words: str) -> None:
     """In a row that the next words replace."""
     columns = terminal_columns() - 1
     print(f"\r{shortened(printable(words), columns):<{columns}}\r", end="", flush=True)
+
+
+def summary(script: Script, pinned: Pinned) -> Iterator[tuple[str, str]]:
+    """Labelled sentences."""
+    yield "from", script.request.url
+    yield from (("sent to", url) for url in script.redirects)
+    if doubt := _doubt_of_origin(script):
+        yield "", doubt
+    if inside := script.private_origin:
+        yield "", inside
+    yield "sha256", script.sha256
+    yield "size", _size(script)
+    yield "history", script.history or "You have not run a script from this address through ShellGuard."
+    further = pinned.further(script)
+    named = [f"{each.address} ({each.reason})" for each in pinned.unpinned] + further[:_MOST_NAMED]
+    if len(further) > _MOST_NAMED:
+        named.append(f"… and {len(further) - _MOST_NAMED} more")
+    if any_tagged(script.reading.findings, Tag.UNREAD):
+        named.append("Whatever the part that was not read fetches.")
+    if not named:
+        yield "fetches", "No further download was found."
+    for index, name in enumerate(named):
+        yield "" if index else "unpinned", name
+
+
+def _doubt_of_origin(script: Script) -> str | None:
+    addresses = map(parse_address, (script.request.url, *script.redirects))
+    if any(address.scheme == "http" and not address.is_loopback for address in addresses):
+        return "It came over plain HTTP, so anyone on the way could have changed it."
+    if not script.request.verifies:
+        return "Its certificate was not checked, so anyone on the way could have changed it."
+    return None
+
+
+def _size(script: Script) -> str:
+    text, language = script.reading.text, script.reading.language
+    size = f"{len(script.data):,} bytes"
+    if text is None:
+        return f"{size}, not text"
+    if len(script.data) > MAX_BYTES:
+        return f"{size} for {language}; only the first {MAX_BYTES >> 20} MiB is read and shown"
+    lines = text.removesuffix("\n").count("\n") + 1
+    return f"{size}, {count(lines, 'line')} for {language}"
+
+
+class SourceView(Scroller):
+    def __init__(self, script: Script, pinned: Pinned) -> None:
+        text, language, findings, *_ = script.reading
+        super().__init__("script", _title(script, pinned), Listing.of_script(text or "", language, findings))
+        self._summary = list(summary(script, pinned))
+        self._is_shell = shell_of(language) is not None
+        self._language = language
+        self._stops = topics_of(text or "", Verdict(findings), {}) if findings else []
+        self._stop: int | None = None  # the finding that Tab has reached
+        self._follows_stop = False
+
+    def scroll(self, rows: int) -> None:
+        self._follows_stop = False
+        super().scroll(rows)
+
+    def next_finding(self) -> None:
+        self._go_to(0 if self._stop is None else self._stop + 1)
+
+    def previous_finding(self) -> None:
+        self._go_to((self._stop or 0) - 1)
+
+    def _go_to(self, stop: int) -> None:
+        if self._stops:
+            self._stop, self._follows_stop = stop % len(self._stops), True
+
+    def _wanted_top(self, front: int, width: int) -> int:
+        if self._stop is None or not self._follows_stop:
+            return self._top
+        position = self._stops[self._stop][1]
+        if position is None:
+            return 0
+        return front + self._listing.row_of(position, width) - min(_ROWS_ABOVE_A_FINDING, self._room // 4)
+
+    def _front(self, columns: int) -> list[Line]:
+        lines: list[Line] = []
+        for label, words in self._summary:
+            lines += hanging([("class:strong", f"{MARGIN}{label:<{_LABEL_WIDTH}}")], words, columns)
+        lines.append([])
+        for topic, position in self._stops:
+            lines += topic.heading(self._listing.place(position), columns)
+        if not self._stops:
+            lines += paragraph("Nothing found in it, which is no proof that it is harmless.", columns)
+        if not self._is_shell:
+            lines += paragraph(
+                f"ShellGuard reads shell code well, and {self._language} only in part.", columns
+            )
+        return [*lines, []]
+
+    def _explanation(self, columns: int, room: int) -> list[Line]:
+        if self._stop is None:
+            return []
+        topic, position = self._stops[self._stop]
+        heading = topic.heading(self._listing.place(position), columns)
+        return [*heading, *topic.details("without advice", columns)][: max(room, 1)]
+
+    def _more_keys(self) -> list[str]:
+        if self._stop is not None:
+            return [f"finding {self._stop + 1} of {len(self._stops)} (Tab)"]
+        return ["to the findings (Tab)"] if self._stops else []
+
+
+class ChangesView(Scroller):
+    def __init__(self, script: Script, pinned: Pinned) -> None:
+        assert script.approval and script.approved_data
+        old, new = text_of(script.approved_data) or "", script.reading.text or ""
+        super().__init__("script", f"{_title(script, pinned)}: changes", Listing.of_changes(old, new))
+        added, removed = self._listing.count("+"), self._listing.count("-")
+        self._words = f"Since you ran it on {script.approval.when:%Y-%m-%d}: "
+        if added or removed:
+            self._words += f"{added} line{'s' * (added != 1)} added, {removed} removed."
+        else:
+            self._words += "no line that is shown here has changed, but other bytes have."
+
+    def _front(self, columns: int) -> list[Line]:
+        return [*paragraph(self._words, columns), []]
+
+
+def _title(script: Script, pinned: Pinned) -> str:
+    name = script.request.url.partition("?")[0].rstrip("/").rpartition("/")[2]
+    total = len(pinned.scripts)
+    return name if total == 1 else f"{pinned.scripts.index(script) + 1} of {total}: {name}"

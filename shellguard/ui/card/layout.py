@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
-from shellguard.analysis.verdict import Shell, Verdict
+from shellguard.analysis.text import Shell
+from shellguard.analysis.verdict import Verdict
+from shellguard.guard.machine import Facts
 from shellguard.lazy import NamedTuple
 from shellguard.ui.card.question import is_merely_held
 from shellguard.ui.card.source import Listing, Row
-from shellguard.ui.card.topics import Facts, Length, Topic, topics_of
-from shellguard.ui.hint import REPAIR, shortened
+from shellguard.ui.card.topics import Length, Topic, topics_of
+from shellguard.ui.hint import REPAIR
 from shellguard.ui.terminal.prose import MARGIN, Line, hanging, indented
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.text import printable, shortened
 
 
 class View(Protocol):

@@ -3,12 +3,10 @@
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from shellguard.analysis.verdict import Level
-from shellguard.guard import trust
-from shellguard.guard.scripts.remembered import use_of
+from shellguard.analysis.verdict import Verdict
+from shellguard.guard.subject import Subject
 from shellguard.ui.card.layout import Prompt
 from shellguard.ui.card.question import Offer, Question
-from shellguard.ui.card.subject import Subject
 from shellguard.ui.card.topics import Topic
 from shellguard.ui.terminal.prose import some_of
 
@@ -29,7 +27,7 @@ _COMMAND = Topic(
 
 def how_long(subject: Subject) -> tuple[Prompt, Question]:
     """The subject of its answer is one of `PERIODS`."""
-    topic = _of_scripts(subject.pinned) if subject.pinned else _COMMAND
+    topic = _of_scripts(subject.pinned, subject.in_scripts) if subject.pinned else _COMMAND
     offers = [
         Offer(
             "remember", str(number), period, "run here now, with your files, keys and network", subject=period
@@ -41,26 +39,17 @@ def how_long(subject: Subject) -> tuple[Prompt, Question]:
 
 
 def remember(subject: Subject, period: str) -> str:
-    """Returns a line that says so. Raises `SettingsError`."""
-    seconds = PERIODS[period]
-    if subject.pinned is None:
-        entry = trust.remember_command(
-            subject.plan.text, subject.plan.dialect.shell, seconds, subject.team_rules
-        )
-        return f"remembered  this command in this folder, until {entry.until_in_words}"
-    use = use_of(subject.plan)
-    for script in subject.pinned.scripts:
-        subject.pinned.store.save(script.data)  # for the diff, should it change
-        entry = trust.remember_script(script.request.url, script.sha256, seconds, use, subject.team_rules)
-    return f"remembered  the script, by its hash, until {entry.until_in_words}"
+    """Returns a line that says so. Raises `ShellGuardError`."""
+    entry = subject.remember(PERIODS[period])
+    what = "the script, by its hash" if subject.pinned else "this command in this folder"
+    return f"remembered  {what}, until {entry.until_in_words}"
 
 
-def _of_scripts(pinned: "Pinned") -> Topic:
+def _of_scripts(pinned: "Pinned", verdict: Verdict) -> Topic:
     hosts = some_of(list(dict.fromkeys(urlsplit(each.request.url).hostname or "" for each in pinned.scripts)))
     further = list(dict.fromkeys(name for script in pinned.scripts for name in pinned.further(script)))
     what = "this script, by its" if len(pinned.scripts) == 1 else "these scripts, each by its"
-    found = [each for script in pinned.scripts for each in script.reading.findings]
-    stops = list(dict.fromkeys(each.message for each in found if each.level >= Level.CAUTION))
+    stops = list(dict.fromkeys(each.message for each in verdict.stopping_findings))
     return Topic(
         "remember",
         f"{what} address and hash. For how long?",

@@ -5,19 +5,23 @@ What only a later key needs is imported then, so that the first card does not wa
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Shell, Verdict
+from shellguard.analysis.text import Shell
+from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
+from shellguard.guard.assess import Guard
+from shellguard.guard.machine import Facts
+from shellguard.guard.scripts.remembered import in_words
+from shellguard.guard.subject import Subject
 from shellguard.supervisor.protocol import Job
 from shellguard.ui.card.ask import ask, leave_line, tell
 from shellguard.ui.card.layout import CardView
-from shellguard.ui.card.question import REMEMBER, Answer, Choice, Pinning, Question, what_to_do
-from shellguard.ui.card.subject import Subject
-from shellguard.ui.card.topics import Facts
-from shellguard.ui.card.trials import Runners, send_offer
+from shellguard.ui.card.question import REMEMBER, Answer, Choice, Offer, Pinning, Question, what_to_do
+from shellguard.ui.card.runners import Runners, send_offer
 from shellguard.ui.terminal.keyboard import Keyboard
+from shellguard.ui.terminal.prose import some_of
 from shellguard.wording import listed
 
 if TYPE_CHECKING:
@@ -30,6 +34,16 @@ class Decision(NamedTuple):
     line: str | None = None  # what takes the line's place first, if anything does
 
 
+class Rehearsal(NamedTuple):
+    """The real card, for practice. Nothing is remembered, logged or saved, and `s` gives the box the saved
+    copy of a script.
+    """
+
+    runner: Runner | RunnerError  # the only one
+    fetch: "Fetch"
+    coach: Callable[[Sequence[Choice]], str]  # from the choices so far, words to stand above the card
+
+
 def review(
     text: str,
     shell: Shell,
@@ -38,15 +52,16 @@ def review(
     keyboard: Keyboard,
     *,
     settled: str,
-    comments: bool = True,
+    guard: Guard | None = None,
     may_skip: bool = False,
-    rehearsal: "Rehearsal | None" = None,
+    rehearsal: Rehearsal | None = None,
 ) -> Decision:
     """`settled` is the start of `text` that cannot be changed: bash has read it at an earlier prompt.
 
     With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
     """
-    card = _Review(Subject.of(text, Dialect(shell, comments), verdict, facts, settled), keyboard, rehearsal)
+    assert (text, shell) == (verdict.analysis.text, verdict.analysis.dialect.shell)
+    card = _Review(Subject.of(guard or Guard.load(), verdict, facts, settled), keyboard, rehearsal)
     decision = None
     try:
         if may_skip and verdict.remembered_script:
@@ -59,10 +74,24 @@ def review(
     return decision
 
 
+def inspect_offer(subject: Subject) -> Offer | None:
+    downloads, unpinned = subject.plan.downloads, subject.plan.unpinned
+    if subject.pinned:
+        meaning = "read the saved copy again"
+    elif downloads:
+        hosts = dict.fromkeys(urlsplit(each.transfer.request.url).hostname or "" for each in downloads)
+        meaning = f"fetch the script once and read it; shows your address to {some_of(list(hosts))}"
+    elif unpinned:
+        meaning = f"not possible: {unpinned[0].reason}"
+    else:
+        return None
+    return Offer("inspect", "i", "inspect", meaning)
+
+
 class _Review:
-    def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: "Rehearsal | None") -> None:
+    def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: Rehearsal | None) -> None:
         self._subject, self._keyboard, self._rehearsal = subject, keyboard, rehearsal
-        self._pasted, self._dialect = subject.plan.text, subject.plan.dialect
+        self._pasted, self._shell = subject.paste.text, subject.paste.dialect.shell
         self._runners = Runners(
             remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
         )
@@ -75,7 +104,7 @@ class _Review:
         subject = self._as_known()
         offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
         pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
-        view = CardView(subject.line, self._dialect.shell, subject.verdict, subject.facts)
+        view = CardView(subject.line, self._shell, subject.verdict, subject.facts)
         if self._rehearsal:
             view.put_above(self._rehearsal.coach(self._choices))
         if self._has_told:
@@ -87,7 +116,7 @@ class _Review:
             subject.verdict,
             send_offer(self._runners.chosen),
             can_fix=subject.can_fix,
-            inspect=subject.inspect_offer,
+            inspect=inspect_offer(subject),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
             pinning="pinned" if subject.pinned else pinning,
         )
@@ -130,23 +159,18 @@ class _Review:
 
     def recall(self) -> Decision | None:
         """Runs remembered scripts if they are unchanged. With any doubt, the card follows."""
-        from shellguard.guard.scripts.remembered import entries_for, in_words
         from shellguard.ui.card.inspect import read_scripts
 
-        entries = entries_for(self._subject.plan, self._subject.as_pasted)
-        if not (entries and self._subject.can_remember):
+        if not (remembered := self._subject.remembered_scripts()):
             return None
         self._pin(quietly=True)
-        if (pinned := self._subject.pinned) is None:
-            return None
-        if any(script.sha256 != entries[script.request.url].sha256 for script in pinned.scripts):
+        subject = self._subject
+        if subject.pinned and subject.differs_from(remembered):
             tell("the script is not the one that you remembered, so nothing has run")
-            if any(script.has_diff for script in pinned.scripts):
-                read_scripts(pinned, self._keyboard, changes_first=True)
-            return None
-        is_nothing_new = all(entry.has_seen(self._subject.team_rules) for entry in entries.values())
-        if is_nothing_new and self._subject.can_remember and (decision := self._run()):
-            leave_line(f"unchanged  runs the saved script, {in_words(entries)}")
+            if any(script.has_diff for script in subject.scripts):
+                read_scripts(subject.pinned, self._keyboard, changes_first=True)
+        elif subject.may_run_unasked(remembered) and (decision := self._run()):
+            leave_line(f"unchanged  runs the saved script, {in_words(remembered)}")
             self._way_of_running = "run-remembered"
             return decision
         return None
@@ -158,7 +182,7 @@ class _Review:
         outcome = self._way_of_running if choice == "run" else choice
         verdict = self._as_known().verdict._replace(repair=self._subject.as_pasted.repair)
         reports = self._trials.reports if self._trials else ()
-        record_card(self._pasted, self._dialect.shell, verdict, outcome, reports)
+        record_card(self._pasted, self._shell, verdict, outcome, reports)
 
     def _as_known(self) -> Subject:
         is_pinned = self._subject.pinned is not None
@@ -169,14 +193,14 @@ class _Review:
     def _explain(self) -> None:
         from shellguard.ui.card.explain import explain_steps
 
-        explain_steps(self._pasted, self._dialect, self._as_known().of_the_paste(), self._keyboard)
+        explain_steps(self._as_known().of_the_paste(), self._subject.guard.place, self._keyboard)
 
     def _pin(self, *, quietly: bool = False) -> None:
         from shellguard.ui.card.inspect import fetch_scripts
 
         if self._subject.pinned is None:
             fetch = self._rehearsal.fetch if self._rehearsal else None
-            pinned = fetch_scripts(self._subject.plan, self._keyboard, fetch, quietly=quietly)
+            pinned = fetch_scripts(self._subject, self._keyboard, fetch, quietly=quietly)
             self._has_told = pinned is None
             self._subject = self._subject.with_scripts(pinned) if pinned else self._subject
 
@@ -195,10 +219,10 @@ class _Review:
                 self._pin(quietly=True)
         from shellguard.ui.card.trials import Trials
 
-        self._trials = self._trials or Trials(self._dialect.shell, self._keyboard)
+        self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
         pinned = self._subject.pinned
-        job = pinned.job() if pinned else Job(self._pasted, self._dialect.shell)
-        self._has_told |= self._trials.send(job, pinned.shell_code() if pinned else [], runner)
+        job = pinned.job() if pinned else Job(self._pasted, self._shell)
+        self._has_told |= self._trials.send(job, pinned.shell_code if pinned else [], runner)
 
     def _run(self) -> Decision | None:
         if self._subject.pinned is None:
@@ -237,11 +261,3 @@ class _Review:
     def _tell_failure(self, error: ShellGuardError) -> None:
         tell(f"nothing was run: {error}\n")
         self._has_told = True
-
-
-class Rehearsal(NamedTuple):
-    """Nothing is remembered, logged or saved, and `s` gives the box the saved copy of a script."""
-
-    runner: Runner | RunnerError  # the only one
-    fetch: "Fetch"
-    coach: Callable[[Sequence[Choice]], str]  # from the choices so far, words to stand above the card

@@ -5,10 +5,11 @@ import sys
 
 from shellguard.ui.card.layout import out_of_sight
 from shellguard.ui.card.source import Listing
-from shellguard.ui.hint import shortened
 from shellguard.ui.run.output import BoxOutput
 from shellguard.ui.terminal.prose import MARGIN, Line, indented
-from shellguard.ui.terminal.text import printable, width_of
+from shellguard.ui.terminal.text import printable, shortened, width_of
+
+_MOST_CHARACTERS = 200_000
 
 
 class Scroller:
@@ -97,11 +98,8 @@ class Scroller:
         return [("class:strong", shortened(words, columns))]
 
 
-_MOST_CHARACTERS = 200_000
-
-
 class OutputView(Scroller):
-    """It opens at the end, where a run says how it went."""
+    """What a run printed, to read again. It opens at the end, where a run says how it went."""
 
     def __init__(self, output: str) -> None:
         extent = "the end of what" if len(output) > _MOST_CHARACTERS else "what"

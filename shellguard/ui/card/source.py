@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Self
 
-from shellguard.analysis.verdict import Finding, Shell, Span, Verdict
+from shellguard.analysis.text import Shell, Span
+from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.lazy import NamedTuple
 from shellguard.ui.card.diff import DiffLine, additions, changed_lines, diff_lines
 from shellguard.ui.terminal.characters import shown_at

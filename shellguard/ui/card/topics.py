@@ -1,18 +1,19 @@
 """What the card has to say about a paste: its findings and its repair, each told in the same way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Literal
 
-from shellguard.analysis.verdict import Finding, Level, Repair, Span, Verdict
+from shellguard.analysis.text import Repair, Span
+from shellguard.analysis.verdict import Finding, Level, Verdict
+from shellguard.guard.machine import Facts
 from shellguard.lazy import NamedTuple
-from shellguard.ui.hint import NOTICE, REPAIR, shortened
+from shellguard.ui.hint import NOTICE, REPAIR
 from shellguard.ui.listings.verdict import attribution, with_tildes
 from shellguard.ui.terminal.characters import name_of
-from shellguard.ui.terminal.prose import MARGIN, Line, cut, hanging, paragraph
-from shellguard.ui.terminal.text import printable
+from shellguard.ui.terminal.prose import MARGIN, Line, hanging, paragraph
+from shellguard.ui.terminal.text import cut, printable, shortened
 from shellguard.wording import listed
 
-Facts = Mapping[Finding, tuple[str, ...]]
 Length = Literal["full", "without advice", "heading"]
 
 _ROWS_OF_REVEALED_TEXT = 6
@@ -65,7 +66,7 @@ def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, in
     """Each with its place in the text if it has one, the weightiest first. A repair outweighs only notes."""
     topics = [(_of_finding(text, each, facts.get(each, ())), _place(each)) for each in verdict.findings]
     if repair := verdict.repair:
-        stops = sum(finding.level >= Level.CAUTION for finding in verdict.findings)
+        stops = len(verdict.stopping_findings)
         mended = _of_repair(text, repair)
         topics = [
             (topic._replace(names="") if topic.names == mended.names else topic, at) for topic, at in topics

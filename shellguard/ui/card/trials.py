@@ -1,28 +1,41 @@
-"""The runs in a box that one card has made, and what they have shown."""
+"""The card's `s`: what is asked before a paste goes to a box, the runs made, and what they have shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
-from shellguard.analysis.paste.secrets import redact
-from shellguard.analysis.verdict import Finding, Level, Shell, Span
-from shellguard.box.choose import choose_runner, each_runner_name, runner_settings
+from shellguard.analysis.effects import EffectCache
+from shellguard.analysis.limits import MAX_BYTES
+from shellguard.analysis.paste.secrets import Secret, find_secrets, redact
+from shellguard.analysis.rules import Tag, has_tag
+from shellguard.analysis.text import Shell, Span
+from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
+from shellguard.box.network import NetworkRequest, reach_or_request
 from shellguard.box.reports import Report, save_report
-from shellguard.box.reports.judgement import INCONCLUSIVE
+from shellguard.box.reports.expectation import Expectation
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
-from shellguard.guard.settings import Settings
+from shellguard.guard.subject import OBSERVED
 from shellguard.supervisor.protocol import Job
+from shellguard.supervisor.reach import NONE, PUBLIC
 from shellguard.ui.card.ask import ask, tell
-from shellguard.ui.card.consent import Code, consent_to_network, consent_to_secrets
-from shellguard.ui.card.layout import OutputEnd, Prompt
-from shellguard.ui.card.question import EXPAND_REPORT, ONLY_BACK, SAVE_REPORT, SHOW_OUTPUT, Offer, Question
+from shellguard.ui.card.layout import CardView, OutputEnd, Prompt
+from shellguard.ui.card.question import (
+    EXPAND_REPORT,
+    ONLY_BACK,
+    SAVE_REPORT,
+    SHOW_OUTPUT,
+    Choice,
+    Offer,
+    Question,
+    what_of_network,
+    what_of_secrets,
+)
 from shellguard.ui.card.scroller import OutputView, as_text
-from shellguard.ui.card.subject import OBSERVED
 from shellguard.ui.card.topics import Topic
 from shellguard.ui.run.live import show_run
 from shellguard.ui.run.report import print_report, report_lines
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
+from shellguard.ui.terminal.prose import some_of
 
 _LAST_LINES = 3
 _END_OF_OUTPUT = 4096  # characters in which to look for them
@@ -30,8 +43,10 @@ _ROWS_AROUND_A_REPORT = 3
 
 
 class Trials:
-    def __init__(self, shell: Shell, keyboard: Keyboard) -> None:
-        self._shell, self._keyboard = shell, keyboard
+    def __init__(self, paste: Analysis, keyboard: Keyboard) -> None:
+        self._shell, self._keyboard = paste.dialect.shell, keyboard
+        self._cache = EffectCache()
+        self._cache.add(paste)
         self._reports: list[Report] = []
 
     @property
@@ -59,7 +74,7 @@ class Trials:
         gravest = max(reversed(self._reports), key=_gravest_seen, default=None)
         return observed(gravest, of_other_bytes=is_pinned and not gravest.job.files) if gravest else None
 
-    def send(self, job: Job, scripts: Sequence[Code], runner: Runner | RunnerError) -> bool:
+    def send(self, job: Job, scripts: Sequence[Analysis], runner: Runner | RunnerError) -> bool:
         """False if the user went back, so that nothing was sent or printed."""
         if isinstance(runner, RunnerError):
             tell(runner)
@@ -69,8 +84,7 @@ class Trials:
         if choice == "back":
             return False
         arriving = job.text if choice == "send-secrets" else redact(job.text)
-        code = [(arriving, self._shell), *scripts]
-        if reach := consent_to_network(runner, code, self._refused_hosts(), self._keyboard):
+        if reach := self._reach(runner, arriving, scripts):
             self._run(runner, job._replace(network=reach), send_secrets=choice == "send-secrets")
         return reach is not None
 
@@ -86,8 +100,17 @@ class Trials:
             tell(error)
         print()
 
+    def _reach(self, runner: Runner, text: str, scripts: Sequence[Analysis]) -> str | None:
+        """None to send nothing."""
+        for script in scripts:
+            self._cache.add(script)
+        texts = [(text, self._shell), *((each.text, each.dialect.shell) for each in scripts)]
+        reach = reach_or_request(runner, texts, self._refused_hosts(), self._cache)
+        return reach if isinstance(reach, str) else consent_to_network(runner, reach, self._keyboard)
+
     def _run(self, runner: Runner, job: Job, *, send_secrets: bool) -> None:
         report = Report(runner, job)
+        report.expected = Expectation(job, self._cache)
         try:
             with suppress(KeyboardInterrupt), self._keyboard.interruptible():
                 show_run(runner, job, send_secrets=send_secrets, report=report, how_to_expand="x lists all.")
@@ -111,71 +134,48 @@ def observed(report: Report, *, of_other_bytes: bool = False) -> Finding:
 
 def _gravest_seen(report: Report) -> Level:
     """A mere note does not outweigh a later run."""
-    return max([Level.NOTE, *(each.level for each in report.findings if each.rule != INCONCLUSIVE)])
+    return max([Level.NOTE, *(each.level for each in report.findings if not has_tag(each, Tag.INCONCLUSIVE))])
 
 
-_RUNNERS_ON_A_PAGE, _RUNNERS_ON_A_NARROW_PAGE = 5, 3
-_NARROW = 70
-_NONE_ELSEWHERE = "you have none on another machine. Add one: shellguard runners add NAME ssh://HOST"
-
-RUNNER_PROMPT = Topic("runner", "Where should it be tried?", "")
-
-
-class Runners:
-    """Those on offer, and the one that `s` uses. One that cannot be used is its error, and is not skipped."""
-
-    def __init__(self, *, remote_only: bool = False, only: Runner | RunnerError | None = None) -> None:
-        """With `remote_only`, none on this machine is on offer. `only` stands in for all of them."""
-        self._known = {} if only is None else {"": only}
-        self._unseen = _on_offer(remote_only) if only is None else iter(())
-        self._known.update(islice(self._unseen, 2))  # enough for the first card
-        self.chosen = next(iter(self._known.values()), RunnerError(_NONE_ELSEWHERE))
-
-    @property
-    def offers(self) -> list[Offer]:
-        return [Offer("other-runner", "o", "other runner", "")] if len(self._known) > 1 else []
-
-    def pick(self, keyboard: Keyboard) -> None:
-        size = _RUNNERS_ON_A_NARROW_PAGE if terminal_columns() < _NARROW else _RUNNERS_ON_A_PAGE
-        self._known.update(self._unseen)
-        runners, start = list(self._known.items()), 0
-        while True:
-            question = which_runner(dict(runners[start : start + size]), has_more=len(runners) > size)
-            answer = ask(Prompt(RUNNER_PROMPT), question, keyboard)
-            if answer.choice != "more":
-                self.chosen = self._known.get(answer.subject, self.chosen)
-                return
-            start = start + size if start + size < len(runners) else 0
+def consent_to_secrets(job: Job, shell: Shell, keyboard: Keyboard) -> Choice:
+    """One of send, send-secrets and back. A saved script goes as it is or not at all."""
+    for file in job.files:
+        text = file.data.decode(errors="surrogateescape")
+        if secrets := find_secrets(text):
+            text, secrets = _near_the_first(text, secrets)
+            view = secrets_view(text, shell, secrets)
+            if ask(view, what_of_secrets(can_redact=False), keyboard).choice == "back":
+                return "back"
+    if secrets := find_secrets(job.text):
+        return ask(secrets_view(job.text, shell, secrets), what_of_secrets(), keyboard).choice
+    return "send"
 
 
-def send_offer(runner: Runner | RunnerError) -> Offer:
-    if isinstance(runner, RunnerError):
-        return Offer("send", "s", "send to a runner", f"not possible: {runner}")
-    return Offer("send", "s", f'send to "{runner.name}"', runner.boundary)
+def _near_the_first(text: str, secrets: list[Secret]) -> tuple[str, list[Secret]]:
+    """A saved script can be larger than a card shows."""
+    start = 0 if secrets[0].span.end <= MAX_BYTES else secrets[0].span.start
+    moved = (Secret(kind, Span(span.start - start, span.end - start)) for kind, span in secrets)
+    return text[start : start + MAX_BYTES], [each for each in moved if each.span.end <= MAX_BYTES]
 
 
-def which_runner(runners: dict[str, Runner | RunnerError], *, has_more: bool) -> Question:
-    offers = [
-        Offer("pick", str(number), redact(name), send_offer(runner).meaning, subject=name)
-        for number, (name, runner) in enumerate(runners.items(), 1)
+def secrets_view(text: str, shell: Shell, secrets: list[Secret]) -> CardView:
+    findings = [
+        Finding("secret", Level.CAUTION, f"would take {secret.kind} to the runner", "", "", (secret.span,))
+        for secret in secrets
     ]
-    back = Offer("back", "b", "back", "")
-    return Question((*offers, *[Offer("more", "m", "more runners", "")] * has_more, back), back)
+    return CardView(text, shell, Verdict(tuple(findings)), {})
 
 
-def _on_offer(remote_only: bool) -> Iterator[tuple[str, Runner | RunnerError]]:
-    try:
-        settings = runner_settings()
-        for name in each_runner_name(settings):
-            runner = _runner(name, settings)
-            if isinstance(runner, RunnerError) or not (remote_only and runner.on_this_machine):
-                yield name, runner
-    except RunnerError as error:  # the card's other choices must still work
-        yield "", error
+def consent_to_network(runner: Runner, request: NetworkRequest, keyboard: Keyboard) -> str | None:
+    """The job's reach, or None to send nothing."""
+    choice = ask(*network_question(runner, request), keyboard).choice
+    return None if choice == "back" else PUBLIC if choice == "send-with-network" else NONE
 
 
-def _runner(name: str, settings: Settings) -> Runner | RunnerError:
-    try:
-        return choose_runner(name, settings=settings)
-    except RunnerError as error:
-        return error
+def network_question(runner: Runner, request: NetworkRequest) -> tuple[Prompt, Question]:
+    reasons, wanted, refused = request
+    need = f"the last run was refused {some_of(refused)}" if refused else f"it asks for {some_of(wanted)}"
+    why = f"The box has no network unless you say so, because {', and '.join(reasons)}."
+    seen = "this machine's address" if runner.on_this_machine else "the runner's address"
+    exposed = f"sites see {seen}, and what it sends or changes there is real"
+    return Prompt(Topic("network", need, "", why)), what_of_network(exposed)

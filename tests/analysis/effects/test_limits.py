@@ -9,8 +9,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from shellguard.analysis import limits
-from shellguard.analysis.analyser import check
+from shellguard.analysis.analyser import analyse, check
 from shellguard.analysis.rules import judge
+from shellguard.analysis.text import Dialect
 from shellguard.analysis.verdict import SHELLS, Level
 from tests.support.analysis import rules
 
@@ -73,7 +74,7 @@ def test_the_deadline_ends_the_judging(monkeypatch):
         batches.append(effects)
         return judge(effects)
 
-    verdict = check("git reset --hard\n" + "rm -f a.o\n" * 4000 + "ls\0", judge=slow_judge)
+    verdict = analyse("git reset --hard\n" + "rm -f a.o\n" * 4000 + "ls\0", Dialect(), slow_judge).verdict
     assert {"discards-work", "not-fully-read"} <= {finding.rule for finding in verdict.findings}
     assert verdict.level is Level.DANGER
     assert sum(map(len, batches)) < 2000

@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -10,14 +11,15 @@ from shellguard.analysis.analyser import check
 from shellguard.analysis.explain.manual import summary_of
 from shellguard.analysis.explain.steps import MOST_STEPS, explain
 from shellguard.analysis.explain.undo import Undo
+from shellguard.analysis.place import Place
 from shellguard.ui.listings.explanation import explanation_rows
 
-FOLDER = Path("/code/app")
+UNPRINTABLE = {"Cc", "Cf", "Cs", "Cn", "Zl", "Zp"}
 TOKEN = "ghp_" + "a1B2c3" * 6
 
 
-def explained(text, shell="bash"):
-    return explain(text, shell, check(text, shell), FOLDER)
+def explained(text, shell="bash", folder="/code/app"):
+    return explain(check(text, shell), Place.here()._replace(folder=folder))
 
 
 def shellguard(*arguments, **options):
@@ -171,7 +173,7 @@ def test_a_program_that_only_a_variable_names_is_a_step_too():
 def test_a_file_that_would_be_written_over_is_pointed_out(tmp_path):
     def last_sentence():
         text = "cp .env.example .env"
-        return explain(text, "bash", check(text), tmp_path).steps[0].sentences[-1]
+        return explained(text, folder=str(tmp_path)).steps[0].sentences[-1]
 
     assert last_sentence().startswith("Copies")
     (tmp_path / ".env").write_text("mine")
@@ -276,7 +278,7 @@ def test_no_labelled_case_loses_a_finding_or_overruns_its_width():
     for file in sorted((Path(__file__).parents[2] / "corpus").glob("*.jsonl")):
         for case in map(json.loads, file.read_text().splitlines()):
             verdict = check(case["text"], case.get("shell", "bash"))
-            explanation = explain(case["text"], case.get("shell", "bash"), verdict, FOLDER)
+            explanation = explained(case["text"], case.get("shell", "bash"))
             told = [
                 *explanation.other_findings,
                 *(each for step in explanation.steps for each in step.findings),
@@ -284,7 +286,7 @@ def test_no_labelled_case_loses_a_finding_or_overruns_its_width():
             assert sorted(told) == sorted(verdict.findings)
             for row in explanation_rows(explanation, verdict, 50):
                 line = "".join(text for _, text in row)
-                assert line.isprintable() or not line.isascii()
+                assert not UNPRINTABLE & set(map(unicodedata.category, line)), ascii(line)
                 assert len(line) <= 50 or "^" in line, line
 
 

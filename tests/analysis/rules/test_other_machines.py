@@ -3,8 +3,7 @@
 import pytest
 
 from shellguard.analysis.analyser import check
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.guard.scripts.plan import plan_pins
+from tests.guard.scripts.support import plan_of
 
 RUNS_IT = [
     "ssh build cat x | sh",
@@ -26,7 +25,7 @@ RUNS_IT = [
 def test_running_it_is_stopped_and_cannot_be_pinned(text):
     (message,) = {each.message for each in check(text).findings if each.rule == "download-and-run"}
     assert "code from build" in message
-    plan = plan_pins(text, Dialect("bash"))
+    plan = plan_of(text, "bash")
     assert plan.unpinned and not plan.downloads
 
 

@@ -43,8 +43,9 @@ def test_the_variables_that_are_named_are_enough(tmp_path, monkeypatch):
 def test_an_unapproved_file_and_a_card_without_facts_load_nothing():
     cloned(POLICY)
     code = (
-        "import sys; from shellguard import facts, guard; text = sys.argv[1];"
-        "facts.localise(text, guard.assess(text, 'bash'), 'bash'); print(*sys.modules)"
+        "import sys; from shellguard.guard import assess, machine; guard = assess.Guard.load();"
+        "machine.localise(guard.assess(sys.argv[1], 'bash'), guard.policies, guard.place);"
+        "print(*sys.modules)"
     )
     modules = set(python("-c", code, INSTALLER).stdout.split())
     assert "shellguard.guard.assess" in modules

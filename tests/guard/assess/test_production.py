@@ -2,10 +2,12 @@
 
 import pytest
 
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Level
 from shellguard.guard import assess as guard
 from shellguard.guard.machine import localise, production
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.team.in_force import load_policies
 from tests.guard.assess.support import (
     DELETE,
     INSTALLER,
@@ -36,7 +38,7 @@ def patience(monkeypatch):
 
 
 def on_the_card(text):
-    return localise(text, assess(text), "bash", deadline=Deadline.after(120))
+    return localise(assess(text), load_policies(), Place.here(), Deadline.after(120))
 
 
 @each_excuse
@@ -47,7 +49,7 @@ def test_no_excuse_holds_in_production(excuse):
     switch_context("shop-prod")
     verdict = assess(DELETE)
     assert (verdict.stop, verdict.level, verdict.excuse) == (True, Level.DANGER, None)
-    assert not guard.may_remember(verdict)
+    assert not guard.Guard.load().may_remember(verdict)
 
 
 @each_excuse
@@ -160,3 +162,34 @@ def test_nor_is_any_while_a_file_that_may_mark_production_is_out_of_force(instal
     switch_context("blue")
     path.write_text(path.read_text() + "slip = 1\n")
     assert (assess(DELETE).stop, assess(RESET).stop) == (True, False)
+
+
+def test_a_command_past_the_findings_listed_is_marked_where_it_was_pasted():
+    EXCUSES["relaxed"]()
+    last = f"{DELETE} --context prod"
+    text = "".join(f"$ kubectl delete namespace n{number}\n" for number in range(12)) + f"$ {last}"
+    gravest, *others = assess(text).findings
+    assert (gravest.level, text[slice(*gravest.span)]) == (Level.DANGER, last)
+    assert {each.level for each in others} == {Level.CAUTION}
+
+
+def test_the_context_is_that_of_the_place_that_is_given(tmp_path):
+    EXCUSES["relaxed"]()
+    switch_context("shop-dev")
+    (tmp_path / "live").write_text("current-context: shop-prod\n")
+    place = Place.here()._replace(variables={"KUBECONFIG": str(tmp_path / "live")})
+    assert guard.Guard.load(place).assess(DELETE, "bash").level is Level.DANGER
+    assert not assess(DELETE).stop
+
+
+@pytest.mark.parametrize("threat_model", ["standard", "relaxed"])
+def test_the_card_raises_a_command_past_the_findings_listed_once_and_with_its_facts(threat_model):
+    configure(f'threat_model = "{threat_model}"')
+    text = (
+        "".join(f"kubectl delete namespace n{number}\n" for number in range(12)) + f"{DELETE} --context prod"
+    )
+    verdict, facts = on_the_card(text)
+    [danger] = (each for each in verdict.findings if each.level is Level.DANGER)
+    assert "namespace payments" in danger.message and danger.message.count("in production") == 1
+    assert facts[danger][0] == 'It would hit the Kubernetes context "prod".'
+    assert on_the_card(text.replace("prod", "dev")).verdict.level is Level.CAUTION

@@ -195,7 +195,7 @@ def test_what_each_lock_closes(lock, closes, route):
     system(f'locked = ["{lock}"]')
     ROUTES[route]()
     assert assess(INSTALLER).stop is (route in closes)
-    assert guard.may_remember(check(INSTALLER)) is ("remembered" not in closes)
+    assert guard.Guard.load().may_remember(check(INSTALLER)) is ("remembered" not in closes)
 
 
 @pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)

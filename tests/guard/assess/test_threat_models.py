@@ -4,10 +4,8 @@ import pytest
 
 from shellguard.analysis.analyser import check
 from shellguard.analysis.limits import MAX_BYTES
-from shellguard.analysis.syntax.source import Dialect
 from shellguard.guard import assess as guard
 from shellguard.guard import trust
-from shellguard.guard.scripts.plan import plan_pins
 from shellguard.guard.scripts.remembered import use_of
 from shellguard.guard.trust import store
 from tests.guard.assess.support import (
@@ -23,6 +21,7 @@ from tests.guard.assess.support import (
     remember,
     system,
 )
+from tests.guard.scripts.support import plan_of
 
 TEXTS = ("ls", NOTE, MANGLED, RESET, UNREAD, DANGER)
 
@@ -55,7 +54,7 @@ def test_what_was_not_read_never_passes(text):
     approved(f"approved = ['{UNREAD}']")
     remember(text)
     assert assess(text).stop
-    assert not guard.may_remember(assess(text))
+    assert not guard.Guard.load().may_remember(assess(text))
     configure('threat_model = "paranoid"')
     assert assess(text, typed=True).remote_only
 
@@ -73,7 +72,7 @@ def test_paranoid_takes_no_excuse(typed):
     approved(f"approved = ['{RESET}']")
     remember(RESET)
     verdict = assess(RESET, typed=typed)
-    assert (verdict.stop, verdict.excuse, guard.may_remember(verdict)) == (True, None, False)
+    assert (verdict.stop, verdict.excuse, guard.Guard.load().may_remember(verdict)) == (True, None, False)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +154,7 @@ def test_a_remembered_command_passes_and_no_edit_of_it_does():
 
 
 def test_a_remembered_script_still_goes_to_the_card_to_be_compared():
-    use = use_of(plan_pins(INSTALLER, Dialect("bash")))
+    use = use_of(plan_of(INSTALLER, "bash"))
     entry = trust.remember_script("https://get.example.com/i.sh", "0" * 64, 3600, use=use)
     verdict = assess(INSTALLER)
     assert (verdict.stop, verdict.remembered_script) == (True, f"remembered until {entry.until_in_words}")
@@ -164,7 +163,7 @@ def test_a_remembered_script_still_goes_to_the_card_to_be_compared():
 
 
 def test_only_a_caution_can_be_remembered():
-    assert [text for text in TEXTS if guard.may_remember(assess(text))] == [RESET]
+    assert [text for text in TEXTS if guard.Guard.load().may_remember(assess(text))] == [RESET]
     remember(DANGER)
     assert (assess(DANGER).stop, assess(DANGER).excuse) == (True, None)
 

@@ -5,8 +5,10 @@ import subprocess
 from pathlib import Path
 
 from shellguard.analysis.analyser import check
+from shellguard.analysis.place import Place
 from shellguard.guard.machine import localise
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.team.in_force import Policies
 
 
 def write(files):
@@ -22,12 +24,12 @@ def git(line, *, check=True):
     return subprocess.run(command, check=check, capture_output=True, text=True).stdout
 
 
-def local(text, shell="bash", deadline=None):
+def local(text, shell="bash", deadline=None, place=None):
     verdict = check(text, shell)
     assert verdict.findings, "there is no finding to give facts on"
-    return localise(text, verdict, shell, deadline=deadline or Deadline.after(60))
+    return localise(verdict, Policies(), place or Place.here(), deadline or Deadline.after(60))
 
 
-def facts(text, shell="bash", deadline=None):
-    result = local(text, shell, deadline)
+def facts(text, shell="bash", deadline=None, place=None):
+    result = local(text, shell, deadline, place)
     return [sentence for finding in result.verdict.findings for sentence in result.facts.get(finding, ())]

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from shellguard.analysis.analyser import check
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Level
 from shellguard.guard.machine import deletions, localise, lost_work
 from shellguard.guard.machine.commands import steps_behind
@@ -19,7 +19,7 @@ EXPIRED = Deadline(0, lambda: 1)
 
 
 def steps(text):
-    (found,) = steps_behind(text, check(text), Dialect("bash"), Deadline.after(60), Policies()).values()
+    (found,) = steps_behind(check(text), Place.here(), Deadline.after(60)).values()
     return found
 
 
@@ -90,14 +90,14 @@ def test_a_hung_file_system_leaves_the_count_so_far(hang, monkeypatch):
 
 
 def test_a_hang_before_any_fact_leaves_the_verdict(hang, monkeypatch):
-    monkeypatch.setattr("shellguard.guard.machine.commands.predict", lambda *_: hang())
+    monkeypatch.setattr("shellguard.guard.machine.commands.steps_in", lambda *_: hang())
     verdict = check("rm -rf old")
-    assert localise("rm -rf old", verdict, "bash", deadline=Deadline(0.01, lambda: 0)) == (verdict, {})
+    assert localise(verdict, Policies(), Place.here(), Deadline(0.01, lambda: 0)) == (verdict, {})
     assert hang.started.wait(60)
 
 
 def test_a_failure_costs_only_its_own_facts(monkeypatch, capfd):
-    monkeypatch.setattr(deletions, "Census", None)
+    monkeypatch.setattr(deletions, "_FileCount", None)
     result = local("rm -rf old; terraform workspace delete prod")
     assert [finding.level for finding in result.verdict.findings] == [Level.DANGER, Level.NOTE]
     assert [*result.facts] == [result.verdict.findings[0]]

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from shellguard.analysis.place import NOWHERE, Place
 from shellguard.wording import size
 from tests.guard.machine.scratch import facts, git, local, write
 
@@ -161,3 +162,15 @@ def test_another_spelling_of_a_tracked_file_is_that_file(repository, tracked, ty
     os.unlink(typed)
     write({typed: "x"})
     assert facts(f"rm -rf {folder}")[1:] == ["1 file is not in git."]
+
+
+def test_the_facts_are_of_the_place_that_is_given_and_not_of_this_process(tmp_path, monkeypatch):
+    write({"old/here": "x", "~/old/here": "x"})
+    write({tmp_path / name: "xx" for name in ("shop2/old/a", "home2/old/a", "home2/old/b", "named/a")})
+    monkeypatch.setenv("OLD", "old")
+    place = Place(str(tmp_path / "shop2"), str(tmp_path / "home2"), {"OLD": str(tmp_path / "named")})
+    amounts = [facts(f"rm -rf {path}", place=place)[0] for path in ("old", "~/old", "$OLD/*")]
+    assert amounts == [
+        f"It would delete {each}." for each in ("1 file (2 bytes)", "2 files (4 bytes)", "1 file (2 bytes)")
+    ]
+    assert facts("rm -rf old ~/old", place=NOWHERE) == []

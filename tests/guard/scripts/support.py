@@ -1,9 +1,12 @@
 import shutil
 import sys
 
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.analyser import analyse
+from shellguard.analysis.place import Place
+from shellguard.analysis.text import Dialect
 from shellguard.guard.scripts.pinned import pin
 from shellguard.guard.scripts.plan import plan_pins
+from shellguard.guard.team.in_force import Policies
 
 _TOOLS = "bash cat chmod curl dirname env fish gzip ls mktemp rm sh tar timeout touch tr uname wget zsh"
 _SUDO = """#!/bin/sh
@@ -12,8 +15,12 @@ exec env THROUGH=sudo "$@"
 """
 
 
+def plan_of(text, shell="bash", *, comments=True, **options):
+    return plan_pins(analyse(text, Dialect(shell, comments)), Place.here(), **options)
+
+
 def pinned(text, shell="bash"):
-    return pin(plan_pins(text, Dialect(shell)), lambda url: None)
+    return pin(plan_of(text, shell), Policies(), lambda url: None)
 
 
 def scratch_path(folder):

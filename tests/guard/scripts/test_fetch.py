@@ -11,7 +11,7 @@ import truststore
 from shellguard.guard.scripts import fetch as fetching
 from shellguard.guard.scripts.fetch import FetchError, check_addresses, fetch, is_public
 from shellguard.guard.scripts.request import Request
-from shellguard.ui.card.script import summary
+from shellguard.ui.card.inspect import summary
 from tests.guard.scripts.support import pinned
 from tests.support.sites import Authority, Response, Site
 

@@ -4,14 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.guard.scripts.plan import plan_pins
+from tests.guard.scripts.support import plan_of
 
 URL = "https://get.example.com/i.sh"
 
 
 def plan(text, shell="bash", **options):
-    return plan_pins(text.replace("URL", URL), Dialect(shell), **options)
+    return plan_of(text.replace("URL", URL), shell, **options)
 
 
 @pytest.mark.parametrize(
@@ -118,8 +117,8 @@ def test_that_file_is_looked_for_where_the_paste_has_gone(home, monkeypatch):
 
 def test_a_hash_is_read_as_the_shell_reads_it():
     text = f"sh <(curl {URL} #more\n)"
-    assert plan_pins(text, Dialect("zsh")).downloads
-    assert not plan_pins(text, Dialect("zsh", comments=False)).downloads
+    assert plan_of(text, "zsh").downloads
+    assert not plan_of(text, "zsh", comments=False).downloads
 
 
 @pytest.mark.parametrize(
@@ -149,5 +148,5 @@ def test_only_a_whole_curl_or_wget_command_is_ever_replaced(pieces, cut, shell):
     end = 0
     for download in made.downloads:
         assert download.span.start >= end
-        replaced, end = made.text[slice(*download.span)], download.span.end
+        replaced, end = made.paste.text[slice(*download.span)], download.span.end
         assert replaced.startswith(("curl", "wget"))

@@ -7,10 +7,9 @@ import tarfile
 
 import pytest
 
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Span
-from shellguard.guard.scripts.plan import plan_pins, rewrite
-from tests.guard.scripts.support import pinned, scratch_path
+from shellguard.analysis.text import Span
+from shellguard.guard.scripts.plan import rewrite
+from tests.guard.scripts.support import pinned, plan_of, scratch_path
 
 SCRIPT = '#!/bin/sh\ntouch marker\necho "ran [$1|$2] [$CHANNEL] [$THROUGH]"\n'
 
@@ -155,7 +154,7 @@ def test_a_job_carries_the_copy_and_nothing_of_this_machine(site, home, tmp_path
 
 def test_marks_follow_the_text():
     text = "one; curl a.invalid | sh; two; wget -O- b.invalid | sh; three"
-    plan = plan_pins(text, Dialect())
+    plan = plan_of(text)
     line = rewrite(plan, zip(plan.downloads, ["/a/long/path/to/it", "/b"], strict=True))
     moved = {
         part: line.text[slice(*line.span_of(Span(text.index(part), text.index(part) + len(part))))]

@@ -8,14 +8,14 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from shellguard.analysis.analyser import check
-from shellguard.analysis.syntax.source import Dialect
 from shellguard.box.runners.local import LocalRunner
-from shellguard.guard.scripts.plan import plan_pins
+from shellguard.guard.assess import Guard
+from shellguard.guard.subject import Subject
 from shellguard.supervisor.protocol import Policy
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import REMEMBER, what_to_do
-from shellguard.ui.card.subject import inspect_offer, without_advice_to_save
-from shellguard.ui.card.trials import send_offer
+from shellguard.ui.card.review import inspect_offer
+from shellguard.ui.card.runners import send_offer
 from tests.ui.card.cards import INSTALL, shown_question
 
 FILE = Path(__file__).parents[3] / "docs/card.svg"
@@ -36,8 +36,8 @@ COLOURS = {
 
 
 def picture():
-    verdict = without_advice_to_save(check(INSTALL))
-    inspect = inspect_offer(plan_pins(INSTALL, Dialect()))
+    subject = Subject.of(Guard.for_documents(), check(INSTALL), {})
+    verdict, inspect = subject.verdict, inspect_offer(subject)
     question = what_to_do(
         verdict, send_offer(LocalRunner(Policy())), can_fix=False, inspect=inspect, minor=[REMEMBER]
     )

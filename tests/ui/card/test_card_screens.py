@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from prompt_toolkit.utils import get_cwidth
 
 from shellguard.analysis.paste.secrets import find_secrets
-from shellguard.analysis.verdict import Edit, Finding, Level, Repair, Span, Verdict
-from shellguard.ui.card.consent import secrets_view
+from shellguard.analysis.text import Edit, Repair, Span
+from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import key_menu, what_of_secrets
+from shellguard.ui.card.trials import secrets_view
 from shellguard.ui.terminal.prose import plain
 from tests.support.terminal import PAGE_DOWN, PAGE_UP
 from tests.ui.card.cards import (

@@ -4,9 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from shellguard.analysis.effects import EffectCache
 from shellguard.analysis.limits import MAX_BYTES
+from shellguard.box.network import NetworkRequest, reach_or_request
 from shellguard.supervisor.protocol import File, Job
-from shellguard.ui.card import consent
+from shellguard.ui.card import trials
 from shellguard.ui.card.question import Answer
 
 FETCH = "curl https://get.example.com/i.sh"
@@ -28,16 +30,15 @@ DELETE = "curl -X DELETE https://api.example.com/items/1"
         (True, ["make"], ["cdn.example.com"], "asks"),
     ],
 )
-def test_it_asks_only_where_the_answer_matters(monkeypatch, here, texts, refused, outcome):
-    monkeypatch.setattr(consent, "ask", lambda *_: Answer("back"))
+def test_it_asks_only_where_the_answer_matters(here, texts, refused, outcome):
     runner = SimpleNamespace(on_this_machine=here)
-    reach = consent.consent_to_network(runner, [(text, "bash") for text in texts], refused, None)
-    assert (reach or "asks") == outcome
+    reach = reach_or_request(runner, [(text, "bash") for text in texts], refused, EffectCache())
+    assert ("asks" if isinstance(reach, NetworkRequest) else reach) == outcome
 
 
 def test_it_asks_about_a_secret_at_the_end_of_a_large_script(monkeypatch):
     shown = []
-    monkeypatch.setattr(consent, "ask", lambda view, *_: shown.append(view) or Answer("back"))
+    monkeypatch.setattr(trials, "ask", lambda view, *_: shown.append(view) or Answer("back"))
     script = File("copy", b" " * (MAX_BYTES + 10) + b"\nPGPASSWORD=letmein psql\n", False)
-    assert consent.consent_to_secrets(Job("sh copy", files=(script,)), "bash", None) == "back"
+    assert trials.consent_to_secrets(Job("sh copy", files=(script,)), "bash", None) == "back"
     assert len(shown) == 1

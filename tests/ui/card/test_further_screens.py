@@ -3,7 +3,6 @@
 import base64
 import re
 from datetime import datetime
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,16 +12,17 @@ from prompt_toolkit.utils import get_cwidth
 
 from shellguard.analysis.analyser import check
 from shellguard.analysis.explain.steps import explain
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Level
+from shellguard.box.network import NetworkRequest
 from shellguard.box.runner import RunnerError
-from shellguard.guard.scripts.pinned import Pinned, Script
-from shellguard.guard.scripts.plan import plan_pins
-from shellguard.guard.scripts.reading import read_script
+from shellguard.guard.assess import Guard
+from shellguard.guard.scripts.pinned import Pinned, Script, read_script
 from shellguard.guard.scripts.store import Approval, Store, digest
-from shellguard.ui.card.consent import network_question
+from shellguard.guard.subject import Subject
+from shellguard.guard.team.in_force import Policies
 from shellguard.ui.card.explain import ExplanationView
-from shellguard.ui.card.inspect import what_to_read
+from shellguard.ui.card.inspect import ChangesView, SourceView, what_to_read
 from shellguard.ui.card.layout import CardView, Prompt
 from shellguard.ui.card.question import (
     EXPAND_REPORT,
@@ -33,10 +33,11 @@ from shellguard.ui.card.question import (
     what_to_do,
 )
 from shellguard.ui.card.remember import how_long
-from shellguard.ui.card.script import ChangesView, SourceView, pinned_verdict
-from shellguard.ui.card.subject import INSPECT_AGAIN, Subject, inspect_offer, without_advice_to_save
-from shellguard.ui.card.trials import RUNNER_PROMPT, observed, which_runner
+from shellguard.ui.card.review import inspect_offer
+from shellguard.ui.card.runners import RUNNER_PROMPT, which_runner
+from shellguard.ui.card.trials import network_question, observed
 from shellguard.ui.terminal.prose import plain
+from tests.guard.scripts.support import plan_of
 from tests.support.terminal import CTRL_C, DOWN, ENTER, ESCAPE, PAGE_DOWN, PAGE_UP, PASTE_END, PASTE_START, UP
 from tests.ui.card.cards import INSTALL, SEND, shown_question
 from tests.ui.card.test_card_screens import assert_snapshot
@@ -50,7 +51,7 @@ TEAM = SimpleNamespace(name="team", boundary=SEND.meaning, on_this_machine=False
 
 
 def made_up(script=NEW, before=OLD, text=INSTALL):
-    data, plan = script.encode(errors="surrogateescape"), plan_pins(text, Dialect())
+    data, plan = script.encode(errors="surrogateescape"), plan_of(text)
     approval = before and Approval(digest(before.encode()), datetime(2026, 3, 1))
     fetched = Script(
         plan.downloads[0].transfer.request,
@@ -58,7 +59,7 @@ def made_up(script=NEW, before=OLD, text=INSTALL):
         ("https://cdn.example.com/v2/i.sh",),
         data,
         digest(data),
-        read_script(data, plan, plan.downloads),
+        read_script(data, plan, plan.downloads, Policies()),
         approval,
         before and before.encode(),
     )
@@ -71,15 +72,19 @@ def reader(kind=SourceView, **options):
     return kind(script, pinned), what_to_read(script, 1, shows_changes=kind is ChangesView)
 
 
+def subject_of(text):
+    return Subject.of(Guard.load(), check(text), {})
+
+
 def first_card(text):
-    plan = plan_pins(text, Dialect())
-    verdict = without_advice_to_save(check(text)) if plan.downloads else check(text)
-    inspect = inspect_offer(plan)
-    return CardView(text, "bash", verdict, {}), what_to_do(verdict, SEND, can_fix=False, inspect=inspect)
+    subject = subject_of(text)
+    question = what_to_do(subject.verdict, SEND, can_fix=False, inspect=inspect_offer(subject))
+    return CardView(text, "bash", subject.verdict, {}), question
 
 
 def pinned_card(*, after_a_run=False, text=INSTALL, **options):
-    line, verdict, facts = pinned_verdict(made_up(text=text, **options), check(text), {})
+    subject = subject_of(text).with_scripts(made_up(text=text, **options))
+    line, verdict, facts = subject.line, subject.verdict, subject.facts
     if after_a_run:
         report = SimpleNamespace(level=Level.DANGER, headline="It read your SSH keys and tried to send them.")
         verdict = verdict._replace(findings=(observed(report), *verdict.findings))
@@ -90,13 +95,13 @@ def pinned_card(*, after_a_run=False, text=INSTALL, **options):
     if after_a_run:
         view.leave_room_above()
     return view, what_to_do(
-        verdict, SEND, can_fix=False, inspect=INSPECT_AGAIN, minor=minor, pinning="pinned"
+        verdict, SEND, can_fix=False, inspect=inspect_offer(subject), minor=minor, pinning="pinned"
     )
 
 
 def network():
     reason = "the text holds a GitHub token, which would really be used"
-    return network_question(TEAM, [reason], ["api.example.com", "packages"], [])
+    return network_question(TEAM, NetworkRequest([reason], ["api.example.com", "packages"], []))
 
 
 def runners():
@@ -105,11 +110,11 @@ def runners():
 
 def explanation(text=INSTALL):
     verdict = check(text)
-    return ExplanationView(explain(text, "bash", verdict, Path("/srv/app")), verdict), ONLY_BACK
+    return ExplanationView(explain(verdict, Place.here()._replace(folder="/srv/app")), verdict), ONLY_BACK
 
 
 def remembering(script=None):
-    subject = Subject.of(INSTALL, Dialect(), check(INSTALL), {}, "")
+    subject = subject_of(INSTALL)
     return how_long(subject.with_scripts(made_up(script)) if script else subject)
 
 
@@ -202,7 +207,8 @@ def test_a_key_chooses(screen, key, choice):
 
 def test_a_graver_finding_of_the_paste_outlasts_pinning_with_its_marks():
     text = f"{INSTALL}; {HIDDEN}"
-    line, verdict, _ = pinned_verdict(made_up(OLD, text=text), check(text), {})
+    subject = subject_of(text).with_scripts(made_up(OLD, text=text))
+    line, verdict = subject.line, subject.verdict
     assert verdict.level is Level.DANGER
     assert [line[slice(*mark)] for mark in verdict.findings[0].marks] == ["base64 -d", "sh"]
 

@@ -10,10 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from shellguard.analysis.rules import RULES
-from shellguard.analysis.verdict import Finding, Level, Span
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.runner import RunnerError
 from shellguard.guard import trust
-from shellguard.guard.assess import assess
+from shellguard.guard.assess import Guard, assess
 from shellguard.guard.machine import localise
 from shellguard.guard.scripts import pinned
 from shellguard.guard.scripts.fetch import Fetched, FetchError
@@ -44,7 +45,8 @@ class User:
 
     def paste(self, text, keys="", *, may_skip=True, **options):
         self.screens, self.offered, self._keys = [], [], list(keys)
-        verdict, facts = localise(text, assess(text, "bash"), "bash")
+        guard = Guard.load()
+        verdict, facts = localise(guard.assess(text, "bash"), guard.policies, guard.place)
         keyboard = SimpleNamespace(note_request=lambda: None, interruptible=nullcontext)
         decision = review.review(
             text, "bash", verdict, facts, keyboard, settled="", may_skip=may_skip, **options
@@ -166,7 +168,7 @@ def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkey
     user.script = "kubectl --context shop-staging delete namespace shop\n"
     user.paste(INSTALL, "iqa1")
     assert user.paste(INSTALL).choice == "run"
-    monkeypatch.setattr("shellguard.ui.card.inspect.raised_in_production", lambda *_: None)
+    monkeypatch.setattr("shellguard.guard.scripts.pinned.raised_in_production", lambda *_: None)
     assert user.paste(INSTALL, "e").choice == "edit"
 
 

@@ -1,30 +1,33 @@
-import subprocess
+"""The card does not wait for what only a later key needs."""
+
+import os
+import shlex
 import sys
 
+from tests.support.terminal import Terminal
 from tests.ui.card.in_shells.support import configure
 
-FIRST_CARD = """
-import sys
-from shellguard.analysis import check
-from shellguard.ui import review
-from shellguard.ui.first_frame import frame
+# Each takes from tens to hundreds of milliseconds to load. Here they take as long as the test lasts.
+SLOW = "asyncio e2b http.client kubernetes prompt_toolkit pygments requests tomlkit urllib3 wcwidth"
+HELD_UP = f"""
+import sys, time, shellguard.cli
 
-def stop(view, question, keyboard):
-    assert "reject" in frame(view, question, 80, 24)
-    print(*(offer.key for offer in question.offers))
-    print(*sys.modules)
-    sys.exit()
+class Slow:
+    def find_spec(name, *_):
+        if name in {SLOW.split()}:
+            time.sleep(120)
 
-review.ask = stop
-text = "curl http://127.0.0.1:1/i.sh | sh"
-review.review(text, "bash", check(text), {}, None, settled="")
+sys.meta_path.insert(0, Slow)
+sys.exit(shellguard.cli.main())
 """
 
 
-def test_the_first_frame_loads_nothing_that_can_wait(home):
+def test_the_card_and_all_its_choices_show_before_any_slow_package_has_loaded(home):
     configure(home, '[runners.team]\nurl = "http://127.0.0.1:1"\n[runners.far]\nurl = "ssh://127.0.0.1:1"')
-    keys, modules = subprocess.check_output([sys.executable, "-c", FIRST_CARD], text=True).splitlines()
-    assert keys == "i s r e n o a ?"
-    later = {"requests", "urllib3", "http.client", "e2b", "kubernetes", "shellguard.box.reports", "tomlkit"}
-    later |= {"prompt_toolkit", "pygments", "wcwidth", "asyncio", "difflib", "shellguard.analysis.explain"}
-    assert later & set(modules.split()) == set()
+    (home / "paste").write_text("curl http://127.0.0.1:1/i.sh | sh")
+    card = shlex.join([sys.executable, "-c", HELD_UP, "hook", "card", "bash"])
+    env = {**os.environ, "TERM": "xterm"}
+    with Terminal(["sh", "-c", f"exec {card} < paste"], env=env, cwd=home) as terminal:
+        terminal.wait_for("explain")
+        for words in ("caution", "inspect", "send to", "run here", "other runner", "run and remember"):
+            assert words in terminal.text

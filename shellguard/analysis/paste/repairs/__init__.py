@@ -2,7 +2,7 @@
 
 from shellguard.analysis.limits import Budget, LimitReached
 from shellguard.analysis.paste.kinds import kind_of_text
-from shellguard.analysis.verdict import Repair
+from shellguard.analysis.text import Repair
 from shellguard.lazy import regex
 
 # No chat carries more, and each pass reads all of it.

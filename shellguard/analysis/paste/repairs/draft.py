@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from shellguard.analysis.limits import Budget
-from shellguard.analysis.verdict import Edit, Span
+from shellguard.analysis.text import Edit, Span
 from shellguard.lazy import regex
 
 CODE, QUOTED, CURLY, COMMENT, DOCUMENT = "c", "q", "u", "#", "d"
@@ -35,9 +35,17 @@ _HALF_CURLY = {
     "'": rf"'[^'\n{CURLY_SINGLE}]*+[{CURLY_SINGLE}](?![^\s;|&)])",
 }
 
+_INSERTED = -1
+_COMMAND_REACH = 300
+_BEFORE_A_COMMAND = regex(r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|env)\s)*+")
+
 
 def regions(text: str, position: int = 0) -> Iterator[tuple[str, int, int]]:
-    """A quote that is never closed is taken for an apostrophe."""
+    """Which stretches of a damaged text are code, and which are quoted text that must stay as it is.
+
+    The parser cannot say: curly quotes mean nothing to a shell. A quote that is never closed is taken for
+    an apostrophe.
+    """
     opened: list[str] = []
     delimiters: list[str] = []
     may_be_curly = not text.isascii()
@@ -80,11 +88,6 @@ def _curly_pair(text: str, position: int) -> re.Match[str] | None:
     if before.isalnum() and not follows_an_option:
         return None
     return _CURLY_SINGLE_PAIR.match(text, position)
-
-
-_INSERTED = -1
-_COMMAND_REACH = 300
-_BEFORE_A_COMMAND = regex(r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|env)\s)*+")
 
 
 class Draft:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shellguard.analysis.paste.repairs.common import COMMANDS
 from shellguard.analysis.paste.repairs.draft import CODE, COMMENT, DOCUMENT, Draft, replace
-from shellguard.analysis.verdict import Edit
+from shellguard.analysis.text import Edit
 
 _OPENS = r"[({]|\[\[|(?:^|(?<=[;&|(\n]))[ \t]*+(?:if|for|while|until|case|select|begin|switch)\b"
 _CLOSES = r"[)}]|\]\]|(?:^|(?<=[;&\n]))[ \t]*+(?:fi|done|esac|end)\b"

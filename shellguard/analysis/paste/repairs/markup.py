@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shellguard.analysis.paste.repairs.common import COMMANDS, starts_like_a_command
 from shellguard.analysis.paste.repairs.draft import CODE, CURLY, Draft, remove, replace
-from shellguard.analysis.verdict import Edit
+from shellguard.analysis.text import Edit
 
 _CLOCK = r"\d{1,2}:\d\d"
 _TIME = rf"(?:(?:Today|Yesterday) at )?{_CLOCK}(?: ?[AaPp][Mm])?"

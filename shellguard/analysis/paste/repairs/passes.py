@@ -2,10 +2,8 @@
 
 from shellguard.analysis.limits import Budget
 from shellguard.analysis.paste.repairs import characters, lines, markup, prompts
-from shellguard.analysis.paste.repairs import characters as dashes
-from shellguard.analysis.paste.repairs import characters as quotes
 from shellguard.analysis.paste.repairs.draft import Draft
-from shellguard.analysis.verdict import Repair
+from shellguard.analysis.text import Repair
 
 _MOST_ROUNDS = 6
 
@@ -23,9 +21,9 @@ _PASSES = (
     ("blanks after a backslash", lines.padded_backslashes),
     ("copied prompts", prompts.prompts),
     ("ligatures", characters.ligatures),
-    ("typographic dashes", dashes.dashes),
+    ("typographic dashes", characters.dashes),
     ("look-alike punctuation", characters.look_alikes),
-    ("curly quotes", quotes.curly_quotes),
+    ("curly quotes", characters.curly_quotes),
     ("a capital letter", characters.capital),
     ("broken lines", lines.wrapped),
 )

@@ -1,13 +1,14 @@
-"""Commands in running text, and whether the words around one tell the reader to run it."""
+"""Snippets of shell code: what counts as a command, and whether the words around one say to run it."""
 
 import html
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from shellguard.analysis import programs
 from shellguard.analysis.paste.repairs.common import starts_like_a_command
-from shellguard.analysis.scan.snippet import Snippet
+from shellguard.analysis.text import Shell
 from shellguard.lazy import regex
 
 # What can stand before a program's name: a subshell, a backslash against aliases, and variables for it.
@@ -16,6 +17,18 @@ _LEAD = regex(
     r"""(?:[A-Z_][A-Z0-9_]*=(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])*+[ \t]+)*"""
 )
 _PROGRAM_FOLDERS = ("/bin", "/sbin")
+
+
+class Snippet(NamedTuple):
+    """A stretch of shell code in a file."""
+
+    text: str
+    first_line: int  # in its file, from 1
+    shell: Shell = "bash"
+    # A block with no label may as well be a listing or a diagram. A mention is code in a sentence that does
+    # not say to run it. What is foreign looks like a command in part, but may well be something else.
+    form: Literal["script", "commands", "transcript", "unlabelled", "mention", "foreign"] = "script"
+    excuse: str | None = None  # why nobody would paste it
 
 
 def has_a_command(text: str) -> bool:
