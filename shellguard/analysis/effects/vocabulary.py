@@ -87,9 +87,17 @@ class Sends(NamedTuple):
 
 
 class Installs(NamedTuple):
+    """One package, or with no name whatever is at `location`. A project's own folder is the path `.`."""
+
     site: Site
-    package: Value
+    package: Value  # as written, or its URL if it has one
     runs_now: bool = False
+    ecosystem: str | None = None  # as in its program's spec: "npm", "pypi"
+    name: str | None = None  # the real one, not an alias; None if the text does not say
+    version: str | None = None  # a version, range, tag or git ref
+    source: Literal["registry", "url", "git", "path", "requirements"] = "registry"
+    location: str | None = None  # the URL, path or registry; None is the user's usual registry
+    extra_registries: tuple[str, ...] = ()  # searched as well, as with `--extra-index-url`
 
 
 class Sets(NamedTuple):
