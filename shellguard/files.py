@@ -39,8 +39,8 @@ def make_private_folder(folder: AnyPath) -> None:
         os.makedirs(each, mode=0o700, exist_ok=True)
 
 
-def write_private(path: AnyPath, data: bytes) -> None:
-    """All of it or none, and for the user alone. A link stays one: dotfiles often are."""
+def write_private(path: AnyPath, data: bytes, mode: int = 0o600) -> None:
+    """All of it or none, and by default for the user alone. A link stays one: dotfiles often are."""
     import tempfile
     from pathlib import Path
 
@@ -50,6 +50,7 @@ def write_private(path: AnyPath, data: bytes) -> None:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".new-") as scratch:
             draft = Path(scratch, target.name)
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                os.fchmod(file.fileno(), mode)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

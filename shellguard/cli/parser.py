@@ -5,21 +5,6 @@ from functools import partial
 
 from shellguard.lazy import Any
 
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        # Each added argument makes a formatter, which would import shutil to learn the terminal's width.
-        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **options)
-
-    def format_usage(self) -> str:
-        self.formatter_class = argparse.HelpFormatter
-        return super().format_usage()
-
-    def format_help(self) -> str:
-        self.formatter_class = argparse.HelpFormatter
-        return super().format_help() + examples_for(self.prog.removeprefix("shellguard "))
-
-
 EXAMPLES = {
     "shellguard": {
         "shellguard tour": "start here",
@@ -69,6 +54,17 @@ EXAMPLES = {
 }
 
 
-def examples_for(command: str) -> str:
-    rows = [f"  {line}\n      {purpose}\n" for line, purpose in EXAMPLES.get(command, {}).items()]
-    return "".join(["\nexamples:\n", *rows]) if rows else ""
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Each added argument makes a formatter, which would import shutil to learn the terminal's width.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **options)
+
+    def format_usage(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_usage()
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        examples = EXAMPLES.get(self.prog.removeprefix("shellguard "), {})
+        rows = "".join(f"  {line}\n      {purpose}\n" for line, purpose in examples.items())
+        return super().format_help() + (rows and f"\nexamples:\n{rows}")

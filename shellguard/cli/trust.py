@@ -8,11 +8,12 @@ from pathlib import Path
 
 from shellguard.errors import ShellGuardError
 from shellguard.guard import trust
+from shellguard.guard.team.last_approved import keeps_restrictions, lapse
 from shellguard.guard.team.summary import Review, review
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry
 from shellguard.locations import REPOSITORY_POLICY, repository_files
-from shellguard.ui.listings import trust as trust_text
+from shellguard.ui.listings.trust import listing, policy_review, summary, to_json
 from shellguard.ui.listings.verdict import with_tildes
 from shellguard.ui.terminal.keyboard import confirm, on_terminal
 from shellguard.ui.terminal.paint import columns_of, paint
@@ -52,10 +53,10 @@ def main(args: argparse.Namespace) -> int:
 def _list(args: argparse.Namespace) -> int:
     entries = store.load()
     if args.json:
-        print(json.dumps([trust_text.to_json(entry) for entry in entries]))
+        print(json.dumps([to_json(entry) for entry in entries]))
         return 0
     if entries:
-        paint([*trust_text.listing(entries, columns_of(sys.stdout)), []], sys.stdout)
+        paint([*listing(entries, columns_of(sys.stdout)), []], sys.stdout)
         _say("`shellguard trust revoke ID` forgets one.", "faint")
     else:
         _say("Nothing is remembered, and no repository's policy is approved.")
@@ -76,7 +77,7 @@ def _revoke(args: argparse.Namespace) -> int:
         return 0
     store.revoke(unwanted)
     for entry in unwanted:
-        _say(f"Revoked {entry.id}, the {entry.kind} {trust_text.summary(entry)}")
+        _say(f"Revoked {entry.id}, the {entry.kind} {summary(entry)}")
     return 0
 
 
@@ -94,18 +95,18 @@ def _approve(args: argparse.Namespace) -> int:
     store.load()  # the user is not to read a policy whose approval cannot be kept
     policy = review(_policy_file(args.path))
     is_approved = trust.policy_approval(policy.path, policy.content) == "approved"
-    paint([*trust_text.policy_review(policy, columns_of(sys.stdout)), []], sys.stdout)
+    paint([*policy_review(policy, columns_of(sys.stdout)), []], sys.stdout)
     if is_approved:
         _say("You have approved this content already.")
         return 0
     if not args.yes and not _is_agreed(policy):
         earlier = trust.approved_policy(policy.path)
-        is_kept = earlier and trust_text.keeps_restrictions(earlier)
+        is_kept = earlier and keeps_restrictions(earlier)
         outcome = "the restrictions that you last approved stay" if is_kept else "the file does nothing"
         _say(f"Not approved: {outcome}.")
         return NOT_APPROVED
     entry = trust.approve_policy(policy.path, policy.content)
-    if why_not := trust_text.lapse(entry):
+    if why_not := lapse(entry):
         _say(f"Approved what was shown, but it is not in force: {why_not}.")
         return NOT_APPROVED
     _say(f"Approved, until it changes. To take that back: `shellguard trust revoke {entry.id}`")

@@ -193,9 +193,7 @@ def test_without_a_terminal_it_is_a_page_to_read_in_any_encoding():
 
 
 def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
-    tour = start(
-        before="from shellguard.setup.tour import props; props.INSTALLER = b'echo at work; sleep 60'"
-    )
+    tour = start(before="from shellguard.setup import tour; tour.INSTALLER = b'echo at work; sleep 60'")
     tour.to_the_installer()
     tour.press("s", "Press i")
     tour.wait_for("│ at work")
@@ -207,7 +205,7 @@ def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
 
 def test_ctrl_c_leaves_while_the_box_is_being_tested(start):
     slow = "lambda _: (print('at work', flush=True), time.sleep(60))"
-    tour = start(before=f"import time; from shellguard.setup.tour import props; props.prove = {slow}")
+    tour = start(before=f"import time; from shellguard.setup import tour; tour.prove = {slow}")
     tour.enter(1)
     for stop, coach in ((2, "Press f"), (3, "Cyrillic")):
         tour.enter(stop)

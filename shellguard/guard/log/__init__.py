@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from shellguard.analysis.verdict import Level, Shell, Verdict
 from shellguard.guard.log import store
@@ -19,31 +19,20 @@ from shellguard.guard.log.store import MAX_ENTRY_BYTES, VERSION, Entry, LoggedFi
 from shellguard.guard.settings import load_settings
 from shellguard.locations import current_folder
 
+if TYPE_CHECKING:
+    from shellguard.supervisor.protocol import Job
+
 IN_A_PROBE = "SHELLGUARD_DOCTOR"  # set in the shells that the doctor starts: their card is not the user's
 _MOST_REPORTS = 5
 _SHRINKINGS = (1, 2, 4, 8, 16, 64)  # by which every limit is divided, until the entry fits
 _COLOUR_OR_MOVEMENT = r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]"
 
 
-class _File(Protocol):
-    @property
-    def data(self) -> bytes: ...
-
-
-class _Job(Protocol):
-    @property
-    def files(self) -> Sequence[_File]: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def shell(self) -> str: ...
-
-
 class Report(Protocol):
-    """What we need of `reports.Report`, which is a layer above."""
+    """What we need of `box.reports.Report`, which is a layer above."""
 
     @property
-    def job(self) -> _Job: ...
+    def job(self) -> "Job": ...
     @property
     def shell(self) -> str | None: ...
     def to_json(self) -> dict[str, object]: ...

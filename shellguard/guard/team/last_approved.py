@@ -14,7 +14,13 @@ from shellguard.analysis.paste.secrets import REDACTED
 from shellguard.errors import ShellGuardError
 from shellguard.files import read_saved, text_of, write_private
 from shellguard.guard import trust
-from shellguard.guard.team.policy_file import UNUSABLE, Policy, encoded_settings, policy_from_table
+from shellguard.guard.team.policy_file import (
+    UNUSABLE,
+    Policy,
+    encoded_settings,
+    policy_from_table,
+    read_policy,
+)
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry
 
@@ -36,6 +42,27 @@ def last_approved(approval: Entry) -> Policy | None:
         if (text := trust.approved_text(approval)) is not None:
             return policy_from_table(_from_redacted(text_of(text.encode(), "")), approval.what)
     return None
+
+
+def lapse(entry: Entry) -> str | None:
+    """Why an entry that is kept has lost its effect, or some of it."""
+    if not entry.is_in_force:
+        return "the clock is now earlier than when it was remembered"
+    if entry.kind != "policy":
+        return None
+    if not os.path.lexists(entry.what):
+        return "the file is gone"
+    try:
+        content = read_policy(entry.what)
+    except ShellGuardError as error:
+        return str(error)
+    is_approved = trust.policy_approval(entry.what, content) == "approved"
+    return None if is_approved else "changed since it was approved"
+
+
+def keeps_restrictions(entry: Entry) -> bool:
+    """Whether it is a policy that has lapsed, and still tightens what it did."""
+    return entry.kind == "policy" and lapse(entry) is not None and last_approved(entry) is not None
 
 
 def _from_redacted(text: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import suppress
 from importlib import import_module
+from time import monotonic
 
 from shellguard.analysis.preload import warm_up
 from shellguard.analysis.programs import spec
@@ -71,7 +72,7 @@ class _Server:
         self._free: list[Slot] = []
         self._busy: list[Worker] = []
         self._spare: Worker | None = None
-        self._stalls = _Stalls()
+        self._stalls = Stalls()
         self._home = home if os.path.isdir(home := os.path.expanduser("~")) else "/"
         self._last_of_use = time.time()  # this clock also runs while the machine sleeps
 
@@ -114,15 +115,15 @@ class _Server:
 
     def _serve_until_lull(self) -> None:
         """Or until a round has passed, or half of the slots are used."""
-        round_ends = until = time.monotonic() + _ROUND_SECONDS
-        while (seconds := until - time.monotonic()) > 0 and len(self._free) > SLOTS // 2:
+        round_ends = until = monotonic() + _ROUND_SECONDS
+        while (seconds := until - monotonic()) > 0 and len(self._free) > SLOTS // 2:
             watched: list[Slot | Worker] = [*self._workers()]
             if len(self._busy) < _MOST_AT_WORK:
                 watched += self._free
             for ready in select.select(watched, [], [], seconds)[0]:
                 if isinstance(ready, Worker):
                     self._end(ready)
-                    until = min(time.monotonic() + _LULL_SECONDS, round_ends)
+                    until = min(monotonic() + _LULL_SECONDS, round_ends)
                 elif len(self._busy) < _MOST_AT_WORK:
                     self._hand_over(ready)
 
@@ -177,7 +178,7 @@ def _sources() -> list[str]:
     return [sys.executable, *packages, *filter(None, files), spec.FOLDER, *spec.sources()]
 
 
-class _Stalls:
+class Stalls:
     """A hook that waits in vain leaves a mark, and no hook asks us while it is there.
 
     The first mark goes as soon as we run again. If more come we are no help, so each stays longer.
@@ -186,10 +187,10 @@ class _Stalls:
     def __init__(self) -> None:
         self._count = 0
         self._is_resting = False
-        self._rest_ends = time.monotonic()
+        self._rest_ends = monotonic()
 
     def review(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if not self._is_resting and os.path.lexists(STALLED):
             if now - self._rest_ends > _FORGOTTEN_SECONDS:
                 self._count = 0

@@ -23,7 +23,7 @@ from typing import Self
 
 from shellguard.analysis.verdict import SHELLS, Shell
 from shellguard.errors import ShellGuardError
-from shellguard.files import acquire_lock, xdg_folder
+from shellguard.files import acquire_lock, write_private, xdg_folder
 from shellguard.locations import ENVIRONMENT_LINK, stable_prefix
 from shellguard.setup.install.rc_file import Addition, add_block, block_for
 from shellguard.setup.install.saved_hook import saved_hook
@@ -93,7 +93,7 @@ class Installation:
             "rc_files": {str(path): added._asdict() for path, added in self.additions.items()},
             "made_folders": sorted(map(str, self.made_folders)),
         }
-        _replace(self.folder / _RECORD, json.dumps(record, indent=2) + "\n", mode=0o600)
+        write_private(self.folder / _RECORD, json.dumps(record, indent=2).encode() + b"\n")
 
     @property
     def command(self) -> Path:
@@ -157,7 +157,7 @@ class Installation:
         link.symlink_to(environment)
         link.replace(self.environment)
         python = shlex.quote(str(self.environment / "bin" / "python"))
-        _replace(self.command, _COMMAND.format(python=python), mode=0o755)
+        write_private(self.command, os.fsencode(_COMMAND.format(python=python)), mode=0o755)
 
     def link_command(self) -> bool:
         """Whether the link is ours now; another program's file is never replaced."""
@@ -191,7 +191,8 @@ class Installation:
         hooks = [saved_hook(self.folder, shell) for shell in SHELLS]
         for path in (self.command, self.environment, self.folder / _RECORD, *hooks):
             path.unlink(missing_ok=True)
-        _remove_trees([*self.folder.glob("env-*"), *self.folder.glob(".new-*")])  # a save that was cut off
+        drafts = [*self.folder.glob(".new-*"), *self.folder.glob("bin/.new-*")]  # of writes that were cut off
+        _remove_trees([*self.folder.glob("env-*"), *drafts])
         self._remove_empty_folders()
 
     def _owns_link(self) -> bool:
@@ -209,10 +210,3 @@ def _remove_trees(folders: Iterable[Path]) -> None:
             folder.unlink()
         else:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def _replace(path: Path, text: str, mode: int) -> None:
-    draft = path.with_name(path.name + ".new")
-    draft.write_bytes(os.fsencode(text))
-    draft.chmod(mode)
-    draft.replace(path)

@@ -1,14 +1,11 @@
 """What is remembered, and a repository's policy that is up for approval."""
 
-import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from shellguard.analysis.paste.secrets import REDACTED
-from shellguard.errors import ShellGuardError
 from shellguard.files import decode_saved
-from shellguard.guard.team.last_approved import last_approved
-from shellguard.guard.team.policy_file import read_policy
+from shellguard.guard.team.last_approved import keeps_restrictions, lapse
 from shellguard.guard.team.summary import Review
 from shellguard.guard.trust import approved_policy, approved_text, policy_approval
 from shellguard.guard.trust.store import Entry
@@ -38,26 +35,6 @@ def listing(entries: Sequence[Entry], columns: int) -> list[Line]:
             lines += quoted(what, columns, lead)
             lines += hanging([("", " " * (len(lead) + 2))], _terms(entry), columns, "faint")
     return lines[1:]
-
-
-def lapse(entry: Entry) -> str | None:
-    """Why an entry that is kept has lost its effect, or some of it."""
-    if not entry.is_in_force:
-        return "the clock is now earlier than when it was remembered"
-    if entry.kind != "policy":
-        return None
-    if not os.path.lexists(entry.what):
-        return "the file is gone"
-    try:
-        content = read_policy(entry.what)
-    except ShellGuardError as error:
-        return str(error)
-    return None if policy_approval(entry.what, content) == "approved" else "changed since it was approved"
-
-
-def keeps_restrictions(entry: Entry) -> bool:
-    """Whether it is a policy that has lapsed, and still tightens what it did."""
-    return entry.kind == "policy" and lapse(entry) is not None and last_approved(entry) is not None
 
 
 def to_json(entry: Entry) -> dict[str, object]:

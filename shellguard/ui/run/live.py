@@ -4,11 +4,9 @@ An interactive run also has the user's keyboard for as long as it lasts.
 """
 
 import os
-import select
 import signal
 import sys
 import termios
-import threading
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -18,7 +16,7 @@ from shellguard.box.runner import Inputs, OwnNotice, Runner, RunnerError
 from shellguard.errors import ShellGuardError
 from shellguard.supervisor.protocol import Job, Keys, Notice, Output, Returned, Size, Started
 from shellguard.ui.run.output import GUTTER_COLUMNS, BoxOutput
-from shellguard.ui.terminal.keyboard import TERMINAL, end, handling
+from shellguard.ui.terminal.keyboard import TERMINAL, end, handling, reading_keys
 from shellguard.ui.terminal.paint import columns_of
 from shellguard.ui.terminal.text import printable, wrapped
 
@@ -46,12 +44,7 @@ def keys_to(inputs: Inputs) -> Iterator[None]:
         undo.enter_context(handling([signal.SIGINT], signal.default_int_handler))
         undo.enter_context(handling([signal.SIGWINCH], lambda *_: inputs.put(_size(terminal))))
         undo.enter_context(_raw(terminal))
-        done, tell_done = os.pipe()
-        undo.callback(os.close, done)
-        reader = threading.Thread(target=_forward, args=(terminal, done, inputs), daemon=True)
-        reader.start()
-        undo.callback(reader.join)
-        undo.callback(os.close, tell_done)
+        undo.enter_context(reading_keys(terminal, _WAY_OUT, lambda keys: inputs.put(Keys(keys))))
         inputs.put(_size(terminal))  # it may have changed while the box was built
         yield
 
@@ -69,18 +62,6 @@ def _raw(terminal: int) -> Iterator[None]:
     finally:
         with suppress(termios.error):  # the terminal has hung up
             termios.tcsetattr(terminal, termios.TCSAFLUSH, original)
-
-
-def _forward(terminal: int, done: int, inputs: Inputs) -> None:
-    while done not in select.select([terminal, done], [], [])[0]:
-        try:
-            keys = os.read(terminal, 4096)
-        except OSError:
-            keys = b""
-        if not keys or _WAY_OUT in keys:
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-            return
-        inputs.put(Keys(keys))
 
 
 def _size(terminal: int) -> Size:

@@ -91,6 +91,37 @@ def read_until_quiet(terminal: int, seconds: float) -> bytes:
     return bytes(received)
 
 
+@contextmanager
+def reading_keys(
+    terminal: int, interrupt: bytes, on_keys: Callable[[bytes], object] = lambda _: None
+) -> Iterator[None]:
+    """In a thread. The key `interrupt`, or a hang-up, sends SIGINT to the caller's thread alone."""
+    import threading
+
+    caller = threading.get_ident()
+    done, tell_done = os.pipe()
+
+    def read() -> None:
+        while done not in select.select([terminal, done], [], [])[0]:
+            try:
+                keys = os.read(terminal, 4096)
+            except OSError:
+                keys = b""
+            if not keys or interrupt in keys:
+                signal.pthread_kill(caller, signal.SIGINT)
+                return
+            on_keys(keys)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        yield
+    finally:
+        os.close(tell_done)
+        reader.join()
+        os.close(done)
+
+
 def on_terminal() -> bool:
     return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
 
@@ -178,25 +209,8 @@ class Keyboard:
     @contextmanager
     def interruptible(self) -> Iterator[None]:
         """Ctrl-C raises KeyboardInterrupt, in this process alone. Other keys are dropped."""
-        import threading
-
-        main_thread = threading.get_ident()
-        done, tell_done = os.pipe()
-
-        def watch() -> None:
-            while done not in select.select([self._terminal, done], [], [])[0]:
-                keys = os.read(self._terminal, 1024)
-                if _CTRL_C in keys or not keys:
-                    signal.pthread_kill(main_thread, signal.SIGINT)
-                    return
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        with handling([signal.SIGINT], signal.default_int_handler):
-            watcher.start()
+        with handling([signal.SIGINT], signal.default_int_handler), reading_keys(self._terminal, _CTRL_C):
             try:
                 yield
             finally:
                 self._quiet_since = time.monotonic()
-                os.close(tell_done)
-                watcher.join()
-                os.close(done)

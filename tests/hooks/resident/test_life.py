@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.hooks.resident import control, folder
+from shellguard.hooks.resident import control, server
 from shellguard.hooks.resident.server import SLOTS
 from tests.hooks.resident.support import RISKY, configure, until
 
@@ -99,7 +99,9 @@ def edit_a_spec(copy):
 
 
 def add_a_spec(copy):
-    (copy.source / "shellguard/analysis/programs/specs/new.toml").write_text("# no program yet\n")
+    (copy.source / "shellguard/analysis/programs/specs/new.toml").write_text(
+        '[[program]]\nnames = ["brand-new"]\n'
+    )
 
 
 def install_a_package(copy):
@@ -178,8 +180,8 @@ def test_slots_that_hooks_gave_up_on_are_replaced(absent):
 def test_one_that_keeps_stalling_is_left_alone_for_longer(tmp_path, monkeypatch):
     now = 0
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(folder, "monotonic", lambda: now)
-    record, mark = folder.Stalls(), Path("stalled")
+    monkeypatch.setattr(server, "monotonic", lambda: now)
+    record, mark = server.Stalls(), Path("stalled")
 
     def rest():
         nonlocal now
