@@ -1,5 +1,7 @@
 """How a text is to be read, places in it, and edits to it."""
 
+from collections.abc import Iterable, Iterator
+
 from shellguard.lazy import Literal, NamedTuple
 
 Shell = Literal["bash", "zsh", "fish"]
@@ -32,13 +34,25 @@ class Repair(NamedTuple):
 
     def span_in_paste(self, span: Span) -> Span:
         """Where a stretch of the repaired text stood before."""
-        start, end, growth = span.start, span.end, 0
-        for (old_start, old_end), replacement in self.edits:
-            new_start = old_start + growth
-            new_end = new_start + len(replacement)
-            growth = new_end - old_end
-            if span.start >= new_start:
-                start = span.start - growth if span.start >= new_end else old_start
-            if span.end > new_start:
-                end = max(span.end - growth, old_end)
-        return Span(start, max(start, end))
+        return moved(span, ((new, old) for old, new in before_and_after(self.edits)))
+
+
+def before_and_after(edits: Iterable[Edit]) -> Iterator[tuple[Span, Span]]:
+    """What each edit replaces in the old text, and where its replacement stands in the new."""
+    growth = 0
+    for old, replacement in edits:
+        new = Span(old.start + growth, old.start + growth + len(replacement))
+        yield old, new
+        growth = new.end - old.end
+
+
+def moved(span: Span, changes: Iterable[tuple[Span, Span]]) -> Span:
+    """Where `span` stands once each stretch has become its partner. A part becomes all of it."""
+    start, end = span
+    for old, new in changes:
+        growth = new.end - old.end
+        if span.start >= old.start:
+            start = span.start + growth if span.start >= old.end else new.start
+        if span.end > old.start:
+            end = max(span.end + growth, new.end)
+    return Span(start, max(start, end))

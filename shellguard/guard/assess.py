@@ -75,10 +75,6 @@ class Guard(NamedTuple):
         """Whether the user's remembered commands and cloud contexts count."""
         return self.place is not NOWHERE
 
-    @property
-    def notices(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each.notice for each in self.not_in_force))
-
     def assess(self, text: str, shell: Shell, *, comments: bool = True, typed: bool = False) -> Verdict:
         """A line that was `typed` has no pasted text in it."""
         analysis = analyse(text, Dialect(shell, comments), self.policies.judge_strictly)

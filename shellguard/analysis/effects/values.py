@@ -65,7 +65,6 @@ class Value(NamedTuple):
 
 EMPTY = Value("")
 HOLE = f"{_OPEN}.{_CLOSE}"
-ANY_HOLE = f"{_OPEN}*"  # as a pattern
 
 
 def hole(name: str, *, may_be_empty: bool = False) -> str:

@@ -15,7 +15,7 @@ from shellguard.analysis.paste.secrets import line_at
 from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.scan.files import Tracked, Unreadable, files_in, snippets_in
 from shellguard.analysis.scan.snippets import Snippet, has_a_command
-from shellguard.analysis.text import Repair, Shell, Span
+from shellguard.analysis.text import Repair, Shell, Span, before_and_after
 from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.wording import listed
 
@@ -116,12 +116,11 @@ def _excuse_alone(snippet: Snippet, finding: Finding, position: int, assess: Ass
 
 def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:
     """The first edit on each line, and that line as it was likely meant."""
-    growth, line_end = 0, -1
-    for span, replacement in repair.edits:
+    line_end = -1
+    for span, replacement in before_and_after(repair.edits):
         if span.start > line_end:
             line_end = found if (found := text.find("\n", span.start)) >= 0 else len(text)
-            yield span, _quote(repair.text, span.start + growth)
-        growth += len(replacement) - (span.end - span.start)
+            yield span, _quote(repair.text, replacement.start)
 
 
 def _commands_in(snippet: Snippet) -> Repair:

@@ -13,7 +13,7 @@ from shellguard.analysis.limits import Budget, LimitReached
 from shellguard.analysis.place import Place
 from shellguard.analysis.syntax import parse, tree
 from shellguard.analysis.syntax.source import Source
-from shellguard.analysis.text import Dialect, Edit, Span
+from shellguard.analysis.text import Dialect, Edit, Span, before_and_after, moved
 from shellguard.analysis.verdict import Analysis
 from shellguard.guard.scripts.request import CLIENTS, Argument, Transfer, read_transfer
 from shellguard.guard.scripts.request import Unfaithful as CannotPin
@@ -249,15 +249,7 @@ class Rewritten(NamedTuple):
 
     def span_of(self, pasted: Span) -> Span:
         """Where a stretch of the paste stands now. Any part of a download has become all of its stand-in."""
-        start, end, growth = *pasted, 0
-        for (old_start, old_end), replacement in self.edits:
-            new_start = old_start + growth
-            growth += len(replacement) - (old_end - old_start)
-            if pasted.start >= old_start:
-                start = pasted.start + growth if pasted.start >= old_end else new_start
-            if pasted.end > old_start:
-                end = max(pasted.end, old_end) + growth
-        return Span(start, max(start, end))
+        return moved(pasted, before_and_after(self.edits))
 
 
 def rewrite(plan: Plan, copies: Iterable[tuple[Download, str]]) -> Rewritten:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from shellguard.ui.card.layout import View, room_on
+from shellguard.ui.card.layout import ERASE_DOWN, View, room_on
 from shellguard.ui.card.question import (
     CONFIRMATION_WORD,
     Answer,
@@ -24,8 +24,6 @@ from shellguard.ui.terminal.text import printable, shortened
 
 _HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 _STOP_WRAPPING, _WRAP = "\x1b[?7l", "\x1b[?7h"
-# From the second column: tmux copies a screen that is erased from its corner into the scrollback.
-ERASE_DOWN = "\x1b[K\x1b[C\x1b[J\b"
 _SLOW_TO_LOAD = "shellguard.ui.card.keys"
 
 

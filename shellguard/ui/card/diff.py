@@ -38,14 +38,6 @@ def diff_lines(text: str, repair: Repair | None) -> Iterator[DiffLine]:
             yield from (DiffLine("+", successor, number) for successor in successors[number])
 
 
-def additions(repair: Repair) -> Iterator[Span]:
-    """Where the replacements stand in the repaired text."""
-    growth = 0
-    for (start, end), replacement in repair.edits:
-        yield Span(start + growth, start + growth + len(replacement))
-        growth += len(replacement) - (end - start)
-
-
 def changed_lines(old: str, new: str) -> Iterator[DiffLine]:
     """With a few lines around each change, and numbered as in the new text. Line 0 stands for a gap."""
     lines = list(_compared(old, new))

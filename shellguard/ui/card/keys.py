@@ -19,8 +19,7 @@ from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
 
-from shellguard.ui.card.ask import ERASE_DOWN
-from shellguard.ui.card.layout import Document, View, room_on
+from shellguard.ui.card.layout import ERASE_DOWN, Document, View, room_on
 from shellguard.ui.card.question import CONFIRMATION_WORD, Answer, Offer, Question, key_menu, request_for_word
 from shellguard.ui.terminal.keyboard import (
     ENDING_SIGNALS,

@@ -1,6 +1,6 @@
 """What the card looks like, for a terminal of a given size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 from shellguard.analysis.text import Shell
@@ -13,6 +13,13 @@ from shellguard.ui.card.topics import Length, Topic, topics_of
 from shellguard.ui.hint import REPAIR
 from shellguard.ui.terminal.prose import MARGIN, Line, hanging, indented
 from shellguard.ui.terminal.text import printable, shortened
+
+# From the second column: tmux copies a screen that is erased from its corner into the scrollback.
+ERASE_DOWN = "\x1b[K\x1b[C\x1b[J\b"
+_LINES_KEPT_FOR_THE_PASTE = 5
+_LINES_TO_AFFORD_GAPS = 12
+_LINES_KEPT_ON_HALF_A_SCREEN = 4
+_LINES_OF_A_SHORT_BODY = 6
 
 
 class View(Protocol):
@@ -49,10 +56,14 @@ def out_of_sight(above: int, below: int) -> list[str]:
     return [f"{above} above (PgUp)"] * bool(above) + [f"{below} below (PgDn)"] * bool(below)
 
 
-_LINES_KEPT_FOR_THE_PASTE = 5
-_LINES_TO_AFFORD_GAPS = 12
-_LINES_KEPT_ON_HALF_A_SCREEN = 4
-_LINES_OF_A_SHORT_BODY = 6
+def fitting(rows: Iterable[list[Line]], room: int) -> list[list[Line]]:
+    """As many of these drawn rows as fit in `room` lines."""
+    page = []
+    for drawn in rows:
+        if (room := room - len(drawn)) < 0:
+            break
+        page.append(drawn)
+    return page
 
 
 class OutputEnd(NamedTuple):
@@ -158,8 +169,7 @@ class CardView:
 
     def draw_whole(self, columns: int) -> list[Line]:
         """For a terminal that can only scroll: the paste first, so that the findings stay in sight."""
-        rows = self._listing.rows(columns - len(MARGIN))
-        lines = indented([line for row in rows for line in self._listing.draw(row)])
+        lines = indented(self._listing.draw_whole(columns - len(MARGIN)))
         for topic, position in self._first_places.items():
             lines += [[], *self._heading(topic, position, columns), *topic.details("full", columns)]
         return [*lines, *self._preface(columns)]
@@ -208,7 +218,7 @@ class CardView:
     def _paste(self, width: int, room: int) -> list[Line]:
         rows = self._listing.rows(width)
         if len(rows) <= max(room, 1):
-            whole = [line for row in rows for line in self._listing.draw(row)]
+            whole = self._listing.draw_whole(width)
             if len(whole) <= room or len(rows) == 1:
                 return whole
         room = max(room - 1, 2)  # one line says what is out of sight
@@ -228,14 +238,7 @@ class CardView:
         return [*(line for drawn in page for line in drawn), self._footer(top, below, width)]
 
     def _page(self, rows: Sequence[Row], room: int) -> list[list[Line]]:
-        """As many of `rows` as fit, drawn."""
-        page = []
-        for row in rows:
-            drawn = self._listing.draw(row)
-            if (room := room - len(drawn)) < 0:
-                break
-            page.append(drawn)
-        return page
+        return fitting(map(self._listing.draw, rows), room)
 
     def _footer(self, above: int, below: int, width: int) -> Line:
         words = ", ".join(out_of_sight(above, below))

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from shellguard.ui.card.layout import out_of_sight
+from shellguard.ui.card.layout import fitting, out_of_sight
 from shellguard.ui.card.source import Listing
 from shellguard.ui.run.output import BoxOutput
 from shellguard.ui.terminal.prose import MARGIN, Line, indented
@@ -44,23 +44,14 @@ class Scroller:
         self._room = max(height - len(below) - 2, 2)
 
         def drawn(index: int) -> list[Line]:
-            return (
-                [front[index]]
-                if index < len(front)
-                else indented(self._listing.draw(rows[index - len(front)]))
-            )
-
-        def fitting(indexes: range) -> list[list[Line]]:
-            page: list[list[Line]] = []
-            for index in indexes:
-                if sum(map(len, page)) + len(lines := drawn(index)) > self._room:
-                    break
-                page.append(lines)
-            return page
+            if index < len(front):
+                return [front[index]]
+            return indented(self._listing.draw(rows[index - len(front)]))
 
         total = len(front) + len(rows)
-        self._top = min(self._wanted_top(len(front), width), total - len(fitting(range(total - 1, -1, -1))))
-        page = fitting(range(self._top, total))
+        last_page = fitting(map(drawn, reversed(range(total))), self._room)
+        self._top = min(self._wanted_top(len(front), width), total - len(last_page))
+        page = fitting(map(drawn, range(self._top, total)), self._room)
         self._rows_in_sight = len(page)
         body = [line for lines in page for line in lines]
         footer = self._footer(self._top, total - self._top - len(page), columns)
@@ -68,8 +59,7 @@ class Scroller:
 
     def draw_whole(self, columns: int) -> list[Line]:
         """For a terminal that can only scroll: the listing first, so that the rest stays in sight."""
-        rows = self._listing.rows(columns - len(MARGIN))
-        listing = indented([line for row in rows for line in self._listing.draw(row)])
+        listing = indented(self._listing.draw_whole(columns - len(MARGIN)))
         front = self._front(columns)
         return [*listing, [], self._heading(columns), *(front if front[-1:] != [[]] else front[:-1])]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Self
 
-from shellguard.analysis.text import Shell, Span
+from shellguard.analysis.text import Shell, Span, before_and_after
 from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.lazy import NamedTuple
-from shellguard.ui.card.diff import DiffLine, additions, changed_lines, diff_lines
+from shellguard.ui.card.diff import DiffLine, changed_lines, diff_lines
 from shellguard.ui.terminal.characters import shown_at
 from shellguard.ui.terminal.prose import Line
 from shellguard.ui.terminal.text import width_of
@@ -114,7 +114,7 @@ class Listing:
         repaired = _MarkedText(verdict.repaired or "")
         if repair := verdict.repair:
             pasted.mark((edit.span for edit in repair.edits), _REMOVED)
-            repaired.mark(additions(repair), _ADDED)
+            repaired.mark((new for _, new in before_and_after(repair.edits)), _ADDED)
         pasted.mark_findings(verdict.findings)
         return cls(pasted, repaired, diff_lines(text, repair))
 
@@ -190,6 +190,9 @@ class Listing:
             ]
             drawn.append(self._gutter() + _joined(symbols))
         return drawn
+
+    def draw_whole(self, width: int) -> list[Line]:
+        return [line for row in self.rows(width) for line in self.draw(row)]
 
     def _text_of(self, line: int) -> _MarkedText:
         return self._after if self._lines[line].sign == "+" else self._before

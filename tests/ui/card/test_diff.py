@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shellguard.analysis.verdict import Edit, Repair, Span
-from shellguard.ui.card.diff import additions, changed_lines, diff_lines
+from shellguard.analysis.text import Edit, Repair, Span, before_and_after
+from shellguard.ui.card.diff import changed_lines, diff_lines
 from tests.ui.card.cards import repair
 
 
@@ -39,7 +39,8 @@ def test_the_diff_holds_both_texts_whole(stretches):
     lines = drawn(text, mended)
     assert "\n".join(line[1:] for line in lines if line[0] != "+") == text.removesuffix("\n")
     assert "\n".join(line[1:] for line in lines if line[0] != "-") == repaired.removesuffix("\n")
-    assert [repaired[start:end] for start, end in additions(mended)] == [added for *_, added in stretches]
+    placed = [repaired[slice(*new)] for _, new in before_and_after(edits)]
+    assert placed == [added for *_, added in stretches]
 
 
 @given(*[st.lists(st.sampled_from("abcd"), min_size=1, max_size=30)] * 2)
