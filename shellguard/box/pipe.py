@@ -3,7 +3,6 @@
 import math
 import os
 import selectors
-import subprocess
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -173,6 +172,8 @@ class ProcessPipe(Pipe):
 
     def __init__(self, command: Sequence[str], env: Mapping[str, str], *, prompts: bool = False) -> None:
         """Only a program that `prompts` keeps our terminal: Ctrl-C must not stop the one who cleans up."""
+        import subprocess  # not before: the card loads this module
+
         self._name = os.path.basename(command[0])
         far_input, self._input = os.pipe()
         try:
@@ -201,8 +202,7 @@ class ProcessPipe(Pipe):
             os.close(self._input)
         self._output.close()
         try:
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_SECONDS_TO_CLEAN_UP if self.sent else 0)
+            self._wait(_SECONDS_TO_CLEAN_UP if self.sent else 0)
         finally:
             self._stop()
             self._errors.close()
@@ -213,11 +213,16 @@ class ProcessPipe(Pipe):
 
     def _stop(self) -> None:
         self._process.terminate()  # first, so that one at a prompt puts the terminal back
-        try:
-            self._process.wait(TICK_SECONDS)
-        except subprocess.TimeoutExpired:
+        if not self._wait(TICK_SECONDS):
             self._process.kill()
             self._process.wait()
+
+    def _wait(self, seconds: float) -> bool:
+        from subprocess import TimeoutExpired
+
+        with suppress(TimeoutExpired):
+            self._process.wait(seconds)
+        return self.status is not None
 
     def _write(self, data: bytes) -> int:
         with self._writing:
@@ -243,8 +248,7 @@ class ProcessPipe(Pipe):
         while not self._errors.closed and (left := deadline - time.monotonic()) > 0:
             if _ready([self._errors.fileno()], selectors.EVENT_READ, left):
                 self._read_stderr()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_SECONDS_TO_CLEAN_UP)
+        self._wait(_SECONDS_TO_CLEAN_UP)
         return as_text(self.stderr_tail) or f"{self._name} {_ending(self.status)}"
 
 

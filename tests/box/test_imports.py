@@ -13,6 +13,7 @@ CLIENT = ["requests", "ssl", "starlette", "pathspec", "shellguard.box.reports", 
     ("module", "unwanted"),
     [
         ("shellguard.cli.run", [*CLIENT, "shellguard.analysis.effects", "shellguard.ui.run.live"]),
+        ("shellguard.box.choose", [*CLIENT, "subprocess"]),
         ("shellguard.box.reports", ["shellguard.box.reports.judgement", "shellguard.analysis.rules"]),
         ("shellguard.box.runners.e2b", [*CLIENT, "e2b"]),
         ("shellguard.box.runners.kubernetes", [*CLIENT, "kubernetes", "yaml"]),

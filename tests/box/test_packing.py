@@ -77,7 +77,7 @@ def test_links_and_special_files_inside_a_folder_stay_here(project, home):
     os.symlink(home, "folder-link")
     os.mkfifo("pipe")
     assert names(".") == ["plain"]
-    assert pack([Path()]).warnings == ["left out, as links or special files: folder-link, link, pipe"]
+    assert pack([Path()]).warnings == ["left out, as links or special files: folder-link, link and pipe"]
 
 
 def test_secrets_are_known_by_name_or_content_and_never_quoted(project, home):

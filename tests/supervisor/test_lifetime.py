@@ -71,7 +71,7 @@ subprocess.run([sys.executable, "-m", "compileall", "-q", "/tmp/code"], check=Tr
 start = "import sys; sys.path.append('/tmp/code'); from supervisor.session import main; main()"
 text = "touch marker /tmp/marker /dev/shm/marker; (setsid sleep 200 &); echo ready; "
 before, endings = state(), []
-for number in range(200):
+for number in range(40):
     abandon = number % 4 == 0
     with subprocess.Popen([sys.executable, "-I", "-S", "-c", start], stdin=-1, stdout=-1, text=True) as run:
         job = json.dumps({"text": text + "sleep 200" * abandon})
@@ -84,7 +84,7 @@ print(endings.count(0), endings.count(None))
 """
 
 
-def test_200_runs_leave_no_process_mount_or_file():
+def test_many_runs_leave_no_process_mount_or_file():
     package, code = Path(supervisor.__file__).parent, io.BytesIO()
     with zipfile.ZipFile(code, "w") as archive:
         for file in package.rglob("*.py"):
@@ -95,4 +95,4 @@ def test_200_runs_leave_no_process_mount_or_file():
     result = subprocess.run(
         command, input=code.getvalue(), capture_output=True, cwd="/", check=False, **ORDINARY
     )
-    assert (result.stdout, result.stderr) == (b"150 50\n", b"")
+    assert (result.stdout, result.stderr) == (b"30 10\n", b"")

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Exposes, Site, Unseen
 from shellguard.analysis.limits import OutOfTime
-from shellguard.analysis.rules import judge
+from shellguard.analysis.rules import Tag, has_tag, judge
 from shellguard.analysis.rules.stakes import whole_folder
 from shellguard.analysis.verdict import Finding, Level, Span
 from shellguard.box.reports.decoys import decoy_effects, readings
 from shellguard.box.reports.evidence import Evidence, Program, folders_above
-from shellguard.box.reports.expectation import DOWNLOAD_AND_RUN, Expectation
+from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.observed import Commands, file_effects
 from shellguard.box.reports.routine import Routine, in_the_box
 from shellguard.box.reports.user_files import UserFiles
@@ -29,8 +29,12 @@ class Judged(NamedTuple):
     predicted: bool
 
     @property
+    def is_inconclusive(self) -> bool:
+        return has_tag(self.finding, Tag.INCONCLUSIVE)
+
+    @property
     def is_seen(self) -> bool:
-        return self.observed and self.finding.rule != INCONCLUSIVE
+        return self.observed and not self.is_inconclusive
 
     def to_json(self) -> dict[str, object]:
         return self.finding.to_json() | {"observed": self.observed, "predicted": self.predicted}
@@ -66,7 +70,8 @@ class Judgement:
         standing = [
             Judged(each, observed=False, predicted=True)
             for each in self._expected.findings
-            if each.level >= Level.CAUTION and each.rule != DOWNLOAD_AND_RUN and each not in self._borne_out
+            if each.level >= Level.CAUTION
+            and not (has_tag(each, Tag.RUNS_DOWNLOAD) or each in self._borne_out)
         ]
         return tuple(sorted([*self._found.values(), *standing], key=_rank))
 
@@ -154,18 +159,17 @@ class Judgement:
 
     def _in_view_of_the_text(self, finding: Finding) -> Finding:
         """A paste that plainly runs a download is tried in order to see what the download does."""
-        if finding.rule == DOWNLOAD_AND_RUN and self._expected.runs_a_download:
+        if has_tag(finding, Tag.RUNS_DOWNLOAD) and self._expected.runs_a_download:
             return _as_a_note(finding)
         return finding
 
 
 def _rank(judged: Judged) -> tuple[int, bool, bool, bool]:
-    finding = judged.finding
-    return -finding.level, not judged.observed, finding.rule == INCONCLUSIVE, judged.predicted
+    return -judged.finding.level, not judged.observed, judged.is_inconclusive, judged.predicted
 
 
 def _as_a_note(finding: Finding, message: str | None = None) -> Finding:
     """No circumstance makes light of a danger, or of a gap in what was seen."""
-    if finding.level is not Level.CAUTION or finding.rule == INCONCLUSIVE:
+    if finding.level is not Level.CAUTION or has_tag(finding, Tag.INCONCLUSIVE):
         return finding
     return finding._replace(level=Level.NOTE, message=message or finding.message)

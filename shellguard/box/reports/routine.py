@@ -4,6 +4,7 @@ import posixpath
 import re
 from itertools import pairwise
 
+from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding
 from shellguard.box.reports.evidence import Evidence, Program, diff_lines, folders_above
@@ -44,7 +45,7 @@ class Routine:
             return f"{finding.message}, as part of {package}"
         if change.path in _SERVICE_ACCOUNT:
             return _account_change(change)
-        if finding.rule == "overwrites-file" and (copy := self._old_copy(change)):
+        if has_tag(finding, Tag.OVERWRITES) and (copy := self._old_copy(change)):
             return f"replaces {change.path}, and keeps the old one as {copy}"
         return None
 

@@ -10,7 +10,7 @@ from shellguard.analysis.verdict import Level
 from shellguard.box.reports.evidence import Evidence, Program
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.identity import name_of
-from shellguard.box.reports.judgement import INCONCLUSIVE, Judged
+from shellguard.box.reports.judgement import Judged
 from shellguard.box.reports.observations import fold, is_scratch, without_ancestors
 from shellguard.box.reports.routine import package_lists
 from shellguard.supervisor.protocol import OBSERVABLES, Ended
@@ -52,12 +52,12 @@ def headline(findings: Sequence[Judged], evidence: Evidence, notable_files: Coll
     if not stops:
         return _quiet_run(evidence, notable_files)
     (finding, observed, predicted), *rest = stops
-    if finding.rule == INCONCLUSIVE:
+    if stops[0].is_inconclusive:
         return f"The run {finding.message}."
     if not observed:
         return f"Its text {finding.message}, though this run did not show it."
     surprise = "" if predicted else ", which its text does not show"
-    is_cut = any(each.finding.rule == INCONCLUSIVE for each in rest)
+    is_cut = any(each.is_inconclusive for each in rest)
     return f"It {finding.message}{surprise}{'; and it may do more than was seen' * is_cut}."
 
 

@@ -1,13 +1,6 @@
 import pytest
 
-from tests.box.conftest import open_folder  # noqa: F401
-from tests.box.support import ShellGuard
 from tests.support.root import debian_root
-
-
-@pytest.fixture
-def shellguard(home):
-    return ShellGuard(home)
 
 
 @pytest.fixture

@@ -162,7 +162,7 @@ def test_a_download_that_failed_is_not_a_clean_run(shellguard, site, is_allowed)
 
 
 def test_what_was_seen_before_a_time_out_is_reported(shellguard):
-    result = shellguard.run("--timeout", "10", "read line < ~/.aws/credentials; sleep 100")
+    result = shellguard.run("--timeout", "5", "read line < ~/.aws/credentials; sleep 100")
     assert result.returncode == 124
     assert "It reads your AWS credentials; and it may do more than was seen" in result.stderr
 

@@ -1,18 +1,7 @@
 import pytest
 
 from shellguard.box.server.users import People
-from tests.box.support import ShellGuard, Sleeper
 from tests.support.server import running_server
-
-
-@pytest.fixture
-def shellguard(home):
-    return ShellGuard(home)
-
-
-@pytest.fixture
-def sleeper():
-    return Sleeper()
 
 
 @pytest.fixture

@@ -72,6 +72,13 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, text, mode
     assert path.read_text() == text
 
 
+def test_a_change_gives_up_on_a_writer_that_is_stuck(users, monkeypatch):
+    monkeypatch.setattr("shellguard.box.server.users._LOCK_SECONDS", 0)
+    with users._editing(), pytest.raises(ShellGuardError, match="still writing"):
+        People(users.path).add("first")
+    assert not users.dates_added()
+
+
 def test_changes_at_the_same_moment_all_hold(users):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: People(users.path).add(f"person{n}"), range(24)))

@@ -38,14 +38,14 @@ PUBLIC = (
 )
 
 
-@pytest.mark.parametrize(
-    ("address", "kind"),
-    [(address, kind) for kind, listed in NOT_PUBLIC.items() for address in listed.split()],
-)
 def reaches(reach, host, port):
     return reach == "public" or any(pattern.matches(host, port) for pattern in listed_hosts(reach))
 
 
+@pytest.mark.parametrize(
+    ("address", "kind"),
+    [(address, kind) for kind, listed in NOT_PUBLIC.items() for address in listed.split()],
+)
 def test_an_address_is_refused_as_what_it_is(address, kind):
     assert kind in why_not_public(ip_address(address))
 

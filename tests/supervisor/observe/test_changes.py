@@ -97,7 +97,7 @@ def test_a_flood_is_folded_and_hides_nothing(here):
 @pytest.mark.parametrize(
     ("text", "job", "status"),
     [
-        ("sleep 200", {"timeout": 10}, "timed-out"),
+        ("sleep 200", {"timeout": 5}, "timed-out"),
         (
             "for n in 1 2 3 4; do dd bs=32M count=1 </dev/zero | sleep 200 & done; wait",
             {"policy": {"limits": Limits(memory_mib=64)}},

@@ -16,7 +16,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import Any, Self
+from typing import Any
 
 from kubernetes.client import ApiClient, ApiException, Configuration
 from kubernetes.config import load_incluster_config, load_kube_config
@@ -52,10 +52,7 @@ class Api:
         self.has_answered = False
         self._now: datetime | None = None  # by the cluster's clock, at its last answer
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def create(self, manifest: Manifest) -> Manifest:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from http import HTTPStatus
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -48,14 +48,14 @@ class KubernetesRunner(PipeRunner):
     def remove_leftovers(self) -> list[str]:
         """Returns the Pods' names."""
         try:
-            with self._connect() as api:
+            with closing(self._connect()) as api:
                 return list(api.remove_leftovers())
         except ClusterError as error:
             raise BoxFailed(self.name, str(error)) from None
 
     def _exchange(self, job: Job, inputs: Inputs) -> Lines:
         try:
-            with self._connect() as api:
+            with closing(self._connect()) as api:
                 self._sweep(api)
                 yield from self._run_in_a_pod(api, job, inputs)
         except ClusterError as error:

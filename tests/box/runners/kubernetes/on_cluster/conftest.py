@@ -2,17 +2,12 @@ import pytest
 
 from tests.box.runners.kubernetes import cluster
 from tests.box.runners.kubernetes.cluster import BOXES, kubectl
-from tests.box.support import Sleeper, eventually
+from tests.box.support import eventually
 
 
 @pytest.fixture
 def shellguard(shellguard):
     return shellguard.use(cluster.runner_settings())
-
-
-@pytest.fixture
-def sleeper():
-    return Sleeper()
 
 
 @pytest.fixture(autouse=True)
