@@ -91,7 +91,7 @@ class Invocation(Options):
         listed, texts = self._listed("help"), [each.text for each in self.arguments[-2:]]
         if any(self.is_on(name) or self.globals.is_on(name) for name in (*_HELP, *listed)):
             return True
-        if texts in (["--version"], ["-V"]) or (self.operands and self.operands[-1].text in listed):
+        if texts in (["--version"], ["-V"]) or ("help" in listed and self.words[-1:] == ["help"]):
             return True
         if texts[-1:] == ["-h"] and self.given[-1:] == [Option(("-h",), None, None)]:
             return len(texts) == 1 or self.spec.has_subcommands
@@ -133,7 +133,8 @@ class Invocation(Options):
             self.doubtful.add(len(self.operands) - 1)
         else:
             self._takes_subcommand = False
-        return not level.get("options_first")
+        ends_at = level.get("options_first")  # true counts as 1
+        return not ends_at or len(self.operands) - len(self.subcommand) < ends_at
 
     def _read_option(self, argument: Value, waiting: list[Value]) -> bool:
         """True if the next word may or may not be its value."""
