@@ -58,6 +58,7 @@ __shellguard_blesh_wrap_all() {
     __shellguard_blesh_wrap ble-decode/PROLOGUE batch
     __shellguard_blesh_wrap ble/util/is-stdin-ready poll
     __shellguard_blesh_wrap ble/canvas/attach attach
+    __shellguard_blesh_wrap ble/decode/attach bind_keys
     __shellguard_blesh_has ble/widget/bracketed-paste ble-decode-key ble-decode/PROLOGUE &&
         builtin declare -p _ble_decode_input_buffer >/dev/null && return 0
     __shellguard_all=1
@@ -93,6 +94,19 @@ __shellguard_blesh_attach() {
     __shellguard_blesh_take_charge '' 2>/dev/null
     __shellguard_blesh_first_poll
     "$@"
+}
+
+# The step at which `ble-attach` can give up, as when it has read a cache that another shell was still writing.
+# Readline then edits the line, and our entry in PROMPT_COMMAND may have had its turn.
+__shellguard_blesh_bind_keys() {
+    "$@" && return 0
+    local _ble_attached='' # as it is about to be
+    if [[ ${FUNCNAME[*]} == *attach-from-PROMPT_COMMAND* ]]; then
+        __shellguard_on_prompt || :
+    else
+        __shellguard_blesh_take_charge failed || :
+    fi 2>/dev/null
+    return 1
 }
 
 # After `ble-detach`, readline goes on with the same line, and no PROMPT_COMMAND runs.

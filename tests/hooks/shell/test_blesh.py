@@ -427,6 +427,51 @@ def test_where_it_does_not_attach_readline_is_guarded(start_blesh, risky, lines)
     expect_the_core(start_blesh(before=lines), risky)
 
 
+GAVE_UP = "The keymap 'emacs' is empty"
+
+
+@pytest.fixture
+def half_a_cache(home):
+    """ble.sh writes this file in place, so a shell that starts beside another can find only its beginning."""
+    if "keymap#.register" not in Path(required(BLESH)).read_text():
+        pytest.skip("this version keeps its cache in another form")
+    (home / ".cache/blesh/0.4").mkdir(parents=True)
+    (home / ".cache/blesh/0.4/keymap.emacs").write_text("ble/decode/keymap#.register emacs\n")
+    return {"XDG_CACHE_HOME": str(home / ".cache")}
+
+
+@pytest.mark.parametrize(
+    ("version", "before", "after"),
+    [
+        ("bash", LOAD, ""),
+        ("bash", "", LOAD),
+        ("bash", f"{LOAD} --noattach", "PROMPT_COMMAND=true; ble-attach"),
+        (FETCHED / "bash-4.4/bin/bash", "", LOAD),
+        (FETCHED / "bash-5.3/bin/bash", LOAD, ""),
+    ],
+    ids=["before the hook", "after the hook", "in the rc file", "bash-4.4", "bash-5.3"],
+)
+def test_where_it_gives_up_attaching_readline_is_guarded(
+    start_blesh, half_a_cache, risky, version, before, after
+):
+    shell = start_blesh(version, before=before, after=after, env=half_a_cache, waits=False)
+    shell.wait_for(re.compile(f"{GAVE_UP}.*{PROMPT.strip()}", re.DOTALL))
+    shell.send(CTRL_U)  # the terminal's answers to ble.sh
+    shell.wait_for_line()
+    expect_the_core(shell, risky)
+
+
+@pytest.mark.parametrize("marked", [True, False], ids=["marked", "unmarked"])
+def test_a_paste_that_waits_while_it_gives_up_attaching_is_checked(start_blesh, half_a_cache, risky, marked):
+    stall = "mkfifo ~/gate; blehook keymap_load+='echo stalled; cat ~/gate'"
+    shell = start_blesh(before=f"{LOAD}; {stall}", env=half_a_cache, waits=False)
+    shell.wait_for("stalled")
+    shell.send(f"{PASTE_START}; {risky}{PASTE_END}{ENTER}" if marked else f"; {risky}{ENTER}")
+    shell.end_waiting()
+    shell.wait_for(GAVE_UP)
+    shell.reject()
+
+
 @pytest.mark.parametrize(
     "lines",
     [
