@@ -18,7 +18,9 @@ __shellguard_blesh_first_poll() {
     [[ ${_ble_term_state-} != internal ]] || ble/util/is-stdin-ready || :
 }
 
+# Keys that come after a card has closed are meant, unless they queue behind some that were read before it.
 __shellguard_blesh_batch() {
+    ((${#_ble_decode_char_buffer[@]})) || __shellguard_blesh_dropping=''
     __shellguard_blesh_time_batch
     "$@"
 }

@@ -203,6 +203,22 @@ def test_a_false_end_marker_hides_nothing_and_two_pastes_are_kept(start_blesh, r
     assert shell.files == ["marker", "one"]
 
 
+def test_keys_behind_a_card_are_dropped_and_those_after_it_are_not(start_blesh, risky):
+    stall = """mkfifo ~/gate; ble/function#advice after ble/widget/external-command \\
+        '[[ -e ~/stalled ]] || { echo >~/stalled; read -r <~/gate; }'"""
+    if "ble/function#advice" not in Path(required(BLESH)).read_text():
+        pytest.skip("0.3 has no advice")
+    shell = start_blesh(before=f"{LOAD}; {stall}")
+    shell.send(CTRL_J.join([risky, "touch behind", ""]))
+    shell.wait_for(CARD)
+    shell.choose("n")
+    shell.wait_until((shell.home / "stalled").exists)
+    shell.send_blind(f"touch after{CTRL_J}")
+    (shell.home / "gate").write_text("\n")
+    shell.wait_for_file("after")
+    assert shell.files_in_the_end() == ["after"]
+
+
 def test_every_emacs_key_that_runs_the_line_or_brings_it_back_is_guarded(start_blesh, risky):
     shell = start_blesh(before=LOAD, env={"EDITOR": "true"})
     edits = [] if shell.is_old else ["\x18\x05"]
