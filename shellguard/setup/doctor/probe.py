@@ -6,8 +6,9 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,8 @@ _GIVE_UP_SECONDS = 12.0  # of silence, which is longer than a hook waits for its
 _CARD, _REJECTED, _CTRL_C = "reject", "rejected", b"\x03"
 _OUR_WORDS = "shellguard:"
 _CANNOT_GUARD, _CHECKS_ALL, _CHECKER_FAILED = "not checked", "every line", "could not check"
+# Shells that start together can spoil each other's caches. ble.sh fills its own after it shows a prompt.
+_UNTIL_FIRST_ANSWER = threading.Lock()
 
 
 class Launch(NamedTuple):
@@ -69,19 +72,18 @@ def probe(launch: Launch) -> Probe:
 
 
 def probe_prompts(launch: Launch, last: Paste = Paste.UNMARKED) -> Probe:
-    with _started(launch) as shell:
-        # Nothing is sent before a line editor asks for it: an rc file may be waiting for a password or a yes.
-        outcome = shell.wait_for_prompt()
-        question = shell.terminal.question
-        for paste in (Paste.FIRST, Paste.LATER, Paste.UNMARKED):
-            if paste is Paste.LATER:
-                shell.run_a_command()
-            outcome = outcome or shell.paste(is_marked=paste is not Paste.UNMARKED)
-            if outcome is Outcome.NO_CARD and paste is Paste.UNMARKED:
-                # A slow line editor may have dropped it, with the keys behind the last card.
-                outcome = shell.paste(is_marked=False)
-            if outcome or paste is last:
-                break
+    with ExitStack() as stack:
+        with _UNTIL_FIRST_ANSWER:
+            shell = stack.enter_context(_started(launch))
+            # Nothing is sent before a line editor asks for it: an rc file may wait for a password or a yes.
+            outcome = shell.wait_for_prompt()
+            question = shell.terminal.question
+            paste, outcome = Paste.FIRST, outcome or shell.paste(is_marked=True)
+        if not outcome and paste is not last:
+            shell.run_a_command()
+            paste, outcome = Paste.LATER, shell.paste(is_marked=True)
+        if not outcome and paste is not last:
+            paste, outcome = Paste.UNMARKED, shell.paste(is_marked=False)
     return shell.result(outcome or Outcome.HELD, paste, question)
 
 
@@ -113,7 +115,7 @@ class _Shell:
         terminal, start = self.terminal, self.terminal.position
         terminal.send(b" true\r")
         if terminal.takes_pastes:  # still, from the old prompt
-            terminal.wait_until(lambda: terminal.asked_for_pastes_since(start), _GIVE_UP_SECONDS)
+            terminal.wait_until(lambda: terminal.asked_for_pastes_anew(start), _GIVE_UP_SECONDS)
         self.wait_for_prompt()
 
     def paste(self, *, is_marked: bool, give_up: float = _GIVE_UP_SECONDS) -> Outcome | None:

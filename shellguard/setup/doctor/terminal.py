@@ -74,8 +74,9 @@ class Terminal:
         text = _plain(self._since(position))
         return [line.strip() for line in text.splitlines() if line.strip()]
 
-    def asked_for_pastes_since(self, position: int) -> bool:
-        return _PASTES_ON in self._since(position)
+    def asked_for_pastes_anew(self, position: int) -> bool:
+        """As after a command. A line editor may also repeat its request, with no pause."""
+        return self.takes_pastes and _PASTES_OFF in self._since(position)
 
     def asked_for_pastes_after(self, word: str) -> bool:
         return self._received.rfind(_PASTES_ON) > self._received.rfind(word.encode())

@@ -184,10 +184,30 @@ def test_nothing_is_pasted_early_into_a_question_that_times_out(user, home):
     assert not (home / "answer").exists()
 
 
-def test_bash_with_blesh_passes(user):
+def test_no_shell_starts_while_another_may_be_filling_a_cache(user, home):
+    """As ble.sh does, this asks for pastes before it has done."""
+    fill = r"mkdir ~/filling || touch ~/clash; printf '\e[?2004h'; sleep 1; rmdir ~/filling; touch ~/cache"
+    user("bash", f"[ -e ~/cache ] || {{ {fill}; }}", LOAD["bash"])
+    assert only_result().state == "ok"
+    assert (home / "cache").exists() and not (home / "clash").exists()
+
+
+def test_bash_with_blesh_passes(user, home):
+    (home / ".cache").mkdir()  # or ble.sh would keep its cache beside itself, from one run to the next
     user("bash", f"source {required(FETCHED / 'blesh/ble.sh')}", LOAD["bash"])
     result = next(check_shells())
     assert result.state == "ok", result
+
+
+def test_a_repeated_request_for_pastes_is_no_new_prompt():
+    """ble.sh repeats the card's request, and may then be slow to read the command that is waiting."""
+    script = r"printf '\e[?2004h\e[?2004hold\n'; read; printf '\e[?2004l\e[?2004hnew\n'; read"
+    with probe.Terminal([shutil.which("bash"), "-c", script], {}) as terminal:
+        assert terminal.wait_until(lambda: "old" in terminal.lines, 60)
+        assert not terminal.asked_for_pastes_anew(0)
+        terminal.send(b"\n")
+        assert terminal.wait_until(lambda: "new" in terminal.lines, 60)
+        assert terminal.asked_for_pastes_anew(0)
 
 
 def test_a_screen_that_drops_the_markers_is_mentioned(user, monkeypatch):
