@@ -10,6 +10,8 @@ from tests.hooks.shell.session import CARD, LOAD_AGAIN
 from tests.hooks.shell.test_cost import forks
 from tests.support.terminal import ENTER, ESCAPE, PASTE_END, PASTE_START, UP
 
+pytestmark = pytest.mark.shells("bash")
+
 CTRL_R, CTRL_T, CTRL_U = "\x12", "\x14", "\x15"
 
 # As VS Code's script does: it runs PROMPT_COMMAND from a function, and traps the first command after that.
@@ -32,7 +34,7 @@ def expect_unmarked_pastes_to_be_held(shell, risky):
 
 @pytest.mark.parametrize("change", ["true", "unset PS0", "PS0=' '", "unset PS2"])
 @pytest.mark.parametrize("setting", ["", "PS0=' '"])
-def test_a_change_of_prompts_hides_no_paste_for_bash(start, risky, setting, change):
+def test_a_change_of_prompts_hides_no_paste(start, risky, setting, change):
     shell = start(after=setting)
     shell.open_card(risky)
     shell.choose("n")
@@ -42,7 +44,7 @@ def test_a_change_of_prompts_hides_no_paste_for_bash(start, risky, setting, chan
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("'a", "b'"), ("\\", "b")], ids=["quote", "backslash"])
-def test_a_paste_that_runs_a_command_and_leaves_one_open_is_guarded_to_its_end_for_bash(
+def test_a_paste_that_runs_a_command_and_leaves_one_open_is_guarded_to_its_end(
     shell, risky, opening, closing
 ):
     shell.paste(f"touch first\ntrue {opening}", then=ENTER)
@@ -51,7 +53,7 @@ def test_a_paste_that_runs_a_command_and_leaves_one_open_is_guarded_to_its_end_f
     shell.reject()
 
 
-def test_the_first_commands_question_is_no_command_line_for_bash(start):
+def test_the_first_commands_question_is_no_command_line(start):
     shell = start(after="PS0=' '")
     shell.type("read -e -p 'secret: ' word; touch $word")
     shell.send(ENTER)
@@ -62,7 +64,7 @@ def test_the_first_commands_question_is_no_command_line_for_bash(start):
     assert shell.processes_started == 0
 
 
-def test_the_first_typed_line_starts_no_process_for_bash(start, home):
+def test_the_first_typed_line_starts_no_process(start, home):
     trace = home.parent / "trace"
     shell = start(under=[required("strace"), "-f", "-qq", "-e", "trace=%process", "-o", trace])
     before = forks(trace)
@@ -70,7 +72,7 @@ def test_the_first_typed_line_starts_no_process_for_bash(start, home):
     assert forks(trace) == before
 
 
-def test_a_first_line_that_is_cleared_hides_no_paste_for_bash(start, risky):
+def test_a_first_line_that_is_cleared_hides_no_paste(start, risky):
     recalled = "x" * (len(risky) + 10)
     shell = start(before=f"history -s {recalled}")
     shell.send(UP)
@@ -81,7 +83,7 @@ def test_a_first_line_that_is_cleared_hides_no_paste_for_bash(start, risky):
 
 
 @pytest.mark.parametrize("system", ["linux-gnu", "darwin24"])
-def test_typing_leaves_the_row_alone_for_bash(start, risky, system):
+def test_typing_leaves_the_row_alone(start, risky, system):
     shell = start(before=f"OSTYPE={system}")
     shell.type("printf 'no line end'")
     shell.send(ENTER)
@@ -100,7 +102,7 @@ OWN_PAIRS = {
 
 @pytest.mark.parametrize("when", ["before", "after", "later"])
 @pytest.mark.parametrize("keymap", OWN_PAIRS)
-def test_the_users_own_pairs_of_keys_keep_their_time_for_bash(start, risky, keymap, when):
+def test_the_users_own_pairs_of_keys_keep_their_time(start, risky, keymap, when):
     binding, keys = OWN_PAIRS[keymap]
     shell = start(keymap=keymap, **{} if when == "later" else {when: binding})
     shell.output_of(f"{binding}; {LOAD_AGAIN}" if when == "later" else "true")
@@ -110,7 +112,7 @@ def test_the_users_own_pairs_of_keys_keep_their_time_for_bash(start, risky, keym
     expect_unmarked_pastes_to_be_held(shell, risky)
 
 
-def test_a_function_on_the_space_key_is_kept_for_bash(start, risky):
+def test_a_function_on_the_space_key_is_kept(start, risky):
     shell = start(before="bind Space:magic-space")
     shell.type("true")
     shell.enter()
@@ -120,7 +122,7 @@ def test_a_function_on_the_space_key_is_kept_for_bash(start, risky):
     expect_unmarked_pastes_to_be_held(shell, risky)
 
 
-def test_a_command_on_the_space_key_is_kept_for_bash(start, risky):
+def test_a_command_on_the_space_key_is_kept(start, risky):
     command = """READLINE_LINE="${READLINE_LINE/#t0/touch} " READLINE_POINT=${#READLINE_LINE}"""
     shell = start(before=f"""expand() {{ {command}; }}; bind -x '" ": expand'""")
     shell.output_of("true")
@@ -129,7 +131,7 @@ def test_a_command_on_the_space_key_is_kept_for_bash(start, risky):
     expect_unmarked_pastes_to_be_held(shell, risky)
 
 
-def test_a_macro_is_no_paste_and_stays_ahead_of_later_keys_for_bash(start, cold):
+def test_a_macro_is_no_paste_and_stays_ahead_of_later_keys(start, cold):
     shell = start(before=r"""bind '"\C-t": "touch one-file\C-m"'""")
     shell.output_of("true")
     shell.send(CTRL_T)
@@ -141,7 +143,7 @@ def test_a_macro_is_no_paste_and_stays_ahead_of_later_keys_for_bash(start, cold)
 
 
 @pytest.mark.parametrize("pair", ["", OWN_PAIRS["vi"][0]], ids=["plain", "own pair"])
-def test_a_keyboard_macro_plays_each_key_once_for_bash(start, risky, pair):
+def test_a_keyboard_macro_plays_each_key_once(start, risky, pair):
     shell = start(before=pair)
     shell.type("touch")
     shell.type_keys(" ")
@@ -155,7 +157,7 @@ def test_a_keyboard_macro_plays_each_key_once_for_bash(start, risky, pair):
 
 
 @pytest.mark.parametrize("at_once", [False, True])
-def test_a_line_found_in_history_is_no_paste_for_bash(shell, risky, cold, at_once):
+def test_a_line_found_in_history_is_no_paste(shell, risky, cold, at_once):
     shell.output_of(f"{risky}; echo made a marker")
     (shell.folder / "marker").unlink()
     shell.send(CTRL_R)
@@ -167,7 +169,7 @@ def test_a_line_found_in_history_is_no_paste_for_bash(shell, risky, cold, at_onc
     assert shell.processes_started == 0
 
 
-def test_vi_repeats_what_was_typed_for_bash(start):
+def test_vi_repeats_what_was_typed(start):
     shell = start(keymap="vi")
     shell.type("touch x")
     shell.type_keys(f"{ESCAPE}")
@@ -178,7 +180,7 @@ def test_vi_repeats_what_was_typed_for_bash(start):
 
 
 @pytest.mark.parametrize("kind", ["command", "macro"])
-def test_the_users_own_key_for_the_clipboard_is_a_paste_for_bash(start, risky, kind):
+def test_the_users_own_key_for_the_clipboard_is_a_paste(start, risky, kind):
     binding = {
         "command": """bind -x '"\\C-t": READLINE_LINE="$(pbpaste)"'""",
         "macro": """bind '"\\C-t": "$(pbpaste)\\e\\C-e"'""",
@@ -194,7 +196,7 @@ EDITOR_KEYS = {"emacs": "\x18\x05", "vi": f"{ESCAPE}v"}
 
 
 @pytest.mark.parametrize("keymap", EDITOR_KEYS)
-def test_what_an_editor_saves_is_checked_for_bash(start, home, risky, keymap):
+def test_what_an_editor_saves_is_checked(start, home, risky, keymap):
     shell = start(keymap=keymap, env={"EDITOR": f"cp {home}/saved"})
     for text, choice in ((risky, "n"), ("touch routine\ntouch lines", None), (risky, "r")):
         (home / "saved").write_text(text + "\n")
@@ -211,7 +213,7 @@ def test_what_an_editor_saves_is_checked_for_bash(start, home, risky, keymap):
     assert shell.output_of("echo ${VISUAL-unset}") == "unset"
 
 
-def test_an_editor_that_fails_runs_nothing_and_keeps_its_name_for_bash(start):
+def test_an_editor_that_fails_runs_nothing_and_keeps_its_name(start):
     shell = start(env={"VISUAL": "false"})
     shell.type("touch typed")
     shell.send(EDITOR_KEYS["emacs"])
@@ -219,7 +221,7 @@ def test_an_editor_that_fails_runs_nothing_and_keeps_its_name_for_bash(start):
     assert shell.files == [] and shell.processes_started == 0
 
 
-def test_two_long_pastes_and_the_keys_behind_them_arrive_whole_for_bash(shell, risky):
+def test_two_long_pastes_and_the_keys_behind_them_arrive_whole(shell, risky):
     filler = ("é~x!y" + "-" * 94 + "\n") * 500
     second = f"{PASTE_START}{risky}; touch {'x' * 9}{PASTE_END}"
     shell.paste(f"printf %s '{filler}' >copy", then=f"{ENTER}{second}-typed{ENTER}")
@@ -230,13 +232,13 @@ def test_two_long_pastes_and_the_keys_behind_them_arrive_whole_for_bash(shell, r
     assert (shell.folder / "copy").read_text() == filler
 
 
-def test_a_false_end_marker_far_into_a_long_paste_is_seen_for_bash(shell):
+def test_a_false_end_marker_far_into_a_long_paste_is_seen(shell):
     shell.paste(f"true {'x' * 50_000}{PASTE_END}\ntouch marker\n", then=ENTER)
     shell.wait_for(re.compile("^ danger  ", re.MULTILINE))
     assert shell.files == []
 
 
-def test_a_long_paste_is_not_lost_if_python_is_broken_for_bash(shell):
+def test_a_long_paste_is_not_lost_if_python_is_broken(shell):
     shell.replace_checker("exit 1")
     shell.paste(f"printf %s {'x' * 50_000} >copy", then=ENTER)
 
@@ -250,7 +252,7 @@ def test_a_long_paste_is_not_lost_if_python_is_broken_for_bash(shell):
 
 
 @pytest.mark.parametrize("order", ["before", "after"])
-def test_vs_code_tracks_each_command_once_for_bash(start, risky, order):
+def test_vs_code_tracks_each_command_once(start, risky, order):
     shell = start(**{order: VS_CODE})
     shell.type("true typed")
     shell.enter()
@@ -263,7 +265,7 @@ def test_vs_code_tracks_each_command_once_for_bash(start, risky, order):
     assert (shell.home / "tracked").read_text().splitlines() == ["true typed", "touch pasted", "true again"]
 
 
-def test_a_dumb_terminal_with_pairs_of_keys_has_every_line_checked_and_is_told_for_bash(start, risky):
+def test_a_dumb_terminal_with_pairs_of_keys_has_every_line_checked_and_is_told(start, risky):
     shell = start(env={"TERM": "dumb"}, before=OWN_PAIRS["vi"][0])
     shell.type(risky)
     shell.send(ENTER)

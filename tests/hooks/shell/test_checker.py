@@ -27,7 +27,8 @@ def test_a_check_answers_without_the_slow_libraries(text, answer):
 
 
 @pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])
-def test_no_color_reaches_the_hint_and_the_card_in_one_shell(start, risky, env):
+@pytest.mark.one_shell
+def test_no_color_reaches_the_hint_and_the_card(start, risky, env):
     shell = start(env=env)
     shell.open_card(risky)
     colours = {cell.fg for row in shell.screen.buffer.values() for cell in row.values()}

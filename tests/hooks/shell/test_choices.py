@@ -53,14 +53,16 @@ def test_rejecting_keeps_the_last_status(shell, risky):
     assert shell.output_of(f"echo {shell.status}") == "7"
 
 
-def test_arrows_and_enter_choose_in_one_shell(shell, risky):
+@pytest.mark.one_shell
+def test_arrows_and_enter_choose(shell, risky):
     shell.open_card(risky)
     shell.choose(DOWN + ENTER)
     shell.wait_for("rejected")
     assert shell.files_in_the_end() == []
 
 
-def test_danger_takes_a_typed_word_in_one_shell(shell):
+@pytest.mark.one_shell
+def test_danger_takes_a_typed_word(shell):
     shell.open_card(DANGEROUS)
     assert "│ touch marker" in shell.text
     shell.send("r")
@@ -84,7 +86,8 @@ def test_keys_that_came_before_the_card_do_not_choose(shell, risky):
 
 
 @pytest.mark.parametrize("runner", ["server", "local"])
-def test_send_runs_in_a_box_and_the_paste_is_still_at_hand_in_one_shell(start, server, risky, runner):
+@pytest.mark.one_shell
+def test_send_runs_in_a_box_and_the_paste_is_still_at_hand(start, server, risky, runner):
     shell = start(env=server.env if runner == "server" else {})
     shell.open_card(f"touch boxed; echo made $(ls boxed); {risky}")
     assert ('send to "local"' in shell.text) == (runner == "local")
@@ -96,7 +99,8 @@ def test_send_runs_in_a_box_and_the_paste_is_still_at_hand_in_one_shell(start, s
     assert "run here" not in shell.text  # the card has left nothing behind
 
 
-def test_a_tall_card_leaves_the_end_of_a_run_in_sight_in_one_shell(start, risky):
+@pytest.mark.one_shell
+def test_a_tall_card_leaves_the_end_of_a_run_in_sight(start, risky):
     shell = start(rows=24)
     shell.paste("true\n" * 30 + risky, then=ENTER)
     shell.wait_for(CARD)
@@ -108,7 +112,8 @@ def test_a_tall_card_leaves_the_end_of_a_run_in_sight_in_one_shell(start, risky)
 
 
 @pytest.mark.parametrize(("key", "sent"), [("s", "REDACTED"), ("w", TOKEN)], ids=["redacted", "whole"])
-def test_a_secret_is_pointed_out_before_it_goes_to_a_server_in_one_shell(start, server, risky, key, sent):
+@pytest.mark.one_shell
+def test_a_secret_is_pointed_out_before_it_goes_to_a_server(start, server, risky, key, sent):
     shell = start(env=server.env, columns=160)
     shell.open_card(f"echo {TOKEN} | rev; {risky}")
     shell.send("s")
@@ -118,7 +123,8 @@ def test_a_secret_is_pointed_out_before_it_goes_to_a_server_in_one_shell(start, 
     assert ("redacted before sending" in shell.text) == (key == "s")
 
 
-def test_going_back_from_a_secret_sends_nothing_in_one_shell(start, server, risky):
+@pytest.mark.one_shell
+def test_going_back_from_a_secret_sends_nothing(start, server, risky):
     shell = start(env=server.env)
     shell.open_card(f"echo {TOKEN}; {risky}")
     shell.send("s")
@@ -130,7 +136,8 @@ def test_going_back_from_a_secret_sends_nothing_in_one_shell(start, server, risk
     assert "shellguard:" not in shell.text
 
 
-def test_the_card_counts_what_a_delete_would_take_in_one_shell(shell, home):
+@pytest.mark.one_shell
+def test_the_card_counts_what_a_delete_would_take(shell, home):
     (home / "Documents").mkdir()
     for name in "abc":
         (home / "Documents" / name).write_text("x")

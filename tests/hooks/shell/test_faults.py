@@ -31,9 +31,8 @@ def closed_port():
     ("fault", "cause"),
     [("unreachable", "refused"), ("wrong token", "token"), ("unknown", 'no runner is named "nowhere"')],
 )
-def test_a_runner_fault_names_its_cause_and_keeps_the_paste_in_one_shell(
-    start, server, closed_port, risky, fault, cause
-):
+@pytest.mark.one_shell
+def test_a_runner_fault_names_its_cause_and_keeps_the_paste(start, server, closed_port, risky, fault, cause):
     change = {
         "unreachable": {"SHELLGUARD_RUNNER": f"http://127.0.0.1:{closed_port}"},
         "wrong token": {"SHELLGUARD_TOKEN": "not-the-one-that-the-server-has"},
@@ -110,7 +109,8 @@ def test_a_card_that_is_interrupted_clears_up_and_leaves_the_line_guarded(shell,
 
 
 @pytest.mark.parametrize("signal_name", ["SIGTERM", "SIGHUP", "SIGQUIT"])
-def test_so_does_a_card_that_is_told_to_end_in_one_shell(shell, risky, signal_name):
+@pytest.mark.one_shell
+def test_so_does_a_card_that_is_told_to_end(shell, risky, signal_name):
     expect_a_clean_end(shell, risky, signal_name)
 
 
@@ -137,7 +137,8 @@ def test_a_card_does_not_outlive_its_terminal(shell, risky):
     assert shell.files == []
 
 
-def test_a_check_that_hangs_is_cut_off_in_one_shell(shell):
+@pytest.mark.one_shell
+def test_a_check_that_hangs_is_cut_off(shell):
     shell.patch_checker(
         "import re, shellguard.analysis.analyser, shellguard.cli.hook\n"
         "shellguard.cli.hook.PATIENCE_SECONDS = 1\n"
@@ -154,7 +155,8 @@ def test_a_check_that_hangs_is_cut_off_in_one_shell(shell):
     shell.wait_for_file("marker")
 
 
-def test_an_open_card_outlives_the_hooks_time_limit_in_one_shell(shell, risky):
+@pytest.mark.one_shell
+def test_an_open_card_outlives_the_hooks_time_limit(shell, risky):
     shell.open_card(risky)
     shell.kill_checker(signal.SIGALRM)
     shell.choose("r")

@@ -11,6 +11,8 @@ from tests.hooks.shell.builds import FETCHED, required
 from tests.hooks.shell.session import CARD, HINT, LOAD_AGAIN, PROMPT, Session
 from tests.support.terminal import ENTER, ESCAPE, F9, PASTE_END, PASTE_START, UP
 
+pytestmark = pytest.mark.shells("fish")
+
 CTRL_R, CTRL_T, CTRL_U, CTRL_W, CTRL_Y, CTRL_Z = "\x12", "\x14", "\x15", "\x17", "\x19", "\x1a"
 RIGHT = "\x1b[C"
 NO_CLOCK = "set -g __shellguard_clock /nowhere"  # as on macOS
@@ -32,7 +34,7 @@ def only_from(version, shell):
 
 
 @pytest.mark.parametrize("keymap", ["emacs", "vi"])
-def test_a_burst_is_told_from_typing_without_a_clock_for_fish(start, risky, keymap, cold):
+def test_a_burst_is_told_from_typing_without_a_clock(start, risky, keymap, cold):
     shell = start(after=NO_CLOCK, keymap=keymap)
     shell.wait_for_line()
     for key in "echo typed":
@@ -47,7 +49,7 @@ def test_a_burst_is_told_from_typing_without_a_clock_for_fish(start, risky, keym
     assert messages(shell) == []
 
 
-def test_a_paste_that_trickles_in_is_checked_for_fish(start, risky, home):
+def test_a_paste_that_trickles_in_is_checked(start, risky, home):
     (home / "clock").write_text("1.00 0\n")  # which stands still, so that no key is late
     shell = start(after="set -g __shellguard_clock ~/clock")
     shell.type(risky)
@@ -56,7 +58,7 @@ def test_a_paste_that_trickles_in_is_checked_for_fish(start, risky, home):
 
 
 @pytest.mark.parametrize("term", ["xterm-256color", "dumb"])
-def test_a_terminal_that_answers_nothing_hides_no_paste_for_fish(name, program, home, term):
+def test_a_terminal_that_answers_nothing_hides_no_paste(name, program, home, term):
     os.mkfifo(home / "gate")
     before = "abbr -a go 'touch marker'; echo starting; cat ~/gate"
     with Session(name, program, home, before=before, env={"TERM": term}) as shell:
@@ -70,14 +72,14 @@ def test_a_terminal_that_answers_nothing_hides_no_paste_for_fish(name, program, 
         assert re.search("true; touch marker.*touch second", (home / "seen").read_text())
 
 
-def test_a_burst_gets_a_hint_for_fish(shell, risky):
+def test_a_burst_gets_a_hint(shell, risky):
     only_from("4", shell)
     shell.send(risky)
     shell.wait_for(HINT)
     shell.wait_for_line(risky)
 
 
-def test_abbreviations_in_a_burst_expand_as_they_do_when_typed_for_fish(start):
+def test_abbreviations_in_a_burst_expand_as_they_do_when_typed(start):
     shell = start(
         before=r"""abbr -a one 'touch 1'; function dots; echo touch (string length $argv); end
         abbr -a dots --regex '\.\.+' --function dots; abbr -a --position anywhere --set-cursor=@ T 'x@y'"""
@@ -91,7 +93,7 @@ def test_abbreviations_in_a_burst_expand_as_they_do_when_typed_for_fish(start):
     }
 
 
-def test_what_fish_puts_in_the_line_counts_as_typed_for_fish(start, cold):
+def test_what_fish_puts_in_the_line_counts_as_typed(start, cold):
     shell = start(before="abbr -a go 'touch abbreviated'")
     for file in ("completed-one", "completed-two"):
         (shell.folder / file).touch()
@@ -114,7 +116,7 @@ def test_what_fish_puts_in_the_line_counts_as_typed_for_fish(start, cold):
     assert shell.processes_started == 0
 
 
-def test_a_search_of_history_counts_as_typed_for_fish(shell, cold):
+def test_a_search_of_history_counts_as_typed(shell, cold):
     shell.output_of("echo needle-(math 6 x 7) >> log")
     shell.send(CTRL_R)
     shell.wait_for("search:")
@@ -133,7 +135,7 @@ def test_a_search_of_history_counts_as_typed_for_fish(shell, cold):
 
 
 @pytest.mark.parametrize("order", ["before", "after"])
-def test_a_listener_for_vi_modes_hears_only_real_ones_for_fish(start, risky, order):
+def test_a_listener_for_vi_modes_hears_only_real_ones(start, risky, order):
     listener = "function listen --on-variable fish_bind_mode; echo $fish_bind_mode >> ~/modes; end"
     shell = start(keymap="vi", **{order: listener})
     (shell.home / "modes").write_text("")
@@ -146,7 +148,7 @@ def test_a_listener_for_vi_modes_hears_only_real_ones_for_fish(start, risky, ord
     shell.reject()
 
 
-def test_other_keys_chosen_while_the_prompt_is_up_are_guarded_for_fish(start, risky):
+def test_other_keys_chosen_while_the_prompt_is_up_are_guarded(start, risky):
     shell = start(after=r"bind \ct 'set -g fish_key_bindings fish_vi_key_bindings; touch ../switched'")
     shell.send(CTRL_T)
     shell.wait_for_file("../switched")
@@ -154,7 +156,7 @@ def test_other_keys_chosen_while_the_prompt_is_up_are_guarded_for_fish(start, ri
     shell.reject()
 
 
-def test_a_burst_that_was_killed_is_guarded_when_it_is_yanked_for_fish(shell, risky):
+def test_a_burst_that_was_killed_is_guarded_when_it_is_yanked(shell, risky):
     shell.send(f"{risky}{CTRL_U}true{ENTER}{CTRL_Y}{ENTER}")
     shell.reject()
 
@@ -164,7 +166,7 @@ def test_a_burst_that_was_killed_is_guarded_when_it_is_yanked_for_fish(shell, ri
     ["true first", "true", "", f"{ESCAPE}ltrue first"],
     ids=["checked", "short", "empty", "repainted"],
 )
-def test_no_key_from_behind_a_line_joins_it_for_fish(start, risky, first):
+def test_no_key_from_behind_a_line_joins_it(start, risky, first):
     shell = start(before=TRANSIENT_PROMPT)
     shell.start_waiting()
     shell.send(f"{first}{ENTER}; {risky}")
@@ -181,7 +183,7 @@ def test_no_key_from_behind_a_line_joins_it_for_fish(start, risky, first):
     ["touch one\rls\r", "\rtouch one\r\r\r", f"touch one\r{UP}\r", "begin\rtouch one\rend\r"],
     ids=["short", "empty", "recalled", "unfinished"],
 )
-def test_lines_typed_ahead_all_run_under_a_transient_prompt_for_fish(start, ahead):
+def test_lines_typed_ahead_all_run_under_a_transient_prompt(start, ahead):
     shell = start(before=TRANSIENT_PROMPT)
     shell.start_waiting()
     shell.send(f"{ahead}touch two{ENTER}")
@@ -193,7 +195,7 @@ def test_lines_typed_ahead_all_run_under_a_transient_prompt_for_fish(start, ahea
 
 
 @pytest.mark.parametrize("key", [ENTER, F9], ids=["Enter", "F9"])
-def test_a_transient_prompt_collapses_after_the_card_for_fish(start, risky, key):
+def test_a_transient_prompt_collapses_after_the_card(start, risky, key):
     shell = start(before=TRANSIENT_PROMPT)
     shell.paste(risky)
     shell.wait_for(HINT)
@@ -205,7 +207,7 @@ def test_a_transient_prompt_collapses_after_the_card_for_fish(start, risky, key)
     assert shell.text.endswith(f"\n$ {risky}\ntop\nready>")
 
 
-def test_its_own_transient_prompt_collapses_after_the_card_for_fish(start, risky):
+def test_its_own_transient_prompt_collapses_after_the_card(start, risky):
     shell = start(
         before=rf"""set -g fish_transient_prompt 1
         function fish_prompt; set -q argv[1]; and printf '$ '; or printf 'top\n{PROMPT}'; end"""
@@ -216,7 +218,7 @@ def test_its_own_transient_prompt_collapses_after_the_card_for_fish(start, risky
     shell.wait_for(f"\n$ {risky}\ntop\nready>")
 
 
-def test_the_vi_mode_is_shown_and_kept_after_the_card_for_fish(start, risky):
+def test_the_vi_mode_is_shown_and_kept_after_the_card(start, risky):
     shell = start(keymap="vi", before="function fish_mode_prompt; printf '%s ' $fish_bind_mode; end")
     shell.open_card(risky)
     shell.choose("e")
@@ -225,7 +227,7 @@ def test_the_vi_mode_is_shown_and_kept_after_the_card_for_fish(start, risky):
     shell.wait_for(f"insert {PROMPT}{risky} #")
 
 
-def test_atuins_search_opens_no_card_and_what_it_runs_is_checked_for_fish(start, risky, home):
+def test_atuins_search_opens_no_card_and_what_it_runs_is_checked(start, risky, home):
     atuin = required(FETCHED / "atuin/bin/atuin")
     (home / ".config/atuin").mkdir(parents=True)
     settings = "update_check = false\nauto_sync = false\nenter_accept = true\ninline_height = 0\n"
@@ -246,13 +248,13 @@ def test_atuins_search_opens_no_card_and_what_it_runs_is_checked_for_fish(start,
 
 
 @pytest.mark.parametrize("command", ["commandline", "builtin commandline"])
-def test_a_function_that_runs_the_line_is_guarded_for_fish(start, risky, command):
+def test_a_function_that_runs_the_line_is_guarded(start, risky, command):
     shell = start(before=rf"function own; {command} -f execute; end; bind \ct own")
     shell.send(risky + CTRL_T)
     shell.reject()
 
 
-def test_a_line_that_a_key_changes_and_runs_is_checked_as_changed_for_fish(start, risky):
+def test_a_line_that_a_key_changes_and_runs_is_checked_as_changed(start, risky):
     shell = start(before=r"function run; commandline -a ' | sh'; commandline -f execute; end; bind \ct run")
     shell.paste(risky.removesuffix(" | sh"))
     shell.wait_for_line(risky.removesuffix(" | sh"))
@@ -270,7 +272,7 @@ def test_a_line_that_a_key_changes_and_runs_is_checked_as_changed_for_fish(start
     ],
     ids=["its own", "its function", "through a pipe", "the user's function"],
 )
-def test_a_put_from_the_clipboard_is_a_paste_for_fish(start, risky, tmp_path, keys, binding):
+def test_a_put_from_the_clipboard_is_a_paste(start, risky, tmp_path, keys, binding):
     (tmp_path / "xsel").write_text(f"#!/bin/sh\nprintf %s '{risky}'\n")
     (tmp_path / "xsel").chmod(0o755)
     setup = f"set -p PATH {tmp_path}; set -gx DISPLAY none; {binding}"
@@ -290,7 +292,7 @@ def test_a_put_from_the_clipboard_is_a_paste_for_fish(start, risky, tmp_path, ke
     ],
     ids=["a preset key", "the user's key", "escape"],
 )
-def test_no_key_right_behind_a_paste_is_lost_for_fish(start, keymap, keys, file, either_way):
+def test_no_key_right_behind_a_paste_is_lost(start, keymap, keys, file, either_way):
     shell = start(keymap=keymap, before=r"bind \ct 'touch own'")
     shell.paste("touch one", then=keys + (ENTER if file else ""))
     if not file:
@@ -299,7 +301,7 @@ def test_no_key_right_behind_a_paste_is_lost_for_fish(start, keymap, keys, file,
     shell.wait_for_file(file or "one-abc")
 
 
-def test_a_lone_end_marker_before_a_second_paste_is_still_a_danger_for_fish(shell):
+def test_a_lone_end_marker_before_a_second_paste_is_still_a_danger(shell):
     shell.paste(f"true{PASTE_END}\ntouch marker", then=f"{ENTER}{PASTE_START}true{PASTE_END}")
     shell.wait_for(re.compile("^danger  ", re.MULTILINE))
     assert shell.files == []
@@ -317,9 +319,7 @@ def test_a_lone_end_marker_before_a_second_paste_is_still_a_danger_for_fish(shel
     ],
     ids=["a later fish", "no paste function", "the generic key taken"],
 )
-def test_where_pastes_cannot_be_told_every_line_is_checked_and_it_says_so_once_for_fish(
-    start, risky, change, cause
-):
+def test_where_pastes_cannot_be_told_every_line_is_checked_and_it_says_so_once(start, risky, change, cause):
     shell = start(hook=hook_for("fish").replace("'3.*' $version", "'3.*' $FISH_VERSION").replace(*change))
     shell.output_of("true")
     shell.type(risky)
@@ -329,14 +329,14 @@ def test_where_pastes_cannot_be_told_every_line_is_checked_and_it_says_so_once_f
     assert message.startswith("every line is checked: ") and message.endswith(cause)
 
 
-def test_turning_it_off_gives_the_keys_back_for_fish(shell, risky):
+def test_turning_it_off_gives_the_keys_back(shell, risky):
     shell.output_of("set -gx SHELLGUARD off")
     assert shell.output_of("bind | grep -c -e '-m __shellguard'") == "0"
     shell.send(risky + ENTER)
     shell.wait_for_file("marker")
 
 
-def test_a_burst_behind_a_long_one_that_was_cancelled_is_checked_for_fish(shell, risky):
+def test_a_burst_behind_a_long_one_that_was_cancelled_is_checked(shell, risky):
     filler = "true " + "x" * 300
     shell.send(filler)
     shell.wait_for_line(filler)
@@ -345,7 +345,7 @@ def test_a_burst_behind_a_long_one_that_was_cancelled_is_checked_for_fish(shell,
     shell.reject()
 
 
-def test_lines_typed_ahead_of_a_card_do_not_outlive_it_for_fish(start, risky):
+def test_lines_typed_ahead_of_a_card_do_not_outlive_it(start, risky):
     shell = start(before=TRANSIENT_PROMPT)
     shell.start_waiting()
     shell.send(f"{ENTER}{risky}{ENTER}touch behind{ENTER}")
@@ -358,7 +358,7 @@ def test_lines_typed_ahead_of_a_card_do_not_outlive_it_for_fish(start, risky):
 
 
 @pytest.mark.parametrize("enter", ["later", "at once"])
-def test_an_abbreviation_behind_a_hint_is_expanded_before_the_check_for_fish(start, risky, enter):
+def test_an_abbreviation_behind_a_hint_is_expanded_before_the_check(start, risky, enter):
     shell = start(before=f"abbr -a go '{risky}'")
     line = "rm -r scratch; go"  # a note
     shell.paste(line, then=ENTER if enter == "at once" else "")
@@ -369,7 +369,7 @@ def test_an_abbreviation_behind_a_hint_is_expanded_before_the_check_for_fish(sta
     shell.reject()
 
 
-def test_a_key_that_takes_the_suggestion_and_runs_it_still_does_after_a_repaint_for_fish(start):
+def test_a_key_that_takes_the_suggestion_and_runs_it_still_does_after_a_repaint(start):
     keys = r"bind \r accept-autosuggestion execute; bind \ct 'commandline -f repaint; touch ../repainted'"
     shell = start(before=f"{keys}; set fish_autosuggestion_enabled 1")
     shell.type_keys(f"echo once >> log{ENTER}")
@@ -383,14 +383,14 @@ def test_a_key_that_takes_the_suggestion_and_runs_it_still_does_after_a_repaint_
     shell.wait_until(lambda: (shell.folder / "log").read_text() == "once\n" * 2, "it to run again")
 
 
-def test_a_burst_goes_on_behind_a_backslash_for_fish(shell, risky):
+def test_a_burst_goes_on_behind_a_backslash(shell, risky):
     shell.send(f"{risky} \\{ENTER}-s && touch rest{ENTER}")
     shell.wait_for(CARD)
     shell.choose("r")
     shell.wait_for_file("rest")
 
 
-def test_a_syntax_error_in_a_paste_is_reported_as_without_the_hook_for_fish(shell):
+def test_a_syntax_error_in_a_paste_is_reported_as_without_the_hook(shell):
     shell.replace_checker("cat > /dev/null; echo pass")
     shell.paste("echo )")
     shell.wait_for_line("echo )")
@@ -400,7 +400,7 @@ def test_a_syntax_error_in_a_paste_is_reported_as_without_the_hook_for_fish(shel
     assert "__shellguard" not in shell.text
 
 
-def test_the_users_variables_are_left_alone_for_fish(start):
+def test_the_users_variables_are_left_alone(start):
     names = ["mode", "next_mode", "key", "steps", "rank", "rest", "now", "idle", "ignored", "name", "line"]
     shell = start(before="; ".join(f"set -g {name} mine" for name in names), columns=200)
     shell.paste("touch pasted", then=ENTER)
@@ -409,7 +409,7 @@ def test_the_users_variables_are_left_alone_for_fish(start):
 
 
 @pytest.mark.parametrize("keys", ["\x1be", "\x1bv", CTRL_T], ids=["Alt-E", "Alt-V", "edit and run"])
-def test_what_comes_back_from_an_editor_is_checked_for_fish(start, home, risky, keys):
+def test_what_comes_back_from_an_editor_is_checked(start, home, risky, keys):
     (home / "clip").write_text(risky)
     shell = start(before=r"bind \ct edit_command_buffer execute", env={"VISUAL": f"cp {home}/clip"})
     shell.send(keys)
@@ -419,7 +419,7 @@ def test_what_comes_back_from_an_editor_is_checked_for_fish(start, home, risky, 
     shell.reject()
 
 
-def test_a_typed_line_that_the_editor_leaves_alone_is_not_checked_for_fish(start, risky, cold):
+def test_a_typed_line_that_the_editor_leaves_alone_is_not_checked(start, risky, cold):
     shell = start(before="function edit; touch ../edited; end; set VISUAL edit")
     shell.type(risky)
     shell.send("\x1be")
@@ -430,7 +430,7 @@ def test_a_typed_line_that_the_editor_leaves_alone_is_not_checked_for_fish(start
     assert shell.processes_started == 0
 
 
-def test_an_older_fish_is_told_once_and_goes_on_working_for_fish(start, risky):
+def test_an_older_fish_is_told_once_and_goes_on_working(start, risky):
     hook = hook_for("fish")
     assert "$(" not in re.sub(r"(?m)^ *#.*|'(?:[^'\\]|\\.)*'", "", hook)  # a parse error before 3.4
     shell = start(hook=hook.replace("$version", "3.3.1"), after=LOAD_AGAIN)

@@ -108,12 +108,14 @@ def test_beside_a_plugin(start, name, home, risky, plugin, order):
 @pytest.mark.parametrize(
     "plugin", ["zsh-autosuggestions", "zsh-syntax-highlighting", "bracketed-paste-magic"]
 )
-def test_beside_a_plugin_for_zsh(start, name, home, risky, plugin, order):
+@pytest.mark.shells("zsh")
+def test_beside_a_plugin_in_zsh(start, name, home, risky, plugin, order):
     expect_the_core_beside(start, name, home, risky, plugin, order)
 
 
 @ORDERS
-def test_bash_preexec_sees_each_command_once_for_bash(start, name, home, risky, order):
+@pytest.mark.shells("bash")
+def test_bash_preexec_sees_each_command_once(start, name, home, risky, order):
     expect_the_core_beside(start, name, home, risky, "bash-preexec", order)
     assert (home / "preexec.log").read_text().splitlines() == [
         "sh -c 'exit 7'; echo typed; echo end-0",

@@ -38,7 +38,8 @@ def test_a_paste_of_many_lines_waits_for_enter_and_arrives_whole(shell):
     assert (shell.folder / "all").read_text().split() == words
 
 
-def test_a_line_too_long_for_the_environment_is_still_checked_for_bash(shell, risky):
+@pytest.mark.shells("bash")
+def test_a_line_too_long_for_the_environment_is_still_checked(shell, risky):
     shell.paste(f"true {'x' * 140_000}; {risky}", then=ENTER)
     shell.wait_for(CARD)
 
@@ -127,7 +128,8 @@ def test_the_line_after_a_paste_counts_as_typed(shell, risky, ending, cold):
     assert shell.processes_started == started
 
 
-def test_undo_does_not_bring_a_rejected_paste_back_unguarded_for_bash_and_fish(shell, name, risky):
+@pytest.mark.shells("bash", "fish")
+def test_undo_does_not_bring_a_rejected_paste_back_unguarded(shell, name, risky):
     shell.open_card(risky)
     shell.choose("n")
     shell.wait_for_line()
@@ -144,7 +146,8 @@ def test_the_last_status_survives_a_paste(shell):
     shell.wait_for_file("status-7")
 
 
-def test_the_last_argument_survives_a_paste_for_bash_and_zsh(shell):
+@pytest.mark.shells("bash", "zsh")
+def test_the_last_argument_survives_a_paste(shell):
     shell.send("true earlier" + ENTER)
     shell.wait_for(f"earlier\n{PROMPT}".rstrip())
     shell.paste("touch $_", then=ENTER)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.hooks.shell.pastes import MANGLED, MENDED
 from tests.hooks.shell.session import CARD
 from tests.support.terminal import DOWN, ENTER, UP
@@ -50,7 +52,8 @@ def test_the_repaired_line_is_checked_again(shell, risky):
     assert shell.files == []
 
 
-def test_a_held_enter_takes_the_fix_and_does_not_run_it_in_one_shell(shell):
+@pytest.mark.one_shell
+def test_a_held_enter_takes_the_fix_and_does_not_run_it(shell):
     # Leaves a busy machine time to send the repeats.
     shell.patch_checker(
         "import shellguard.ui.terminal.keyboard as keyboard; keyboard.FIRST_REPEAT_SECONDS = 6"
@@ -69,7 +72,8 @@ def test_a_held_enter_takes_the_fix_and_does_not_run_it_in_one_shell(shell):
     assert shell.files == []
 
 
-def test_the_paste_can_run_as_it_came_in_one_shell(shell):
+@pytest.mark.one_shell
+def test_the_paste_can_run_as_it_came(shell):
     shell.open_card(MANGLED)
     shell.choose("r")
     assert shell.files_in_the_end() == ["words\u201d", "\u201ctwo"]
@@ -89,7 +93,8 @@ def test_a_fix_at_a_continuation_prompt_keeps_the_earlier_lines(shell):
     assert shell.files == ["première", "two words"]
 
 
-def test_no_fix_is_offered_for_a_line_that_was_already_read_for_bash(shell):
+@pytest.mark.shells("bash")
+def test_no_fix_is_offered_for_a_line_that_was_already_read(shell):
     shell.open_card(f"ls {DASH}l &&")
     shell.choose("r")
     shell.wait_for("more>")
@@ -99,7 +104,8 @@ def test_no_fix_is_offered_for_a_line_that_was_already_read_for_bash(shell):
     shell.wait_for("> e  edit")
 
 
-def test_undo_brings_the_paste_back_for_bash_and_fish(shell, name):
+@pytest.mark.shells("bash", "fish")
+def test_undo_brings_the_paste_back(shell, name):
     shell.open_card(MANGLED)
     shell.choose("f")
     shell.wait_for_line(MENDED)

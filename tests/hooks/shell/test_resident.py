@@ -67,7 +67,8 @@ def test_only_a_line_without_a_paste_counts_as_typed(asking, resident):
     assert ["--typed" in line for line in asked] == [True, True, False, False]  # a check and a card each
 
 
-def test_the_hint_gives_way_when_more_of_the_paste_follows_for_bash_and_zsh(asking, resident):
+@pytest.mark.shells("bash", "zsh")
+def test_the_hint_gives_way_when_more_of_the_paste_follows(asking, resident):
     def answer(request):
         if len(resident.requests) == 1:  # so the rest comes after the first question, and with no pause
             os.write(shell.process.child_fd, f"; touch marker\r{PASTE_END}".encode())
@@ -97,7 +98,8 @@ def test_an_answer_does_not_follow_the_line_to_another_folder(asking, name, resi
     assert [request.directory for request in resident.requests] == [str(shell.folder), str(shell.home)]
 
 
-def test_an_answer_does_not_follow_the_line_to_another_prompt_for_zsh(asking, resident):
+@pytest.mark.shells("zsh")
+def test_an_answer_does_not_follow_the_line_to_another_prompt(asking, resident):
     shell = asking()
     shell.paste("echo >> runs", then="\x1ba")  # accept-and-hold
     shell.wait_for_file("runs")
@@ -107,7 +109,8 @@ def test_an_answer_does_not_follow_the_line_to_another_prompt_for_zsh(asking, re
     assert len(resident.requests) == 2
 
 
-def test_an_answer_does_not_cover_the_text_in_another_case_for_bash(asking, resident):
+@pytest.mark.shells("bash")
+def test_an_answer_does_not_cover_the_text_in_another_case(asking, resident):
     shell = asking(before="shopt -s nocasematch")
     shell.paste("touch a")
     shell.wait_for_line("touch a")
@@ -126,7 +129,8 @@ def test_a_risk_that_was_let_through_is_asked_about_again_at_enter(asking, resid
     shell.reject()
 
 
-def test_a_read_only_name_does_not_turn_checks_off_in_silence_for_bash(asking, resident):
+@pytest.mark.shells("bash")
+def test_a_read_only_name_does_not_turn_checks_off_in_silence(asking, resident):
     shell = asking()
     shell.paste("readonly name=tool", then=ENTER)
     shell.wait_until(lambda: shell.text.endswith("tool\nready>"), "the next prompt")
@@ -136,7 +140,8 @@ def test_a_read_only_name_does_not_turn_checks_off_in_silence_for_bash(asking, r
     assert shell.files == []
 
 
-def test_a_helper_that_is_killed_leaves_no_signal_on_its_way_for_fish(asking, resident):
+@pytest.mark.shells("fish")
+def test_a_helper_that_is_killed_leaves_no_signal_on_its_way(asking, resident):
     shell = asking(after="set -g __shellguard_resident_patience 1000")
     resident.greeting = None
     shell.paste("true")
@@ -267,7 +272,8 @@ def test_ctrl_c_while_waiting_leaves_nothing_behind(asking, resident, risky, wai
     shell.open_card(risky)
 
 
-def test_a_helper_that_dies_of_ctrl_c_leaves_the_line_guarded_for_fish(asking, risky):
+@pytest.mark.shells("fish")
+def test_a_helper_that_dies_of_ctrl_c_leaves_the_line_guarded(asking, risky):
     helper = "[ -e ~/waiting ] || { true >~/waiting; exec sleep 20; }"
     shell = asking(after=f"set -g __shellguard_client '{helper}'")
     shell.paste(risky)
@@ -279,7 +285,8 @@ def test_a_helper_that_dies_of_ctrl_c_leaves_the_line_guarded_for_fish(asking, r
 
 
 @pytest.mark.parametrize("clobbers", [True, False])
-def test_the_users_noclobber_stays_as_it_was_for_bash_and_zsh(asking, resident, clobbers):
+@pytest.mark.shells("bash", "zsh")
+def test_the_users_noclobber_stays_as_it_was(asking, resident, clobbers):
     shell = asking(before="" if clobbers else "set -o noclobber")
     shell.paste("[[ -o noclobber ]] && touch on || touch off", then=ENTER)
     shell.wait_for_file("off" if clobbers else "on")

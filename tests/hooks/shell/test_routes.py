@@ -49,7 +49,8 @@ def test_a_paste_in_pieces_is_checked_whole(shell, risky, either_way):
     shell.reject()
 
 
-def test_a_paste_that_is_cut_short_is_checked_all_the_same_for_zsh(start, risky):
+@pytest.mark.shells("zsh")
+def test_a_paste_that_is_cut_short_is_checked_all_the_same(start, risky):
     shell = start(before="KEYTIMEOUT=1")
     shell.send(PASTE_START + "true; ")
     shell.wait_for_line("true;")
@@ -94,7 +95,8 @@ UNFINISHED = {
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])
-def test_a_paste_is_checked_whatever_is_unfinished_before_it_for_bash_and_zsh(start, name, guard):
+@pytest.mark.shells("bash", "zsh")
+def test_a_paste_is_checked_whatever_is_unfinished_before_it(start, name, guard):
     shell = start(guard=guard)
     shell.replace_checker('if [ "$4" = card ]; then cat >> ~/seen; echo run; else cat > /dev/null; fi')
     seen = shell.home / "seen"
@@ -112,7 +114,8 @@ def test_a_paste_is_checked_whatever_is_unfinished_before_it_for_bash_and_zsh(st
     assert f"{name}:" not in shell.text
 
 
-def test_an_abandoned_line_is_not_taken_for_the_start_of_this_one_for_bash(shell, risky):
+@pytest.mark.shells("bash")
+def test_an_abandoned_line_is_not_taken_for_the_start_of_this_one(shell, risky):
     shell.send(f"echo '{ENTER}")
     shell.wait_for("more>")
     shell.interrupt()
@@ -128,7 +131,8 @@ def test_whole_commands_ahead_of_an_unfinished_one_do_not_end_the_guard(shell, r
     shell.reject()
 
 
-def test_history_is_expanded_before_the_check_for_bash_and_zsh(shell, risky):
+@pytest.mark.shells("bash", "zsh")
+def test_history_is_expanded_before_the_check(shell, risky):
     for pasted in ("^true ^^", "!!:s/true //"):
         shell.type(f"true {risky}")  # in which curl is only an argument
         shell.enter()
@@ -138,7 +142,8 @@ def test_history_is_expanded_before_the_check_for_bash_and_zsh(shell, risky):
         shell.reject()
 
 
-def test_history_cannot_change_a_paste_of_several_lines_for_bash_and_zsh(shell):
+@pytest.mark.shells("bash", "zsh")
+def test_history_cannot_change_a_paste_of_several_lines(shell):
     shell.paste(": touch marker\n!!:1-2\necho !! > kept\n^echo^touch marker^", then=ENTER)
     shell.wait_for_file("kept")
     assert shell.files_in_the_end() == ["kept"]
@@ -147,13 +152,15 @@ def test_history_cannot_change_a_paste_of_several_lines_for_bash_and_zsh(shell):
     shell.wait_until(lambda: "again-true" in "".join(shell.files).replace(";", ""), "the expanded name")
 
 
-def test_an_exclamation_mark_that_is_not_history_costs_no_enter_for_bash_and_zsh(shell):
+@pytest.mark.shells("bash", "zsh")
+def test_an_exclamation_mark_that_is_not_history_costs_no_enter(shell):
     shell.paste(r"[ ! -e x ] && touch 'a!b' c\!d", then=ENTER)
     shell.wait_for_file("c!d")
     assert shell.files == ["a!b", "c!d"]
 
 
-def test_an_abbreviation_is_expanded_before_the_check_and_only_once_for_fish(start, risky):
+@pytest.mark.shells("fish")
+def test_an_abbreviation_is_expanded_before_the_check_and_only_once(start, risky):
     shell = start(
         before=f"abbr -a go '{risky}'; abbr -a one two; abbr -a two 'touch marker'; alias two='touch 2'"
     )
@@ -218,7 +225,8 @@ def test_the_card_can_run_another_text_in_the_pastes_place(shell, risky):
     shell.wait_for_line(line)
 
 
-def test_a_paste_after_editing_a_typed_line_in_the_editor_is_checked_for_bash(start, risky):
+@pytest.mark.shells("bash")
+def test_a_paste_after_editing_a_typed_line_in_the_editor_is_checked(start, risky):
     shell = start(env={"EDITOR": "true"})
     shell.type("touch edited")
     shell.send("\x18\x05")
@@ -227,7 +235,8 @@ def test_a_paste_after_editing_a_typed_line_in_the_editor_is_checked_for_bash(st
     shell.open_card(risky)
 
 
-def test_vi_still_puts_on_either_side_while_yanks_are_watched_for_bash(start, risky):
+@pytest.mark.shells("bash")
+def test_vi_still_puts_on_either_side_while_yanks_are_watched(start, risky):
     shell = start(keymap="vi")
     shell.paste(risky)
     shell.wait_for(HINT)
@@ -239,13 +248,15 @@ def test_vi_still_puts_on_either_side_while_yanks_are_watched_for_bash(start, ri
     assert shell.files == ["acbdtouch"]
 
 
-def test_the_card_key_leaves_a_readline_function_alone_for_bash(start):
+@pytest.mark.shells("bash")
+def test_the_card_key_leaves_a_readline_function_alone(start):
     shell = start(before=r"""bind '"\e[20~": beginning-of-line'""")
     shell.send(f"ouch own{F9}t{ENTER}")
     shell.wait_for_file("own")
 
 
-def test_a_long_pause_inside_the_start_marker_hides_no_paste_for_bash(start, risky):
+@pytest.mark.shells("bash")
+def test_a_long_pause_inside_the_start_marker_hides_no_paste(start, risky):
     shell = start(before="bind 'set keyseq-timeout 1'")
     shell.send(PASTE_START[:4])
     shell.read(0.3)  # a slow link; nothing depends on how long this is
@@ -253,13 +264,15 @@ def test_a_long_pause_inside_the_start_marker_hides_no_paste_for_bash(start, ris
     shell.reject()
 
 
-def test_a_function_with_many_keys_has_them_all_guarded_for_bash(start, risky):
+@pytest.mark.shells("bash")
+def test_a_function_with_many_keys_has_them_all_guarded(start, risky):
     shell = start(after=r"""for key in {p..z}; do bind "\"\C-x$key\": accept-line"; done""")
     shell.paste(risky, then="\x18z")
     shell.reject()
 
 
-def test_ctrl_c_while_the_keys_are_being_borrowed_leaves_no_unguarded_line_for_fish(start, risky):
+@pytest.mark.shells("fish")
+def test_ctrl_c_while_the_keys_are_being_borrowed_leaves_no_unguarded_line(start, risky):
     interrupt_once = """
         functions --copy __shellguard_borrow borrow
         function __shellguard_borrow

@@ -35,7 +35,8 @@ def test_strict_options_change_nothing(start, name, risky):
     expect_a_quiet_card_and_run(start(before=STRICT_OPTIONS[name]), risky)
 
 
-def test_a_first_paste_leaves_history_as_it_was_for_bash(start, home):
+@pytest.mark.shells("bash")
+def test_a_first_paste_leaves_history_as_it_was(start, home):
     (home / ".bash_history").write_text("echo old\n" * 600)
     shell = start(after="HISTSIZE=2000 HISTFILESIZE=2000")
     shell.paste("touch pasted", then=ENTER)
@@ -53,7 +54,8 @@ def test_the_users_own_enter_is_guarded_and_kept(start, name, risky, order):
 
 
 @pytest.mark.parametrize("setting", ["PROMPT_COMMAND='echo $? >> ../seen'", "readonly PROMPT_COMMAND=:"])
-def test_a_prompt_command_set_after_the_hook_keeps_working_for_bash(start, risky, setting, cold):
+@pytest.mark.shells("bash")
+def test_a_prompt_command_set_after_the_hook_keeps_working(start, risky, setting, cold):
     shell = start(after=setting)
     shell.open_card(f"{risky}; (exit 9)")
     shell.choose("r")
@@ -66,14 +68,16 @@ def test_a_prompt_command_set_after_the_hook_keeps_working_for_bash(start, risky
 
 
 @pytest.mark.parametrize("ending", ["false", "zle reset-prompt", "{ : ${missing?} } 2>/dev/null"])
-def test_another_line_finish_hook_runs_once_and_cannot_skip_the_check_for_zsh(start, risky, ending):
+@pytest.mark.shells("zsh")
+def test_another_line_finish_hook_runs_once_and_cannot_skip_the_check(start, risky, ending):
     shell = start(after=f"zle-line-finish() {{ echo once >> used; {ending} }}; zle -N zle-line-finish")
     expect_a_quiet_card_and_run(shell, risky)
     assert (shell.folder / "used").read_text() == "once\n"
     assert shell.text.count(risky) == 1
 
 
-def test_a_paste_put_aside_comes_back_guarded_for_zsh(shell, risky):
+@pytest.mark.shells("zsh")
+def test_a_paste_put_aside_comes_back_guarded(shell, risky):
     shell.paste(risky)
     shell.wait_for("caution")
     shell.send(f"{ESCAPE}qtouch between{ENTER}")  # push-line
@@ -84,7 +88,8 @@ def test_a_paste_put_aside_comes_back_guarded_for_zsh(shell, risky):
 
 
 @pytest.mark.parametrize("comments", [True, False])
-def test_a_comment_is_read_as_the_shell_would_for_bash_and_zsh(start, name, risky, comments):
+@pytest.mark.shells("bash", "zsh")
+def test_a_comment_is_read_as_the_shell_would(start, name, risky, comments):
     option = {"bash": f"shopt -{'s' if comments else 'u'} ", "zsh": "setopt " if comments else "unsetopt "}
     shell = start(before=option[name] + "interactive_comments")
     shell.paste(f"touch first # ; {risky}", then=ENTER)
@@ -113,7 +118,8 @@ def test_the_hook_calls_the_python_that_printed_it_whatever_its_path(name, progr
     assert subprocess.check_output([program, "-c", script], text=True) == f"{python}\npass\n"
 
 
-def test_the_key_that_reads_the_clipboard_is_guarded_for_fish(start, risky, tmp_path):
+@pytest.mark.shells("fish")
+def test_the_key_that_reads_the_clipboard_is_guarded(start, risky, tmp_path):
     clipboard = tmp_path / "pbpaste"
     clipboard.write_text(f"#!/bin/sh\nprintf %s '{risky}'\n")
     clipboard.chmod(0o755)
@@ -124,7 +130,8 @@ def test_the_key_that_reads_the_clipboard_is_guarded_for_fish(start, risky, tmp_
     shell.wait_for(CARD)
 
 
-def test_exporting_everything_exports_nothing_of_the_hook_for_bash_and_zsh(start, risky, either_way):
+@pytest.mark.shells("bash", "zsh")
+def test_exporting_everything_exports_nothing_of_the_hook(start, risky, either_way):
     shell = start(before="set -a")
     shell.open_card(f"env > environment; {risky}")
     shell.choose("r")
@@ -138,6 +145,7 @@ def test_exporting_everything_exports_nothing_of_the_hook_for_bash_and_zsh(start
 
 
 @pytest.mark.parametrize("order", ["before", "after"])
-def test_a_plain_region_stays_plain_for_bash(start, order):
+@pytest.mark.shells("bash")
+def test_a_plain_region_stays_plain(start, order):
     shell = start(**{order: "bind 'set enable-active-region off' 2>/dev/null"})
     assert shell.output_of("bind -v | grep -c 'active-region on'") == "0"

@@ -25,7 +25,8 @@ def messages(shell):
 
 
 @pytest.mark.parametrize(("what", "said"), [("key", "taken back"), ("markers", "on again")])
-def test_a_displaced_hook_heals_and_says_so_once_for_bash_and_zsh(start, name, risky, what, said):
+@pytest.mark.shells("bash", "zsh")
+def test_a_displaced_hook_heals_and_says_so_once(start, name, risky, what, said):
     shell = start(after=DISPLACEMENTS[what][name])
     shell.output_of(DISPLACEMENTS[what][name])
     shell.open_card(risky)
@@ -51,7 +52,8 @@ def test_a_hook_that_a_later_plugin_wiped_still_guards(start, name, risky, cold)
     assert shell.processes_started == started
 
 
-def test_a_plugin_that_wraps_the_hooks_at_the_first_prompt_runs_once_a_line_for_zsh(start, risky):
+@pytest.mark.shells("zsh")
+def test_a_plugin_that_wraps_the_hooks_at_the_first_prompt_runs_once_a_line(start, risky):
     plugin = """
         autoload -Uz add-zle-hook-widget
         listed() { echo listed >> ~/log }; add-zle-hook-widget line-finish listed
@@ -65,13 +67,15 @@ def test_a_plugin_that_wraps_the_hooks_at_the_first_prompt_runs_once_a_line_for_
     assert (shell.home / "log").read_text().split() == ["wrapper", "listed"] * 2
 
 
-def test_a_taken_paste_key_is_reported_once_for_fish(start):
+@pytest.mark.shells("fish")
+def test_a_taken_paste_key_is_reported_once(start):
     shell = start(after=r"bind \e\[200~ true")
     is_a_key = shell.output_of("echo $version").startswith("3.")
     assert messages(shell) == ["every line is checked: something else has taken the paste key."] * is_a_key
 
 
-def test_a_shell_without_line_editing_says_so_once_for_bash_and_zsh(shell, name):
+@pytest.mark.shells("bash", "zsh")
+def test_a_shell_without_line_editing_says_so_once(shell, name):
     off = {"bash": "set +o emacs", "zsh": "unsetopt zle"}[name]
     shell.send(f"{off}{ENTER}")
     shell.wait_for("line editing is off")
@@ -80,7 +84,8 @@ def test_a_shell_without_line_editing_says_so_once_for_bash_and_zsh(shell, name)
     assert len(messages(shell)) == 1
 
 
-def test_too_old_a_bash_says_so_once_and_is_left_alone_for_bash(start):
+@pytest.mark.shells("bash")
+def test_too_old_a_bash_says_so_once_and_is_left_alone(start):
     as_if_old = hook_for("bash").replace("BASH_VERSINFO[0]", "3").replace("BASH_VERSINFO[1]", "2")
     shell = start(hook=as_if_old, after=LOAD_AGAIN)
     assert shell.output_of("bind -psX | grep -c 'e.99'; echo ${PROMPT_COMMAND-none}") == "0\nnone"

@@ -78,7 +78,8 @@ def test_typed_lines_go_as_without_the_hook(start, name):
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])
-def test_lines_typed_ahead_stay_apart_when_history_expands_one_for_bash_and_zsh(start, guard):
+@pytest.mark.shells("bash", "zsh")
+def test_lines_typed_ahead_stay_apart_when_history_expands_one(start, guard):
     shell = start(guard=guard)
     shell.send(f"mkfifo gate; echo waiting | tr a-z A-Z; cat gate{ENTER}")
     shell.wait_for("WAITING")
@@ -89,7 +90,8 @@ def test_lines_typed_ahead_stay_apart_when_history_expands_one_for_bash_and_zsh(
     assert shell.files == ["gate", "last", "one"]
 
 
-def test_a_line_that_history_is_only_to_print_does_not_run_for_bash_and_zsh(start, name):
+@pytest.mark.shells("bash", "zsh")
+def test_a_line_that_history_is_only_to_print_does_not_run(start, name):
     shell = start(guard="all")
     shell.type(": printed")
     shell.enter()
@@ -99,7 +101,8 @@ def test_a_line_that_history_is_only_to_print_does_not_run_for_bash_and_zsh(star
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])
-def test_an_error_trap_hears_nothing_from_the_hook_for_bash_and_zsh(start, name, risky, guard):
+@pytest.mark.shells("bash", "zsh")
+def test_an_error_trap_hears_nothing_from_the_hook(start, name, risky, guard):
     trap = {"bash": "set -E; trap 'echo $? >> ~/errors' ERR", "zsh": "TRAPZERR() { echo $? >> ~/errors }"}
     shell = start(before=trap[name], after=LOAD_AGAIN, guard=guard)
     shell.output_of("sh -c 'exit 7'")
@@ -152,7 +155,8 @@ def test_guarding_all_stops_a_typed_line_and_a_recalled_one(start, risky, keymap
     shell.reject()
 
 
-def test_guarding_all_outlasts_an_rc_file_that_resets_the_prompt_hooks_for_bash_and_zsh(start, risky):
+@pytest.mark.shells("bash", "zsh")
+def test_guarding_all_outlasts_an_rc_file_that_resets_the_prompt_hooks(start, risky):
     shell = start(guard="all", after="PROMPT_COMMAND=: precmd_functions=() preexec_functions=()")
     shell.output_of("true")
     shell.type(risky)
@@ -208,7 +212,8 @@ def test_loading_again_takes_up_a_changed_setting(shell, risky):
     shell.reject()
 
 
-def test_tracing_shows_the_commands_and_not_the_hook_for_bash(start, risky):
+@pytest.mark.shells("bash")
+def test_tracing_shows_the_commands_and_not_the_hook(start, risky):
     shell = start(after="set -x")
     shell.open_card(risky)
     shell.choose("r")

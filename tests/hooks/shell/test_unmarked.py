@@ -118,7 +118,8 @@ def test_only_five_letters_digits_blanks_dots_and_hyphens_pass_for_type_ahead(sh
     shell.wait_until(lambda: line in (shell.home / "seen").read_text(), "the check")
 
 
-def test_input_typed_ahead_for_a_command_still_reaches_it_for_bash_and_zsh(shell):
+@pytest.mark.shells("bash", "zsh")
+def test_input_typed_ahead_for_a_command_still_reaches_it(shell):
     shell.replace_checker("cat >> ~/seen; echo pass")
     shell.start_waiting()
     shell.send(f"head -n 1 > heard{ENTER}hunter2{ENTER}")

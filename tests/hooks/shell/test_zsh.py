@@ -11,6 +11,8 @@ from tests.hooks.shell.builds import required
 from tests.hooks.shell.session import CARD, HINT, PROMPT, Session
 from tests.support.terminal import ENTER, PASTE_END, PASTE_START, UP
 
+pytestmark = pytest.mark.shells("zsh")
+
 CTRL_T, RIGHT = "\x14", "\x1b[C"
 AUTOSUGGESTIONS = "/usr/share/zsh-autosuggestions/zsh-autosuggestions.zsh"
 
@@ -43,7 +45,7 @@ PUTS = {
 
 
 @pytest.mark.parametrize("way", PUTS)
-def test_a_put_from_the_clipboard_is_a_paste_for_zsh(start, home, risky, way):
+def test_a_put_from_the_clipboard_is_a_paste(start, home, risky, way):
     (home / "clip").write_text(risky)
     shell = start(after=PUTS[way])
     shell.send(CTRL_T)
@@ -52,14 +54,14 @@ def test_a_put_from_the_clipboard_is_a_paste_for_zsh(start, home, risky, way):
     shell.reject()
 
 
-def test_a_widget_that_puts_and_accepts_at_once_is_held_for_zsh(start, home, risky):
+def test_a_widget_that_puts_and_accepts_at_once_is_held(start, home, risky):
     (home / "clip").write_text(risky)
     shell = start(after=widget("own", "BUFFER=$(<~/clip); zle .accept-line"))
     shell.send(CTRL_T)
     shell.reject()
 
 
-def test_a_short_put_that_ends_a_typed_line_is_a_paste_for_zsh(start, home, risky):
+def test_a_short_put_that_ends_a_typed_line_is_a_paste(start, home, risky):
     (home / "clip").write_text("|sh")
     shell = start(after=PUTS["into the line"])
     shell.type(risky.removesuffix(" | sh"))
@@ -67,14 +69,14 @@ def test_a_short_put_that_ends_a_typed_line_is_a_paste_for_zsh(start, home, risk
     shell.reject()
 
 
-def test_a_put_is_a_paste_even_if_history_has_the_same_line_for_zsh(start, risky):
+def test_a_put_is_a_paste_even_if_history_has_the_same_line(start, risky):
     clipboard = f"xclip() {{ echo {shlex.quote(risky)} }}; print -s {shlex.quote(risky)}"
     shell = start(before=clipboard, after=widget("own", "LBUFFER+=$(xclip -o)"))
     shell.type_keys(CTRL_T + ENTER)
     shell.reject()
 
 
-def test_what_comes_back_from_an_editor_is_checked_for_zsh(start, home, risky):
+def test_what_comes_back_from_an_editor_is_checked(start, home, risky):
     (home / "clip").write_text(risky)
     editor = "autoload -Uz edit-command-line; zle -N edit-command-line; bindkey '^T' edit-command-line"
     shell = start(after=editor, env={"VISUAL": f"cp {home}/clip"})
@@ -84,7 +86,7 @@ def test_what_comes_back_from_an_editor_is_checked_for_zsh(start, home, risky):
     shell.reject()
 
 
-def test_a_put_of_what_was_typed_starts_no_process_for_zsh(start, cold):
+def test_a_put_of_what_was_typed_starts_no_process(start, cold):
     shell = start(after=PUTS["around yank"] + "; kill-line() { zle .kill-line; echo $CUTBUFFER >~/clip }")
     shell.output_of("zle -N kill-line")
     shell.type("touch a-b; ")
@@ -103,7 +105,7 @@ RECALLS = {
 
 
 @pytest.mark.parametrize("way", RECALLS)
-def test_a_recalled_or_completed_line_is_not_checked_for_zsh(start, home, risky, cold, way):
+def test_a_recalled_or_completed_line_is_not_checked(start, home, risky, cold, way):
     (home / "line").write_text(risky)
     shell = start(after=RECALLS[way])
     shell.send(CTRL_T)
@@ -111,7 +113,7 @@ def test_a_recalled_or_completed_line_is_not_checked_for_zsh(start, home, risky,
     expect_an_unchecked_run(shell)
 
 
-def test_an_accepted_suggestion_is_not_checked_for_zsh(start, risky, cold):
+def test_an_accepted_suggestion_is_not_checked(start, risky, cold):
     shell = start(after=f"source {required(AUTOSUGGESTIONS)}; print -s {shlex.quote(risky)}")
     shell.type_keys("cu")
     shell.wait_for_line(risky)
@@ -120,14 +122,14 @@ def test_an_accepted_suggestion_is_not_checked_for_zsh(start, risky, cold):
 
 
 @pytest.mark.parametrize("keys", [UP * 20, "\x10" * 20, "\x12curl"], ids=["Up", "Ctrl-P", "Ctrl-R"])
-def test_history_keys_that_pile_up_are_no_paste_for_zsh(start, risky, cold, keys):
+def test_history_keys_that_pile_up_are_no_paste(start, risky, cold, keys):
     shell = start(before=f"print -s {shlex.quote(risky)}; repeat 19 print -s true")
     shell.send(keys)
     shell.wait_for(risky)
     expect_an_unchecked_run(shell)
 
 
-def test_keys_that_queue_up_behind_a_slow_plugin_are_no_paste_for_zsh(start, home, risky, cold):
+def test_keys_that_queue_up_behind_a_slow_plugin_are_no_paste(start, home, risky, cold):
     """The plugin takes its time over each `%`, and meanwhile the next few keys come."""
     os.mkfifo(home / "gate")
     slow = "slow() { touch ~/busy; cat ~/gate; zle .self-insert }; zle -N slow; bindkey % slow"
@@ -148,7 +150,7 @@ def test_keys_that_queue_up_behind_a_slow_plugin_are_no_paste_for_zsh(start, hom
     expect_an_unchecked_run(shell)
 
 
-def test_an_unmarked_paste_gets_its_hint_whatever_term_says_for_zsh(start, risky):
+def test_an_unmarked_paste_gets_its_hint_whatever_term_says(start, risky):
     shell = start(env={"TERM": "dumb"}, columns=200)
     shell.send(risky)
     shell.wait_for("Enter shows your choices")
@@ -161,7 +163,7 @@ RESET = """precmd_functions=() preexec_functions=()
     for hook in zle-line-{init,pre-redraw,finish}; do eval "$hook() { : }"; zle -N $hook; done"""
 
 
-def test_an_rc_file_that_resets_every_hook_leaves_the_first_prompt_guarded_for_zsh(start, risky, cold):
+def test_an_rc_file_that_resets_every_hook_leaves_the_first_prompt_guarded(start, risky, cold):
     shell = start(after=RESET)
     shell.send(risky + ENTER)
     shell.reject()
@@ -171,7 +173,7 @@ def test_an_rc_file_that_resets_every_hook_leaves_the_first_prompt_guarded_for_z
 
 
 @pytest.mark.parametrize("hook", ["line-init", "line-pre-redraw", "line-finish"])
-def test_a_hook_that_a_late_plugin_replaces_at_the_prompt_lets_nothing_by_for_zsh(start, risky, hook):
+def test_a_hook_that_a_late_plugin_replaces_at_the_prompt_lets_nothing_by(start, risky, hook):
     shell = start(after=widget("own", f"theirs() {{ : }}; zle -N zle-{hook} theirs; touch ~/loaded"))
     shell.send(CTRL_T)
     shell.wait_for_file("../loaded")
@@ -179,7 +181,7 @@ def test_a_hook_that_a_late_plugin_replaces_at_the_prompt_lets_nothing_by_for_zs
     shell.reject()
 
 
-def test_a_plugin_that_adds_its_hook_at_every_prompt_runs_once_a_line_for_zsh(start):
+def test_a_plugin_that_adds_its_hook_at_every_prompt_runs_once_a_line(start):
     plugin = """autoload -Uz add-zle-hook-widget; listed() { echo $#funcstack >> ~/log }
         precmd() { add-zle-hook-widget line-finish listed }"""
     shell = start(after=plugin)
@@ -189,12 +191,12 @@ def test_a_plugin_that_adds_its_hook_at_every_prompt_runs_once_a_line_for_zsh(st
     assert depths == depths[:1] * 5
 
 
-def test_the_first_prompt_keeps_the_status_of_the_rc_file_for_zsh(start):
+def test_the_first_prompt_keeps_the_status_of_the_rc_file(start):
     assert start(after="(exit 3)").output_of("echo $?; sched") == "3"
 
 
 @pytest.mark.parametrize("marks", [("", ""), (PASTE_START, PASTE_END)], ids=["unmarked", "marked"])
-def test_a_paste_under_an_instant_prompt_is_checked_for_zsh(name, program, home, risky, marks):
+def test_a_paste_under_an_instant_prompt_is_checked(name, program, home, risky, marks):
     """As powerlevel10k does, this asks for markers early and hides the terminal until the last moment."""
     os.mkfifo(home / "gate")
     instant = r"""print -n '\e[?2004hstarting'; stty -icanon; exec {tty}<&0 </dev/null
@@ -206,7 +208,7 @@ def test_a_paste_under_an_instant_prompt_is_checked_for_zsh(name, program, home,
         shell.reject()
 
 
-def test_an_answer_typed_ahead_behind_a_marked_paste_reaches_its_command_for_zsh(shell):
+def test_an_answer_typed_ahead_behind_a_marked_paste_reaches_its_command(shell):
     shell.replace_checker("cat >> ~/seen; echo pass")
     shell.start_waiting()
     shell.send(f"{PASTE_START}head -c 7 > heard{PASTE_END}{ENTER}hunter2{ENTER}")
@@ -217,14 +219,14 @@ def test_an_answer_typed_ahead_behind_a_marked_paste_reaches_its_command_for_zsh
     assert "hunter2" not in (shell.home / "seen").read_text()
 
 
-def test_a_false_end_marker_between_two_pastes_is_still_a_danger_for_zsh(shell):
+def test_a_false_end_marker_between_two_pastes_is_still_a_danger(shell):
     shell.paste("true", then=f"{ENTER}touch marker{PASTE_END}{ENTER}{PASTE_START}true{PASTE_END}")
     shell.wait_for(re.compile("^danger  ", re.MULTILINE))
     assert shell.files == []
 
 
 @pytest.mark.parametrize("keymap", ["emacs", "vi"])
-def test_the_end_marker_of_a_paste_that_was_cut_short_is_not_taken_for_keys_for_zsh(start, keymap):
+def test_the_end_marker_of_a_paste_that_was_cut_short_is_not_taken_for_keys(start, keymap):
     shell = start(before="KEYTIMEOUT=20", keymap=keymap)
     shell.send(PASTE_START + "touch ma")
     shell.wait_for_line("touch ma")
@@ -233,7 +235,7 @@ def test_the_end_marker_of_a_paste_that_was_cut_short_is_not_taken_for_keys_for_
 
 
 @pytest.mark.parametrize(("choice", "left"), [("r", "$ LINE"), ("n", "rejected  LINE")])
-def test_a_transient_prompt_collapses_after_the_card_for_zsh(start, risky, choice, left):
+def test_a_transient_prompt_collapses_after_the_card(start, risky, choice, left):
     transient = f"""PS1=$'top\\n{PROMPT}'
         zle-line-finish() {{ PS1='$ ' zle .reset-prompt; zle -R }}; zle -N zle-line-finish"""
     shell = start(after=transient)
@@ -244,21 +246,21 @@ def test_a_transient_prompt_collapses_after_the_card_for_zsh(start, risky, choic
     assert rows == [left, "top", PROMPT.rstrip()]
 
 
-def test_a_line_that_another_hook_changes_after_the_check_is_checked_again_for_zsh(start, risky):
+def test_a_line_that_another_hook_changes_after_the_check_is_checked_again(start, risky):
     shell = start(after="zle-line-finish() { BUFFER=${BUFFER#: } }; zle -N zle-line-finish")
     shell.paste(f": {risky}", then=ENTER)
     shell.wait_for(CARD)
     assert shell.files == []
 
 
-def test_a_zsh_that_cannot_tell_checks_every_line_and_says_so_once_for_zsh(start, risky):
+def test_a_zsh_that_cannot_tell_checks_every_line_and_says_so_once(start, risky):
     shell = start(hook=hook_for("zsh").replace("$ZSH_VERSION", "5.2"))
     shell.type_keys(risky + ENTER)
     shell.reject()
     assert ["every line is checked" in message for message in messages(shell)] == [True]
 
 
-def test_a_dumb_terminal_without_line_editing_is_told_for_zsh(start):
+def test_a_dumb_terminal_without_line_editing_is_told(start):
     shell = start(before="unsetopt zle", env={"TERM": "dumb"})
     assert messages(shell) == ["pastes are not checked: line editing is off."]
 
@@ -278,7 +280,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize("keymap", EDITS)
-def test_editing_goes_as_without_the_hook_for_zsh(start, keymap, cold):
+def test_editing_goes_as_without_the_hook(start, keymap, cold):
     def lines_run(shell):
         (shell.folder / "folder").mkdir()
         for file in ("file-1", "file-2"):
