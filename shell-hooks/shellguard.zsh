@@ -50,7 +50,6 @@ __shellguard_guards_all() {
     zmodload zsh/datetime zsh/zselect 2>/dev/null ||
         __shellguard_blind='zsh/datetime or zsh/zselect is missing'
     [[ $ZSH_VERSION != ([0-4].*|5.[0-3](|[.-]*)) ]] || __shellguard_blind='zsh is older than 5.4'
-    __shellguard_on_line_finish() { : } # an older hook, loaded before an upgrade, would open a second card
     if [[ -n $widgets[.bracketed-paste] ]]; then # since 5.1
         __shellguard_adopt_paste_widget || :
         __shellguard_take_paste_key

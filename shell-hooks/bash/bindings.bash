@@ -119,8 +119,7 @@ __shellguard_change() {
         [[ $key$name != '"P"vi-put' ]] || next='\e[99P' # it looks at the case of its key
         builtin printf '%s\n' "$keymap $key: \"\\e[99;${__shellguard_letters[$name]}$next\""
     elif [[ $name == '"\e[99;'* ]]; then
-        name=${name#*;} && name=${name%%[~\\]*}
-        name=${__shellguard_names[$name]-$name} # an older hook spelled it out
+        name=${name#*;} && name=${__shellguard_names[${name:0:1}]}
         [[ $wanted == *" $name "* ]] || builtin printf '%s\n' "$keymap $key: $name"
     fi
 }

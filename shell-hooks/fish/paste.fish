@@ -8,7 +8,7 @@ function __shellguard_hold_on
     end
 end
 
-# `drawn` is the line up to the cursor as it stands on the screen. An older hook's wrapper may call this.
+# `drawn` is the line up to the cursor as it stands on the screen.
 # The hint comes before all that is slow: borrowing the keys, and waiting for more of the paste.
 function __shellguard_on_paste -a drawn
     __shellguard_is_on; or return 0

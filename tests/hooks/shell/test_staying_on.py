@@ -1,13 +1,10 @@
-"""The hook is on, or says that it is not: displaced, too old a shell, upgraded, removed or switched off."""
+"""The hook is on, or says that it is not: displaced, too old a shell, removed or switched off."""
 
 import re
-import sys
-from pathlib import Path
 
 import pytest
 
 from shellguard.cli.init import hook_for
-from tests.hooks.shell.pastes import MANGLED, MENDED
 from tests.hooks.shell.session import CARD, COULD_NOT_CHECK, LOAD_AGAIN
 from tests.support.terminal import ENTER, PASTE_END, PASTE_START
 
@@ -95,46 +92,6 @@ def test_too_old_a_bash_says_so_once_and_is_left_alone(start):
 def test_the_bash_hook_has_none_of_the_grammar_that_came_after_3_2():
     code = re.sub(r"(?m)(^|\s)# .*", "", hook_for("bash"))
     assert not re.findall(r";;?&|\|&|&>>|\bcoproc\b|\[\[ -[vR] |\s\{\w+\}[<>]|\$\(\s*case\b", code)
-
-
-def test_todays_hook_takes_over_from_the_released_one_in_an_open_shell(start, name, risky):
-    released = (Path(__file__).parent / f"released/shellguard.{name}").read_text()
-    shell = start(hook=released.replace("@PYTHON@", sys.executable))
-    (shell.home / "hook").write_text(hook_for(name))
-    shell.output_of(LOAD_AGAIN)
-    shell.open_card(risky)
-    shell.reject()
-
-
-def test_the_released_hook_works_with_todays_python(start, name, risky):
-    released = (Path(__file__).parent / f"released/shellguard.{name}").read_text()
-    shell = start(hook=released.replace("@PYTHON@", sys.executable))
-    shell.paste("touch one", then="-and-more" + ENTER)
-    shell.wait_for_file("one-and-more")
-    shell.wait_for_line()
-    shell.open_card(MANGLED)
-    shell.choose("f")
-    shell.wait_for_line(MENDED)
-    shell.send(ENTER)
-    shell.wait_for_file("two words")
-    shell.wait_for_line()
-
-    shell.replace_on_run("touch instead")  # which that hook does not know, so it gets a fix
-    shell.paste(risky, then=ENTER)
-    shell.wait_for_line("touch instead")
-    assert "instead" not in shell.files
-    shell.send(ENTER)
-    shell.wait_for_file("instead")
-
-    shell.mend_checker()
-    (shell.home / "hook").write_text(hook_for(name))
-    shell.wait_for_line()
-    shell.paste(f"{LOAD_AGAIN}; touch upgraded", then=ENTER)  # while the old hook has the keys
-    shell.wait_for_file("upgraded")
-    shell.output_of("true")
-    shell.open_card(risky)
-    shell.choose("r")
-    shell.wait_for_file("marker")
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])
