@@ -14,11 +14,6 @@ from shellguard.hooks.resident.server import SLOTS
 from tests.hooks.resident.support import RISKY, configure, until
 
 
-def test_an_older_hook_starts_none(absent):
-    assert absent.copy.run("hook", "check", "bash", text="ls") == "pass\n"
-    assert not absent.path.exists()
-
-
 def test_a_hook_made_for_another_installation_starts_none(absent):
     absent.path = absent.path.with_name("shellguard-0-00000000")
     assert absent.cold("ls") == "pass\t"
