@@ -29,6 +29,8 @@ def purpose_of(command: Runs, resolve: Callable[[str], str]) -> Purpose | None:
     # What `--help` or `--dry-run` means to a script that the program starts is up to that script.
     is_for_program = invocation.spec.has_subcommands and not (purpose and purpose.words.startswith("runs"))
     is_alone = len(command.arguments) == 1 and not invocation.operands
+    if purpose and purpose.undo is Undo.NEEDLESS and not invocation.asks_for_help:
+        return purpose
     if invocation.only_looks and (is_for_program or is_alone):
         return Purpose(f"asks {command.program} for its help or version, or for a dry run", Undo.NEEDLESS)
     return purpose

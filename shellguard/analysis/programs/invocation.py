@@ -30,7 +30,7 @@ class Option(NamedTuple):
         """As in `--force=false` and `--dry-run=none`."""
         if self.value is None or self.takes in _VALUES_TAKEN:
             return False
-        return self.value.text.lower() in (("false", "none") if self.takes is None else _OFF)
+        return self.value.text.lower() in (_OFF if self.takes == "" else ("false", "none"))
 
 
 class Options:
