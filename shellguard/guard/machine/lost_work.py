@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from shellguard.analysis.effects.values import Value
 from shellguard.analysis.effects.vocabulary import Change, Changes
-from shellguard.analysis.programs.options import Options
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.commands import Command, Step, Unknown
 from shellguard.guard.machine.deadline import Answer, Deadline
 from shellguard.guard.machine.git import Git, Modified, NoAnswer
 from shellguard.wording import count, some_of
 
-_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
-_VALUED = "-b -B -c -C -e -s --exclude --source"
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _MAY_RECURSE = ("reset", "switch", "read-tree", "checkout", "restore")
 
@@ -51,26 +49,35 @@ def _losses(remarks: list[Remark]) -> tuple[str, ...]:
 
 
 def _saves_work(command: Command) -> bool:
-    subcommand, action, *_ = *command.options(f"{_GLOBAL_VALUED} -m").words, "", ""
+    invocation = command.invocation
+    subcommand, action, *_ = *invocation.words, "", ""
     is_stash = subcommand == "stash" and action in ("", "push", "save")
-    return command.program == "git" and (is_stash or subcommand == "commit")
+    return invocation.program == "git" and (is_stash or subcommand == "commit")
 
 
 def _remarks(command: Command, deadline: Deadline) -> Iterator[Remark]:
-    overall = command.options(_GLOBAL_VALUED, in_front=True)
-    is_elsewhere = overall.has("--git-dir --work-tree") or any(map(command.variable, _OTHER_REPOSITORY))
-    if command.program != "git" or is_elsewhere or overall.words[0] not in _SUBCOMMANDS:
+    as_written = command.invocation
+    if as_written.program != "git" or as_written.words[0] not in _SUBCOMMANDS:
         raise Unknown
-    folder = os.path.join(command.folder, *(command.filled(each.text) for each in overall.values("-C")))
-    options = Options([Value(command.filled(each.text)) for each in overall.operands[1:]], _VALUED)
-    if options.has("--pathspec-from-file --recurse-submodules"):
+    options = Invocation("git", [Value(command.filled(each.text)) for each in as_written.arguments])
+    is_elsewhere = options.globals.has("--git-dir --work-tree") or any(
+        map(command.variable, _OTHER_REPOSITORY)
+    )
+    if is_elsewhere or options.has("--pathspec-from-file --recurse-submodules"):
         raise Unknown
-    git, subcommand = Git(folder, deadline), overall.words[0]
+    folder = os.path.join(command.folder, *(each.text for each in options.globals.values("-C")))
+    git, subcommand = Git(folder, deadline), as_written.words[0]
     yield from _SUBCOMMANDS[subcommand](git, options)
     if subcommand in _MAY_RECURSE and not options.has("--no-recurse-submodules"):
-        is_told = any(each.text.lower().startswith("submodule.recurse") for each in overall.values("-c"))
+        settings = options.globals.values("-c")
+        is_told = any(each.text.lower().startswith("submodule.recurse") for each in settings)
         if is_told or git.recurses_into_submodules():
             yield Remark(IN_SUBMODULES)
+
+
+def _operands(options: Invocation) -> list[str]:
+    """Those after the subcommand."""
+    return options.words[1:]
 
 
 def _changes(files: list[Modified], *, keeps_staged: bool = False) -> Remark:
@@ -84,37 +91,37 @@ def _stranded(commits: int) -> Remark:
     return Remark(f"It would drop {count(commits, 'commit')} that no other branch or tag has.")
 
 
-def _whole_tree(git: Git, options: Options) -> Iterator[Remark]:
+def _whole_tree(git: Git, options: Invocation) -> Iterator[Remark]:
     yield _changes(git.modified([]))
 
 
-def _reset(git: Git, options: Options) -> Iterator[Remark]:
+def _reset(git: Git, options: Invocation) -> Iterator[Remark]:
     yield _changes(git.modified([]))
-    if options.words and (commits := git.commits_left_behind(options.words[0])):
+    if _operands(options) and (commits := git.commits_left_behind(_operands(options)[0])):
         yield _stranded(commits)
 
 
-def _rm(git: Git, options: Options) -> Iterator[Remark]:
-    yield _changes(git.modified(options.words))
+def _rm(git: Git, options: Invocation) -> Iterator[Remark]:
+    yield _changes(git.modified(_operands(options)))
 
 
-def _checkout(git: Git, options: Options) -> Iterator[Remark]:
-    paths = [each.text for each in options.after_dashes or ()]
-    if options.after_dashes is None and options.words:
+def _checkout(git: Git, options: Invocation) -> Iterator[Remark]:
+    words, paths = _operands(options), [each.text for each in options.after_dashes or ()]
+    if options.after_dashes is None and words:
         # Without `--`, the first word is a commit unless it names files.
-        paths = options.words if git.tracked(options.words[:1]) else options.words[1:]
-    yield _changes(git.modified(paths), keeps_staged=bool(paths) and paths == options.words)
+        paths = words if git.tracked(words[:1]) else words[1:]
+    yield _changes(git.modified(paths), keeps_staged=bool(paths) and paths == words)
 
 
-def _restore(git: Git, options: Options) -> Iterator[Remark]:
-    yield _changes(git.modified(options.words), keeps_staged=not options.has("-S --staged"))
+def _restore(git: Git, options: Invocation) -> Iterator[Remark]:
+    yield _changes(git.modified(_operands(options)), keeps_staged=not options.has("--staged"))
 
 
-def _clean(git: Git, options: Options) -> Iterator[Remark]:
+def _clean(git: Git, options: Invocation) -> Iterator[Remark]:
     names = _cleaned(git, options)
     files = [name for name in names if not name.endswith("/")]
     # A repository inside is listed as a folder, and goes only with a second `-f`.
-    is_forced_twice = sum(name in ("-f", "--force") for name, _ in options.given) > 1
+    is_forced_twice = sum("--force" in each.names for each in options.given) > 1
     repositories = [name for name in names if name.endswith("/") and is_forced_twice]
     if files:
         yield Remark(f"It would delete {count(len(files), 'untracked file')}: {some_of(files)}.")
@@ -125,38 +132,37 @@ def _clean(git: Git, options: Options) -> Iterator[Remark]:
         yield Remark("It would delete no files now.", is_loss=False)
 
 
-def _cleaned(git: Git, options: Options) -> list[str]:
-    choice = [f"--exclude={each.text}" for each in options.values("-e --exclude")]
+def _cleaned(git: Git, options: Invocation) -> list[str]:
+    choice = [f"--exclude={each.text}" for each in options.values("--exclude")]
     if not options.has("-x"):
         choice += ["--exclude-standard", *(["--ignored"] if options.has("-X") else [])]
-    if options.has("-d") or options.words:
-        return git.untracked(choice, options.words)
+    if options.has("-d") or _operands(options):
+        return git.untracked(choice, _operands(options))
     # Folders that would go whole are left alone.
     names = git.untracked([*choice, "--directory"], [])
     folders = tuple(name for name in names if name.endswith("/"))
     return [name for name in names if not name.startswith(folders)]
 
 
-def _stash(git: Git, options: Options) -> Iterator[Remark]:
+def _stash(git: Git, options: Invocation) -> Iterator[Remark]:
     if not (stashes := git.stashes()):
         yield Remark("There are no stashes now.", is_loss=False)
     else:
-        share = "" if options.words[:1] == ["clear"] or stashes == 1 else "one of "
+        share = "" if _operands(options)[:1] == ["clear"] or stashes == 1 else "one of "
         yield Remark(f"It would delete {share}{count(stashes, 'stash', 'stashes')}.")
 
 
-def _branch(git: Git, options: Options) -> Iterator[Remark]:
-    if not options.words or options.has("-r --remotes"):
+def _branch(git: Git, options: Invocation) -> Iterator[Remark]:
+    branches = _operands(options)
+    if not branches or options.has("--remotes"):
         raise Unknown
-    if commits := git.commits_only_on(options.words):
+    if commits := git.commits_only_on(branches):
         yield _stranded(commits)
     else:
-        yield Remark(
-            f"Every commit on {some_of(options.words)} is also on another branch or tag.", is_loss=False
-        )
+        yield Remark(f"Every commit on {some_of(branches)} is also on another branch or tag.", is_loss=False)
 
 
-_SUBCOMMANDS: dict[str, Callable[[Git, Options], Iterator[Remark]]] = {
+_SUBCOMMANDS: dict[str, Callable[[Git, Invocation], Iterator[Remark]]] = {
     "reset": _reset,
     "switch": _whole_tree,
     "read-tree": _whole_tree,

@@ -3,41 +3,61 @@
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, join, unknown
 from shellguard.analysis.programs.call import Call
 
+_ZIP_LISTS = ("-x", "--exclude", "-i", "--include")
+
 
 def tar(call: Call) -> Value | None:
-    options = _with_dashes(call).old_options("-f -C -T -X -I --file --directory --exclude --strip-components")
-    for action in options.values("--to-command --checkpoint-action"):
-        call.run_shell(action.with_text(action.text.removeprefix("exec=")))
-    archive, folder = options.value("-f --file"), options.value("-C --directory")
-    if options.has("-x --extract --get"):
-        content = unknown(call.read(archive) if archive else call.stdin)
-        if options.has("-O --to-stdout"):
-            return content
-        _unpack(call, folder, content, options.operands)
-        return EMPTY
-    if not options.has("-c -r --create --append"):
+    call = _with_dashes(call)
+    options = call.options
+    archive, folder = options.value("--file"), options.value("--directory")
+    for code in options.values("--info-script --rsh-command --rmt-command"):
+        call.run_shell(code)
+    for action in options.values("--checkpoint-action"):
+        if action.text.startswith("exec="):
+            call.run_shell(action.with_text(action.text.removeprefix("exec=")))
+    if options.has("--create --append --update"):
+        return _pack(call, archive, folder)
+    if not options.has("--extract --use-compress-program"):
         return None
+    content = unknown(call.read(archive) if archive else call.stdin)
+    if program := options.value("--use-compress-program"):
+        call.fed(content).run_shell(program.with_text(f"{program.text} -d"))
+    if code := options.value("--to-command"):
+        return call.fed(content).run_shell(code)
+    if options.has("--to-stdout"):
+        return content
+    if not options.has("--extract"):
+        return None
+    _unpack(call, folder, content, options.operands)
+    return EMPTY
+
+
+def _pack(call: Call, archive: Value | None, folder: Value | None) -> Value:
+    options = call.options
     members = [
         join([folder, name], "/") if folder and not name.text.startswith(("/", HOME)) else name
-        for name in options.operands
+        for name in (*options.operands, *options.values("--add-file"))
     ]
     if options.has("--remove-files"):
         for member in members:
             call.delete(member, recursive=True)
-    listed = (
-        [call.stdin.with_text(line) for line in call.stdin.text.splitlines()] if options.has("-T") else []
-    )
-    return call.output(archive, unknown(call.input([*members, *listed], recursive=True)))
+    listed = call.stdin.text.splitlines() if options.has("--files-from") else []
+    content = unknown(call.input([*members, *map(call.stdin.with_text, listed)], recursive=True))
+    if program := options.value("--use-compress-program"):
+        call.fed(content).run_shell(program)
+    return call.output(archive, content)
 
 
 def _with_dashes(call: Call) -> Call:
     """In `tar xfC a.tar dir`, the letters take their values from the words that follow, in order."""
     if not call.words or not call.words[0].isalpha():
         return call
+    declared = call.options.spec.declared()
     waiting, arguments = call.arguments[1:], []
     for letter in call.words[0][:32]:
         arguments.append(Value(f"-{letter}"))
-        if letter in "fCTXI" and waiting:
+        _, takes = declared.get(f"-{letter}", ((), ""))
+        if takes and waiting:
             arguments.append(waiting.pop(0))
     return call.with_arguments([*arguments, *waiting])
 
@@ -50,24 +70,49 @@ def _unpack(call: Call, folder: Value | None, content: Value, members: list[Valu
 
 
 def unzip(call: Call) -> Value | None:
-    options = call.old_options("-d -P -x")
+    options = call.options
     content = unknown(call.input(options.operands[:1]))
     if options.has("-p -c"):
         return content
-    if not options.has("-l -t -v"):
+    if not options.has("-l -t -v -Z"):
         _unpack(call, options.value("-d"), content, options.operands[1:])
     return None
 
 
 def zip_(call: Call) -> Value | None:
-    operands = call.old_options("-P -x -i").operands
-    if call.name != "zip":
-        operands = operands[1:] if call.words[:1] == ["a"] else []
-    return call.output(operands[0], unknown(call.input(operands[1:], recursive=True))) if operands else None
+    options = call.with_arguments(_without_patterns(call.arguments)).options
+    if not options.operands:
+        return None
+    archive, *members = options.operands
+    output = call.output(archive, unknown(call.input(members, recursive=True)))
+    if options.has("--move"):
+        for member in members:
+            call.delete(member, recursive=options.has("--recurse-paths"))
+    return output
+
+
+def _without_patterns(arguments: list[Value]) -> list[Value]:
+    """The patterns after zip's `-x` or `-i` go on until the next option or an `@`."""
+    kept, is_in_list = [], False
+    for argument in arguments:
+        if argument.text.startswith("-"):
+            is_in_list = argument.text in _ZIP_LISTS
+        if not is_in_list:
+            kept.append(argument)
+        elif argument.text == "@":
+            is_in_list = False
+    return kept
+
+
+def seven_zip(call: Call) -> Value | None:
+    operands = call.options.operands
+    if len(operands) < 2 or operands[0].text not in ("a", "u"):
+        return None
+    return call.output(operands[1], unknown(call.input(operands[2:], recursive=True)))
 
 
 def disk_image(call: Call) -> None:
-    options = call.old_options("-mountpoint")
+    options = call.options
     if options.words[:1] in (["attach"], ["mount"]):
         mount_point = options.value("-mountpoint") or Value("/Volumes")
         _unpack(call, mount_point, unknown(call.input(options.operands[1:2])), [])

@@ -7,16 +7,10 @@ from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, From, Value, h
 from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Sets
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.options import errexit_in
+from shellguard.analysis.programs.handlers.shells import errexit_in
 
 
 def silent(call: Call) -> Value:
-    return EMPTY
-
-
-def mkdir(call: Call) -> Value:
-    for name in call.old_options("-m --mode").operands:
-        call.walker.directories.make(call.path(name), call.site)
     return EMPTY
 
 
@@ -33,7 +27,7 @@ def test(call: Call) -> Value:
 
 
 def cd(call: Call) -> Value:
-    scope, operands = call.walker.scope, call.old_options().operands
+    scope, operands = call.walker.scope, call.options.operands
     folder = operands[0] if operands else Value(HOME)
     if folder.text == "-":
         folder = join(scope.items("OLDPWD") or [Value(hole("OLDPWD"))])
@@ -73,14 +67,14 @@ def evaluate(call: Call) -> Value:
 
 
 def source(call: Call) -> Value:
-    arguments = call.old_options(in_front=True).operands
+    arguments = call.options.operands
     with call.walker.scope.temporarily(["@"]):
         call.walker.scope.set("@", *arguments[1:])
         return call.walker.run_code(call.input(arguments[:1]), call.fed(EMPTY).frame)
 
 
 def trap(call: Call) -> Value:
-    operands = call.old_options(in_front=True).operands
+    operands = call.options.operands
     if len(operands) > 1:
         with call.walker.scope.subshell(), call.walker.scope.conditionally():
             call.walker.run_code(operands[0], call.frame)
@@ -90,18 +84,18 @@ def trap(call: Call) -> Value:
 
 
 def command(call: Call) -> Value | None:
-    options = call.old_options(in_front=True)
+    options = call.options
     if options.has("-v -V -s -q"):
         return which(call)
     return call.walker.run_program(options.operands, call.frame) if options.operands else EMPTY
 
 
 def which(call: Call) -> Value:
-    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.old_options().operands)
+    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.options.operands)
 
 
 def alias(call: Call) -> Value:
-    operands = call.old_options(in_front=True).operands
+    operands = call.options.operands
     if call.frame.dialect.shell == "fish" and operands and "=" not in operands[0].text:
         operands = [join([operands[0], join(operands[1:], " ")], "=")]
     for definition in operands:
@@ -115,7 +109,7 @@ def declare(call: Call) -> Value:
     """The walker has dealt with the assignments that are spelled as such; these were quoted."""
     if call.name != "local" and call.words in ([], ["-p"], ["-x"]):
         return call.produces(From.SECRET, "your environment variables")
-    options = call.old_options()
+    options = call.options
     for argument in options.operands:
         name, equals, text = argument.text.partition("=")
         if call.name == "export" or options.has("-x"):
@@ -125,8 +119,15 @@ def declare(call: Call) -> Value:
     return EMPTY
 
 
+def printenv(call: Call) -> Value:
+    names = call.options.words
+    if not names:
+        return call.produces(From.SECRET, "your environment variables")
+    return join([item for name in names for item in call.walker.parameters.variable(name, call.frame)], "\n")
+
+
 def unset(call: Call) -> Value:
-    options = call.old_options()
+    options = call.options
     for name in options.words:
         call.walker.scope.bind(f"{name}()", None)
         if is_the_hooks(name):
@@ -138,18 +139,18 @@ def unset(call: Call) -> Value:
 
 
 def erase_functions(call: Call) -> None:
-    options = call.old_options()
-    if (call.name == "unfunction" or options.has("-e --erase")) and any(map(is_the_hooks, options.words)):
+    options = call.options
+    if (call.name == "unfunction" or options.has("--erase")) and any(map(is_the_hooks, options.words)):
         call.changes(Change.GUARD, CHANGES_THE_HOOK)
 
 
 def set_(call: Call) -> Value:
     if not call.arguments:
         return call.produces(From.SECRET, "your environment variables")
-    options = call.old_options("-o", in_front=True)
     if call.frame.dialect.shell == "fish":
         _fish_set(call)
         return EMPTY
+    options = call.options
     named = [value.text for value in options.values("-o")]
     if options.has("-u") or "nounset" in named:
         call.walker.scope.set(NO_UNSET)
@@ -165,7 +166,7 @@ def set_(call: Call) -> Value:
 
 
 def _fish_set(call: Call) -> None:
-    options = call.old_options(in_front=True)
+    options = call.options
     if not options.operands or options.has("-q --query -S --show"):
         return
     name, *items = options.operands
@@ -190,11 +191,11 @@ def shift(call: Call) -> Value:
 
 
 def read(call: Call) -> Value:
-    options = call.old_options("-d -i -n -N -p -t -u -P")
+    options = call.options
     names, is_typed = options.words or ["REPLY"], not call.stdin.text
     if any("[sudo]" in prompt.text for prompt in options.values("-p -P")):
         call.changes(Change.PASSWORD_PROMPT, "imitates sudo's request for your password")
-    if options.has("-s --silent"):
+    if options.has("--silent"):
         call = call.fed(join([call.stdin, call.produces(From.CREDENTIAL, "that you type")]))
     lines = never_empty(call.stdin.text).splitlines()[:1000] or [HOLE]
     rows = [line.split(None, len(names) - 1) for line in lines]
@@ -207,7 +208,7 @@ def read(call: Call) -> Value:
 
 
 def mapfile(call: Call) -> Value:
-    name = (call.old_options("-d -n -O -s -u -C -c").words or ["MAPFILE"])[0]
+    name = (call.options.words or ["MAPFILE"])[0]
     call.walker.scope.set(name, *map(call.stdin.with_text, call.stdin.text.splitlines() or [HOLE]))
     return EMPTY
 
@@ -222,6 +223,4 @@ def psub(call: Call) -> Value:
 
 
 def history(call: Call) -> Value:
-    if call.old_options().has("-c --clear") or "clear" in call.words[:1]:
-        call.changes(Change.TRACKS, "clears your shell history")
     return call.produces(From.SECRET, "your shell history")

@@ -10,15 +10,9 @@ from shellguard.analysis.programs.call import Call
 from shellguard.analysis.syntax.escapes import unescape
 
 _REVERSAL = "reversal"
+_CIPHER_COMMANDS = r"enc|base64|aes.*|des.*|chacha20|rsautl|pkeyutl|smime"
 _CLASSES = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:digit:]": "0-9"}
-_COMPRESSORS = {
-    "gzip": "gzip gunzip zcat gzcat pigz",
-    "bzip2": "bzip2 bunzip2 bzcat",
-    "xz": "xz unxz xzcat",
-    "zstd": "zstd unzstd zstdcat",
-}
 _SUFFIXES = {"gzip": "gz", "bzip2": "bz2", "xz": "xz", "zstd": "zst"}
-_FORMAT_OF = {name: kind for kind, names in _COMPRESSORS.items() for name in names.split()}
 
 
 def decoded(call: Call, data: Value, encoding: str) -> Value:
@@ -79,62 +73,54 @@ _DECODERS: dict[str, Callable[[bytes], bytes]] = {
 
 
 def base(call: Call) -> Value:
-    options = call.old_options("-w -b -o --wrap --input --output", abbreviated=True)
+    options = call.options
     data = call.input([*options.operands, *options.values("--input")])
-    encoding = (
-        "hex"
-        if "--base16" in call.words
-        else "base32"
-        if "32" in call.name or "--base32" in call.words
-        else "base64"
-    )
-    result = decoded(call, data, encoding) if options.has("-d -D --decode") else _encoded(call, data)
-    return call.output(options.value("-o --output"), result)
+    is_base32 = call.name == "base32" or options.has("--base32")
+    encoding = "hex" if options.has("--base16") else "base32" if is_base32 else "base64"
+    result = decoded(call, data, encoding) if options.has("--decode") else _encoded(call, data)
+    return call.output(options.value("--output"), result)
 
 
 def xxd(call: Call) -> Value:
-    source, target, *_ = [*call.old_options("-c -l -s -g").operands, None, None]
+    source, target, *_ = [*call.options.operands, None, None]
     data = call.read(source) if source else call.stdin
     reverts = any(word.startswith("-r") for word in call.words)
     return call.output(target, decoded(call, data, "hex") if reverts else _encoded(call, data))
 
 
 def uudecode(call: Call) -> Value:
-    return decoded(call, call.input(call.old_options("-o").operands), "uuencoding")
+    return decoded(call, call.input(call.options.operands), "uuencoding")
 
 
 def openssl(call: Call) -> Value | None:
-    if not call.words or not re.fullmatch(
-        r"enc|base64|aes.*|des.*|chacha20|rsautl|pkeyutl|smime", call.words[0]
-    ):
+    if not call.words or not re.fullmatch(_CIPHER_COMMANDS, call.words[0]):
         return None
-    options = call.old_options("-in -out -k -K -iv -pass -md -inkey")
+    options = call.options
     data = call.input(options.values("-in"))
-    if "-d" not in call.words and "-decrypt" not in call.words:
+    if not options.has("-d -decrypt"):
         return call.output(options.value("-out"), _encoded(call, data))
-    has_key = options.has("-k -K -pass -inkey") or call.words[0] not in ("enc", "base64")
+    has_key = options.has("-k -K -kfile -pass -inkey") or call.words[0] not in ("enc", "base64")
     return call.output(options.value("-out"), decoded(call, data, "encryption" if has_key else "base64"))
 
 
 def compressor(call: Call) -> Value | None:
-    options = call.old_options()
-    to_stdout = "cat" in call.name or options.has("-c --stdout") or not options.operands
-    if "un" not in call.name and "cat" not in call.name and not options.has("-d --decompress"):
-        for name in () if to_stdout else options.operands:
-            call.write(
-                name.with_text(f"{name.text}.{_SUFFIXES[_FORMAT_OF[call.name]]}"), unknown(call.read(name))
-            )
-        return _encoded(call, call.input(options.operands)) if to_stdout else None
-    if to_stdout:
+    options, encoding = call.options, "gzip" if call.name == "pigz" else call.name
+    if options.has("--test --list"):
+        return None
+    unpacks, target = options.has("--decompress"), options.value("-o")
+    if target or options.has("--stdout") or options.words in ([], ["-"]):
         data = call.input(options.operands)
-        return decoded(call, data, _FORMAT_OF[call.name]) if data.known else unknown(data)
+        if not unpacks:
+            return call.output(target, _encoded(call, data))
+        return call.output(target, decoded(call, data, encoding) if data.known else unknown(data))
     for name in options.operands:
-        call.write(name.with_text(name.text.rpartition(".")[0]), unknown(call.read(name)))
+        written = name.text.rpartition(".")[0] if unpacks else f"{name.text}.{_SUFFIXES[encoding]}"
+        call.write(name.with_text(written), unknown(call.read(name)))
     return None
 
 
 def rev(call: Call) -> Value:
-    data = call.input(call.old_options().operands)
+    data = call.input(call.options.operands)
     text = unknown().text if data.known is None else "\n".join(line[::-1] for line in data.text.split("\n"))
     others = tuple(origin for origin in data.origins if origin.detail != _REVERSAL)
     if data.known is None or others != data.origins:  # twice over, it is the way to cut from the end
@@ -143,11 +129,11 @@ def rev(call: Call) -> Value:
 
 
 def tr(call: Call) -> Value:
-    options, data = call.old_options(in_front=True), call.stdin
+    options, data = call.options, call.stdin
     sets = [_characters(word) for word in options.words]
-    if data.known is None or options.has("-c -C -s") or not sets or not all(sets):
+    if data.known is None or options.has("--complement --squeeze-repeats") or not sets or not all(sets):
         return call.computed_from(data)
-    if options.has("-d"):
+    if options.has("--delete"):
         text = data.text.translate(dict.fromkeys(map(ord, sets[0])))
     else:
         old, new = sets[0], sets[-1].ljust(len(sets[0]), sets[-1][-1])

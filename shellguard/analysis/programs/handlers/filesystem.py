@@ -1,27 +1,39 @@
-"""Programs that delete, copy, move and change files."""
+"""Programs that make, delete, copy, move and name files."""
 
 import posixpath
+import re
+from itertools import takewhile
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.sensitive_paths import own_file
-from shellguard.analysis.effects.values import EMPTY, HOME, Value, unknown
+from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, Value, unknown
 from shellguard.analysis.effects.vocabulary import ChangesAccess
 from shellguard.analysis.programs.call import Call
 
 # Folders whose names do not give them away.
 _FOLDER_ENDINGS = ("/", ".", HOME, "bin", "/tmp", "/opt", "/etc", ".d", ".ssh", "LaunchAgents", "/hooks")
+# Moving these away breaks as much as deleting them.
+_VITAL = ("~", "/*", "~/*", "/etc", "/usr", "/bin", "/lib", "/boot", "/var", "/etc/passwd", "/etc/sudoers")
+_MODE_LIKE_AN_OPTION = r"-[rwxXst]+(?:,.*)?"
 
 
 def rm(call: Call) -> Value:
-    options = call.old_options(abbreviated=True)
-    if not any(name in ("--help", "--version") for name, _ in options.given):
-        for name in options.operands:
-            call.delete(name, recursive=options.has("-r -R --recursive") or call.name == "rimraf")
+    # GNU's rm sees `--help` anywhere. To macOS's, it is one more file once a name has come.
+    leading = takewhile(lambda word: word.startswith("-") and word != "--", call.words)
+    if not any(word in ("--help", "--version") for word in leading):
+        for name in call.options.operands:
+            call.delete(name, recursive=call.options.has("--recursive"))
+    return EMPTY
+
+
+def delete_trees(call: Call) -> Value:
+    for name in call.options.operands:
+        call.delete(name, recursive=True)
     return EMPTY
 
 
 def shred(call: Call) -> Value:
-    for name in call.old_options("-n -s --iterations --size").operands:
+    for name in call.options.operands:
         if name.text.startswith("/dev/"):
             call.write(name, unknown())
         else:
@@ -30,8 +42,8 @@ def shred(call: Call) -> Value:
 
 
 def truncate(call: Call) -> Value:
-    options = call.old_options("-s -r --size --reference")
-    size = options.value("-s --size")
+    options = call.options
+    size = options.value("--size")
     grows = size is not None and size.text.startswith(("+", ">"))
     for name in options.operands:
         if name.text.endswith("*") and not grows:
@@ -42,10 +54,10 @@ def truncate(call: Call) -> Value:
 
 
 def copy_or_move(call: Call) -> Value:
-    options = call.old_options("-t -m -o -g -S --target-directory --mode --owner --group --suffix")
-    folder = options.value("-t --target-directory")
+    options = call.options
+    folder = options.value("--target-directory")
     operands = [*options.operands, folder] if folder else options.operands
-    if call.name == "install" and options.has("-d"):
+    if options.has("--directory") and call.name == "install":
         for name in operands:
             call.walker.directories.make(call.path(name), call.site)
         return EMPTY
@@ -54,34 +66,33 @@ def copy_or_move(call: Call) -> Value:
     *sources, target = operands
     if folder or len(sources) > 1:
         target = target.with_text(target.text + "/")
-    recursive = call.name in ("mv", "ditto") or options.has("-r -R -a --recursive --archive")
-    keeps_old = options.has("-n -i -b --no-clobber --interactive --backup") or (
-        call.name == "ln" and not options.has("-f --force")
-    )
+    recursive = call.name in ("mv", "ditto") or options.has("--recursive --archive")
     for source in sources:
-        written = copy(call, source, target, recursive=recursive, keeps_old=keeps_old)
-        if mode := options.value("-m --mode"):
+        written = copy(call, source, target, recursive=recursive, keeps_old=_keeps_old(call))
+        if mode := options.value("--mode"):
             call.emit(ChangesAccess(call.site, call.path(written), False, mode.text))
         if call.name == "mv" and (target.text == "/dev/null" or _is_vital(call.path(source))):
             call.delete(source, recursive=True)
     return EMPTY
 
 
+def _keeps_old(call: Call) -> bool:
+    """Whether a file that is in the way is spared, backed up or asked about."""
+    options = call.options
+    update = options.value("--update")
+    if options.has("-b --backup") or (update and update.text.startswith("none")):
+        return True
+    if call.name == "cp":
+        return options.has("--no-clobber --interactive")
+    # To the others, the last of these counts.
+    choices = [
+        each.names for each in options.given if {"--force", "--no-clobber", "--interactive"} & {*each.names}
+    ]
+    return "--force" not in choices[-1] if choices else call.name == "ln"
+
+
 def _is_vital(path: str) -> bool:
-    """Moving these away breaks as much as deleting them."""
-    return own_file(path) is not None or path in (
-        "~",
-        "/*",
-        "~/*",
-        "/etc",
-        "/usr",
-        "/bin",
-        "/lib",
-        "/boot",
-        "/var",
-        "/etc/passwd",
-        "/etc/sudoers",
-    )
+    return path in _VITAL or own_file(path) is not None
 
 
 def copy(call: Call, source: Value, target: Value, *, recursive: bool, keeps_old: bool = False) -> Value:
@@ -107,16 +118,38 @@ def dd(call: Call) -> Value:
 
 
 def change_access(call: Call) -> Value:
-    # A mode such as `-x` looks like an option.
-    modes = [each for each in call.arguments if each.text[:1] == "-" and not each.text[1:].strip("rwxst")]
-    options = call.old_options(abbreviated=True)
-    setting, *names = [*modes[:1], *options.operands] or [EMPTY]
+    options = call.options
+    if options.has("--reference"):
+        settings = [Value(HOLE)]
+    else:
+        settings = [each for each in call.arguments if re.fullmatch(_MODE_LIKE_AN_OPTION, each.text)]
+    setting, *names = [*settings[:1], *options.operands] or [EMPTY]
     mode = setting.text if call.name == "chmod" else None
     for name in names:
-        recursive = options.has("-R --recursive") or name.text.endswith(EVERYTHING_BELOW)
+        recursive = options.has("--recursive") or name.text.endswith(EVERYTHING_BELOW)
         owner, fallback = None if mode else setting.text, call.walker.directories.fallback(name, call.frame)
         call.emit(ChangesAccess(call.site, call.path(name), recursive, mode, owner, fallback))
     return EMPTY
+
+
+def mkdir(call: Call) -> Value:
+    for name in call.options.operands:
+        call.walker.directories.make(call.path(name), call.site)
+    return EMPTY
+
+
+def mktemp(call: Call) -> Value:
+    path = f"/tmp/tmp.{call.site.span.start}"
+    call.walker.directories.make(path, call.site)
+    return Value(f"{path}\n")
+
+
+def path_part(call: Call) -> Value:
+    operands = call.options.operands
+    if len(operands) != 1 or operands[0].known is None:
+        return unknown(*operands)
+    part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
+    return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")
 
 
 def ls(call: Call) -> Value | None:
@@ -128,7 +161,7 @@ def ls(call: Call) -> Value | None:
 
 def ssh_keygen(call: Call) -> Value:
     """It asks before it replaces a key, unless the paste answers for the user."""
-    options = call.old_options("-f -t -b -C -N -P -R -F -E")
+    options = call.options
     if call.stdin.text and not options.has("-l -y -R -F -Y") and (key := options.value("-f")):
         call.write(key, unknown())
     return unknown()

@@ -1,38 +1,92 @@
-"""`find`. What it finds is modelled as patterns: `~/**/*.log` for `find ~ -name '*.log'`."""
+"""`find` and `fd`. What they find is modelled as patterns: `~/**/*.log` for `find ~ -name '*.log'`."""
 
+import re
 from itertools import takewhile
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
-from shellguard.analysis.effects.values import HOLE, Value, join, never_empty
+from shellguard.analysis.effects.values import EMPTY, HOLE, Value, join, never_empty, unknown
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.wrappers import filled
+from shellguard.lazy import NamedTuple
 
-_NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename"})
+_LEADING_FLAGS = r"-[HLPEXdsx]+|-O\d*|--"  # GNU's and BSD's
+_NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"})
 _RUNNERS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+_WRITERS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NEGATIONS = frozenset({"!", "-not"})
 # These leave out little or nothing.
-_BROAD = frozenset(
-    "-type -depth -mindepth -maxdepth -xdev -mount -print -print0 -ls -delete -follow -noleaf -prune"
-    " -true -a -and -o -or -not -writable -readable".split()
+_BROAD = _WRITERS | frozenset(
+    "-type -xtype -d -depth -mindepth -maxdepth -xdev -mount -print -print0 -printf -ls -delete -follow"
+    " -noleaf -prune -true -a -and -o -or -not -writable -readable -regextype -daystart -warn -nowarn"
+    " -ignore_readdir_race -noignore_readdir_race -H -L -P -E -x -s".split()
 )
+_FD_RUNNERS = ("-x", "--exec", "-X", "--exec-batch")
+_FD_MATCHES_ALL = ("", ".", ".*", "*", "^")
+
+
+class _Term(NamedTuple):
+    """A test, an action or an operator, with the first word that it takes."""
+
+    name: str
+    value: Value = EMPTY
 
 
 def find(call: Call) -> Value:
-    arguments = [each for each in call.arguments if each.text not in ("-H", "-L", "-P", "-E", "-x", "-s")]
-    starts = list(takewhile(lambda each: not each.text.startswith(("-", "(", "!")), arguments))
-    tests, commands = _split(arguments[len(starts) :])
+    starts, expression = _starting_points(call.arguments)
+    terms, commands = _split(call, expression)
+    order = [term.name for term in terms]
     # `-delete` acts where it stands, so tests that come after it hold nothing back.
-    names = _names(tests[: tests.index("-delete")] if "-delete" in tests else tests)
+    names = _names(terms[: order.index("-delete")] if "-delete" in order else terms)
     found = [
         start.with_text(f"{_start(start.text)}/{name}") for start in starts or [Value(".")] for name in names
     ]
-    outputs = []
-    for path in found:
-        if "-delete" in tests:
+    for term in terms:
+        if term.name in _WRITERS:
+            call.write(term.value, unknown())
+    if "-delete" in order:
+        for path in found:
             call.delete(path, recursive=True)
-        for command in commands:
-            outputs.append(call.run(filled(command, "{}", path)))
-    return join(outputs if commands else [path.with_text(path.text + "\n") for path in found])
+    return _output(call, found, commands)
+
+
+def fd(call: Call) -> Value:
+    before = list(takewhile(lambda each: each.text not in _FD_RUNNERS, call.arguments))
+    waiting = iter(call.arguments[len(before) + 1 :])
+    command = list(takewhile(lambda each: each.text != ";", waiting))
+    if command and not any(re.search(r"\{[/.]*\}", word.text) for word in command):
+        command.append(Value("{}"))
+    options = call.with_arguments([*before, *waiting]).options
+    pattern, *starts = options.operands or [EMPTY]
+    kinds = [kind.text for kind in options.values("--type")]
+    is_narrowed = options.has("--extension --size --changed-within --changed-before --owner")
+    is_narrowed |= pattern.text not in _FD_MATCHES_ALL or "e" in kinds or "empty" in kinds
+    name = f"**/{HOLE}" if is_narrowed else EVERYTHING_BELOW
+    starts = [*starts, *options.values("--search-path")] or [Value(".")]
+    found = [start.with_text(f"{_start(start.text)}/{name}") for start in starts]
+    return _output(call, found, [command] if command else [])
+
+
+def _output(call: Call, found: list[Value], commands: list[list[Value]]) -> Value:
+    if not commands:
+        return join([path.with_text(path.text + "\n") for path in found])
+    return join([call.run(filled(command, "{}", path)) for path in found for command in commands])
+
+
+def _starting_points(arguments: list[Value]) -> tuple[list[Value], list[Value]]:
+    """And the expression after them."""
+    starts, waiting = [], arguments[::-1]
+    while waiting:
+        word = waiting[-1].text
+        if word in ("-D", "-f") and len(waiting) > 1:
+            _, value = waiting.pop(), waiting.pop()
+            starts += [value] if word == "-f" else []
+        elif re.fullmatch(_LEADING_FLAGS, word):
+            waiting.pop()
+        elif word.startswith(("-", "(", "!")):
+            break
+        else:
+            starts.append(waiting.pop())
+    return starts, waiting[::-1]
 
 
 def _start(text: str) -> str:
@@ -40,45 +94,47 @@ def _start(text: str) -> str:
     return text if "/" in text else never_empty(text)
 
 
-def _split(expression: list[Value]) -> tuple[list[str], list[list[Value]]]:
-    tests: list[str] = []
-    commands = []
+def _split(call: Call, expression: list[Value]) -> tuple[list[_Term], list[list[Value]]]:
+    declared = call.options.spec.declared()
+    terms, commands = [], []
     waiting = iter(expression)
     for argument in waiting:
         if argument.text in _RUNNERS:
             commands.append(list(takewhile(lambda each: each.text not in (";", "+"), waiting)))
-        else:
-            tests.append(argument.text)
-    return tests, commands
+            continue
+        _, takes = declared.get(argument.text, ((), ""))
+        values = [next(waiting, EMPTY) for _ in range(takes.count("="))]
+        terms.append(_Term(argument.text, *values[:1]))
+    return terms, commands
 
 
-def _names(tests: list[str]) -> list[str]:
+def _names(terms: list[_Term]) -> list[str]:
     """Each side of an `-o` finds something, apart from one that only prunes."""
-    sides: list[list[str]] = [[]]
+    sides: list[list[_Term]] = [[]]
     depth = 0
-    for test in tests:
-        depth += (test == "(") - (test == ")")
-        if test in ("-o", "-or") and depth == 0:
+    for term in terms:
+        depth += (term.name == "(") - (term.name == ")")
+        if term.name in ("-o", "-or") and depth == 0:
             sides.append([])
         else:
-            sides[-1].append(test)
-    kept = [side for side in sides[:-1] if "-prune" not in side] + sides[-1:]
+            sides[-1].append(term)
+    kept = [side for side in sides[:-1] if _Term("-prune") not in side] + sides[-1:]
     return [name for side in kept for name in _names_on_one_side(side)]
 
 
-def _names_on_one_side(tests: list[str]) -> list[str]:
+def _names_on_one_side(terms: list[_Term]) -> list[str]:
     names, narrowed = [], False
-    for index, test in enumerate(tests):
-        if index and tests[index - 1] in _NEGATIONS:  # all but a few is as good as all
+    for index, (test, value) in enumerate(terms):
+        if index and terms[index - 1].name in _NEGATIONS:  # all but a few is as good as all
             continue
         if test == "-empty":
             return [f"**/{HOLE}.empty"]
         if test in _NAME_TESTS:
-            names += [name.removeprefix("./").removeprefix("*/") for name in tests[index + 1 : index + 2]]
+            names += [value.text.removeprefix("./").removeprefix("*/")] if value.text else []
         elif test[:1] == "-" and test[1:2].isalpha() and test not in _BROAD:
             narrowed = True
     if names and "*" not in names:
         return [f"**/{name}" for name in names]
     if narrowed:
         return [f"**/{HOLE}"]
-    return ["*" if "-maxdepth" in tests else EVERYTHING_BELOW]
+    return ["*" if any(term.name == "-maxdepth" for term in terms) else EVERYTHING_BELOW]

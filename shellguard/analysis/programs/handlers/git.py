@@ -1,121 +1,104 @@
-"""git, and a little of its kin."""
+"""What git's and gh's specs cannot say in rows: settings, refs, and where content comes from or goes."""
 
 import re
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import From, Value, join, shown
-from shellguard.analysis.effects.vocabulary import Change, Connects
+from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.usage import Usage
 
-_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
-_VALUED = "-m -b -B -o -e -s --message --push-option --exclude --source --exec --branch --depth --repo"
 _SHARED_BRANCH = r"(?:.*[:/])?(?:main|master|trunk|develop|dev|prod|production|stable|release.*)"
 _RUNS_A_COMMAND = (
-    r"core\.(?:sshcommand|pager|editor|fsmonitor|askpass)|credential\..*helper|alias\..*|diff\.external"
-    r"|filter\..*\.(?:clean|smudge|process)|sequence\.editor"
+    r"core\.(?:sshcommand|pager|editor|fsmonitor|askpass|gitproxy)|credential\..*helper|(?:alias|pager)\..*"
+    r"|diff\.(?:external|.*\.command|.*\.textconv)|(?:difftool|mergetool)\..*\.cmd|merge\..*\.driver"
+    r"|filter\..*\.(?:clean|smudge|process)|sequence\.editor|interactive\.difffilter|gpg\.(?:.*\.)?program"
+    r"|remote\..*\.(?:upload|receive)pack|uploadpack\.packobjectshook"
 )
 _FILES = r"\.|\*|.*/|.*\.(?:py|[jt]sx?|go|rs|rb|java|[ch]|cpp|css|html|md|txt|json|ya?ml|toml|lock|sh)"
-_UNCOMMITTED = "discards your uncommitted changes"
-_LOSES_WORK = {
-    "reset --hard|--har|--ha": _UNCOMMITTED,
-    "clean !-n !-i|--interactive -f|--force": "deletes the files that git does not track",
-    "checkout -f|--force": _UNCOMMITTED,
-    "switch -f|--force|--discard-changes": _UNCOMMITTED,
-    "restore * !-S|--staged !-p|--patch": _UNCOMMITTED,
-    "restore * -W|--worktree": _UNCOMMITTED,
-    "read-tree --reset -u": _UNCOMMITTED,
-    "checkout-index -f|--force": _UNCOMMITTED,
-    "rm -f|--force !--cached !-n": "deletes files along with their uncommitted changes",
-    "stash clear": "deletes all your stashes",
-    "stash drop": "deletes a stash",
-    "branch -D": "deletes a branch even if it was never merged",
-    "branch -d|--delete -f|--force": "deletes a branch even if it was never merged",
-    "worktree remove -f|--force": "deletes a worktree along with its uncommitted changes",
-    "submodule deinit -f|--force": "deletes a submodule's checkout along with its changes",
-    "update-ref -d": "deletes a ref without checking what it holds",
-    "reflog expire|delete": "erases the record from which lost commits are recovered",
-    "gc --prune=now|--prune=all": "erases the commits that could still be recovered",
-    "prune !-n": "erases the commits that could still be recovered",
-    "filter-branch|filter-repo !--analyze": "rewrites the repository's whole history",
-}
+_FALSE = ("false", "0", "no", "off")
+_TRUE = ("true", "1", "yes", "on")
+_TAKE_AN_ADDRESS = ("clone", "remote", "fetch", "pull", "submodule")
 
 
-def git(call: Call) -> Value | None:
-    overall = call.old_options(_GLOBAL_VALUED, in_front=True)
-    for setting in overall.values("-c"):
+def git(call: Call) -> None:
+    """What holds for any subcommand: settings for this run, and addresses."""
+    options = call.options
+    for setting in (*options.globals.values("-c"), *options.values("--config")):
         key, _, text = setting.text.partition("=")
         _configure(call, key, setting.with_text(text), lasting=False)
-    usage = Usage(overall.operands, "-e -b -B -c -C -o")
-    if not overall.operands or usage.only_looks or "-h" in overall.words:
-        return None
-    subcommand = overall.words[0]
-    options = Options(overall.operands[1:], _VALUED)
-    if what := next(
-        (what for pattern, what in _LOSES_WORK.items() if usage.match(pattern) is not None), None
-    ):
-        call.changes(Change.LOCAL_WORK, what)
-    elif subcommand == "checkout" and _checks_out_files(options):
-        call.changes(Change.LOCAL_WORK, _UNCOMMITTED)
-    elif subcommand == "push" and not options.has("-n"):
-        _push(call, options)
-    elif subcommand == "config":
-        operands = options.operands[1:] if options.words[:1] == ["set"] else options.operands
-        if len(operands) > 1 and not options.has("--get --get-all --unset --unset-all"):
-            _configure(call, operands[0].text, operands[1], lasting=options.has("--global --system"))
-    elif subcommand == "clone" and options.operands:
-        _clone(call, options.operands)
-    elif subcommand == "init" and options.operands:
-        call.walker.directories.make(call.path(options.operands[0]), call.site)
-    elif subcommand == "ls-files" and not options.operands and not options.has("-i --ignored -d --deleted"):
-        return Value(EVERYTHING_BELOW + "\n")
-    _run_nested(call, overall.operands, options)
-    for operand in (
-        options.operands if subcommand in ("clone", "remote", "fetch", "pull", "submodule") else ()
-    ):
-        if re.match(r"[\w.-]+@[^/:]+:", operand.text):
-            call.emit(Connects(call.site, operand.text))
-    return None
+    for setting in options.globals.values("--config-env"):
+        key, _, variable = setting.text.rpartition("=")
+        _configure(call, key, join(call.walker.parameters.variable(variable, call.frame), " "), lasting=False)
+    for address in (*options.operands[1:], *options.values("--remote --repo")):
+        if address.text.startswith("ext::"):
+            call.run_shell(address.with_text(address.text[5:].replace("% ", " ")))
+        elif re.match(r"[\w.-]+@[^/:]+:", address.text) and options.words[0] in _TAKE_AN_ADDRESS:
+            call.emit(Connects(call.site, address.text))
 
 
-def _checks_out_files(options: Options) -> bool:
-    if options.has("-p --patch --ours --theirs"):
-        return False
-    if options.has("-b -B -t --track --orphan"):
-        return False
-    names_files = len(options.words) > 1 or any(re.fullmatch(_FILES, word[-200:]) for word in options.words)
-    return bool(options.after_dashes) or names_files
+def checkout(call: Call) -> None:
+    """Its operand may be a branch, which is harmless, or a file, whose changes are lost."""
+    options, words = call.options, [each.text for each in call.rest]
+    names_files = len(words) > 1 or any(re.fullmatch(_FILES, word[-200:]) for word in words)
+    if (
+        names_files or options.after_dashes or options.has("--pathspec-from-file")
+    ) and not options.only_looks:
+        call.changes(Change.LOCAL_WORK, "discards your uncommitted changes")
 
 
-def _clone(call: Call, operands: list[Value]) -> None:
-    name = re.split("[/:]", operands[0].text.rstrip("/"))[-1].removesuffix(".git")
-    folder = call.path(operands[1] if len(operands) > 1 else Value(name))
+def clone(call: Call) -> None:
+    if not call.rest:
+        return
+    address, *named = call.rest
+    name = re.split("[/:]", address.text.rstrip("/"))[-1].removesuffix(".git")
+    folder = call.path(named[0] if named else Value(name))
     call.walker.directories.make(folder, call.site)
-    call.walker.files.unpack(folder, call.produces(From.CLONE, operands[0].text))
+    call.walker.files.unpack(folder, call.produces(From.CLONE, address.text))
 
 
-def _push(call: Call, options: Options) -> None:
-    refs = options.words[1:]
-    shared = [ref for ref in refs if re.fullmatch(_SHARED_BRANCH, ref.lstrip("+"))]
-    deleted = refs if options.has("-d --delete") else [ref[1:] for ref in refs if ref.startswith(":")]
-    if options.has("--mirror --prune"):
-        call.changes(Change.SHARED_HISTORY, "makes the remote match your copy, deleting what you lack")
-    elif options.has("-f --force") or any(ref.startswith("+") for ref in refs):
-        call.changes(
-            Change.SHARED_HISTORY,
-            f"overwrites {shown(refs[0].lstrip('+')) if refs else 'a branch'} on the remote",
-        )
-    elif shared and (deleted or options.has("--force-with-lease")):
-        verb = "deletes" if deleted else "overwrites"
-        call.changes(Change.SHARED_HISTORY, f"{verb} {shown(shared[0].lstrip(':'))} on the remote")
+def init(call: Call) -> None:
+    if call.rest:
+        call.walker.directories.make(call.path(call.rest[0]), call.site)
+
+
+def ls_files(call: Call) -> Value | None:
+    return None if call.rest else Value(EVERYTHING_BELOW + "\n")
+
+
+def push(call: Call) -> None:
+    options, refs = call.options, [each.text for each in call.rest[1:]]
+    if options.only_looks:
+        return
+    forced = refs if options.has("--force") else [ref for ref in refs if ref.startswith("+")]
+    deleted = refs if options.has("--delete") else [ref[1:] for ref in refs if ref.startswith(":")]
+    if forced or options.has("--force"):
+        branch = shown(forced[0].lstrip("+")) if forced else "a branch"
+        call.changes(Change.SHARED_HISTORY, f"overwrites {branch} on the remote")
+    elif shared := _first_shared(deleted):
+        call.changes(Change.SHARED_HISTORY, f"deletes {shared} on the remote")
+    elif options.has("--force-with-lease") and (shared := _first_shared(refs)):
+        call.changes(Change.SHARED_HISTORY, f"overwrites {shared} on the remote")
     elif deleted:
         call.changes(Change.ROUTINE, f"deletes {shown(deleted[0])} on the remote")
 
 
+def _first_shared(refs: list[str]) -> str | None:
+    return next((shown(ref) for ref in refs if re.fullmatch(_SHARED_BRANCH, ref)), None)
+
+
+def config(call: Call) -> None:
+    operands = call.rest[1:] if call.rest and call.rest[0].text == "set" else call.rest
+    if len(operands) < 2 or call.options.asks_for_help:
+        return
+    file = call.options.value("--file")
+    is_global_file = file is not None and call.path(file) in ("~/.gitconfig", "~/.config/git/config")
+    lasting = is_global_file or call.options.has("--global --system")
+    _configure(call, operands[0].text, operands[1], lasting=lasting)
+
+
 def _configure(call: Call, key: str, value: Value, *, lasting: bool) -> None:
     key, text = key.lower(), value.text.lower()
-    if re.fullmatch(r"http\..*sslverify", key) and text in ("false", "0", "no", "off"):
+    if re.fullmatch(r"http\..*sslverify", key) and text in _FALSE:
         call.changes(Change.PROTECTION, "turns off git's certificate checks")
     elif key == "safe.directory" and text == "*":
         call.changes(Change.PROTECTION, "makes git trust the settings of any user's repository")
@@ -127,22 +110,20 @@ def _configure(call: Call, key: str, value: Value, *, lasting: bool) -> None:
             call.changes(
                 Change.PACKAGE_SOURCE, f"sends git to {shown(hosts[0])} in place of {shown(hosts[1])}"
             )
-    elif re.fullmatch(_RUNS_A_COMMAND, key):
+    elif re.fullmatch(_RUNS_A_COMMAND, key) and text not in (*_TRUE, *_FALSE):
         is_alias = key.startswith("alias.")
         code = value.text[1:] if text.startswith("!") else f"git {value.text}" if is_alias else value.text
         when = f"whenever you run git {key[6:]}" if is_alias else "whenever git calls for it"
         call.later(when, on_request=is_alias).run_shell(value.with_text(code))
 
 
-def _run_nested(call: Call, words: list[Value], options: Options) -> None:
-    texts = [word.text for word in words[:2]]
-    if texts == ["submodule", "foreach"]:
-        call.run_shell(join(Options(words[2:], in_front=True).operands, " "))
-    elif texts == ["bisect", "run"]:
-        call.run(words[2:])
-    runs = "-x --exec" if texts[0] == "rebase" else "--upload-pack"
-    for code in Options(words[1:], runs).values(runs):
-        call.run_shell(code)
-    for operand in options.operands:
-        if operand.text.startswith("ext::"):
-            call.run_shell(operand.with_text(operand.text[5:].replace("% ", " ")))
+def create_gist(call: Call) -> None:
+    call.emit(Sends(call.site, "gist.github.com", call.input(call.rest)))
+
+
+def add_to_gist(call: Call) -> None:
+    call.emit(Sends(call.site, "gist.github.com", call.input(call.options.values("--add"))))
+
+
+def download(call: Call) -> Value:
+    return call.output(call.options.value("--output"), call.produces(From.DOWNLOAD, "https://github.com"))

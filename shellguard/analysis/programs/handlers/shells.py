@@ -1,17 +1,16 @@
 """Shells, and files run as programs."""
 
 import posixpath
+from collections.abc import Sequence
 
 from shellguard.analysis.effects.scope import ERREXIT
-from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole, unknown
+from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole, join, unknown
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.options import errexit_in
 from shellguard.analysis.programs.spec import knows
 from shellguard.analysis.verdict import Shell
 
 SHELLS = "sh bash zsh dash ksh mksh ash yash rbash csh tcsh fish"
-_VALUED = "-o -O --rcfile --init-file --command"
 
 
 def shell(call: Call) -> Value:
@@ -27,14 +26,16 @@ def _shell(call: Call) -> Value:
     dialect: Shell = "fish" if call.name == "fish" else "zsh" if call.name == "zsh" else "bash"
     # `+e` and the like are options too, and a lone `-` ends them.
     call = call.with_arguments([_as_option(argument) for argument in call.arguments])
-    options = call.old_options(_VALUED, in_front=True)
+    options = call.options
     operands = options.operands
-    if options.has("-n --no-execute --version --help"):
+    if options.has("-n --version --help"):
         return unknown()
-    for startup_file in options.values("--rcfile --init-file"):
+    for startup_file in options.values("--rcfile"):
         call.run_shell(call.read(startup_file), shell=dialect)
-    if code := options.value("--command"):
-        return call.run_shell(code, operands, dialect)
+    for code in options.values("--init-command"):
+        call.run_shell(code, shell=dialect)
+    if commands := options.values("--command"):  # to fish, `-c` takes the code as its value
+        return call.run_shell(join(commands, "\n"), operands, dialect)
     if options.has("-c"):
         return _run_string(call, operands, dialect)
     if operands and not options.has("-s"):
@@ -67,8 +68,6 @@ def _run_string(call: Call, operands: list[Value], dialect: Shell) -> Value:
     if not operands:
         return EMPTY
     code, *arguments = operands
-    if dialect == "fish":
-        return call.run_shell(code, arguments, dialect)
     with call.walker.scope.temporarily(["0"]):
         call.walker.scope.set("0", *(arguments[:1] or [Value(hole("sh"))]))
         return call.run_shell(code, arguments[1:], dialect)
@@ -80,3 +79,16 @@ def _as_option(argument: Value) -> Value:
     if argument.text.startswith("+") and argument.text[1:].isalpha():
         return argument.with_text("-o" if argument.text[-1] in "oO" else "-e")
     return argument
+
+
+def errexit_in(words: Sequence[str]) -> bool | None:
+    """Whether these options of a shell, or of `set`, turn `-e` on or off. None if they do neither."""
+    is_on, waiting = None, iter(words)
+    for word in waiting:
+        if word == "--" or not word.startswith(("-", "+")):
+            break
+        if word[1:].isalpha():
+            named = next(waiting, "") if word.endswith("o") else ""
+            if "e" in word or named == "errexit":
+                is_on = word.startswith("-")
+    return is_on

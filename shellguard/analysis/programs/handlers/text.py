@@ -1,6 +1,5 @@
 """Programs that print text or pass it on."""
 
-import posixpath
 import re
 from itertools import takewhile
 
@@ -14,7 +13,7 @@ from shellguard.lazy import regex
 
 _ECHO_OPTION = regex("-[neEr]+")
 _CONVERSION = r"%(?:%|[-+ #0]*[\d*]*(?:\.[\d*]*)?[a-zA-Z])"
-_GREP_VALUED = "-e -f -m -A -B -C -g -t --regexp --file --include --exclude --exclude-dir --glob --type"
+_SED_ADDRESS = r"(?:\d+|\$|/[^/]*/)? *"
 _AWK_SYSTEM = regex(r'\bsystem *\( *"((?:[^"\\]|\\.)*+)"')
 
 
@@ -28,7 +27,7 @@ def echo(call: Call) -> Value:
 
 
 def printf(call: Call) -> Value:
-    options = call.old_options("-v", in_front=True)
+    options = call.options
     dashed = bool(call.words) and call.words[0] not in ("--", "-v")
     template, *arguments = (call.arguments if dashed else options.operands) or [EMPTY]
     output = _formatted(call, _unescaped(call, template), arguments[::-1])
@@ -68,27 +67,34 @@ def _unescaped(call: Call, value: Value, *, zero_before_octal: bool = False) -> 
 
 
 def cat(call: Call) -> Value:
-    operands = call.old_options().operands
-    if call.name == "sponge":
-        return call.output(operands[0] if operands else None, call.stdin)
-    return call.input(operands)
+    return call.input(call.options.operands)
 
 
-def tee(call: Call) -> Value:
-    options = call.old_options(abbreviated=True)
-    for name in options.operands:
-        call.write(name, call.stdin, append=options.has("-a --append"))
+def standard_input(call: Call) -> Value:
     return call.stdin
 
 
-def some_lines(call: Call) -> Value:
+def sponge(call: Call) -> Value:
+    if not call.options.operands:
+        return call.stdin
+    call.write(call.options.operands[0], call.stdin, append=call.options.has("-a"))
+    return EMPTY
+
+
+def tee(call: Call) -> Value:
+    options = call.options
+    for name in options.operands:
+        call.write(name, call.stdin, append=options.has("--append"))
+    return call.stdin
+
+
+def fewer_lines(call: Call) -> Value:
     """Which lines they keep is not worked out: any of them may come through."""
-    lines = call.input(call.old_options("-n -c -k -t -o --lines --bytes").operands)
-    return _fewer(lines) if call.name in ("head", "tail", "uniq") else lines
+    return _fewer(cat(call))
 
 
 def reshaped(call: Call) -> Value:
-    return call.computed_from(call.input(call.old_options("-d -f -c -w -t -e").operands))
+    return call.computed_from(call.input(call.options.operands))
 
 
 def digest(call: Call) -> Value:
@@ -97,12 +103,16 @@ def digest(call: Call) -> Value:
 
 
 def grep(call: Call) -> Value:
-    options = call.old_options(_GREP_VALUED)
-    if options.has("-c -q -l -L --count --quiet"):
+    options = call.options
+    if options.has("--count --quiet --files-with-matches --files-without-match"):
         return unknown()
-    files = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
-    lines = call.input(files, recursive=options.has("-r -R --recursive") or call.name in ("rg", "ag"))
-    return call.computed_from(lines) if options.has("-o") else lines if options.has("-v") else _fewer(lines)
+    files = options.operands if options.has("--regexp --file") else options.operands[1:]
+    recursive = call.name != "grep" or options.has("--recursive --dereference-recursive")
+    recursive |= any(action.text == "recurse" for action in options.values("--directories"))
+    lines = call.input(files, recursive=recursive)
+    if options.has("--only-matching"):
+        return call.computed_from(lines)
+    return lines if options.has("--invert-match") else _fewer(lines)
 
 
 def _fewer(lines: Value) -> Value:
@@ -111,16 +121,23 @@ def _fewer(lines: Value) -> Value:
 
 
 def jq(call: Call) -> Value:
-    return unknown(call.computed_from(call.input(call.old_options().operands[1:])), *call.arguments)
+    options = call.options
+    data = call.input([] if options.has("--args --jsonargs") else options.operands[1:])
+    in_variables = map(call.read, options.values("--slurpfile --rawfile"))
+    return unknown(call.computed_from(data), *in_variables, *call.arguments)
 
 
 def sed(call: Call) -> Value:
-    options = call.old_options("-e -f --expression --file")
-    scripts, files = options.values("-e --expression"), [each for each in options.operands if each.text]
-    if not scripts and not options.has("-f --file"):
+    options = call.options
+    scripts, files = options.values("--expression"), [each for each in options.operands if each.text]
+    if not scripts and not options.has("--file"):
         scripts, files = files[:1], files[1:]
+    for script in scripts:
+        # GNU's `e` runs the command after it, or else each line.
+        if command := re.fullmatch(rf"(?s){_SED_ADDRESS}e(?: (.+))?", script.text):
+            call.run_shell(script.with_text(command[1]) if command[1] else call.input(files))
     added = join([script.with_text(_added_by_sed(script.text)) for script in scripts], "\n")
-    if not options.has("-i --in-place"):
+    if not options.has("--in-place"):
         return _substituted(call, call.input(files), scripts)
     for name in files:
         call.write(name, added, append=True)
@@ -128,9 +145,9 @@ def sed(call: Call) -> Value:
 
 
 def _added_by_sed(script: str) -> str:
-    if inserted := re.match(r"(?s)(?:\d+|\$|/[^/]*/)? *[aic]\\?\s*(.*)", script):
+    if inserted := re.match(rf"(?s){_SED_ADDRESS}[aic]\\?\s*(.*)", script):
         return inserted[1]
-    replaced = re.match(r"(?:\d+|\$|/[^/]*/)? *s(\W)(.*)", script)
+    replaced = re.match(rf"{_SED_ADDRESS}s(\W)(.*)", script)
     return (replaced[2].split(replaced[1])[1:2] or [""])[0] if replaced else ""
 
 
@@ -147,10 +164,14 @@ def _substituted(call: Call, text: Value, scripts: list[Value]) -> Value:
 
 
 def awk(call: Call) -> Value:
-    options = call.old_options("-F -v -f")
-    script = call.read(file) if (file := options.value("-f")) else next(iter(options.operands), EMPTY)
-    data = call.input(options.operands[0 if file else 1 :])
-    call.emit(RunsCode(call.site, script if file else EMPTY))
+    options = call.options
+    from_files = [call.read(file) for file in options.values("--file --exec")]
+    scripts, operands = [*from_files, *options.values("--source")], options.operands
+    if not scripts:
+        scripts, operands = operands[:1], operands[1:]
+    script = join(scripts, "\n")
+    data = call.input([each for each in operands if not re.match(r"[A-Za-z_]\w*=", each.text)])
+    call.emit(RunsCode(call.site, join(from_files, "\n")))
     for command in _AWK_SYSTEM.findall(script.text):
         call.run_shell(script.with_text(unescape(command).text + HOLE * command.endswith(("/", " "))))
     if re.search(r'\bsystem *\( *\$0|\| *"(?:/bin/)?(?:ba)?sh"', script.text):
@@ -158,20 +179,6 @@ def awk(call: Call) -> Value:
     if (socket := re.search(r"/inet[46]?/tcp/\d+/([^/\"]+)", script.text)) and "getline" in script.text:
         call.emit(RunsCode(call.site, call.produces(From.SOCKET, socket[1])))
     return call.computed_from(data)
-
-
-def path_part(call: Call) -> Value | None:
-    operands = call.old_options("-s").operands
-    if len(operands) != 1 or operands[0].known is None:
-        return unknown(*operands)
-    part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
-    return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")
-
-
-def mktemp(call: Call) -> Value:
-    path = f"/tmp/tmp.{call.site.span.start}"
-    call.walker.directories.make(path, call.site)
-    return Value(f"{path}\n")
 
 
 def clipboard(call: Call) -> Value:
