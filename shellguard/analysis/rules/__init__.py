@@ -4,18 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from shellguard.analysis.effects.vocabulary import Effect, Site, Unread
 from shellguard.analysis.paste.secrets import excerpt
-from shellguard.analysis.rules import (  # noqa: F401
+
+# Not sorted: this is the order of `shellguard rules`, and of equally grave findings on one command.
+from shellguard.analysis.rules import (  # noqa: F401  # isort: skip
     deception,
     downloads,
-    losses,
-    observed,
     persistence,
+    losses,
     protections,
     reading,
     remote_control,
     secrets,
     sources,
     wipes,
+    observed,
 )
 from shellguard.analysis.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule, Tag
 from shellguard.analysis.text import Span

@@ -118,7 +118,7 @@ def test_the_count_of_files_is_bounded_and_leftovers_are_cleared(root, monkeypat
 
 def test_many_shells_at_once(root):
     program = f"""
-from shellguard.pins.store import Store, digest
+from shellguard.guard.scripts.store import Store, digest
 for number in range(20):
     Store().save(data := bytes([number]) * 50_000)
     Store().approve({URL!r}, digest(data))
