@@ -11,7 +11,7 @@ import pytest
 from tests.guard.assess import support
 
 HEAVY = {
-    *("bashlex", "confusable_homoglyphs", "e2b", "fastapi", "kubernetes", "markdown_it", "pathspec"),
+    *("bashlex", "confusable_homoglyphs", "e2b", "starlette", "kubernetes", "markdown_it", "pathspec"),
     *("prompt_toolkit", "pygments", "requests", "tomlkit", "urllib3", "yaml"),
     *("asyncio", "email", "http", "ssl"),
 }

@@ -78,6 +78,7 @@ def _run(purpose: str, *argv: str) -> None:
     done = subprocess.run(
         argv,
         cwd=_CHECKOUT,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # the build hook would leave some in the checkout
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

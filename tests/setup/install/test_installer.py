@@ -55,7 +55,8 @@ def test_install_twice_then_uninstall(home, checkout, monkeypatch):
     shutil.rmtree(checkout)
     (only,) = environments(home)
     assert only.name in (home / ".local/share/shellguard/hook.bash").read_text()
-    run(only / "bin/python", "-c", "import fastapi, uvicorn")
+    run(only / "bin/python", "-c", "import starlette, uvicorn")
+    assert any(only.glob("lib/*/site-packages/shellguard/analysis/__pycache__/*.pyc"))
     # The hook names its Python, so shells that were open during the upgrade depend on this.
     assert run(home / ".local/bin/shellguard", "init", "bash") == hook
 
