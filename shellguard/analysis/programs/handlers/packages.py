@@ -1,111 +1,199 @@
 """Package managers: what they install, from where, and what they run straight away."""
 
 import re
+from collections.abc import Iterator
 
 from shellguard.analysis.effects.addresses import is_url, parse_address
-from shellguard.analysis.effects.values import Value, shown
+from shellguard.analysis.effects.values import Value, has_hole, shown
 from shellguard.analysis.effects.vocabulary import Change, Installs, RunsCode
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.handlers.web import fetched
-from shellguard.analysis.programs.options import Options
-from shellguard.analysis.programs.usage import Usage
+from shellguard.analysis.programs.handlers.specifiers import (
+    ANY_OTHER,
+    ECOSYSTEMS,
+    Ecosystem,
+    Specifier,
+    url_in,
+)
+from shellguard.analysis.programs.invocation import Invocation
+from shellguard.lazy import regex
 
-_INDEX_OPTIONS = "-i --index-url --extra-index-url --index --default-index --find-links --registry --source"
-_VALUED = (
-    f"{_INDEX_OPTIONS} --trusted-host --proxy --prefix --target --python --channel --repo --version --tag"
-)
-# For each manager, the patterns of `Usage.match` under which its operands are packages.
-_INSTALLS = {
-    "pip pipx pipenv poetry pdm gem cargo conda mamba micromamba brew snap flatpak helm": (
-        "install|add|inject",
-    ),
-    "uv": ("add", "pip|tool install"),
-    "npm pnpm yarn bun": ("install|i|add", "global add"),
-    "apt apt-get aptitude dnf yum zypper apk pkg port": ("install|localinstall|in|add",),
-    "dpkg": ("-i|--install",),
-    "rpm": ("-i|-U|--install|--upgrade !-q",),
-    "pacman": ("-S|-U !-s !-i",),
-    "gdebi easy_install": ("",),
-    "installer": ("-pkg|-package",),
-}
-_INSTALL_PATTERNS = {name: patterns for names, patterns in _INSTALLS.items() for name in names.split()}
-# The words that come before a package that is fetched and run at once.
-_RUNS = {
-    "npx bunx pnpx uvx": "",
-    "npm": "exec|x|create",
-    "pnpm yarn": "dlx|create",
-    "bun": "x|create",
-    "pipx nix": "run",
-}
-_RUN_WORDS = {name: words.split("|") for names, words in _RUNS.items() for name in names.split()}
-_UNCHECKED = (
-    "--allow-unauthenticated --allow-insecure-repositories --force-yes --nogpgcheck --no-gpg-checks"
-    " --allow-untrusted --nosignature --no-quarantine"
-)
+_THIS_PROJECT = Value(".")
+_MOST_LINES = 500  # of a requirements file
+_COMMENT_OR_HASH = regex(r"(?:^|\s)(?:#|--hash\b).*")
+_APT_HOOK = regex(r"(?is)[\w:]*(?:Pre-Invoke|Post-Invoke|Pre-Install-Pkgs)[\w:-]*=(.*)")
+_CASKS = "homebrew/cask"
 
 
 def install(call: Call) -> None:
-    usage = Usage(call.arguments)
-    if usage.only_looks or all(usage.match(pattern) is None for pattern in _INSTALL_PATTERNS[call.name]):
+    """The operands are packages. With none, it installs what the project lists."""
+    if call.options.only_looks:
         return
-    takes_files = call.name in ("dpkg", "rpm", "installer")
-    options = call.old_options("-target" if takes_files else _VALUED + " -f" * (call.name in ("pip", "uv")))
-    if options.has(_UNCHECKED):
-        call.changes(Change.PROTECTION, "installs packages without checking who made them")
-    _note_index(call, options)
-    for operand in options.operands:
-        url = re.search(r"(?:^|@ ?)((?:[a-z]+\+)?[a-z]+://\S+)", operand.text)
-        downloaded = call.walker.files.written(call.path(operand)) if "." in operand.text[1:] else None
-        package = (
-            operand.with_text(url[1])
-            if url
-            else operand._replace(origins=downloaded.origins if downloaded else ())
-        )
-        call.emit(Installs(call.site, package))
+    found = [*_operands(call), *_in_options(call, call.options)]
+    if not found and call.options.operands:
+        found = [_installs(call, _THIS_PROJECT, Specifier(source="requirements"))]
+    _emit(call, found)
 
 
-def _note_index(call: Call, options: Options) -> None:
-    for index in options.values(_INDEX_OPTIONS):
-        address = parse_address(index.text)
-        if is_url(index.text) and not address.is_loopback:
-            doubtful = address.scheme == "http" or address.is_numeric or options.has("--trusted-host")
-            kind = Change.PACKAGE_SOURCE if doubtful else Change.ROUTINE
-            call.changes(kind, f"takes packages from {shown(address.host)}")
+def install_listed(call: Call) -> None:
+    """The operands are requirements files."""
+    if not call.options.only_looks:
+        _emit(call, [each for file in call.rest for each in _listed_in(call, file)])
 
 
 def run_package(call: Call) -> Value | None:
-    arguments = call.arguments
-    if _RUN_WORDS[call.name] != [""]:
-        if not arguments or arguments[0].text not in _RUN_WORDS[call.name]:
-            return None
-        arguments = arguments[1:]
-    options = Options(arguments, f"-p --package --from --spec --with -c --call {_VALUED}", in_front=True)
-    if code := options.value("-c --call"):
+    """The first operand is a command, and also its package unless an option names one."""
+    options = call.options
+    code = options.value("--call")
+    packages = options.values("--package --from --spec") or ([] if code else call.rest[:1])
+    found = [_package(call, package, runs_now=True) for package in packages]
+    if found:
+        _emit(call, [*found, *_in_options(call, options)])
+    if code:
         return call.run_shell(code)
-    if not options.operands:
+    if not call.rest:
         return None
-    package, *rest = options.operands
-    _note_index(call, options)
-    call.emit(Installs(call.site, options.value("-p --package --from --spec") or package, runs_now=True))
-    return call.run([package.with_text(re.sub(r"(?<=.)@.*", "", package.text)), *rest])
+    command, *arguments = call.rest
+    if options.has("--shell-mode"):
+        return None  # a row runs it
+    name = found[0].name if packages == [command] and found[0].source == "registry" else None
+    return call.run([command.with_text(name or re.sub(r"(?<=.)@.*", "", command.text)), *arguments])
 
 
-def run_address(call: Call) -> None:
-    operands = call.old_options("--with --python -n --name").operands
-    operands = operands[1:] if operands and operands[0].text in ("run", "install") else operands
-    if operands and is_url(operands[0].text) and "+" not in operands[0].text[:8]:
-        call.emit(RunsCode(call.site, fetched(call, operands[0])))
+def run_initializer(call: Call) -> None:
+    """`npm create vite` runs the package create-vite."""
+    for package in call.rest[:1]:
+        found = _package(call, package, runs_now=True)
+        scope, _, version = package.text[1:].partition("@")
+        if package.text.startswith("@") and "/" not in scope:
+            name = None if has_hole(scope) else f"@{scope}/create"
+            found = _installs(call, package, Specifier(name, version or None))._replace(runs_now=True)
+        elif found.name and found.source == "registry":
+            scope, slash, name = found.name.rpartition("/")
+            found = found._replace(name=f"{scope}{slash}create-{name}")
+        _emit(call, [found])
 
 
-def go(call: Call) -> None:
-    words = call.old_options().operands
-    if len(words) > 1 and words[0].text == "run" and "@" in words[1].text:
-        call.emit(Installs(call.site, words[1], runs_now=True))
-    elif len(words) > 1 and words[0].text == "run":
-        call.emit(RunsCode(call.site, call.read(words[1])))
+def uv_run(call: Call) -> Value | None:
+    if found := list(_in_options(call, call.options)):
+        _emit(call, found)
+    if not call.rest:
+        return None
+    first = call.rest[0]
+    if is_url(first.text):
+        from shellguard.analysis.programs.handlers.web import fetched
+
+        call.emit(RunsCode(call.site, fetched(call, first)))
+        return None
+    if call.options.has("--module"):
+        return call.run([Value("python"), Value("-m"), *call.rest])
+    is_script = call.options.has("--script --gui-script") or first.text == "-" or first.text.endswith(".py")
+    return call.run([Value("python"), *call.rest] if is_script else call.rest)
 
 
-_SOURCE = "adds a package source"
-_KEY = "trusts a new key to sign packages"
-_REGISTRY = "changes where packages come from"
-_NO_TLS = "turns off certificate checks for packages"
+def go_run(call: Call) -> None:
+    for target in call.rest[:1]:
+        if "@" in target.text:
+            _emit(call, [_package(call, target, runs_now=True)])
+        else:
+            call.emit(RunsCode(call.site, call.read(target)))
+
+
+def apt_hooks(call: Call) -> None:
+    """As in `-o DPkg::Pre-Invoke::=COMMAND`."""
+    for setting in call.options.values("--option"):
+        if hook := _APT_HOOK.fullmatch(setting.text):
+            call.run_shell(setting.with_text(hook[1]))
+
+
+def _ecosystem(call: Call) -> Ecosystem:
+    return ECOSYSTEMS.get(call.options.spec.ecosystem or "", ANY_OTHER)
+
+
+def _operands(call: Call) -> list[Installs]:
+    """Cargo takes a repository or a folder as an option, and then the operands are names in it."""
+    found = [_package(call, operand) for operand in call.rest]
+    repository, folder = call.options.value("--git"), call.options.value("--path")
+    place = repository or folder
+    if place is None or call.options.spec.ecosystem != "crates":
+        return found
+    whole = _installs(call, place, Specifier(None, None, "git" if repository else "path", place.text))
+    return [whole._replace(name=each.name) for each in found] or [whole]
+
+
+def _in_options(call: Call, options: Invocation) -> Iterator[Installs]:
+    ecosystem = _ecosystem(call)
+    yield from (_package(call, package) for package in options.values(ecosystem.packages))
+    # Constraints install nothing themselves, but those from elsewhere can say where packages come from.
+    remote = [each for each in options.values("--constraint") if is_url(each.text)]
+    for file in (*options.values(ecosystem.requirements), *remote):
+        yield from _listed_in(call, file) if options is call.options else [_requirements(call, file)]
+
+
+def _requirements(call: Call, file: Value) -> Installs:
+    return _installs(call, file, Specifier(source="requirements", location=file.text))
+
+
+def _listed_in(call: Call, file: Value) -> list[Installs]:
+    """The file, and each package in it if the paste has written it."""
+    found, settings = [_requirements(call, file)], []
+    content = call.stdin if file.text in ("-", "/dev/stdin") else call.walker.files.written(call.path(file))
+    if content is None or call.options.spec.ecosystem != "pypi":
+        return found
+    for line in content.text.replace("\\\n", " ").split("\n")[:_MOST_LINES]:
+        text = _COMMENT_OR_HASH.sub("", line).strip()
+        if text.startswith("-"):
+            settings += map(content.with_text, text.split())
+        elif text and not has_hole(text[0]):
+            found.append(_package(call, content.with_text(text)))
+    options = Invocation("pip", settings)
+    return _with_registries(call, options, [*found, *_in_options(call, options)])
+
+
+def _package(call: Call, written: Value, *, runs_now: bool = False) -> Installs:
+    found = _installs(call, written, _ecosystem(call).read(written.text))
+    if runs_now:
+        return found._replace(package=found.package.with_origins(*written.origins), runs_now=True)
+    return found
+
+
+def _installs(call: Call, written: Value, specifier: Specifier) -> Installs:
+    """The value that the rules read is its URL, or carries where its file came from."""
+    if url := url_in(written.text):
+        package = written.with_text(url)
+    else:
+        content = call.walker.files.written(call.path(written)) if "." in written.text[1:] else None
+        package = written._replace(origins=content.origins if content else ())
+    name, version, source, location = specifier
+    if source == "registry" and call.options.has("--cask"):
+        location = location or _CASKS
+    if location and source in ("path", "requirements") and not is_url(location) and location != "-":
+        location = call.path(Value(location))
+    name = name if name and not has_hole(name) else None
+    return Installs(call.site, package, False, call.options.spec.ecosystem, name, version, source, location)
+
+
+def _emit(call: Call, found: list[Installs]) -> None:
+    version = call.options.value(_ecosystem(call).version)
+    for each in _with_registries(call, call.options, found):
+        call.emit(each._replace(version=version.text) if version and not each.version else each)
+
+
+def _with_registries(call: Call, options: Invocation, found: list[Installs]) -> list[Installs]:
+    """Also tells of each registry that the options name."""
+    ecosystem = _ecosystem(call)
+    named = [each.text for each in options.values(ecosystem.registry)]
+    # uv can give an index a name, as in `--index torch=URL`.
+    extra = tuple(re.sub(r"^[\w-]+=", "", each.text) for each in options.values(ecosystem.extra_registries))
+    for registry in (*named, *extra):
+        address = parse_address(registry)
+        if is_url(registry) and not address.is_loopback:
+            is_doubtful = address.scheme == "http" or address.is_numeric or options.has("--trusted-host")
+            kind = Change.PACKAGE_SOURCE if is_doubtful else Change.ROUTINE
+            call.changes(kind, f"takes packages from {shown(address.host)}")
+
+    def placed(each: Installs) -> Installs:
+        if named and each.source == "registry" and not each.location:
+            each = each._replace(location=named[-1])
+        return each._replace(extra_registries=(*each.extra_registries, *extra))
+
+    return list(map(placed, found))

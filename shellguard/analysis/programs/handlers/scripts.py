@@ -1,92 +1,121 @@
-"""Interpreters other than the shell: where each takes its program from."""
+"""Interpreters other than the shell, and other programs that run a file: where each takes its code from."""
 
+import posixpath
 import re
 
+from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.values import EMPTY, From, Value, join, unknown
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.inline import read_inline
 from shellguard.analysis.programs.handlers.web import fetched
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.spec import knows
-from shellguard.lazy import NamedTuple
+
+_RUNS_NOTHING = "--version --help --check --syntax-check"
+_HAVE_SPECS = ("manage.py", "artisan")  # scripts that every project of a framework has
+_RUN_WHEN_OPENED = (".app", ".pkg", ".command", ".dmg", ".desktop", ".terminal")
 
 
-class _Interpreter(NamedTuple):
-    code_options: str
-    other_valued: str = ""
-
-
-_INTERPRETERS = {
-    "python": _Interpreter("-c", "-m -W -X"),
-    "pypy": _Interpreter("-c", "-m -W -X"),
-    "node": _Interpreter("-e --eval -p --print", "-r --require --input-type"),
-    "nodejs": _Interpreter("-e --eval -p --print", "-r --require"),
-    "bun": _Interpreter("-e --eval"),
-    "deno": _Interpreter(""),
-    "perl": _Interpreter("-e -E", "-I -M -m -F"),
-    "ruby": _Interpreter("-e", "-r -I -C -F"),
-    "php": _Interpreter("-r", "-d -c -S -t"),
-    "lua": _Interpreter("-e", "-l"),
-    "rscript": _Interpreter("-e"),
-    "julia": _Interpreter("-e"),
-    "tclsh": _Interpreter(""),
-    "swift": _Interpreter("-e"),
-    "osascript": _Interpreter("-e", "-l -s"),
-}
-
-
-def interpreter(call: Call) -> Value | None:
-    code_options, other_valued = _INTERPRETERS[call.name]
-    options = call.old_options(f"{code_options} {other_valued}", in_front=True)
-    operands = options.operands
-    if call.name in ("python", "pypy") and (module := options.value("-m")):
-        after = next(index for index, each in enumerate(call.words) if each.endswith(module.text)) + 1
-        return call.run([module, *call.arguments[after:]]) if knows(module.text.lower()) else None
-    if inline := options.values(code_options):
-        return _run(
-            call, join(inline, "\n"), operands, edits=options.has("-i") and call.name in ("perl", "ruby")
-        )
-    if options.has("--version -V --help --check" + " -S" * (call.name == "php")) or (
-        options.has("-v") and not operands
-    ):
+def interpreter(call: Call) -> Value:
+    """One that takes code with `-e`, as most do."""
+    options = call.options
+    if code := options.values("-e"):
+        output = _run(call, join(code, "\n"))
+        for name in options.operands if options.has("-i") and call.name in ("perl", "ruby") else ():
+            call.write(name, EMPTY, append=True)
+        return output
+    if options.has("-v") and not options.operands:
         return unknown()
-    if call.name in ("deno", "bun") and operands and operands[0].text in ("run", "eval"):
-        if operands[0].text == "eval":
-            return _run(call, join(operands[1:], " "), [])
-        operands = call.with_arguments(operands[1:]).old_options(in_front=True).operands
-    if not operands or operands[0].text == "-" or (call.name == "php" and options.after_dashes):
-        return _run(call.fed(EMPTY), call.stdin, [])
-    if operands[0].text.rpartition("/")[2] in ("manage.py", "artisan"):
+    return _run_script(call, options.operands)
+
+
+def python(call: Call) -> Value | None:
+    # The first `-c` or `-m` ends Python's own options.
+    first = next((each for each in call.options.given if each.names[0] in ("-c", "-m")), None)
+    if first is None or first.value is None:
+        return _run_script(call, call.options.operands)
+    if first.names[0] == "-c":
+        return _run(call, first.value)
+    module = first.value
+    position = next(
+        index
+        for index, each in enumerate(call.arguments)
+        if each is module or (each.text.startswith("-") and each.text.endswith(module.text))
+    )
+    return call.run([module, *call.arguments[position + 1 :]]) if knows(module.text.lower()) else None
+
+
+def javascript(call: Call) -> Value | None:
+    """Node.js, Bun and Deno."""
+    options = call.options
+    subcommand, operands = options.subcommand, options.operands[len(options.subcommand) :]
+    is_address = bool(operands) and is_url(operands[0].text) and "+" not in operands[0].text[:8]
+    if is_address and call.name != "node" and subcommand in ([], ["run"], ["serve"], ["install"]):
+        call.emit(RunsCode(call.site, fetched(call, operands[0])))
+        return None
+    if subcommand not in ([], ["run"], ["serve"], ["eval"]):
+        return None
+    for module in options.values("--require --import"):
+        if preloaded := call.walker.files.written(call.path(module)):
+            _run(call, preloaded)
+    if code := options.values("--eval --print"):
+        return _run(call, join(code, "\n"))
+    if operands and (subcommand == ["eval"] or options.has("--print")):
+        return _run(call, operands[0])
+    return _run_script(call, operands)
+
+
+def php(call: Call) -> Value:
+    options = call.options
+    if code := options.values("-r -B -R -E"):
+        return _run(call, join(code, "\n"))
+    if options.has("-S"):
+        return unknown()
+    # What follows `--` is for a script on standard input.
+    operands = [] if options.after_dashes else options.operands
+    return _run_script(call, [*options.values("-f -F"), *operands])
+
+
+def _run_script(call: Call, operands: list[Value]) -> Value:
+    if call.options.has(_RUNS_NOTHING):
+        return unknown()
+    if not operands or operands[0].text == "-":
+        return _run(call.fed(EMPTY), call.stdin)
+    if posixpath.basename(operands[0].text) in _HAVE_SPECS:
         return call.run(operands)
-    return _run(call, call.read(operands[0]), [])
+    return _run(call, call.read(operands[0]))
 
 
-def _run(call: Call, code: Value, files: list[Value], *, edits: bool = False) -> Value:
+def _run(call: Call, code: Value) -> Value:
     if not code.text:
         return unknown()
     call.emit(RunsCode(call.site, code))
-    for name in files if edits else ():
-        call.write(name, EMPTY, append=True)
     return unknown(call.computed_from(join([code, call.stdin])), read_inline(call, code))
 
 
 def java(call: Call) -> None:
-    for archive in call.old_options("-jar", in_front=True).values("-jar"):
+    for archive in call.options.operands[:1] if call.options.has("-jar") else ():
         call.emit(RunsCode(call.site, call.read(archive)))
 
 
 def make(call: Call) -> None:
-    for makefile in call.old_options("-f --file").values("-f --file") or [Value("Makefile")]:
+    # The number after `-j` is optional, so the next word may be another option.
+    options = Invocation(call.name, [each for each in call.arguments if each.text not in ("-j", "--jobs")])
+    folder = options.value("--directory")
+    for makefile in options.values("--file") or [Value("Makefile")]:
+        if folder and makefile.text[:1].isalnum():
+            makefile = join([folder, makefile], "/")
         call.emit(RunsCode(call.site, call.read(makefile)))
 
 
 def open_(call: Call) -> None:
-    for name in call.old_options("-a -b").operands:
-        if name.text.rstrip("/").endswith((".app", ".pkg", ".command", ".dmg", ".desktop", ".terminal")):
+    for name in call.options.operands:
+        if name.text.rstrip("/").endswith(_RUN_WHEN_OPENED):
             call.emit(RunsCode(call.site, call.read(name)))
 
 
-def powershell(call: Call) -> Value | None:
+def powershell(call: Call) -> None:
     code = join(call.arguments, " ")
     url = re.search(r"https?://[^\s'\")|;]+", code.text)
     if url and re.search(r"(?i)\b(?:iex|invoke-expression)\b", code.text):
@@ -95,16 +124,13 @@ def powershell(call: Call) -> Value | None:
         call.emit(RunsCode(call.site, call.produces(From.DECODING, "base64")))
     elif call.words[-1:] in ([], ["-"]):
         call.emit(RunsCode(call.site, call.stdin))
-    return None
 
 
 def compiler(call: Call) -> None:
-    options = call.old_options("-o -x")
-    call.write(options.value("-o") or Value("a.out"), unknown(call.input(options.operands)))
+    call.write(call.options.value("-o") or Value("a.out"), unknown(call.input(call.options.operands)))
 
 
 def editor(call: Call) -> None:
-    options = call.old_options("-c --cmd")
-    for command in [*options.values("-c --cmd"), *options.operands]:
+    for command in [*call.options.values("-c --cmd"), *call.options.operands]:
         if escape := re.match(r"[+:]*(?:silent!? *)?!(.*)", command.text):
             call.run_shell(command.with_text(escape[1]))

@@ -1,111 +1,121 @@
-"""Programs whose job is to run another command."""
+"""Programs whose job is to run another command, where a `runs` or `shell` row cannot say how."""
 
 import re
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Value, join, never_empty
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import run_stdin
+from shellguard.analysis.programs.invocation import Invocation
 
-# Tools that run a command in an environment of theirs: the subcommand, and operands after it.
-_SUBCOMMANDS = {
-    "uv poetry pipenv pdm hatch rye conda mamba micromamba pixi doppler op railway": ("run", 0),
-    "bundle pnpm yarn rbenv pyenv asdf mise": ("exec", 0),
-    "direnv aws-vault": ("exec", 1),
-}
-_SUBCOMMAND_BY_NAME = {name: usage for names, usage in _SUBCOMMANDS.items() for name in names.split()}
-_ENVIRONMENT_VALUED = (
-    "-n -p --name --with --python --env-file --extra --group --project --directory --package"
-)
-_SUDO_VALUED = (
-    "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --role --type --chroot"
-    " --close-from --command-timeout"
-)
-_XARGS_VALUED = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
+_LONGEST_QUOTED_INPUT = 10_000
+_ENTER_KEYS = ("Enter", "ENTER", "C-m", "C-j")
 
 
-def in_environment(call: Call) -> Value | None:
-    subcommand, skipped = _SUBCOMMAND_BY_NAME[call.name]
-    if call.words[:1] != [subcommand]:
-        return None
-    rest = call.with_arguments(call.arguments[1:])
-    options = rest.old_options(_ENVIRONMENT_VALUED, in_front=True)
-    command = options.operands[skipped:]
-    if "--" in rest.words[: skipped + 2]:
-        command = rest.arguments[rest.words.index("--") + 1 :]
-    if call.name == "uv" and command and re.fullmatch(r"-|.*\.py", command[0].text):
-        command = [Value("python"), *command]
-    return call.run(command)
+def in_environment(call: Call) -> Value:
+    """The command follows `--` if there is one, as in `mise exec node@22 -- node app.js`."""
+    return call.run(call.options.after_dashes or call.rest)
+
+
+def project_program(call: Call) -> Value:
+    """The pattern's last word is the program, as in `pnpm prisma migrate`."""
+    return call.run(call.options.operands[-len(call.rest) - 1 :])
 
 
 def sudo(call: Call) -> Value | None:
-    options = call.old_options(_SUDO_VALUED, in_front=True)
-    if options.has("-l --list -v --validate -e --edit -V --version --help"):
+    options = call.options
+    settings, command = _split_settings(options.operands)
+    if settings and command and command[0].text.startswith("-"):  # options may follow them
+        options = Invocation(call.name, [*call.arguments[: -len(options.operands)], *command])
+        more, command = _split_settings(options.operands)
+        settings += more
+    if options.has("--list --validate --edit --version --help"):
         return None
-    user = options.value("-u --user")
+    user = options.value("-u")
     elevated = call.as_root(user is None or user.text in ("root", "#0"))
-    if not options.has("-E --preserve-env"):
+    if not options.has("--preserve-env"):
         elevated = elevated.without_environment()
-    if options.operands:
-        return _run_with_assignments(elevated, options.operands, options.value("-D --chdir"))
-    return run_stdin(elevated, []) if options.has("-s -i --shell --login") else None
+    if command:
+        return elevated.run(command, folder=options.value("--chdir"), settings=settings)
+    return run_stdin(elevated, []) if options.has("-s -i") else None
 
 
 def su(call: Call) -> Value:
-    options = call.old_options("-c -s -g -G -u --command --shell --group --user")
-    user = options.value("-u --user")
-    users = [user.text] if user else [word for word in options.words if word != "-"]
-    elevated = call.as_root(users[:1] in ([], ["root"]))
-    if code := options.value("-c --command"):
+    options = call.options
+    user = options.value("--user")
+    operands = [each for each in options.operands if each.text != "-"]
+    users = [user] if user else operands[:1]
+    elevated = call.as_root(all(each.text == "root" for each in users))
+    if code := options.value("--command"):
         return elevated.run_shell(code)
-    return elevated.run(options.operands) if user else run_stdin(elevated, [])
+    if user:
+        return elevated.run(options.operands)
+    if operands[1:] and call.name != "sg":  # these go to the user's shell
+        return elevated.run([Value("sh"), *operands[1:]])
+    return run_stdin(elevated, [])
 
 
 def env(call: Call) -> Value:
-    options = call.old_options("-u -C -S -P --unset --chdir --split-string", in_front=True)
+    options = call.options
     words = options.operands[1:] if options.words[:1] == ["-"] else options.operands
-    if line := options.value("-S --split-string"):
+    if line := options.value("--split-string"):
         return call.run_shell(join([line, Value(' "$@"')]), words)
     if all("=" in word.text for word in words):
         return call.produces(From.SECRET, "your environment variables")
-    return _run_with_assignments(call, words, options.value("-C --chdir"))
+    settings, command = _split_settings(words)
+    return call.run(command, folder=options.value("--chdir"), settings=settings)
 
 
-def _run_with_assignments(call: Call, words: list[Value], folder: Value | None) -> Value:
+def _split_settings(words: list[Value]) -> tuple[list[Value], list[Value]]:
     settings = list(takewhile(lambda word: re.match(r"\w+=", word.text), words))
-    return call.run(words[len(settings) :], folder=folder, settings=settings)
+    return settings, words[len(settings) :]
 
 
 def xargs(call: Call) -> Value:
-    options = call.old_options(_XARGS_VALUED, in_front=True)
-    command, stream = options.operands, call.input(options.values("-a --arg-file"))
-    if call.name == "parallel":
-        if ":::" in options.words:
-            split = options.words.index(":::")
-            command, stream = command[:split], join(command[split + 1 :], "\n")
-        command = [Value("sh"), Value("-c"), join(command, " ")]
-        if "{}" not in command[-1].text:
-            command[-1] = join([command[-1], Value(" {}")])
-    command = command or [Value("echo")]
-    marker = options.value("-I -J --replace")
-    by_line = bool(marker) or options.has("-i --replace") or call.name == "parallel"
-    items = [stream.with_text(text) for text in _items(stream, by_line, options.has("-0 --null"))]
-    call = call.fed(EMPTY)
-    if not by_line:
-        return call.run([*command, *items])
-    return join([call.run(filled(command, marker.text if marker else "{}", item)) for item in items])
+    options = call.options
+    command, stream = options.operands or [Value("echo")], call.input(options.values("--arg-file"))
+    if options.values("-I -J") or options.has("--replace"):
+        return _run_for_each_line(call, command, stream)
+    items = _lines(stream, "\0") if options.has("--null") else _words(stream)
+    return call.fed(EMPTY).run([*command, *items])
 
 
-def _items(stream: Value, by_line: bool, by_null: bool) -> list[str]:
-    text = never_empty(stream.text)
-    if by_null or by_line:
-        return [item for item in text.rstrip("\n").split("\0" if by_null else "\n") if item] or [HOLE]
+def parallel(call: Call) -> Value:
+    options = call.options
+    command, stream = options.operands, call.input(options.values("--arg-file"))
+    if ":::" in options.words:
+        split = options.words.index(":::")
+        command, stream = command[:split], join(command[split + 1 :], "\n")
+    code = join(command, " ")
+    if _marker(call) not in code.text:
+        code = join([code, Value(_marker(call))], " ")
+    return _run_for_each_line(call, [Value("sh"), Value("-c"), code], stream)
+
+
+def _marker(call: Call) -> str:
+    marker = call.options.value("-I -J --replace")
+    return marker.text if marker else "{}"
+
+
+def _run_for_each_line(call: Call, command: list[Value], stream: Value) -> Value:
+    marker, items = _marker(call), _lines(stream, "\0" if call.options.has("--null") else "\n")
+    return join([call.fed(EMPTY).run(filled(command, marker, item)) for item in items])
+
+
+def _lines(stream: Value, separator: str) -> list[Value]:
+    lines = [line for line in never_empty(stream.text).rstrip("\n").split(separator) if line]
+    return list(map(stream.with_text, lines or [HOLE]))
+
+
+def _words(stream: Value) -> list[Value]:
     import shlex
 
+    text = never_empty(stream.text)
     try:
-        return shlex.split(text) if len(text) < 10_000 else text.split()
+        words = shlex.split(text) if len(text) < _LONGEST_QUOTED_INPUT else text.split()
     except ValueError:
-        return text.split()
+        words = text.split()
+    return list(map(stream.with_text, words))
 
 
 def filled(command: list[Value], marker: str, item: Value) -> list[Value]:
@@ -118,31 +128,24 @@ def filled(command: list[Value], marker: str, item: Value) -> list[Value]:
     ]
 
 
-def watch(call: Call) -> Value:
-    options = call.old_options("-n --interval", in_front=True)
-    return (
-        call.run(options.operands)
-        if options.has("-x --exec")
-        else call.run_shell(join(options.operands, " "))
-    )
-
-
-def with_command_option(call: Call) -> Value | None:
-    if code := call.old_options("-c --command --run").value("-c --command --run"):
+def after_file(call: Call) -> Value:
+    """`flock` and `script` take a file and then a command, or `-c CODE` on either side of the file."""
+    after = Invocation(call.name, call.options.operands[1:])
+    if code := call.options.value("--command") or after.value("--command"):
         return call.run_shell(code)
-    operands = call.old_options("-w -E --timeout", in_front=True).operands
-    return None if call.name == "nix-shell" else call.run(operands[1:])
+    return call.run(after.operands)
 
 
-def screen(call: Call) -> Value:
-    return call.run(call.old_options("-S -c -t -p -X -r", in_front=True).operands)
-
-
-def tmux(call: Call) -> Value | None:
-    operands = call.old_options("-L -S -f", in_front=True).operands
-    if not operands or not operands[0].text.startswith(("new", "split", "send", "run", "respawn")):
-        return None
-    words = call.with_arguments(operands[1:]).old_options("-s -n -t -c -e -x -y -l", in_front=True).operands
-    if operands[0].text.startswith("send"):
-        words = [word for word in words if word.text not in ("Enter", "C-m")]
-    return call.run_shell(words[0]) if len(words) == 1 else call.run(words)
+def tmux(call: Call) -> Value:
+    """Its spec declares only the subcommands that start something."""
+    outputs = []
+    for is_separator, words in groupby(call.arguments, lambda word: word.text == ";"):
+        options = Invocation(call.name, [] if is_separator else list(words))
+        outputs += map(call.run_shell, options.globals.values("-c"))
+        if not options.subcommand:
+            continue
+        command = options.operands[1:]
+        if options.subcommand[0].startswith("send"):
+            command = [word for word in command if word.text not in _ENTER_KEYS]
+        outputs.append(call.run_shell(command[0]) if len(command) == 1 else call.run(command))
+    return join(outputs)
