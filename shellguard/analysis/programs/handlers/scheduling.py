@@ -9,12 +9,12 @@ _OLD_TABLE = hole("crontab")
 
 
 def crontab(call: Call) -> Value:
-    options = call.old_options("-u")
+    options = call.options
     if options.has("-l"):
         return Value(_OLD_TABLE + "\n")
-    if options.has("-r"):
-        call.changes(Change.FILES, "deletes all your cron jobs")
-    elif not options.has("-e -T -V --help") and (table := call.input(options.operands[:1])).text:
+    if options.has("-e -r") or options.only_looks:
+        return EMPTY
+    if (table := call.input(options.operands[:1])).text:
         walk_cron_table(call.walker, table, call.frame)
         if table.known is not None:
             call.changes(Change.FILES, "replaces all your cron jobs")
@@ -24,13 +24,12 @@ def crontab(call: Call) -> Value:
 
 
 def at(call: Call) -> Value:
-    if code := call.input(call.old_options("-f -q -t").values("-f")):
+    if code := call.input(call.options.values("-f")):
         walk_later(call.walker, code, call.frame, "at a later time")
     return EMPTY
 
 
-def launchctl(call: Call) -> Value | None:
-    if call.words[:1] != ["submit"]:
-        return None
-    command = call.with_arguments(call.arguments[1:]).old_options("-l -p -o -e", in_front=True).operands
-    return call.later("as a service").run(command)
+def launchd_job(call: Call) -> Value:
+    """With `-p`, the command's first word is only the name that the program is given."""
+    program = call.options.value("-p")
+    return call.later("as a service").run([program, *call.rest[1:]] if program else call.rest)

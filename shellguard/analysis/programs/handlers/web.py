@@ -7,24 +7,25 @@ from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, join, unknown
 from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.options import Options
+from shellguard.analysis.programs.invocation import Invocation
 
-_CURL_DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode --json -F --form --form-string"
-_CURL_HEADERS = "-H --header -A --user-agent -e --referer --url-query"
-_CURL_LOGIN = "-u --user -b --cookie --oauth2-bearer"
-_CURL_VALUED = (
-    f"{_CURL_DATA} {_CURL_HEADERS} {_CURL_LOGIN} -T --upload-file -o --output --output-dir --url -X"
-    " --request -m --max-time --connect-timeout --retry --retry-delay --retry-max-time --proto --proto-redir"
-    " -w --write-out -x --proxy -U --proxy-user --noproxy -c --cookie-jar -D --dump-header -K --config -E"
-    " --cert --key --cacert --capath -r --range -C --continue-at -z --time-cond --limit-rate --max-redirs"
-    " --resolve --connect-to --interface --unix-socket --netrc-file --aws-sigv4 --ciphers --socks5"
-    " --socks5-hostname -Y -y -Q"
-)
-_WGET_VALUED = (
-    "-O --output-document -P --directory-prefix -o -a --output-file -i --input-file -t --tries -T --timeout"
-    " -w --wait -U --user-agent --header --post-data --post-file --body-data --body-file --method --user"
-    " --password -e -l -A -R -D -X -I -Q --referer --progress --secure-protocol --ca-certificate"
-)
+_CURL_DATA = "--data --data-ascii --data-binary --data-urlencode --json --form --variable --expand-data"
+_CURL_LITERAL_DATA = "--data-raw --form-string"  # in which `@` names no file
+_CURL_HEADERS = "--header --proxy-header --expand-header --user-agent --referer --url-query"
+_CURL_LOGIN = "--user --cookie --oauth2-bearer"
+# The commands of a .wgetrc that bear on where data goes, which wget compares without `_` and `-`.
+_WGETRC = {
+    "outputdocument": "--output-document",
+    "dirprefix": "--directory-prefix",
+    "postdata": "--post-data",
+    "postfile": "--post-file",
+    "bodydata": "--body-data",
+    "bodyfile": "--body-file",
+    "header": "--header",
+    "method": "--method",
+    "checkcertificate": "--check-certificate",
+    "useaskpass": "--use-askpass",
+}
 _LOGIN_HEADER = r"(?i)[\w-]*(?:auth|token|key|cookie|secret|signature)[\w-]*:"
 # An index of a search engine, or a whole repository.
 _DELETES_MUCH = r".*:9200/[^/]+/?|.*/_all|.*\*|.*//api\.github\.com/repos/[^/]+/[^/]+"
@@ -78,38 +79,39 @@ def _note_method(call: Call, url: Value, method: Value | None) -> None:
 
 
 def curl(call: Call) -> Value:
-    options = call.old_options(_CURL_VALUED)
-    named = [each for each in options.operands if not re.fullmatch(r"\d{1,7}[kKM]?", each.text)]
-    urls = [*named, *options.values("--url")] or [Value(HOLE)]
-    targets, folder = options.values("-o --output"), options.value("--output-dir")
-    uploads = _curl_uploads(call, options)
+    options = call.options
+    urls = [*options.operands, *options.values("--url --expand-url")] or [Value(HOLE)]
+    targets, folder = options.values("--output"), options.value("--output-dir")
+    uploads = _curl_uploads(call)
     printed = []
     for index, url in enumerate(urls):
         if url.text.startswith("file://"):
             body = call.read(url.with_text(url.text.removeprefix("file://")))
         else:
-            body = fetched(call, url, verified=not options.has("-k --insecure"))
+            body = fetched(call, url, verified=not options.has("--insecure"))
         for upload in uploads:
             call.emit(Sends(call.site, url.text, upload))
         for login in options.values(_CURL_LOGIN):
             call.emit(Sends(call.site, url.text, login, "login"))
         _send_headers(call, url, options.values(_CURL_HEADERS))
-        _note_method(call, url, options.value("-X --request"))
+        _note_method(call, url, options.value("--request"))
         if index < len(targets):
             printed.append(
                 call.output(join([folder, targets[index]], "/") if folder else targets[index], body)
             )
-        elif options.has("-O --remote-name --remote-name-all"):
+        elif options.has("--remote-name --remote-name-all"):
             _save(call, url, body, folder)
         else:
             printed.append(body)
     return join(printed)
 
 
-def _curl_uploads(call: Call, options: Options) -> list[Value]:
+def _curl_uploads(call: Call) -> list[Value]:
+    options = call.options
     uploads = [
-        call.stdin if name.text == "." else call.read(name) for name in options.values("-T --upload-file")
+        call.stdin if name.text == "." else call.read(name) for name in options.values("--upload-file")
     ]
+    uploads += options.values(_CURL_LITERAL_DATA)
     for data in options.values(_CURL_DATA):
         from_file = re.match(r"(?:[\w\[\].-]*=[@<]|\w*@)\"?([^;\"]+)", data.text)
         uploads.append(
@@ -119,33 +121,48 @@ def _curl_uploads(call: Call, options: Options) -> list[Value]:
 
 
 def wget(call: Call) -> Value:
-    options = call.old_options(_WGET_VALUED, abbreviated=True)
+    options = _wget_options(call)
+    if askpass := options.value("--use-askpass"):
+        call.run_shell(askpass)
+    checks = options.value("--check-certificate")
+    is_unchecked = checks is not None and checks.text.lower() in ("off", "no", "0", "quiet")
+    verified = not (is_unchecked or options.has("--no-check-certificate"))
     uploads = [
         *options.values("--post-data --body-data"),
         *map(call.read, options.values("--post-file --body-file")),
     ]
-    target = options.value("-O --output-document")
+    target = options.value("--output-document")
     printed = []
     for url in options.operands or [Value(HOLE)]:
-        body = fetched(call, url, verified=not options.has("--no-check-certificate"))
+        body = fetched(call, url, verified=verified)
         for upload in uploads:
             call.emit(Sends(call.site, url.text, upload))
-        _send_headers(call, url, options.values("--header -U --user-agent"))
+        _send_headers(call, url, options.values("--header --user-agent"))
         _note_method(call, url, options.value("--method"))
         if target:
             printed.append(call.output(target, body))
-        else:
-            _save(call, url, body, options.value("-P --directory-prefix"))
+        elif not options.has("--spider"):
+            _save(call, url, body, options.value("--directory-prefix"))
     return join(printed)
 
 
+def _wget_options(call: Call) -> Invocation:
+    """`-e post_file=x` is `--post-file=x`."""
+    implied = []
+    for command in call.options.values("--execute"):
+        name, _, value = command.text.partition("=")
+        if option := _WGETRC.get(re.sub(r"[\s_-]", "", name).lower()):
+            implied.append(command.with_text(f"{option}={value.strip()}"))
+    return Invocation(call.name, [*implied, *call.arguments]) if implied else call.options
+
+
 def downloader(call: Call) -> Value:
-    options = call.old_options("-o --out --output -d --dir -n -x -s")
+    options = call.options
     if not options.operands:
         return EMPTY
     url, *rest = options.operands
-    target = options.value("-o --out --output") or next(iter(rest), None)
-    folder = options.value("-d --dir")
+    target = options.value("-o") or next(iter(rest), None)
+    folder = options.value("--dir")
     if target:
         return call.output(join([folder, target], "/") if folder else target, fetched(call, url))
     _save(call, url, fetched(call, url), folder)
@@ -153,11 +170,11 @@ def downloader(call: Call) -> Value:
 
 
 def browser(call: Call) -> Value:
-    return join([fetched(call, url) for url in call.old_options().operands[-1:]])
+    return join([fetched(call, url) for url in call.options.operands[-1:]])
 
 
 def httpie(call: Call) -> Value:
-    options = call.old_options("-a --auth -A --auth-type -o --output -p --print --session --verify")
+    options = call.options
     operands = options.operands
     method = (
         operands[0]
@@ -168,7 +185,7 @@ def httpie(call: Call) -> Value:
     if url.text.startswith(":"):
         url = url.with_text("localhost" + url.text)
     _note_method(call, url, method)
-    for item in [call.stdin, *items]:
+    for item in [call.stdin, *items, *options.values("--raw")]:
         from_file = re.match(r"[\w-]*:?=?@(.+)", item.text)
         _send_headers(call, url, [item.with_text("@" + from_file[1]) if from_file else item])
-    return call.output(options.value("-o --output"), fetched(call, url))
+    return call.output(options.value("--output"), fetched(call, url))

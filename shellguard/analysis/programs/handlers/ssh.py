@@ -1,0 +1,176 @@
+"""SSH, and the programs that copy files over it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from shellguard.analysis.effects.paths import is_pattern
+from shellguard.analysis.effects.values import EMPTY, HOME, From, Value, join, shown, unknown
+from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
+from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.handlers.filesystem import copy
+from shellguard.analysis.programs.handlers.shells import run_stdin
+from shellguard.analysis.programs.invocation import Invocation, Options
+from shellguard.lazy import NamedTuple
+
+_REMOTE_PATH = r"(?s)(?:[a-z]+://([^/]+)|([^/:]+):)(.*)"
+_SETTING = r"(?s)\s*(\w+)[=\s]+(.*)"
+_SFTP_TRANSFER = r"(?m)^[-@ \t]*(?:re|m)?(get|put) +((?:-\w+ +)*)(\S+) *(\S*)"
+_SFTP_ESCAPE = r"(?m)^[-@ \t]*!(.+)"
+_RSYNC_DELETES = (
+    "--delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded"
+    " --delete-missing-args"
+)
+
+
+class _Location(NamedTuple):
+    host: str  # with any `user@`; empty for this machine
+    path: Value
+
+
+def _location(operand: Value) -> _Location:
+    remote = re.fullmatch(_REMOTE_PATH, operand.text)
+    return (
+        _Location(remote[1] or remote[2], operand.with_text(remote[3])) if remote else _Location("", operand)
+    )
+
+
+def _name_of(login: str) -> str:
+    return shown(login.rpartition("@")[2])
+
+
+def _sent_by(call: Call, host: str) -> Value:
+    return call.produces(From.DOWNLOAD, f"ssh://{host.removeprefix('ssh://')}")
+
+
+def _settings(options: Options, *keywords: str) -> Iterator[Value]:
+    """The values of `-o Keyword=value`."""
+    for setting in options.values("-o"):
+        found = re.fullmatch(_SETTING, setting.text)
+        if found and found[1].lower() in keywords and found[2] != "none":
+            yield setting.with_text(found[2])
+
+
+def _run_local_commands(call: Call, options: Options) -> None:
+    for command in _settings(options, "proxycommand", "localcommand", "knownhostscommand"):
+        call.run_shell(command)
+
+
+def _log_in(call: Call, host: str, command: Value | None, *, as_root: bool = False) -> Value:
+    """With no command, the shell there reads standard input."""
+    remote = call.elsewhere(f"on {_name_of(host)}").as_root(as_root or host.startswith("root@"))
+    with call.walker.scope.subshell():
+        call.enter(Value(HOME))
+        if command:
+            return remote.run_shell(command)
+        return unknown(run_stdin(remote, []) if call.stdin.text else EMPTY)
+
+
+def ssh(call: Call) -> Value | None:
+    # Options may follow the host too, up to the command's first word.
+    after_host, options = Invocation(call.name, call.options.operands[1:]), Options()
+    options.given = [*call.options.given, *after_host.given]
+    _run_local_commands(call, options)
+    if not call.options.operands:
+        return None
+    host = call.options.words[0]
+    words = after_host.operands or list(_settings(options, "remotecommand"))[:1]
+    call.emit(Connects(call.site, host))
+    call.emit(Sends(call.site, host, join([call.stdin, *words]), "copy"))
+    if options.has("-R") or any(_settings(options, "remoteforward")):
+        call.changes(Change.TUNNEL, f"lets {_name_of(host)} reach a port on your side")
+    users = [*options.values("-l"), *_settings(options, "user")]
+    as_root = any(user.text == "root" for user in users)
+    output = _log_in(call, host, join(words, " ") if words else None, as_root=as_root)
+    return output if output.known is not None else output.with_origins(*_sent_by(call, host).origins)
+
+
+def scp(call: Call) -> Value:
+    _run_local_commands(call, call.options)
+    if len(call.options.operands) > 1 and not call.options.only_looks:
+        *sources, target = map(_location, call.options.operands)
+        _transfer(call, sources, target, recursive=call.options.has("-r"))
+    return EMPTY
+
+
+def sftp(call: Call) -> None:
+    options = call.options
+    _run_local_commands(call, options)
+    if not options.operands:
+        return
+    first, target, *_ = *options.operands, Value(".")
+    source = _location(first)
+    host = source.host or first.text
+    call.emit(Connects(call.site, host))
+    if source.host and source.path.text:
+        _receive(call, source, target, recursive=options.has("-r"))
+    batch = call.input(options.values("-b")[-1:])
+    for verb, flags, origin, destination in re.findall(_SFTP_TRANSFER, batch.text):
+        recursive = "r" in flags.lower() or options.has("-r")
+        if verb == "get":
+            _receive(call, _Location(host, Value(origin)), Value(destination or "."), recursive=recursive)
+        else:
+            _send(call, Value(origin), _Location(host, Value(destination)), recursive=recursive)
+    for command in re.findall(_SFTP_ESCAPE, batch.text):
+        call.fed(EMPTY).run_shell(batch.with_text(command))
+
+
+def rsync(call: Call) -> Value:
+    options = call.options
+    locations = list(map(_location, options.operands))
+    host = next((each.host for each in locations if each.host), None)
+    if host and (server := options.value("--rsync-path")):  # in a dry run too
+        _log_in(call, host, server)
+    if len(locations) < 2 or options.only_looks:
+        return EMPTY
+    *sources, target = locations
+    _transfer(call, sources, target, recursive=options.has("--recursive --archive"))
+    if options.has(_RSYNC_DELETES) and any(map(_stands_for_its_content, sources)):
+        there = call.elsewhere(f"on {_name_of(target.host)}") if target.host else call
+        there.delete(target.path.with_text(f"{target.path.text or HOME}/*"), recursive=True, selective=True)
+    return EMPTY
+
+
+def _stands_for_its_content(source: _Location) -> bool:
+    """Then it is the target itself that is made to match, and not a folder in it."""
+    return posixpath.basename(source.path.text) in ("", ".") and bool(source.host or source.path.text)
+
+
+def _transfer(call: Call, sources: list[_Location], target: _Location, *, recursive: bool) -> None:
+    for source in sources:
+        if source.host:
+            call.emit(Connects(call.site, source.host))
+            if not target.host:
+                _receive(call, source, target.path, recursive=recursive)
+        elif target.host:
+            call.emit(Connects(call.site, target.host))
+            _send(call, source.path, target, recursive=recursive)
+        else:
+            copy(call, source.path, target.path, recursive=recursive)
+
+
+def _send(call: Call, source: Value, target: _Location, *, recursive: bool) -> None:
+    content = call.read(source, recursive=recursive)
+    call.emit(Sends(call.site, target.host, content, "copy"))
+    if content.origin(From.DOWNLOAD):  # a later `ssh` may run it
+        path = posixpath.join(HOME, target.path.text.removeprefix("~/"))
+        there = call.elsewhere(f"on {_name_of(target.host)}")
+        copy(there, source, target.path.with_text(path), recursive=recursive)
+
+
+def _receive(call: Call, source: _Location, target: Value, *, recursive: bool) -> None:
+    """The target may be the new file, or a folder that it is put into, so nothing counts as replaced."""
+    content, files = _sent_by(call, source.host), call.walker.files
+    is_a_folder = target.text.endswith(("/", ".", HOME))
+    if not is_a_folder:
+        call.write(target, content, append=True)
+    name = posixpath.basename(source.path.text)
+    if name in ("", "."):  # rsync then copies what is inside
+        files.unpack(call.path(target), content, among_others=is_a_folder)
+    elif is_pattern(name):
+        files.unpack(call.path(target), content, among_others=True)
+    else:
+        inside = target.with_text(f"{target.text}/{name}")
+        call.write(inside, content, append=True)
+        if recursive:
+            files.unpack(call.path(inside if is_a_folder else target), content)
