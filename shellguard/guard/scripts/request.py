@@ -5,11 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
+from shellguard.analysis.effects.values import HOLE, Value
+from shellguard.analysis.programs.invocation import Invocation, Option
+from shellguard.analysis.text import Span
 from shellguard.lazy import NamedTuple, regex
 
 MOST_REDIRECTS = 10
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+_BUNDLE = regex(r"-[^-=]{1,30}")
 _HEADER = regex(r"([A-Za-z][A-Za-z0-9-]*): *([!-~][ -~]*)")
 _LOGIN_HEADER = regex(r"(?i)auth|token|key|cookie|secret|signature")
 _FRAMING_HEADER = regex(r"(?i)host|range|content-.*|transfer-encoding|accept-encoding|connection")
@@ -41,8 +45,8 @@ class Transfer(NamedTuple):
 
 class _Client(NamedTuple):
     agent: str  # some sites serve the script only to these, and a web page to the rest
-    flags: dict[str, str]  # the names of options, by what they mean
-    valued: dict[str, str]
+    # One name of each option, by what it means. The program's spec has the other spellings.
+    understood: dict[str, str]
     refused: dict[str, str]
 
 
@@ -50,44 +54,39 @@ _SENDS, _LOGS_IN = "it sends data with its request", "it logs in to the site"
 _CLIENTS = {
     "curl": _Client(
         "curl/8.5.0",
-        flags={
-            "nothing": "-f --fail --fail-with-body --fail-early -s --silent -S --show-error -# --progress-bar"
-            " --no-progress-meter -q --disable -N --no-buffer -1 --tlsv1 --tlsv1.0 --tlsv1.1 --tlsv1.2"
-            " --tlsv1.3 --http1.1 --http2 -4 --ipv4 --retry-connrefused --retry-all-errors -g --globoff",
-            "follow": "-L --location",
-            "insecure": "-k --insecure",
+        understood={
+            "nothing": "--fail --fail-with-body --fail-early --silent --show-error --progress-bar"
+            " --no-progress-meter --disable --no-buffer --tlsv1 --tlsv1.0 --tlsv1.1 --tlsv1.2 --tlsv1.3"
+            " --http1.1 --http2 --ipv4 --retry-connrefused --retry-all-errors --globoff --max-time"
+            " --connect-timeout --retry --retry-delay --retry-max-time --proto-redir",
+            "follow": "--location",
+            "insecure": "--insecure",
             "compressed": "--compressed",
-            "own name": "-O --remote-name",
-        },
-        valued={
-            "nothing": "-m --max-time --connect-timeout --retry --retry-delay --retry-max-time --proto-redir",
+            "own name": "--remote-name",
             "protocols": "--proto",
             "url": "--url",
-            "target": "-o --output",
-            "header": "-H --header",
-            "agent": "-A --user-agent",
-            "method": "-X --request",
+            "target": "--output",
+            "header": "--header",
+            "agent": "--user-agent",
+            "method": "--request",
             "redirects": "--max-redirs",
         },
         refused={
-            _SENDS: "-d --data --data-ascii --data-binary --data-raw --data-urlencode --json -F --form -T"
+            _SENDS: "--data --data-ascii --data-binary --data-raw --data-urlencode --json --form"
             " --upload-file",
-            _LOGS_IN: "-u --user -n --netrc --netrc-file -b --cookie --oauth2-bearer -E --cert --key",
+            _LOGS_IN: "--user --netrc --netrc-file --cookie --oauth2-bearer --cert --key",
         },
     ),
     "wget": _Client(
         "Wget/1.21.4",
-        flags={
-            "nothing": "-q --quiet -nv --no-verbose -v --verbose --show-progress -4 --inet4-only --no-hsts"
-            " --https-only --no-config --retry-connrefused",
+        understood={
+            "nothing": "--quiet --no-verbose --verbose --show-progress --inet4-only --no-hsts --https-only"
+            " --no-config --retry-connrefused --tries --timeout --waitretry --progress --secure-protocol",
             "insecure": "--no-check-certificate",
-            "continue": "-c --continue",
-        },
-        valued={
-            "nothing": "-t --tries -T --timeout --waitretry --progress --secure-protocol",
-            "target": "-O --output-document",
+            "continue": "--continue",
+            "target": "--output-document",
             "header": "--header",
-            "agent": "-U --user-agent",
+            "agent": "--user-agent",
             "method": "--method",
             "redirects": "--max-redirect",
         },
@@ -120,39 +119,50 @@ def read_transfer(program: str, arguments: Sequence[Argument]) -> Transfer:
 
 
 def _options(program: str, arguments: Sequence[Argument]) -> Iterator[tuple[str, Argument]]:
-    client, waiting = _CLIENTS[program], iter(arguments)
-    for argument in waiting:
-        word = _literal(argument)
-        if not word.startswith("-"):
-            yield "url", argument
-            continue
-        for name, attached in _names(word, client):
-            if meaning := _meaning(name, client.valued):
-                if (value := next(waiting, None) if attached is None else Argument(attached)) is None:
-                    raise Unfaithful(f"{program}'s {name} has no value")
-                yield meaning, value
-            elif (meaning := _meaning(name, client.flags)) and attached is None:
-                yield meaning, Argument("")
-            else:
-                unknown = f"a copy cannot do what {program}'s {name[:40]} does"
-                raise Unfaithful(_meaning(name, client.refused) or unknown)
+    # Each word's span is its position, by which a value leads back to the argument that it came from.
+    words = [
+        Value(HOLE if argument.value is None else argument.value, span=Span(position, position))
+        for position, argument in enumerate(arguments)
+    ]
+    whole = dict(zip(words, arguments, strict=True))
+    invocation, client = Invocation(program, words), _CLIENTS[program]
+    for option in invocation.given:
+        meaning, name = _meaning(option, client.understood), _spelling(option, words)
+        if not meaning or (option.value and not option.takes):
+            raise Unfaithful(_meaning(option, client.refused) or _cannot_copy(program, name))
+        if option.takes and not option.value:
+            raise Unfaithful(f"{program}'s {name} has no value")
+        value = option.value or Value("")
+        yield meaning, whole.get(value, Argument(value.text))
+    _check_spellings(invocation)
+    for operand in invocation.operands:
+        yield "url", whole[operand]
 
 
-def _names(word: str, client: _Client) -> Iterator[tuple[str, str | None]]:
-    """The options in one word, the last with any value that is attached to it."""
-    if word.startswith("--") or word == "-" or _meaning(word, client.flags):
-        name, equals, attached = word.partition("=")
-        yield name, attached if equals else None
-        return
-    for end, letter in enumerate(word[1:], 2):
-        if _meaning(f"-{letter}", client.valued):
-            yield f"-{letter}", word[end:] or None
-            return
-        yield f"-{letter}", None
+def _check_spellings(invocation: Invocation) -> None:
+    """The parser also reads what some versions refuse, or read otherwise: `--outp x`, `-o=x` and `--`."""
+    values = {each.value.span: each.value.text for each in invocation.given if each.value}
+    declared = invocation.spec.declared()
+    for word in invocation.arguments:
+        name = word.text.removesuffix(values.get(word.span, ""))
+        is_long_option = name.startswith("--") and name.removesuffix("=") in declared
+        if name.startswith("-") and not is_long_option and not _BUNDLE.fullmatch(name):
+            raise Unfaithful(_cannot_copy(invocation.program, name))
 
 
-def _meaning(name: str, options: dict[str, str]) -> str | None:
-    return next((meaning for meaning, names in options.items() if name in names.split()), None)
+def _meaning(option: Option, names_by_meaning: dict[str, str]) -> str | None:
+    spellings = set(option.names)
+    return next((each for each, names in names_by_meaning.items() if spellings & set(names.split())), None)
+
+
+def _spelling(option: Option, words: Sequence[Value]) -> str:
+    """The name that the paste uses. A letter in a bundle is the option's first."""
+    pasted = {word.text.partition("=")[0] for word in words}
+    return next((name for name in option.names if name in pasted), option.names[0])
+
+
+def _cannot_copy(program: str, option: str) -> str:
+    return f"a copy cannot do what {program}'s {option[:40]} does"
 
 
 def _literal(argument: Argument) -> str:

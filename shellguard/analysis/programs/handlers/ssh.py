@@ -10,7 +10,6 @@ from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.filesystem import copy
 from shellguard.analysis.programs.handlers.shells import run_stdin
-from shellguard.analysis.programs.invocation import Invocation, Options
 from shellguard.lazy import NamedTuple
 
 _REMOTE_PATH = r"(?s)(?:[a-z]+://([^/]+)|([^/:]+):)(.*)"
@@ -43,16 +42,16 @@ def _sent_by(call: Call, host: str) -> Value:
     return call.produces(From.DOWNLOAD, f"ssh://{host.removeprefix('ssh://')}")
 
 
-def _settings(options: Options, *keywords: str) -> Iterator[Value]:
+def _settings(call: Call, *keywords: str) -> Iterator[Value]:
     """The values of `-o Keyword=value`."""
-    for setting in options.values("-o"):
+    for setting in call.options.values("-o"):
         found = re.fullmatch(_SETTING, setting.text)
         if found and found[1].lower() in keywords and found[2] != "none":
             yield setting.with_text(found[2])
 
 
-def _run_local_commands(call: Call, options: Options) -> None:
-    for command in _settings(options, "proxycommand", "localcommand", "knownhostscommand"):
+def _run_local_commands(call: Call) -> None:
+    for command in _settings(call, "proxycommand", "localcommand", "knownhostscommand"):
         call.run_shell(command)
 
 
@@ -67,26 +66,24 @@ def _log_in(call: Call, host: str, command: Value | None, *, as_root: bool = Fal
 
 
 def ssh(call: Call) -> Value | None:
-    # Options may follow the host too, up to the command's first word.
-    after_host, options = Invocation(call.name, call.options.operands[1:]), Options()
-    options.given = [*call.options.given, *after_host.given]
-    _run_local_commands(call, options)
-    if not call.options.operands:
+    options = call.options
+    _run_local_commands(call)
+    if not options.operands:
         return None
-    host = call.options.words[0]
-    words = after_host.operands or list(_settings(options, "remotecommand"))[:1]
+    host = options.words[0]
+    words = options.operands[1:] or list(_settings(call, "remotecommand"))[:1]
     call.emit(Connects(call.site, host))
     call.emit(Sends(call.site, host, join([call.stdin, *words]), "copy"))
-    if options.has("-R") or any(_settings(options, "remoteforward")):
+    if options.has("-R") or any(_settings(call, "remoteforward")):
         call.changes(Change.TUNNEL, f"lets {_name_of(host)} reach a port on your side")
-    users = [*options.values("-l"), *_settings(options, "user")]
+    users = [*options.values("-l"), *_settings(call, "user")]
     as_root = any(user.text == "root" for user in users)
     output = _log_in(call, host, join(words, " ") if words else None, as_root=as_root)
     return output if output.known is not None else output.with_origins(*_sent_by(call, host).origins)
 
 
 def scp(call: Call) -> Value:
-    _run_local_commands(call, call.options)
+    _run_local_commands(call)
     if len(call.options.operands) > 1 and not call.options.only_looks:
         *sources, target = map(_location, call.options.operands)
         _transfer(call, sources, target, recursive=call.options.has("-r"))
@@ -95,7 +92,7 @@ def scp(call: Call) -> Value:
 
 def sftp(call: Call) -> None:
     options = call.options
-    _run_local_commands(call, options)
+    _run_local_commands(call)
     if not options.operands:
         return
     first, target, *_ = *options.operands, Value(".")
