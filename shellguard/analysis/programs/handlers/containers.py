@@ -1,98 +1,151 @@
-"""Docker, Kubernetes and their kin."""
+"""What goes into a container, a pod or a virtual machine: a command, a part of this machine, a manifest."""
 
 import re
 
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.paths import canonical
-from shellguard.analysis.effects.values import HOLE, Value, shown
+from shellguard.analysis.effects.values import HOLE, HOME, Value
 from shellguard.analysis.effects.vocabulary import Change, Installs
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.options import Options
 
-_ENGINES = "docker podman nerdctl docker-compose podman-compose"
-_ENGINE_VALUED = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
-_RUN_VALUED = "-v -e -p -w -u -h -m -l -a -c"
-_RUN_FLAGS = (
-    "--rm --detach --interactive --tty --privileged --init --read-only --publish-all --quiet --help --no-deps"
-    " --no-TTY --build --service-ports --remove-orphans --use-aliases --oom-kill-disable --no-healthcheck"
-    " --sig-proxy --force --volumes --replace"
-)
-_KUBECTL_VALUED = (
-    "-n --namespace --context --kubeconfig --cluster -c --container -f --filename -k -l --selector -o"
-    " --image --as --as-group --user --server -s --token --request-timeout"
-)
+_DOCKER = "control of Docker, and so of this machine"
+# As `canonical` spells them. WSL and Docker Desktop have names of their own for the host's folders.
 _HOST_PLACES = {
     "/": "this machine's whole file system",
     "/etc": "this machine's /etc",
     "~": "your home folder",
-    "/home": "every home folder",
     "~/.ssh": "your SSH keys",
-    "/var/run/docker.sock": "control of Docker, and so of this machine",
-    "/run/docker.sock": "control of Docker, and so of this machine",
+    **dict.fromkeys(
+        "/home /users /var/home /usr/home /export/home /mnt/c/users /c/users /host_mnt/users".split(),
+        "every home folder",
+    ),
+    **dict.fromkeys(("/var/run/docker.sock", "/run/docker.sock", "/var/run", "/run"), _DOCKER),
 }
+_ARCHIVES = (".tgz", ".tar.gz")
+_ROOT_CAPABILITIES = {"ALL", "SYS_ADMIN", "SYS_MODULE"}
 
 
-def engine(call: Call) -> Value | None:
-    words = call.old_options(_ENGINE_VALUED, in_front=True).operands
-    while words and words[0].text in ("container", "compose"):
-        words = Options(words[1:], _ENGINE_VALUED, in_front=True).operands
-    subcommand = words[0].text if words else ""
-    options = Options(words[1:], _RUN_VALUED, in_front=True, flags=_RUN_FLAGS)
-    if subcommand == "rm" and HOLE in options.words:
+def create(call: Call) -> Value | None:
+    return _start(call, "in a new container")
+
+
+def execute(call: Call) -> Value | None:
+    return _start(call, f"in the container {call.rest[0].shown}") if call.rest else None
+
+
+def remove(call: Call) -> None:
+    if any(name.text == HOLE for name in call.rest) and not call.options.only_looks:
         call.changes(Change.DATA, "deletes a whole list of containers, with the files in them")
-    if subcommand not in ("run", "create", "exec") or not options.operands:
-        return None
-    if access := _host_access(call, options):
-        call.changes(Change.HOST_ACCESS, f"gives a container {access}")
-    name, *command = options.operands
-    where = f"in the container {name.shown}" if subcommand == "exec" else "in a new container"
-    return _run_inside(call, where, [*options.values("--entrypoint"), *command])
 
 
-def _run_inside(call: Call, where: str, command: list[Value]) -> Value | None:
-    with call.walker.scope.subshell():
-        call.walker.scope.set("PWD", Value("."))
-        return call.elsewhere(where).run(command) if command else None
+def in_pod(call: Call) -> Value | None:
+    return _run_inside(call, f"in the pod {call.rest[0].shown}", _command(call)) if call.rest else None
 
 
-def _host_access(call: Call, options: Options) -> str | None:
-    sources = [volume.with_text(volume.text.partition(":")[0]) for volume in options.values("-v --volume")]
-    for mount in options.values("--mount"):
-        sources += map(mount.with_text, re.findall(r"\b(?:source|src)=([^,]*)", mount.text))
-    for source in sources:
-        if place := _HOST_PLACES.get(canonical(call.path(source))):
-            return place
-    capabilities = {value.text.upper().removeprefix("CAP_") for value in options.values("--cap-add")}
-    if options.has("--privileged") or capabilities & {"ALL", "SYS_ADMIN", "SYS_MODULE"}:
-        return "root's powers over this machine"
-    return (
-        "this machine's processes" if any(value.text == "host" for value in options.values("--pid")) else None
+def in_virtual_machine(call: Call) -> Value | None:
+    return _run_inside(call, "in a virtual machine", _command(call))
+
+
+def apply_manifests(call: Call) -> None:
+    if call.options.only_looks:
+        return
+    for name in call.options.values("--filename --kustomize"):
+        call.emit(
+            _at_location(call, name if is_url(name.text) else name.with_origins(*call.read(name).origins))
+        )
+
+
+def install_chart(call: Call) -> None:
+    """The chart is the last operand: a URL, a folder, an archive, or a name in a repository."""
+    if not call.rest or call.options.only_looks:
+        return
+    chart, version = call.rest[-1], call.options.value("--version")
+    if chart.text.startswith("oci://"):
+        registry, _, name = chart.text.rpartition("/")
+        chart = chart.with_text(chart.text.removeprefix("oci://"))
+    elif is_url(chart.text) or chart.text.startswith((".", "/", HOME)) or chart.text.endswith(_ARCHIVES):
+        call.emit(_at_location(call, _with_download(call, chart)))
+        return
+    else:
+        repository = call.options.value("--repo")
+        registry, name = repository.text if repository else "", chart.text
+    call.emit(
+        Installs(
+            call.site,
+            chart,
+            ecosystem=call.options.spec.ecosystem,
+            name=name,
+            version=version.text if version else None,
+            location=registry or None,
+        )
     )
 
 
-def kubectl(call: Call) -> Value | None:
-    options = call.old_options(_KUBECTL_VALUED)
-    subcommand, *rest = options.words or [""]
-    if subcommand in ("exec", "run", "debug", "rsh") and rest:
-        command = options.after_dashes if options.after_dashes is not None else options.operands[2:]
-        return _run_inside(call, f"in the pod {shown(rest[0])}", command)
-    if subcommand in ("apply", "create") and not options.has("--dry-run"):
-        for name in options.values("-f --filename -k"):
-            call.emit(
-                Installs(
-                    call.site, name if is_url(name.text) else name.with_origins(*call.read(name).origins)
-                )
-            )
-    return None
+def install_plugin(call: Call) -> None:
+    for plugin in () if call.options.only_looks else call.rest:
+        installs = _at_location(call, _with_download(call, plugin))
+        is_repository = is_url(plugin.text) and not plugin.text.endswith(_ARCHIVES)
+        call.emit(installs._replace(source="git") if is_repository else installs)
 
 
-def virtual_machine(call: Call) -> Value | None:
-    options = call.old_options("-c --command")
-    if options.words[:1] == ["ssh"] and (code := options.value("-c --command")):
-        return call.elsewhere("in a virtual machine").run_shell(code)
-    if options.words[:1] == ["exec"]:
-        return _run_inside(call, "in a virtual machine", options.after_dashes or options.operands[2:])
-    return None
+def _with_download(call: Call, name: Value) -> Value:
+    """A file that the paste has written brings along where it came from."""
+    written = None if is_url(name.text) else call.walker.files.written(call.path(name))
+    return name._replace(origins=written.origins if written else ())
 
 
-_VOLUMES = "deletes Docker volumes and the data in them"
+def _at_location(call: Call, package: Value) -> Installs:
+    return Installs(
+        call.site,
+        package,
+        ecosystem=call.options.spec.ecosystem,
+        source="url" if is_url(package.text) else "path",
+        location=package.text,
+    )
+
+
+def _command(call: Call) -> list[Value]:
+    """What follows `--`, or else the name of the place to run it in."""
+    after_dashes = call.options.after_dashes
+    return call.rest[1:] if after_dashes is None else after_dashes
+
+
+def _start(call: Call, where: str) -> Value | None:
+    if not call.rest or call.options.only_looks:
+        return None
+    if access := _host_access(call):
+        call.changes(Change.HOST_ACCESS, f"gives a container {access}")
+    entrypoint = call.options.value("--entrypoint")
+    command = [entrypoint, *call.rest[1:]] if entrypoint and entrypoint.text else call.rest[1:]
+    return _run_inside(call, where, command)
+
+
+def _run_inside(call: Call, where: str, command: list[Value]) -> Value | None:
+    if not command or call.options.is_dry_run:
+        return None
+    with call.walker.scope.subshell():
+        call.walker.scope.set("PWD", Value("."))
+        return call.elsewhere(where).run(command)
+
+
+def _host_access(call: Call) -> str | None:
+    options = call.options
+    for source in _mounted(call):
+        if place := _HOST_PLACES.get(canonical(call.path(source))):
+            return place
+    if options.has("--use-api-socket"):
+        return _DOCKER
+    added = ",".join(each.text for each in options.values("--cap-add")).upper().split(",")
+    if options.has("--privileged") or any(each.removeprefix("CAP_") in _ROOT_CAPABILITIES for each in added):
+        return "root's powers over this machine"
+    namespace = options.value("--pid")
+    return "this machine's processes" if namespace and namespace.text == "host" else None
+
+
+def _mounted(call: Call) -> list[Value]:
+    """This machine's paths. `-v /data` and `-v data:/data` make volumes, and share nothing."""
+    volumes = [each for each in call.options.values("--volume") if ":" in each.text]
+    sources = [each.with_text(each.text.partition(":")[0]) for each in volumes]
+    for mount in call.options.values("--mount"):
+        sources += map(mount.with_text, re.findall(r"\b(?:source|src)=([^,]*)", mount.text))
+    return [each for each in sources if not each.text[:1].isalnum()]
