@@ -3,25 +3,35 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from shellguard.analysis.effects.vocabulary import Deletes
+from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.files import SettingsError
 from shellguard.guard.machine.commands import Command, Step, Unknown
 from shellguard.guard.machine.deadline import Answer
 from shellguard.guard.machine.targets import clouds, kubernetes
-from shellguard.guard.machine.targets import clouds as terraform
 from shellguard.guard.machine.targets.target import Target, is_production
 from shellguard.guard.settings import DEFAULT_PRODUCTION, load_settings
 from shellguard.guard.team.in_force import Policies
 from shellguard.wording import quoted
 
+# By the `target` key of a program's spec.
 _READERS: dict[str, Callable[[Command], Target | None]] = {
-    "kubectl oc k helm helmfile flux istioctl": kubernetes.context,
-    "aws eksctl cdk sam": clouds.aws_profile,
-    "gcloud gsutil bq": clouds.google_project,
-    "az": clouds.azure_subscription,
-    "terraform tofu tf": terraform.workspace,
+    "kubernetes": kubernetes.context,
+    "aws": clouds.aws_profile,
+    "google": clouds.google_project,
+    "azure": clouds.azure_subscription,
+    "terraform": clouds.terraform_workspace,
 }
-TOOLS = {program: find for programs, find in _READERS.items() for program in programs.split()}
 _LOADERS = ("source", ".", "eval")
+
+
+class _Tools:
+    """The names, aliases included, of the programs that have a target."""
+
+    def __contains__(self, name: str) -> bool:
+        return spec_of(resolve(name)[0]).target is not None
+
+
+TOOLS = _Tools()
 
 
 def has_target(step: Step) -> bool:
@@ -51,9 +61,13 @@ def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
         yield Answer((*production, *others), production=bool(production))
 
 
+def _target(command: Command) -> Target | None:
+    return _READERS[str(command.invocation.spec.target)](command)
+
+
 def _known_target(command: Command) -> Target | None:
     try:
-        return TOOLS[command.program](command)
+        return _target(command)
     except Unknown:
         return None
 
@@ -61,7 +75,7 @@ def _known_target(command: Command) -> Target | None:
 def hits_production(step: Step, patterns: Sequence[str]) -> bool | None:
     """None if only running the paste would tell."""
     try:
-        found = [TOOLS[command.program](command) for command in step.command.readings]
+        found = [_target(command) for command in step.command.readings]
     except Unknown:
         return None
     if any(is_production(name, patterns) for target in found if target for name in target.names):

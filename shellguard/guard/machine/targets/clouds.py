@@ -1,4 +1,4 @@
-"""The AWS profile, Google Cloud project and Azure subscription."""
+"""The AWS profile, Google Cloud project, Azure subscription and Terraform workspace."""
 
 import configparser
 import json
@@ -6,12 +6,14 @@ import os
 from contextlib import suppress
 
 from shellguard.guard.machine.commands import Command, Unknown
-from shellguard.guard.machine.targets.target import Target, is_call, operand_after, read_settings
+from shellguard.guard.machine.targets.target import Target, is_call, operand_after, option, read_settings
 from shellguard.wording import quoted
+
+_WORKSPACE = "terraform|tofu|terragrunt workspace|env"
 
 
 def aws_profile(command: Command) -> Target | None:
-    name = command.option("-p --profile" if command.program == "eksctl" else "--profile")
+    name = option(command, "--profile")
     if command.previous and command.previous.runs.site.span == command.runs.site.span:
         name = name or operand_after(command.previous, "aws-vault exec")
     if not name:
@@ -36,7 +38,7 @@ def aws_profile(command: Command) -> Target | None:
 
 
 def google_project(command: Command) -> Target | None:
-    project = command.option("--project --project_id") or command.variable("CLOUDSDK_CORE_PROJECT")
+    project = option(command, "--project --project_id") or command.variable("CLOUDSDK_CORE_PROJECT")
     configuration = ""
     if not project:
         folder = command.path(command.variable("CLOUDSDK_CONFIG") or command.in_home(".config/gcloud"))
@@ -57,7 +59,7 @@ def _configuration(command: Command, folder: str) -> str:
         operand_after(each, "gcloud config configurations activate|create") for each in command.earlier
     )
     return (
-        command.option("--configuration")
+        option(command, "--configuration")
         or command.variable("CLOUDSDK_ACTIVE_CONFIG_NAME")
         or next(filter(None, activated), "")
         or read_settings(os.path.join(folder, "active_config")).strip()
@@ -67,19 +69,15 @@ def _configuration(command: Command, folder: str) -> str:
 
 def _project_set_earlier(command: Command, configuration: str, folder: str) -> str:
     for earlier in command.earlier:
-        project = operand_after(earlier, "gcloud config set project|core/project", "--configuration")
+        project = operand_after(earlier, "gcloud config set project|core/project")
         if project and _configuration(earlier, folder) == configuration:
             return project
     return ""
 
 
 def azure_subscription(command: Command) -> Target | None:
-    chosen = (
-        each.option("-s -n --subscription --name")
-        for each in command.earlier
-        if is_call(each, "az account set")
-    )
-    name = command.option("--subscription") or next(chosen, "")
+    chosen = (option(each, "--subscription") for each in command.earlier if is_call(each, "az account set"))
+    name = option(command, "--subscription") or next(chosen, "")
     identifier = ""
     with suppress(Unknown, ValueError, KeyError, TypeError):
         folder = command.path(command.variable("AZURE_CONFIG_DIR") or command.in_home(".azure"))
@@ -99,20 +97,16 @@ def _ini(path: str) -> configparser.RawConfigParser:
     return sections
 
 
-_WORKSPACE = "terraform|tofu|tf workspace"
-_VALUED = "-chdir"
-
-
-def workspace(command: Command) -> Target:
+def terraform_workspace(command: Command) -> Target:
     folder = _folder(command)
     selected = (
         name
         for each in command.earlier
-        if (name := operand_after(each, f"{_WORKSPACE} select|new", _VALUED)) and _folder(each) == folder
+        if (name := operand_after(each, f"{_WORKSPACE} select|new")) and _folder(each) == folder
     )
     data = os.path.join(folder, command.variable("TF_DATA_DIR") or ".terraform")
     name = (
-        operand_after(command, f"{_WORKSPACE} delete", _VALUED)
+        operand_after(command, f"{_WORKSPACE} delete")
         or command.variable("TF_WORKSPACE")
         or next(selected, "")
         or read_settings(os.path.join(data, "environment")).strip()
@@ -126,4 +120,4 @@ def workspace(command: Command) -> Target:
 
 
 def _folder(command: Command) -> str:
-    return command.path(command.option("-chdir"))
+    return command.path(option(command, "-chdir"))

@@ -4,22 +4,17 @@ import os
 from typing import Any
 
 from shellguard.guard.machine.commands import Command, Unknown
-from shellguard.guard.machine.targets.target import Target, is_call, operand_after, read_settings
+from shellguard.guard.machine.targets.target import Target, is_call, operand_after, option, read_settings
 from shellguard.wording import quoted
 
-_VALUED = (
-    "--kubeconfig --context --cluster --user -n --namespace --region --zone --location --project --profile"
-)
-_SHORT_VALUED = "-c -f -k -l -n -o -p -s"  # so that `-ojson` is not read as `-s on`
-_HELMS = ("helm", "helmfile")
 _DEEPEST = 32
 
 
 def context(command: Command) -> Target | None:
-    is_helm = command.program in _HELMS
-    name = command.option("--context --kube-context")
-    namespace = command.option("-n --namespace", _SHORT_VALUED)
-    server = command.option("--kube-apiserver" if is_helm else "-s --server", _SHORT_VALUED)
+    is_helm = "--kube-context" in command.invocation.spec.root["options"]  # helm, or what runs it
+    name = option(command, "--context --kube-context")
+    namespace = option(command, "--namespace")
+    server = option(command, "--kube-apiserver --server")
     if is_helm:
         name = name or command.variable("HELM_KUBECONTEXT")
         namespace = namespace or command.variable("HELM_NAMESPACE")
@@ -38,9 +33,9 @@ def context(command: Command) -> Target | None:
     if not (name := name or current):
         return None
     details = contexts.get(name, {})
-    cluster = command.option("--cluster") or str(details.get("cluster", ""))
+    cluster = option(command, "--cluster") or str(details.get("cluster", ""))
     namespace = namespace or _switched_namespace(command) or str(details.get("namespace", ""))
-    if command.options().has("-A --all-namespaces"):
+    if command.invocation.has("--all-namespaces"):
         namespace = ""
     what = f"the Kubernetes context {quoted(name)}"
     what += f", cluster {quoted(cluster)}" if cluster not in name else ""
@@ -49,7 +44,7 @@ def context(command: Command) -> Target | None:
 
 
 def _files(command: Command) -> list[str]:
-    if named := command.option("--kubeconfig"):
+    if named := option(command, "--kubeconfig"):
         return [command.path(named)]
     listed = [command.path(each) for each in command.variable("KUBECONFIG").split(os.pathsep) if each]
     return listed or [command.in_home(".kube/config")]
@@ -66,14 +61,14 @@ def _switched_to(command: Command) -> str:
 
 
 def _switch(command: Command) -> str:
-    if is_call(command, "aws eks update-kubeconfig", _VALUED):
-        return command.option("--alias") or command.option("--name")
+    if is_call(command, "aws eks update-kubeconfig"):
+        return option(command, "--alias") or option(command, "--name")
     if is_call(command, "az aks get-credentials"):
-        return command.option("--context") or command.option("-n --name")
-    if is_call(command, "kubectx") and not command.options().given:
+        return option(command, "--context") or option(command, "--name")
+    if is_call(command, "kubectx") and not command.invocation.given:
         return operand_after(command, "kubectx")
-    return operand_after(command, "kubectl|oc|k config use-context|use", _VALUED) or operand_after(
-        command, "gcloud container clusters get-credentials", _VALUED
+    return operand_after(command, "kubectl|oc config use-context|use") or operand_after(
+        command, "gcloud container clusters get-credentials"
     )
 
 
@@ -81,10 +76,8 @@ def _switched_namespace(command: Command) -> str:
     for earlier in command.earlier:
         if _switch(earlier):
             break
-        if is_call(earlier, "kubectl|oc|k config set-context", _VALUED) and earlier.options().has(
-            "--current"
-        ):
-            namespace = earlier.option("--namespace")
+        if is_call(earlier, "kubectl|oc config set-context") and earlier.invocation.has("--current"):
+            namespace = option(earlier, "--namespace")
         else:
             namespace = operand_after(earlier, "kubens") or operand_after(earlier, "oc project")
         if namespace:

@@ -8,10 +8,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from shellguard.analysis.programs.spec import resolve
 from shellguard.files import decode_saved
 from shellguard.guard.machine.commands import Command, Unknown
 
 _MAX_BYTES = 4 << 20
+_WORD = re.compile(r"(?:[^\W\d_]|\*)+|\d+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_NEGATION = re.compile(r"\b(non|not|pre) ")
 
 
 class Target(NamedTuple):
@@ -35,22 +39,26 @@ def read_settings(path: str) -> str:
         raise Unknown from None
 
 
-def is_call(command: Command, words: str, valued: str = "") -> bool:
+def option(command: Command, names: str) -> str:
+    """The value given with one of these options, or ''."""
+    invocation = command.invocation
+    value = invocation.value(names) or invocation.globals.value(names)
+    return command.filled(value.text) if value else ""
+
+
+def is_call(command: Command, words: str) -> bool:
     """Whether the program and its first operands are these. `|` separates spellings of one."""
-    wanted = [word.split("|") for word in words.split()]
-    given = [command.program, *command.options(valued).words]
+    programs, *wanted = (word.split("|") for word in words.split())
+    if resolve(command.program)[0] not in programs:  # spares most commands a parse
+        return False
+    given = command.invocation.words
     return len(given) >= len(wanted) and all(map(operator.contains, wanted, given))
 
 
-def operand_after(command: Command, words: str, valued: str = "") -> str:
+def operand_after(command: Command, words: str) -> str:
     """The operand after these, as in `kubectl config use-context NAME`; '' for any other command."""
-    rest = command.options(valued).words[len(words.split()) - 1 :]
-    return command.filled(rest[0]) if rest and is_call(command, words, valued) else ""
-
-
-_WORD = re.compile(r"(?:[^\W\d_]|\*)+|\d+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_NEGATION = re.compile(r"\b(non|not|pre) ")
+    rest = command.invocation.words[len(words.split()) - 1 :] if is_call(command, words) else []
+    return command.filled(rest[0]) if rest else ""
 
 
 def is_production(name: str, patterns: Sequence[str]) -> bool:
