@@ -17,7 +17,7 @@ class Place(NamedTuple):
     @classmethod
     def here(cls) -> "Place":
         """This process's, which a child of the user's shell shares with it."""
-        return cls(current_folder(), os.path.expanduser("~"), dict(os.environ), is_root=os.geteuid() == 0)
+        return cls(current_folder(), os.path.expanduser("~"), os.environ, is_root=os.geteuid() == 0)
 
     def absolute(self, path: str) -> str | None:
         """Where the path of an effect leads, if that is known."""
