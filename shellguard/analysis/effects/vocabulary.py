@@ -87,7 +87,7 @@ class Sends(NamedTuple):
 
 
 class Installs(NamedTuple):
-    """One package, or with no name whatever is at `location`. A project's own folder is the path `.`."""
+    """One package, or a list of them: a requirements file, or with no `location` the project's own."""
 
     site: Site
     package: Value  # as written, or its URL if it has one

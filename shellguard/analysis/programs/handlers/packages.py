@@ -122,7 +122,8 @@ def _operands(call: Call) -> list[Installs]:
 
 def _in_options(call: Call, options: Invocation) -> Iterator[Installs]:
     ecosystem = _ecosystem(call)
-    yield from (_package(call, package) for package in options.values(ecosystem.packages))
+    extras = options.values("--with") if call.name == "uv" else []  # to Poetry, these are groups
+    yield from (_package(call, package) for package in (*options.values(ecosystem.packages), *extras))
     # Constraints install nothing themselves, but those from elsewhere can say where packages come from.
     remote = [each for each in options.values("--constraint") if is_url(each.text)]
     for file in (*options.values(ecosystem.requirements), *remote):
@@ -135,10 +136,11 @@ def _requirements(call: Call, file: Value) -> Installs:
 
 def _listed_in(call: Call, file: Value) -> list[Installs]:
     """The file, and each package in it if the paste has written it."""
-    found, settings = [_requirements(call, file)], []
+    found = [_requirements(call, file)]
     content = call.stdin if file.text in ("-", "/dev/stdin") else call.walker.files.written(call.path(file))
     if content is None or call.options.spec.ecosystem != "pypi":
         return found
+    settings: list[Value] = []
     for line in content.text.replace("\\\n", " ").split("\n")[:_MOST_LINES]:
         text = _COMMENT_OR_HASH.sub("", line).strip()
         if text.startswith("-"):

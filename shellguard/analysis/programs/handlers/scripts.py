@@ -104,9 +104,8 @@ def make(call: Call) -> None:
     options = Invocation(call.name, [each for each in call.arguments if each.text not in ("-j", "--jobs")])
     folder = options.value("--directory")
     for makefile in options.values("--file") or [Value("Makefile")]:
-        if folder and makefile.text[:1].isalnum():
-            makefile = join([folder, makefile], "/")
-        call.emit(RunsCode(call.site, call.read(makefile)))
+        path = join([folder, makefile], "/") if folder and makefile.text[:1].isalnum() else makefile
+        call.emit(RunsCode(call.site, call.read(path)))
 
 
 def open_(call: Call) -> None:

@@ -90,7 +90,7 @@ def _npm_unnamed(text: str) -> Specifier:
     if found := _outside_a_registry(text):
         return found
     hosted = _NPM_REPOSITORY.fullmatch(text)
-    if hosted and (hosted[1] or hosted[2].count("/") == 1 and not hosted[2].endswith("/")):
+    if hosted and (hosted[1] or (hosted[2].count("/") == 1 and not hosted[2].endswith("/"))):
         return Specifier(None, hosted[3], "git", f"https://{_FORGES[hosted[1] or 'github']}/{hosted[2]}")
     return Specifier(source="path", location=text.removeprefix("link:"))
 
@@ -162,7 +162,7 @@ ECOSYSTEMS = {
         registry="--index-url --default-index",
         extra_registries="--extra-index-url --index --find-links",
         version="--rev --tag --branch",
-        packages="--editable --with --with-editable",
+        packages="--editable --with-editable",
         requirements="--requirement --with-requirements",
     ),
     "conda": Ecosystem(_conda, extra_registries="--channel", requirements="--file"),

@@ -138,7 +138,7 @@ def after_file(call: Call) -> Value:
 
 def tmux(call: Call) -> Value:
     """Its spec declares only the subcommands that start something."""
-    outputs = []
+    outputs: list[Value] = []
     for is_separator, words in groupby(call.arguments, lambda word: word.text == ";"):
         options = Invocation(call.name, [] if is_separator else list(words))
         outputs += map(call.run_shell, options.globals.values("-c"))
