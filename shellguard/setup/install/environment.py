@@ -42,15 +42,15 @@ def check_machine() -> None:
         raise ShellGuardError(f"your home folder, {Path.home()}, does not exist.")
     if os.geteuid() == 0 and "SUDO_USER" in os.environ and Path.home().stat().st_uid != 0:
         raise ShellGuardError("run this without sudo, or root would own files in your home folder.")
-    if not _can_build():
+    if not can_build():
         print("This Python lacks the part that makes environments.")
         _offer([f"python3.{sys.version_info.minor}-venv"])
         invalidate_caches()
-        if not _can_build():
+        if not can_build():
             raise ShellGuardError("nothing was installed. Add that package, or uv, and run this again.")
 
 
-def _can_build() -> bool:
+def can_build() -> bool:
     """Debian and Ubuntu ship Python without the part that puts pip into an environment."""
     return bool(find_spec("ensurepip") or shutil.which("uv"))
 
