@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shellguard.box.choose import choose_runner
 from shellguard.box.runner import Runner, RunnerError
@@ -19,6 +20,9 @@ from shellguard.locations import system_file
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import DEFAULT_TIMEOUT, MAX_TEXT_BYTES, File, Job, ProtocolError, Returned
 from shellguard.supervisor.reach import NONE, is_host_and_port
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects import EffectCache
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -119,18 +123,22 @@ def _read(path: Path | None) -> str:
 
 
 def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
+    from shellguard.analysis.effects import EffectCache
     from shellguard.box.reports import Report
     from shellguard.ui.run.live import say, show_run
 
-    if runner.on_this_machine and _is_for_another_machine(job.text, args):
+    cache = EffectCache()
+    if runner.on_this_machine and _is_for_another_machine(job.text, args, cache):
         raise RunnerError(
             "under paranoid, code from the network, or text that cannot be read in full, goes only to "
             f'another machine, and "{runner.name}" is on this one. Choose another with --runner.'
         )
     files, secret_files = _packed(args.sent, runner, args.send_secrets) if args.sent else ((), False)
-    reach = _default_reach(runner, job.text, args, secret_files) if args.network is None else job.network
+    reach = (
+        _default_reach(runner, job.text, args, secret_files, cache) if args.network is None else job.network
+    )
     job = job._replace(files=files, network=reach)
-    results, report = Unpacker(job.get), Report(runner, job)
+    results, report = Unpacker(job.get), Report(runner, job, cache)
     try:
         if args.json:
             for event in map(report.record, runner.run(job, send_secrets=args.send_secrets)):
@@ -157,13 +165,17 @@ def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
     return report.exit_status
 
 
-def _is_for_another_machine(text: str, args: argparse.Namespace) -> bool:
+def _is_for_another_machine(text: str, args: argparse.Namespace, cache: "EffectCache") -> bool:
     if load_settings().threat_model != PARANOID and system_file() is None:  # nothing else can ask for it
         return False
     from shellguard.guard.assess import Guard
 
     guard = Guard.load()
-    return guard.threat_model == PARANOID and guard.assess(text, args.shell).remote_only
+    if guard.threat_model != PARANOID:
+        return False
+    verdict = guard.assess(text, args.shell)
+    cache.add(verdict.analysis)
+    return verdict.remote_only
 
 
 def _packed(paths: list[Path], runner: Runner, send_secrets: bool) -> tuple[tuple[File, ...], bool]:
@@ -181,12 +193,14 @@ def _packed(paths: list[Path], runner: Runner, send_secrets: bool) -> tuple[tupl
     return upload.files, bool(upload.secrets)
 
 
-def _default_reach(runner: Runner, text: str, args: argparse.Namespace, secret_files: bool) -> str:
+def _default_reach(
+    runner: Runner, text: str, args: argparse.Namespace, secret_files: bool, cache: "EffectCache"
+) -> str:
     """To allow a host is to ask for it, and for no other that the box would not have had."""
     from shellguard.box.network import default_network
     from shellguard.ui.run.live import say
 
-    reach, why_none = default_network(runner, text, args.shell, secret_files=secret_files)
+    reach, why_none = default_network(runner, text, args.shell, secret_files=secret_files, cache=cache)
     if reach == NONE and args.allow_host:
         return ",".join(args.allow_host)
     if why_none and not args.json:

@@ -125,7 +125,7 @@ class Guard(NamedTuple):
     def _as_remembered(self, verdict: Verdict) -> Verdict:
         from shellguard.guard import trust
 
-        entry = trust.remembered_command(verdict.analysis.text, verdict.analysis.dialect.shell)
+        entry = trust.remembered_command(verdict.analysis.text, verdict.analysis.dialect.shell, self.place)
         if entry and entry.has_seen(verdict.team_rules):
             return verdict._replace(excuse=f"remembered until {entry.until_in_words}", notices=())
         if any_tagged(verdict.findings, Tag.RUNS_DOWNLOAD) and trust.remembered_scripts():

@@ -131,7 +131,8 @@ class Subject(NamedTuple):
     def remember(self, seconds: float) -> trust.Entry:
         """The scripts if they are pinned, and otherwise the command. Raises `ShellGuardError`."""
         if self.pinned is None:
-            return trust.remember_command(self.paste.text, self.paste.dialect.shell, seconds, self.team_rules)
+            text, shell = self.paste.text, self.paste.dialect.shell
+            return trust.remember_command(text, shell, seconds, self.team_rules, self.guard.place)
         use = use_of(self.plan)
         for script in self.pinned.scripts:
             self.pinned.store.save(script.data)  # for the diff, should it change

@@ -17,6 +17,7 @@ from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.box.runners.local import LocalRunner
 from shellguard.box.selftest import prove
+from shellguard.guard.assess import Guard
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.guard.scripts.request import Request
 from shellguard.supervisor.protocol import NetworkPolicy, Policy
@@ -190,7 +191,7 @@ def _visit(stop: Stop, keyboard: Keyboard) -> bool:
     if verdict.stop:
         coach = stop.without_box if stop.without_box and isinstance(runner, RunnerError) else stop.coach
         rehearsal = Rehearsal(runner, _fetch, coach)
-        decision = review(stop.paste, "bash", verdict, {}, keyboard, settled="", rehearsal=rehearsal)
+        decision = review(Guard.load(), verdict, {}, keyboard, settled="", rehearsal=rehearsal)
     if decision.choice == "fix":
         print(f"$ {decision.line}")
     _say(stop.outcomes[decision.choice])

@@ -17,8 +17,6 @@ from shellguard.box.reports.routine import in_the_box
 from shellguard.guard.team.in_force import load_policies
 from shellguard.supervisor.protocol import PINNED_FOLDER, Job
 
-DOWNLOAD_AND_RUN = "download-and-run"
-
 
 class Expectation:
     def __init__(self, job: Job, cache: EffectCache | None = None) -> None:

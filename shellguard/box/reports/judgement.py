@@ -18,7 +18,6 @@ from shellguard.box.reports.routine import Routine, in_the_box
 from shellguard.box.reports.user_files import UserFiles
 from shellguard.supervisor.protocol import Job
 
-INCONCLUSIVE = "inconclusive-run"
 _MOST_OF_ONE_RULE = 20
 _MOST_NAMED = 3  # of the user's files, for each to get a row of its own
 

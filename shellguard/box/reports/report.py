@@ -12,6 +12,7 @@ from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import MIB, OBSERVABLES, Ended, Event, Job, Notice, Output, Started
 
 if TYPE_CHECKING:
+    from shellguard.analysis.effects import EffectCache
     from shellguard.box.reports.expectation import Expectation
     from shellguard.box.reports.judgement import Judgement
 
@@ -28,8 +29,8 @@ class Report:
     Every string but `boundary` can come from the runner: make it printable before showing it.
     """
 
-    def __init__(self, runner: Runner, job: Job) -> None:
-        self._runner, self.job = runner, job
+    def __init__(self, runner: Runner, job: Job, cache: "EffectCache | None" = None) -> None:
+        self._runner, self.job, self._cache = runner, job, cache
         self.runner = runner.name
         self.status = "incomplete"
         self.exit_code: int | None = None
@@ -90,7 +91,7 @@ class Report:
     def expected(self) -> "Expectation":
         from shellguard.box.reports.expectation import Expectation
 
-        return Expectation(self.job)
+        return Expectation(self.job, self._cache)
 
     @cached_property
     def judgement(self) -> "Judgement":

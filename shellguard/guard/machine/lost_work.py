@@ -66,7 +66,7 @@ def _remarks(command: Command, deadline: Deadline) -> Iterator[Remark]:
     if is_elsewhere or options.has("--pathspec-from-file --recurse-submodules"):
         raise Unknown
     folder = os.path.join(command.folder, *(each.text for each in options.globals.values("-C")))
-    git, subcommand = Git(folder, deadline), as_written.words[0]
+    git, subcommand = Git(folder, deadline, command.place), as_written.words[0]
     yield from _SUBCOMMANDS[subcommand](git, options)
     if subcommand in _MAY_RECURSE and not options.has("--no-recurse-submodules"):
         settings = options.globals.values("-c")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from shellguard.analysis.effects.vocabulary import Effect
-from shellguard.analysis.rules import RULES, Rule, gravest_first, judge
+from shellguard.analysis.rules import RULES, Rule, Tag, gravest_first, has_tag, judge
 from shellguard.analysis.verdict import Finding, Level
 from shellguard.errors import ShellGuardError
 from shellguard.guard import STANDARD, THREAT_MODELS
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 Folder = str | os.PathLike[str]
 # Beside the ids of rules, these can be locked.
 SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
-UNREAD = "not-fully-read"  # the rule that is locked for everyone
 _APPROVE = "`shellguard trust approve`"
 
 
@@ -84,7 +83,7 @@ class Policies(NamedTuple):
 
     def may_excuse(self, finding: Finding, *, by_the_system: bool = False) -> bool:
         """Whether anything can let a paste with this finding run unasked."""
-        if finding.level is Level.DANGER or finding.rule == UNREAD:
+        if finding.level is Level.DANGER or has_tag(finding, Tag.UNREAD):
             return False
         return finding.level < Level.CAUTION or by_the_system or finding.rule not in self.locked
 

@@ -9,13 +9,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from shellguard.analysis.paste.hidden import find_hidden
-from shellguard.analysis.rules import RULES
+from shellguard.analysis.rules import RULES, Tag
 from shellguard.analysis.verdict import Level
 from shellguard.files import SettingsError, text_of
 from shellguard.guard import RELAXED
 from shellguard.guard.schema import Invalid, check_keys, cut, named, nearest, one_of, read_table, texts
 from shellguard.guard.settings import production_patterns, threat_model_in
-from shellguard.guard.team.in_force import SECTIONS, UNREAD, Policies
+from shellguard.guard.team.in_force import SECTIONS, Policies
 from shellguard.guard.team.rules import TeamRule
 
 VERSION = 1
@@ -130,7 +130,7 @@ def _changed_level(id: str, name: object) -> Level:
         advice = nearest(id, RULES) or "`shellguard rules` lists them."
         raise Invalid(f"there is no built-in rule {cut(id)}. {advice}", "levels", id)
     level = _LEVELS[one_of(name, _LEVELS, "levels", id)]
-    if id == UNREAD and level < Level.CAUTION:
+    if Tag.UNREAD in RULES[id].tags and level < Level.CAUTION:
         raise Invalid(f"{id} cannot be lowered: what was not read could do anything", "levels", id)
     return level
 

@@ -10,23 +10,25 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Shell
 from shellguard.files import AnyPath, decode_saved
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry as Entry
 from shellguard.guard.trust.store import Kind, TrustError
 from shellguard.lazy import Literal
-from shellguard.locations import current_folder
 
 MOST_SECONDS = 366 * 24 * 60 * 60
 _LONGEST_SHOWN = 500
 
 
-def remember_command(text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = ()) -> Entry:
-    """In this folder alone, since `rm -rf *` or `make clean` means something else in each."""
+def remember_command(
+    text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = (), place: Place | None = None
+) -> Entry:
+    """In its folder alone, since `rm -rf *` or `make clean` means something else in each."""
     from shellguard.guard.log.redact import Concealer
 
-    if (folder := current_folder()) is None:
+    if (folder := (place or Place.here()).folder) is None:
         raise TrustError("a command is remembered for one folder, and this one is gone")
     shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
@@ -36,8 +38,8 @@ def remember_command(text: str, shell: Shell, seconds: float, team_rules: Iterab
     )
 
 
-def remembered_command(text: str, shell: Shell) -> Entry | None:
-    if (commands := _in_force("command")) and (folder := current_folder()):
+def remembered_command(text: str, shell: Shell, place: Place | None = None) -> Entry | None:
+    if (commands := _in_force("command")) and (folder := (place or Place.here()).folder):
         return commands.get(_command_key(text, shell, folder))
     return None
 

@@ -26,16 +26,7 @@ def answer(
         with Keyboard.borrowed() as keyboard:
             from shellguard.ui.card.review import review
 
-            choice, line = review(
-                text,
-                args.shell,
-                verdict,
-                facts,
-                keyboard,
-                settled=settled,
-                guard=guard,
-                may_skip=not args.always,
-            )
+            choice, line = review(guard, verdict, facts, keyboard, settled=settled, may_skip=not args.always)
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded
     if line is None:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from shellguard.analysis.text import Shell
 from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
@@ -45,23 +44,20 @@ class Rehearsal(NamedTuple):
 
 
 def review(
-    text: str,
-    shell: Shell,
+    guard: Guard,
     verdict: Verdict,
     facts: Facts,
     keyboard: Keyboard,
     *,
     settled: str,
-    guard: Guard | None = None,
     may_skip: bool = False,
     rehearsal: Rehearsal | None = None,
 ) -> Decision:
-    """`settled` is the start of `text` that cannot be changed: bash has read it at an earlier prompt.
+    """`settled` is the start of the paste that cannot be changed: bash has read it at an earlier prompt.
 
     With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
     """
-    assert (text, shell) == (verdict.analysis.text, verdict.analysis.dialect.shell)
-    card = _Review(Subject.of(guard or Guard.load(), verdict, facts, settled), keyboard, rehearsal)
+    card = _Review(Subject.of(guard, verdict, facts, settled), keyboard, rehearsal)
     decision = None
     try:
         if may_skip and verdict.remembered_script:

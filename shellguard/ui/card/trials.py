@@ -11,7 +11,6 @@ from shellguard.analysis.text import Shell, Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.box.network import NetworkRequest, reach_or_request
 from shellguard.box.reports import Report, save_report
-from shellguard.box.reports.expectation import Expectation
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
 from shellguard.guard.subject import OBSERVED
@@ -109,8 +108,7 @@ class Trials:
         return reach if isinstance(reach, str) else consent_to_network(runner, reach, self._keyboard)
 
     def _run(self, runner: Runner, job: Job, *, send_secrets: bool) -> None:
-        report = Report(runner, job)
-        report.expected = Expectation(job, self._cache)
+        report = Report(runner, job, self._cache)
         try:
             with suppress(KeyboardInterrupt), self._keyboard.interruptible():
                 show_run(runner, job, send_secrets=send_secrets, report=report, how_to_expand="x lists all.")

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from shellguard.analysis.paste.secrets import redact
+from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.verdict import Level
 from shellguard.box.reports import Report
 from shellguard.box.reports.evidence import Host
 from shellguard.box.reports.identity import command_line
-from shellguard.box.reports.judgement import INCONCLUSIVE, Judged
+from shellguard.box.reports.judgement import Judged
 from shellguard.box.reports.observations import Fold, fold, without_ancestors
 from shellguard.box.reports.tree import Branch, Tree
 from shellguard.supervisor.protocol import FileChange
@@ -64,7 +65,7 @@ def report_lines(report: Report, columns: int, *, expanded: bool, hint: str | No
 
 def _findings(report: Report, columns: int, expanded: bool) -> Iterator[Line]:
     findings = report.judgement.findings
-    doubts = [each for each in findings if each.finding.rule == INCONCLUSIVE]
+    doubts = [each for each in findings if has_tag(each.finding, Tag.INCONCLUSIVE)]
     seen = [each for each in findings if each.observed and each not in doubts]
     groups = {
         "Not predicted from the text": [each for each in seen if not each.predicted],

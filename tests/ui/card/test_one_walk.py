@@ -121,3 +121,11 @@ def test_through_a_command_under_settings_and_a_policy(walks, shellguard, comman
     approved(f"approved = ['{DELETE}']")
     assert "deletes the namespace shop" in shellguard(command, DELETE).out
     assert walks == {DELETE: 1}
+
+
+@pytest.mark.parametrize("threat_model", ["standard", "paranoid"])
+def test_through_a_run_and_its_report(walks, shellguard, monkeypatch, threat_model):
+    configure(f'threat_model = "{threat_model}"')
+    monkeypatch.setattr("shellguard.cli.run.choose_runner", lambda *_, **__: Box())
+    assert "discards your uncommitted changes" in shellguard("run", "--json", DELETE).out
+    assert walks == {DELETE: 1}

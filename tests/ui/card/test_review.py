@@ -48,9 +48,7 @@ class User:
         guard = Guard.load()
         verdict, facts = localise(guard.assess(text, "bash"), guard.policies, guard.place)
         keyboard = SimpleNamespace(note_request=lambda: None, interruptible=nullcontext)
-        decision = review.review(
-            text, "bash", verdict, facts, keyboard, settled="", may_skip=may_skip, **options
-        )
+        decision = review.review(guard, verdict, facts, keyboard, settled="", may_skip=may_skip, **options)
         assert self._keys == []
         return decision
 
