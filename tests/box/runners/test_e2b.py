@@ -196,7 +196,7 @@ def test_the_stock_template_is_said_to_be_bare(shellguard, e2b):
 
 
 def test_showing_the_boundary_does_not_import_the_sdk():
-    show = "import sys, shellguard.box as runners; runners.choose_runner('e2b').boundary"
+    show = "import sys; from shellguard.box.choose import choose_runner; choose_runner('e2b').boundary"
     subprocess.run([sys.executable, "-c", f"{show}; sys.exit('e2b' in sys.modules)"], check=True)
 
 
