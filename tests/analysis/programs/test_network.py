@@ -49,6 +49,9 @@ def test_rsync_deletes_on_the_machine_of_its_target():
         ("scp -o ProxyCommand=marker a web:", None),
         ("sftp -oProxyCommand=marker web", None),
         ("echo '!marker' | sftp web", None),
+        ("rsync -ae marker a web:", None),
+        ("rsync -n a web: --rsh=marker", None),
+        ("rsync -e 'ssh gateway marker' a web:", "on gateway"),
         ("rsync -e 'ssh -o ProxyCommand=marker' a web:", None),
         (f"wget --use-askpass marker {URL}", None),
         (f"wget -e use_askpass=marker {URL}", None),
@@ -62,6 +65,10 @@ def test_rsync_deletes_on_the_machine_of_its_target():
 )
 def test_a_command_is_followed_to_where_it_runs(text, where):
     assert [each.site.remote or None for each in effects(text, Runs) if each.program == "marker"] == [where]
+
+
+def test_the_usual_ssh_of_rsync_is_no_step_of_its_own():
+    assert [each.program for each in effects("rsync -e 'ssh -p 2222 -i key' a web:", Runs)] == ["rsync"]
 
 
 @pytest.mark.parametrize("text", ["ssh root@web id", "ssh -l root web id", "ssh web -o User=root id"])

@@ -10,6 +10,7 @@ from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.filesystem import copy
 from shellguard.analysis.programs.handlers.shells import run_stdin
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.lazy import NamedTuple
 
 _REMOTE_PATH = r"(?s)(?:[a-z]+://([^/]+)|([^/:]+):)(.*)"
@@ -116,7 +117,10 @@ def rsync(call: Call) -> Value:
     options = call.options
     locations = list(map(_location, options.operands))
     host = next((each.host for each in locations if each.host), None)
-    if host and (server := options.value("--rsync-path")):  # in a dry run too
+    # Both commands run in a dry run too.
+    if (transport := options.value("--rsh")) and not _is_plain_ssh(transport):
+        call.run_shell(transport)
+    if host and (server := options.value("--rsync-path")):
         _log_in(call, host, server)
     if len(locations) < 2 or options.only_looks:
         return EMPTY
@@ -126,6 +130,14 @@ def rsync(call: Call) -> Value:
         there = call.elsewhere(f"on {_name_of(target.host)}") if target.host else call
         there.delete(target.path.with_text(f"{target.path.text or HOME}/*"), recursive=True, selective=True)
     return EMPTY
+
+
+def _is_plain_ssh(command: Value) -> bool:
+    """As in `ssh -p 2222`, which is no step of its own."""
+    name, *words = command.text.split() or [""]
+    if name != "ssh" or "command" in command.text.lower() or re.search(r"[\\'\"`;|&(]", command.text):
+        return False
+    return not Invocation(name, list(map(Value, words))).operands
 
 
 def _stands_for_its_content(source: _Location) -> bool:
