@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.analysis.effects.addresses import ANYONE, parse_address
@@ -27,6 +26,7 @@ from shellguard.analysis.effects.vocabulary import (
 )
 from shellguard.analysis.explain.undo import Undo
 from shellguard.analysis.paste.secrets import excerpt, redact
+from shellguard.analysis.place import Place
 from shellguard.wording import listed
 
 _WHO = {"u": "the owner", "g": "the group", "o": "others", "a": "everyone"}
@@ -62,40 +62,40 @@ class Clause(NamedTuple):
         )
 
 
-def clause_for(effect: Effect, folder: Path) -> Clause | None:
-    """None for what is not worth saying, or is said by a finding. `folder` is where the text starts."""
+def clause_for(effect: Effect, place: Place) -> Clause | None:
+    """None for what is not worth saying, or is said by a finding. The text starts in `place`."""
 
-    def place(path: str) -> str:
-        return resolved(path, effect.site, folder)
+    def where(path: str) -> str:
+        return resolved(path, effect.site, place)
 
     match effect:
         case Deletes(selective=True):
-            return Clause(f"deletes what matches in {place(effect.path)}", Undo.IMPOSSIBLE)
+            return Clause(f"deletes what matches in {where(effect.path)}", Undo.IMPOSSIBLE)
         case Deletes() if effect.path.endswith(EVERYTHING_BELOW):
             return Clause(
-                f"deletes all in {place(effect.path.removesuffix(EVERYTHING_BELOW))}", Undo.IMPOSSIBLE
+                f"deletes all in {where(effect.path.removesuffix(EVERYTHING_BELOW))}", Undo.IMPOSSIBLE
             )
         case Deletes():
             return Clause(
-                f"deletes {place(effect.path)}{' and all in it' * effect.recursive}", Undo.IMPOSSIBLE
+                f"deletes {where(effect.path)}{' and all in it' * effect.recursive}", Undo.IMPOSSIBLE
             )
         case Writes() if effect.path.startswith("/dev/"):
             return Clause(f"writes to the device {shown(effect.path)}", Undo.IMPOSSIBLE)
         case Writes(replaces=True):
-            return Clause(f"writes {place(effect.path)}", Undo.IF_NEW, subject=place(effect.path))
+            return Clause(f"writes {where(effect.path)}", Undo.IF_NEW, subject=where(effect.path))
         case Writes() if (lines := effect.content.shown).endswith("\n") and lines.strip("…\n"):
             count = lines.count("\n")
             added = f"the line `{excerpt(lines.strip(), _LONGEST_VALUE)}`" if count == 1 else f"{count} lines"
-            return Clause(f"adds {added} to {place(effect.path)}", Undo.POSSIBLE)
+            return Clause(f"adds {added} to {where(effect.path)}", Undo.POSSIBLE)
         case Writes():
-            return Clause(f"makes or changes {place(effect.path)}", Undo.POSSIBLE, subject=place(effect.path))
+            return Clause(f"makes or changes {where(effect.path)}", Undo.POSSIBLE, subject=where(effect.path))
         case Reads() if secret := secret_in(effect.path):
-            return Clause(f"reads {place(effect.path)} ({secret})", Undo.NEEDLESS)
+            return Clause(f"reads {where(effect.path)} ({secret})", Undo.NEEDLESS)
         case ChangesAccess():
             # Each file had rights of its own before, and nothing remembers them.
             undo = Undo.IMPOSSIBLE if effect.recursive else Undo.POSSIBLE
             return Clause(
-                _change_of_access(effect, place(effect.path) + " and all in it" * effect.recursive), undo
+                _change_of_access(effect, where(effect.path) + " and all in it" * effect.recursive), undo
             )
         case Connects(certain=True) if effect.address == ANYONE:
             return Clause("waits for connections from anyone", Undo.UNKNOWN)
@@ -125,12 +125,12 @@ def clause_for(effect: Effect, folder: Path) -> Clause | None:
     return None
 
 
-def resolved(path: str, site: Site, folder: Path) -> str:
-    """Only what runs here and now starts in `folder`."""
+def resolved(path: str, site: Site, place: Place) -> str:
+    """Only what runs here and now starts in the place's folder."""
     if path[:1] in "/~" or starts_with_hole(path) or site.remote or site.later:
         return shown(path)
-    whole, home = posixpath.normpath(posixpath.join(folder, path)), str(Path.home())
-    return shown("~" + whole.removeprefix(home) if f"{whole}/".startswith(f"{home}/") else whole)
+    whole, home = posixpath.normpath(posixpath.join(place.folder or ".", path)), place.home
+    return shown("~" + whole.removeprefix(home) if home and f"{whole}/".startswith(f"{home}/") else whole)
 
 
 def _sending(effect: Sends) -> Clause | None:
@@ -155,19 +155,19 @@ def _host(address: str) -> str:
     return "whoever connects" if address == ANYONE else shown(parse_address(address).host or address)
 
 
-def _change_of_access(effect: ChangesAccess, place: str) -> str:
+def _change_of_access(effect: ChangesAccess, path: str) -> str:
     """`chmod` and `chown` in plain words."""
     mode = shown(effect.mode or "")
     if effect.owner:
-        return f"gives {place} to {shown(effect.owner)}"
+        return f"gives {path} to {shown(effect.owner)}"
     if mode in ("+x", "u+x", "a+x"):
-        return f"lets {place} be run as a program"
+        return f"lets {path} be run as a program"
     if found := re.fullmatch(r"([ugoa]+)([+-])([rwx]+)", mode):
         who, rights = listed([_WHO[each] for each in found[1]]), listed([_RIGHTS[each] for each in found[3]])
-        return f"{'lets' if found[2] == '+' else 'no longer lets'} {who} {rights} {place}"
+        return f"{'lets' if found[2] == '+' else 'no longer lets'} {who} {rights} {path}"
     if found := re.fullmatch(r"0?([0-7]{3})", mode):
-        return f"sets who may use {place} ({_spelled(found[1])})"
-    return f"sets who may use {place}" + (f" to {mode}" if mode else "")
+        return f"sets who may use {path} ({_spelled(found[1])})"
+    return f"sets who may use {path}" + (f" to {mode}" if mode else "")
 
 
 def _spelled(digits: str) -> str:

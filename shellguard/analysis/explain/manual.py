@@ -7,6 +7,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from shellguard.analysis.place import Place
+
 _USUAL_FOLDERS = ("/usr/local/share/man", "/usr/share/man")
 _SECTIONS = ("1", "8", "6")
 _MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}  # a Python can be built without any of them
@@ -21,23 +23,26 @@ _MARKUP = re.compile(
 _DASH = re.compile(r"\\-|\\\((?:em|en|hy|mi)|\\\[(?:em|en)\]|[\u2013\u2014]")
 
 
+def manual_folders(place: Place) -> tuple[str, ...]:
+    on_path = place.variables.get("PATH", "").split(os.pathsep)
+    beside = [os.path.join(folder, "..", below) for folder in on_path for below in ("share/man", "man")]
+    named = place.variables.get("MANPATH", "").split(":")
+    return tuple(filter(os.path.isabs, [*named, *beside, *_USUAL_FOLDERS]))
+
+
 @cache
-def summary_of(program: str, *, follow: bool = True) -> str | None:
-    for page in _pages(program) if _PLAIN_NAME.fullmatch(program) else ():
+def summary_of(program: str, folders: tuple[str, ...], *, follow: bool = True) -> str | None:
+    for page in _pages(program, folders) if _PLAIN_NAME.fullmatch(program) else ():
         source = _start_of(page)
         if (section := _NAME_SECTION.search(source)) and (summary := _summary_in(section[1])):
             return summary
         if follow and (alias := _ALIAS.search(source)):
-            return summary_of(alias[1], follow=False)
+            return summary_of(alias[1], folders, follow=False)
     return None
 
 
-def _pages(program: str) -> Iterator[Path]:
-    on_path = os.environ.get("PATH", "").split(os.pathsep)
-    beside = [os.path.join(folder, "..", place) for folder in on_path for place in ("share/man", "man")]
-    for folder in filter(
-        os.path.isabs, [*os.environ.get("MANPATH", "").split(":"), *beside, *_USUAL_FOLDERS]
-    ):
+def _pages(program: str, folders: tuple[str, ...]) -> Iterator[Path]:
+    for folder in folders:
         for section in _SECTIONS:
             pages = Path(folder, f"man{section}").glob(f"{program}.{section}*")
             yield from sorted(filter(Path.is_file, pages))

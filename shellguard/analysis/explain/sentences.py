@@ -4,7 +4,6 @@ import os
 import posixpath
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 from shellguard.analysis import programs
 from shellguard.analysis.effects.vocabulary import (
@@ -20,9 +19,10 @@ from shellguard.analysis.effects.vocabulary import (
     Writes,
 )
 from shellguard.analysis.explain.clauses import Clause, clause_for, resolved
-from shellguard.analysis.explain.manual import summary_of
+from shellguard.analysis.explain.manual import manual_folders, summary_of
 from shellguard.analysis.explain.purposes import purpose_of
 from shellguard.analysis.explain.undo import Undo
+from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.wording import listed
 
@@ -40,9 +40,9 @@ _FEEDERS = frozenset("echo printf cat tee find".split())  # likewise, once they 
 _SETTERS = frozenset("export declare typeset local readonly unset set read eval source .".split())
 
 
-def tell(effects: list[Effect], folder: Path) -> tuple[list[str], Undo]:
+def tell(effects: list[Effect], place: Place) -> tuple[list[str], Undo]:
     """No sentence if there is nothing to say."""
-    told = list(dict.fromkeys(_clauses(effects, folder)))
+    told = list(dict.fromkeys(_clauses(effects, place)))
     undo = max((clause.undo for _, clause in told), default=Undo.NEEDLESS)
     named = [name for _, clause in told for name in clause.named]
     said = [(condition, clause) for condition, clause in told if not clause.repeats(named)]
@@ -52,14 +52,14 @@ def tell(effects: list[Effect], folder: Path) -> tuple[list[str], Undo]:
     ]
     if len(said) > _MOST_CLAUSES:
         sentences.append(f"It does {len(said) - _MOST_CLAUSES} more such things.")
-    if taken := list(dict.fromkeys(_files_written_over(effects, folder)))[:_MOST_CLAUSES]:
+    if taken := list(dict.fromkeys(_files_written_over(effects, place)))[:_MOST_CLAUSES]:
         sentences.append(f"There is already a file at {listed(taken)}.")
     return sentences, undo
 
 
-def _clauses(effects: list[Effect], folder: Path) -> Iterator[tuple[str, Clause]]:
+def _clauses(effects: list[Effect], place: Place) -> Iterator[tuple[str, Clause]]:
     """Each with the condition under which it happens."""
-    clauses = [clause_for(effect, folder) for effect in effects]
+    clauses = [clause_for(effect, place) for effect in effects]
     deeds = {type(effect) for effect, clause in zip(effects, clauses, strict=True) if clause}
     started = {effect.program for effect in effects if isinstance(effect, Runs)}
     sends = any(isinstance(effect, Sends) and effect.role == "content" for effect in effects)
@@ -68,7 +68,7 @@ def _clauses(effects: list[Effect], folder: Path) -> Iterator[tuple[str, Clause]
         told = clause
         if isinstance(effect, Runs):
             is_wrapper = effect.program in _WRAPPERS and started - _WRAPPERS
-            told = None if is_wrapper else _program(effect, folder, deeds, named)
+            told = None if is_wrapper else _program(effect, place, deeds, named)
             named += told.named if told else ()
         elif told and isinstance(effect, Sets) and started and not started & _SETTERS:
             told = Clause(f"{told.words} for this command alone", Undo.NEEDLESS)
@@ -85,7 +85,7 @@ def _undo_at(site: Site, undo: Undo) -> Undo:
     return Undo.POSSIBLE if site.later and not site.on_request else Undo.NEEDLESS if site.remote else undo
 
 
-def _program(command: Runs, folder: Path, deeds: set[type[Effect]], named: list[str]) -> Clause | None:
+def _program(command: Runs, place: Place, deeds: set[type[Effect]], named: list[str]) -> Clause | None:
     """None where the kinds of effect that are told, its `deeds`, or what `named` it, say it better."""
     name = command.program
     if RunsCode in deeds or (deeds and name in _TOLD_BY_EFFECTS):
@@ -94,47 +94,49 @@ def _program(command: Runs, folder: Path, deeds: set[type[Effect]], named: list[
         return None
     was_named = any(posixpath.basename(each) == name for each in named)
     if command.path and posixpath.dirname(command.path) not in _SYSTEM_FOLDERS:
-        where = resolved(command.path, command.site, folder)
+        where = resolved(command.path, command.site, place)
         return (
             None
             if was_named
             else Clause(f"runs the file {where}, which ShellGuard has not read", Undo.UNKNOWN)
         )
-    purpose = purpose_of(command, lambda operand: _operand(operand, command, folder))
+    purpose = purpose_of(command, lambda operand: _operand(operand, command, place))
     if purpose and purpose.words:
         return Clause(purpose.words, purpose.undo, named=purpose.named)
     if Changes in deeds or (named and (was_named or "." in name)):  # a script or a module
         return None
-    return Clause(_unknown(command), Undo.UNKNOWN, is_alone=True)
+    return Clause(_unknown(command, place), Undo.UNKNOWN, is_alone=True)
 
 
-def _operand(word: str, command: Runs, folder: Path) -> str:
+def _operand(word: str, command: Runs, place: Place) -> str:
     """A word as it is shown, so one that starts with a variable or a host is left as it is."""
     if word.startswith(("$", "…")) or ":" in word.partition("/")[0]:
         return word
     whole = word if word.startswith("~") else posixpath.join(command.folder, word)
-    return resolved(posixpath.normpath(whole), command.site, folder)
+    return resolved(posixpath.normpath(whole), command.site, place)
 
 
-def _unknown(command: Runs) -> str:
+def _unknown(command: Runs, place: Place) -> str:
     name, first = command.program, next((each.text for each in command.arguments), "")
-    own_page = summary_of(f"{name}-{first}")  # as `git bisect` has
+    folders = manual_folders(place)
+    own_page = summary_of(f"{name}-{first}", folders)  # as `git bisect` has
     has_subcommands = spec_of(resolve(name)[0]).has_subcommands
     if own_page or (has_subcommands and first.replace("-", "").isalpha() and first[0] != "-"):
         summary, extent = own_page, "does not know"
         name += f" {first}"
     else:
-        summary, extent = summary_of(name), "knows only in part" if programs.knows(name) else "does not know"
+        summary = summary_of(name, folders)
+        extent = "knows only in part" if programs.knows(name) else "does not know"
     page = f'its manual page says "{summary}"' if summary else "it has no manual page here"
     return f"runs {name}, which ShellGuard {extent}; {page}"
 
 
-def _files_written_over(effects: list[Effect], folder: Path) -> Iterator[str]:
+def _files_written_over(effects: list[Effect], place: Place) -> Iterator[str]:
     for effect in effects:
-        if isinstance(effect, Writes) and effect.replaces and not (effect.site.remote or effect.site.later):
-            place = resolved(effect.path, effect.site, folder)
-            if os.path.isfile(os.path.expanduser(place)):
-                yield place
+        if not isinstance(effect, Writes) or effect.site.remote or effect.site.later:
+            continue
+        if effect.replaces and os.path.isfile(place.absolute(effect.path) or ""):
+            yield resolved(effect.path, effect.site, place)
 
 
 def _condition(site: Site) -> str:

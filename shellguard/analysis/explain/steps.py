@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.analysis import programs
@@ -51,15 +50,12 @@ def explain(verdict: Verdict, place: Place) -> Explanation:
     """Of the text that was analysed for `verdict`, as it would run at `place`."""
     meant, effects = verdict.analysis.versions[0]
     flow, by_command = _Flow(meant, verdict.analysis.dialect), _by_command(effects)
-    folder = Path(place.folder or ".")
     unnamed = _unnamed_programs(meant, flow, by_command)
     commands = list(by_command)
     without_effects = [span for span in unnamed if span not in by_command]
     for span in without_effects[:MOST_STEPS]:
         commands.insert(sum(other.start < span.end for other in commands), span)
-    told = (
-        _step(span, by_command.get(span, []), folder, unnamed.get(span)) for span in commands[:MOST_STEPS]
-    )
+    told = (_step(span, by_command.get(span, []), place, unnamed.get(span)) for span in commands[:MOST_STEPS])
     steps = list(filter(None, told))
     numbers = {step.span: number for number, step in enumerate(steps, 1)}
     steps = [step._replace(links=_told(flow.links.get(step.span, []), numbers)) for step in steps]
@@ -122,20 +118,20 @@ def _by_command(effects: Sequence[Effect]) -> dict[Span, list[Effect]]:
     return commands
 
 
-def _step(span: Span, effects: list[Effect], folder: Path, unnamed: str | None) -> Step | None:
+def _step(span: Span, effects: list[Effect], place: Place, unnamed: str | None) -> Step | None:
     if unnamed:
         known = [each for each in effects if not isinstance(each, Runs) or programs.knows(each.program)]
-        rest = _step(span, known, folder, None) or Step(span, (), Undo.UNKNOWN)
+        rest = _step(span, known, place, None) or Step(span, (), Undo.UNKNOWN)
         first = f"Runs whatever {unnamed} stands for, which the text does not say."
         return Step(span, (first, *rest.sentences), max(rest.undo, Undo.UNKNOWN))
     if not effects:
         return None
     *other_folders, (_, effects) = _by_folder(effects).items()
-    sentences, undo = tell(effects, folder)
+    sentences, undo = tell(effects, place)
     if not sentences:
         return None
     if other_folders and undo >= Undo.IF_NEW:
-        others = " or ".join(resolved(other, Site(span), folder) for other, _ in other_folders[:3])
+        others = " or ".join(resolved(other, Site(span), place) for other, _ in other_folders[:3])
         sentences.append(f"Depending on what runs before it, it may do so in {others}.")
     return Step(span, tuple(map(redact, sentences)), undo)
 
