@@ -97,7 +97,7 @@ def _candidates(text: str) -> Iterator[Secret]:
     if any(_may_be_random(word) for word in text.split() if len(word) >= _SHORTEST_WITH_SYMBOLS):
         from shellguard.analysis.paste.secrets import entropy
 
-        yield from entropy.find(text)
+        yield from entropy.find(text, each_secret)
 
 
 def _by_place(text: str) -> Iterator[Secret]:

@@ -1,7 +1,7 @@
 """Secrets with neither a name nor a known format, which only look random."""
 
 import binascii
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from shellguard.analysis.paste.secrets.secret import Secret
 from shellguard.analysis.paste.secrets.values import is_placeholder, is_words, words_of
@@ -39,7 +39,8 @@ _SHORTEST, _LONGEST = 20, 400
 _LOOK_BACK = 40
 
 
-def find(text: str) -> Iterator[Secret]:
+def find(text: str, search: Callable[[str], Iterator[Secret]]) -> Iterator[Secret]:
+    """`search` looks through the text that Base64 stands for."""
     for match in _WITH_SYMBOLS.finditer(text):
         if _is_generated_password(match[0]):
             yield Secret("what looks like a password", Span(*match.span()))
@@ -52,7 +53,8 @@ def find(text: str) -> Iterator[Secret]:
             skipped = 1 if before.endswith(":") or run.startswith("--") else 2
             run, start = run[skipped:], start + skipped
         if (decoded := _as_text(run)) is not None:
-            is_secret = _holds_one(decoded) and not _is_in_a_block(text, start, match.end())
+            holds_one = bool(_LOGIN.fullmatch(decoded) or any(search(decoded)))
+            is_secret = holds_one and not _is_in_a_block(text, start, match.end())
         else:
             is_secret = _is_key(run, before, text) and not _is_in_a_block(text, start, match.end())
         if is_secret and not is_placeholder(run):
@@ -129,12 +131,6 @@ def _as_text(run: str) -> str | None:
     except ValueError:
         return None
     return text if "".join(text.replace("\0", "").split()).isprintable() else None
-
-
-def _holds_one(decoded: str) -> bool:
-    from shellguard.analysis.paste.secrets import find_secrets  # which calls this module
-
-    return bool(_LOGIN.fullmatch(decoded) or find_secrets(decoded))
 
 
 def _is_in_a_block(text: str, start: int, end: int) -> bool:
