@@ -55,8 +55,15 @@ def _answer(
     aimed = _aimed(analysis, policies, place, deadline)
     answers = [(caution, targets.hits_production(step, patterns)) for caution, step in aimed]
     if hits := [caution for caution, is_hit in answers if is_hit]:
-        in_production, listed = _causes(hits), _causes(analysis.findings)
-        findings = [raised(each) if _causes([each]) & in_production else each for each in analysis.findings]
+        in_production = _causes(hits)
+        # A policy's lower level does not hold in production, so such a finding gives way to its hit.
+        kept = [
+            each
+            for each in analysis.findings
+            if each.level >= Level.CAUTION or not _causes([each]) & in_production
+        ]
+        listed = _causes(kept)
+        findings = [raised(each) if _causes([each]) & in_production else each for each in kept]
         # Only so many findings of one rule are listed, and the next may be the one in production.
         findings += gathered(raised(each) for each in hits if not _causes([each]) & listed)
         yield gravest_first(findings)

@@ -257,8 +257,9 @@ def test_it_asks_once_when_a_policy_finds_a_caution_in_it(user, remembered, poli
     assert user.paste(INSTALL).choice == "run"
 
 
-def test_a_rule_that_is_off_still_holds_for_a_script_in_production(user, policy):
-    policy('levels.destroys-infrastructure = "clear"')
+@pytest.mark.parametrize("level", ["clear", "note"])
+def test_a_lowered_rule_still_holds_for_a_script_in_production(user, policy, level):
+    policy(f'levels.destroys-infrastructure = "{level}"')
     user.script = "kubectl --context shop-prod delete namespace shop\n"
     user.paste(INSTALL, "iqe")
     assert "a" not in user.offered[2] and "in production" in user.screens[2]
