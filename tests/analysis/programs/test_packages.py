@@ -151,6 +151,7 @@ def test_verdicts(text, expected):
         ("yarn prisma migrate reset --force", ["prisma", "migrate", "reset", "--force"]),
         ("uvx 'httpie[socks]==3.2' -v", ["httpie", "-v"]),
         ("uv --directory app run --no-group docs rm -r build", ["rm", "-r", "build"]),
+        ("python -Wignore::pip -umpip list", ["pip", "list"]),
         ("uv run -m pip list", ["pip", "list"]),
         ("poetry -C app run rm -r build", ["rm", "-r", "build"]),
         ("pnpm -C app exec rm -r build", ["rm", "-r", "build"]),

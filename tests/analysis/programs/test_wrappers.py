@@ -93,6 +93,7 @@ def test_code_on_the_command_line(text, code):
         ("php -f x", True),
         ("php -l x", False),
         ("java -cp lib -jar x", True),
+        ("gcc -nostdlib -otool x; ./tool", True),
         ("make -j -f x", True),
         ("make --makefile x", True),
         ("make -C lib -f x", False),

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import dropwhile
 
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.values import EMPTY, From, Value, join, unknown
@@ -38,12 +39,13 @@ def python(call: Call) -> Value | None:
     if first.names[0] == "-c":
         return _run(call, first.value)
     module = first.value
-    position = next(
-        index
-        for index, each in enumerate(call.arguments)
-        if each is module or (each.text.startswith("-") and each.text.endswith(module.text))
+    if not knows(module.text.lower()):
+        return None
+    attached = r"-[^WX]*m=?" + re.escape(module.text)  # as in `-umpip`
+    words = dropwhile(
+        lambda word: word is not module and not re.fullmatch(attached, word.text), call.arguments
     )
-    return call.run([module, *call.arguments[position + 1 :]]) if knows(module.text.lower()) else None
+    return call.run([module, *list(words)[1:]])
 
 
 def javascript(call: Call) -> Value | None:
@@ -126,7 +128,9 @@ def powershell(call: Call) -> None:
 
 
 def compiler(call: Call) -> None:
-    call.write(call.options.value("-o") or Value("a.out"), unknown(call.input(call.options.operands)))
+    attached = (each.with_text(each.text[2:]) for each in call.arguments if each.text.startswith("-o"))
+    output = call.options.value("-o") or next(attached, Value("a.out"))
+    call.write(output, unknown(call.input(call.options.operands)))
 
 
 def editor(call: Call) -> None:
