@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs
 from shellguard.analysis.place import Place
+from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import RULES
 from shellguard.analysis.rules.rule import RULES_BY_EFFECT
 from shellguard.analysis.verdict import Finding, Verdict
@@ -41,9 +42,7 @@ def has_a_target(findings: Iterable[Finding], effects: Iterable[Effect]) -> bool
     """Whether a finding may be about a cluster or an account, and so about production."""
     if not _may_come_from(findings, Changes, Installs):
         return False
-    from shellguard.guard.machine.targets import TOOLS
-
-    return any(isinstance(effect, Runs) and effect.program.lower() in TOOLS for effect in effects)
+    return any(isinstance(each, Runs) and spec_of(resolve(each.program)[0]).target for each in effects)
 
 
 def _may_come_from(findings: Iterable[Finding], *kinds: type) -> bool:

@@ -131,10 +131,9 @@ def _may_be_given_one(text: str) -> bool:
     letters = {letter for word in words if word[0] == "-" and word[1:2] != "-" for letter in word[1:12]}
 
     def may_hold(choices: Choices) -> bool:
-        return any(
-            each[1] in letters or each in words if each[0] == "-" else each.strip(".*") in lowered
-            for each in choices
-        )
+        if choices[0].startswith("-"):
+            return any(each[1] in letters or each.partition("=")[0] in words for each in choices)
+        return any(each.strip(".*") in lowered for each in choices)
 
     lowered = text.lower()
     for name in words & names_given_secrets():

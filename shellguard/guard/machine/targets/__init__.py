@@ -24,18 +24,8 @@ _READERS: dict[str, Callable[[Command], Target | None]] = {
 _LOADERS = ("source", ".", "eval")
 
 
-class _Tools:
-    """The names, aliases included, of the programs that have a target."""
-
-    def __contains__(self, name: str) -> bool:
-        return spec_of(resolve(name)[0]).target is not None
-
-
-TOOLS = _Tools()
-
-
 def has_target(step: Step) -> bool:
-    return step.command.program in TOOLS and not isinstance(step.effect, Deletes)
+    return step.command.invocation.spec.target is not None and not isinstance(step.effect, Deletes)
 
 
 def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
