@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from shellguard.analysis.effects.vocabulary import Deletes
-from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.files import SettingsError
 from shellguard.guard.machine.commands import Command, Step, Unknown
 from shellguard.guard.machine.deadline import Answer
