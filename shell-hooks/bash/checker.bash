@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2006
 # Talking to ShellGuard and to the user.
 
-# Start Python, to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.
+# Start Python, to `check` a text or to open the `card` on it. shellguard/hooks/shell/answer.py lists the answers.
 __shellguard_ask() {
     local IFS=' ' flags
     builtin export -n READLINE_LINE # a long line in the environment would keep Python from starting

@@ -1,6 +1,6 @@
 # Talking to ShellGuard and to the user.
 
-# Start Python, to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.
+# Start Python, to `check` a text or to open the `card` on it. shellguard/hooks/shell/answer.py lists the answers.
 function __shellguard_ask -a action text
     set -q __shellguard_marked; or set -a argv --typed
     printf %s $text | /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience \

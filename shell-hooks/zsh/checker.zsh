@@ -1,6 +1,6 @@
 # Talking to ShellGuard and to the user.
 
-# Start Python, to `check` a text or to open the `card` on it. shellguard/cli/hook.py lists the answers.
+# Start Python, to `check` a text or to open the `card` on it. shellguard/hooks/shell/answer.py lists the answers.
 __shellguard_ask() {
     local -a flags
     __shellguard_set_flags

@@ -12,8 +12,14 @@ from shellguard.box.runner import Runner, RunnerError
 from shellguard.box.runners.local import LocalRunner
 from shellguard.box.runners.remote import RemoteRunner
 from shellguard.files import SettingsError
-from shellguard.guard.settings import LOCAL, Settings, load_settings, settings_path
-from shellguard.guard.settings.runners import KEYS_OF_KINDS, NetworkSettings, RunnerSettings, kind_of_url
+from shellguard.guard.settings import Settings, load_settings, settings_path
+from shellguard.guard.settings.runners import (
+    KEYS_OF_KINDS,
+    LOCAL,
+    NetworkSettings,
+    RunnerSettings,
+    kind_of_url,
+)
 from shellguard.guard.team.runner import with_team_runner
 from shellguard.supervisor.protocol import Policy
 

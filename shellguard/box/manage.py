@@ -10,9 +10,9 @@ from shellguard.box.choose import UNADDRESSED_KINDS, make_runner
 from shellguard.box.runner import Runner
 from shellguard.errors import ShellGuardError
 from shellguard.files import write_private
-from shellguard.guard.settings import LOCAL, settings_path
+from shellguard.guard.settings import settings_path
 from shellguard.guard.settings.editing import Draft
-from shellguard.guard.settings.runners import FILE_KEYS, KEYS_OF_KINDS, kind_of_url
+from shellguard.guard.settings.runners import FILE_KEYS, KEYS_OF_KINDS, LOCAL, kind_of_url
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 _TRUTHS = {"true": True, "false": False}

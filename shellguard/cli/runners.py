@@ -12,8 +12,8 @@ from shellguard.box.policy import built_root
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.box.selftest import prove
 from shellguard.errors import ShellGuardError
-from shellguard.guard.settings import LOCAL, load_settings
-from shellguard.guard.settings.runners import VARIABLE
+from shellguard.guard.settings import load_settings
+from shellguard.guard.settings.runners import LOCAL, VARIABLE
 from shellguard.guard.team.runner import with_team_runner
 from shellguard.ui.listings.rows import print_row
 

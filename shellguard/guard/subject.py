@@ -13,6 +13,7 @@ from shellguard.guard.machine import Facts
 from shellguard.guard.scripts.plan import Plan, Rewritten, plan_pins
 from shellguard.guard.scripts.remembered import entries_for, stops_for_scripts_alone, use_of
 from shellguard.guard.trust.repeatable import is_repeatable
+from shellguard.guard.trust.store import Entry
 from shellguard.lazy import NamedTuple
 from shellguard.wording import listed
 
@@ -128,7 +129,7 @@ class Subject(NamedTuple):
         is_all_pinned = not (self.pinned and self.pinned.unpinned)
         return is_one_each and is_all_pinned and stops_for_scripts_alone(self.plan, self.as_pasted)
 
-    def remember(self, seconds: float) -> trust.Entry:
+    def remember(self, seconds: float) -> Entry:
         """The scripts if they are pinned, and otherwise the command. Raises `ShellGuardError`."""
         if self.pinned is None:
             text, shell = self.paste.text, self.paste.dialect.shell
@@ -139,14 +140,14 @@ class Subject(NamedTuple):
             entry = trust.remember_script(script.request.url, script.sha256, seconds, use, self.team_rules)
         return entry
 
-    def remembered_scripts(self) -> dict[str, trust.Entry]:
+    def remembered_scripts(self) -> dict[str, Entry]:
         """By address. Empty unless the paste stops for them alone, so that a fetch may spare the card."""
         return entries_for(self.plan, self.as_pasted) if self.can_remember else {}
 
-    def differs_from(self, remembered: dict[str, trust.Entry]) -> bool:
+    def differs_from(self, remembered: dict[str, Entry]) -> bool:
         return any(script.sha256 != remembered[script.request.url].sha256 for script in self.scripts)
 
-    def may_run_unasked(self, remembered: dict[str, trust.Entry]) -> bool:
+    def may_run_unasked(self, remembered: dict[str, Entry]) -> bool:
         """Once fetched, the scripts are the same, and no policy has found anything new in them."""
         if self.pinned is None or self.differs_from(remembered):
             return False

@@ -9,7 +9,7 @@ from pathlib import Path
 from shellguard import supervisor
 from shellguard.box.pipe import PipeRunner, ProcessPipe
 from shellguard.box.runner import Inputs, Lines, RunnerError
-from shellguard.guard.settings import LOCAL
+from shellguard.guard.settings.runners import LOCAL
 from shellguard.supervisor.protocol import Job, Policy, encode
 
 # Imported as a package of its own, which holds it to the standard library.

@@ -4,8 +4,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from shellguard.box.is_local import is_loopback, is_this_machine
 from shellguard.box.runner import Inputs, Lines, Runner, RunnerError
-from shellguard.guard.settings import RunnerSettings
-from shellguard.guard.settings.runners import find_token
+from shellguard.guard.settings.runners import RunnerSettings, find_token
 from shellguard.supervisor.protocol import Job
 
 

@@ -5,6 +5,7 @@ from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.verdict import Verdict
 from shellguard.guard import trust
 from shellguard.guard.scripts.plan import Plan, plan_pins, rewrite
+from shellguard.guard.trust.store import Entry
 
 
 def remembered_until(verdict: Verdict, place: Place) -> str | None:
@@ -13,12 +14,12 @@ def remembered_until(verdict: Verdict, place: Place) -> str | None:
     return in_words(entries) if entries else None
 
 
-def in_words(entries: dict[str, trust.Entry]) -> str:
+def in_words(entries: dict[str, Entry]) -> str:
     first_to_end = min(entries.values(), key=lambda entry: entry.until or 0)
     return f"remembered until {first_to_end.until_in_words}"
 
 
-def entries_for(plan: Plan, verdict: Verdict) -> dict[str, trust.Entry]:
+def entries_for(plan: Plan, verdict: Verdict) -> dict[str, Entry]:
     """By address. Empty unless each download has one, and nothing else in the paste calls for a question."""
     if not stops_for_scripts_alone(plan, verdict):
         return {}

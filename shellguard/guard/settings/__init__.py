@@ -7,9 +7,13 @@ from typing import Any, NamedTuple
 from shellguard.files import read_saved
 from shellguard.guard import THREAT_MODELS
 from shellguard.guard.schema import Invalid, check_keys, nearest, one_of, read_table, texts
-from shellguard.guard.settings.runners import LOCAL as LOCAL
-from shellguard.guard.settings.runners import NetworkSettings, network_settings, runner_settings
-from shellguard.guard.settings.runners import RunnerSettings as RunnerSettings
+from shellguard.guard.settings.runners import (
+    LOCAL,
+    NetworkSettings,
+    RunnerSettings,
+    network_settings,
+    runner_settings,
+)
 from shellguard.locations import settings_file
 
 VERSION = 1

@@ -7,7 +7,8 @@ from shellguard.analysis.effects.vocabulary import Effect
 from shellguard.analysis.rules import RULES, Rule, Tag, gravest_first, has_tag, judge
 from shellguard.analysis.verdict import Finding, Level
 from shellguard.errors import ShellGuardError
-from shellguard.guard import STANDARD, THREAT_MODELS
+from shellguard.guard import RELAXED, STANDARD, THREAT_MODELS
+from shellguard.guard.team import SECTIONS
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 from shellguard.locations import (
     POLICY_VARIABLE,
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from shellguard.guard.team.policy_file import Policy
 
 Folder = str | os.PathLike[str]
-# Beside the ids of rules, these can be locked.
-SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
 _APPROVE = "`shellguard trust approve`"
 
 
@@ -66,13 +65,9 @@ class Policies(NamedTuple):
         return self.not_in_force[0] if self.locked and not self.system else None
 
     def with_repository(self, policy: "Policy") -> "Policies":
-        from shellguard.guard.team.policy_file import within_locks
-
         return self._replace(repository=within_locks(policy, self)[0])
 
     def keeping(self, policy: "Policy") -> "Policies":
-        from shellguard.guard.team.policy_file import tightening_part
-
         return self._replace(kept=(*self.kept, tightening_part(policy, self)))
 
     def threat_model(self, users: str | None) -> str:
@@ -122,6 +117,37 @@ class Policies(NamedTuple):
         if finding.level == usual != level or level < finding.level < usual:
             return finding._replace(level=level, policy=setter.path, link=setter.link)
         return finding
+
+
+def within_locks(policy: "Policy", above: Policies) -> tuple["Policy", list[str]]:
+    """The part of a repository's policy that counts, and a sentence on each part that does not."""
+    ignored, levels = [], {}
+    # To make notes of the cautions would be `relaxed` by another name.
+    must_stop = above.threat_model(RELAXED) != RELAXED
+    for id, level in policy.levels.items():
+        before = above.level_of(RULES[id])
+        if level < before and id in above.locked:
+            ignored.append(f"{id} stays a {before}: the system's policy locks it.")
+        elif level < before and before is Level.CAUTION and must_stop:
+            ignored.append(f"{id} stays a caution: the system's policy locks the threat model.")
+        elif level < before and before is Level.DANGER:
+            ignored.append(f"{id} stays a danger: only the system's policy can lower one.")
+        else:
+            levels[id] = level
+    policy = policy._replace(levels=levels)
+    if policy.approved and "approved" in above.locked:
+        ignored.append("Its approved commands still stop: the system's policy locks that list.")
+        policy = policy._replace(approved=())
+    if policy.runner and "runner" in above.locked:
+        ignored.append(f"Its runner, {policy.runner}, is not used: the system's policy locks the runner.")
+        policy = policy._replace(runner=None)
+    return policy, ignored
+
+
+def tightening_part(policy: "Policy", above: Policies) -> "Policy":
+    """Its runner stays too, or a paste that was to go to another machine would run on this one."""
+    raised = {id: level for id, level in policy.levels.items() if level > above.level_of(RULES[id])}
+    return within_locks(policy._replace(levels=raised, approved=()), above)[0]
 
 
 def load_policies(folder: Folder = ".") -> Policies:

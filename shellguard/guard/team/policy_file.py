@@ -12,10 +12,9 @@ from shellguard.analysis.paste.hidden import find_hidden
 from shellguard.analysis.rules import RULES, Tag
 from shellguard.analysis.verdict import Level
 from shellguard.files import SettingsError, text_of
-from shellguard.guard import RELAXED
 from shellguard.guard.schema import Invalid, check_keys, cut, named, nearest, one_of, read_table, texts
 from shellguard.guard.settings import production_patterns, threat_model_in
-from shellguard.guard.team.in_force import SECTIONS, Policies
+from shellguard.guard.team import SECTIONS
 from shellguard.guard.team.rules import TeamRule
 
 VERSION = 1
@@ -208,34 +207,3 @@ def _locked(names: tuple[str, ...], rule_ids: Collection[str]) -> frozenset[str]
             advice = nearest(name, [*SECTIONS, *rule_ids]) or f"It takes rule ids, and {', '.join(SECTIONS)}."
             raise Invalid(f'there is no "{cut(name)}" to lock. {advice}', "locked", index)
     return frozenset((*names, *(rule_ids if "levels" in names else ())))
-
-
-def within_locks(policy: Policy, above: Policies) -> tuple[Policy, list[str]]:
-    """The part of a repository's policy that counts, and a sentence on each part that does not."""
-    ignored, levels = [], {}
-    # To make notes of the cautions would be `relaxed` by another name.
-    must_stop = above.threat_model(RELAXED) != RELAXED
-    for id, level in policy.levels.items():
-        before = above.level_of(RULES[id])
-        if level < before and id in above.locked:
-            ignored.append(f"{id} stays a {before}: the system's policy locks it.")
-        elif level < before and before is Level.CAUTION and must_stop:
-            ignored.append(f"{id} stays a caution: the system's policy locks the threat model.")
-        elif level < before and before is Level.DANGER:
-            ignored.append(f"{id} stays a danger: only the system's policy can lower one.")
-        else:
-            levels[id] = level
-    policy = policy._replace(levels=levels)
-    if policy.approved and "approved" in above.locked:
-        ignored.append("Its approved commands still stop: the system's policy locks that list.")
-        policy = policy._replace(approved=())
-    if policy.runner and "runner" in above.locked:
-        ignored.append(f"Its runner, {policy.runner}, is not used: the system's policy locks the runner.")
-        policy = policy._replace(runner=None)
-    return policy, ignored
-
-
-def tightening_part(policy: Policy, above: Policies) -> Policy:
-    """Its runner stays too, or a paste that was to go to another machine would run on this one."""
-    raised = {id: level for id, level in policy.levels.items() if level > above.level_of(RULES[id])}
-    return within_locks(policy._replace(levels=raised, approved=()), above)[0]

@@ -9,9 +9,15 @@ from shellguard.analysis.rules import RULES
 from shellguard.analysis.text import Dialect
 from shellguard.analysis.verdict import Level
 from shellguard.guard import trust
-from shellguard.guard.team.in_force import Policies, load_policies, load_system_policy
+from shellguard.guard.team.in_force import (
+    Policies,
+    load_policies,
+    load_system_policy,
+    tightening_part,
+    within_locks,
+)
 from shellguard.guard.team.last_approved import last_approved
-from shellguard.guard.team.policy_file import Policy, parse_policy, read_policy, tightening_part, within_locks
+from shellguard.guard.team.policy_file import Policy, parse_policy, read_policy
 from shellguard.guard.trust.repeatable import is_about_a_relative_path, what_varies
 from shellguard.wording import listed
 

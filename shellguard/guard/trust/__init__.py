@@ -14,8 +14,7 @@ from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Shell
 from shellguard.files import AnyPath, decode_saved
 from shellguard.guard.trust import store
-from shellguard.guard.trust.store import Entry as Entry
-from shellguard.guard.trust.store import Kind, TrustError
+from shellguard.guard.trust.store import Entry, Kind, TrustError
 from shellguard.lazy import Literal
 
 MOST_SECONDS = 366 * 24 * 60 * 60

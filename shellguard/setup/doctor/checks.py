@@ -15,7 +15,8 @@ from shellguard.box.selftest import prove
 from shellguard.files import SettingsError
 from shellguard.guard import STANDARD, trust
 from shellguard.guard.settings import Settings, load_settings, settings_path
-from shellguard.guard.team.in_force import SECTIONS, NotInForce, Policies, load_policies
+from shellguard.guard.team import SECTIONS
+from shellguard.guard.team.in_force import NotInForce, Policies, load_policies
 from shellguard.guard.team.policy_file import Policy
 from shellguard.guard.team.runner import with_team_runner
 from shellguard.guard.team.summary import review

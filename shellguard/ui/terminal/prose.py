@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from shellguard.ui.terminal.text import cut as cut
 from shellguard.ui.terminal.text import printable, shortened, width_of, wrapped
 from shellguard.wording import listed
 

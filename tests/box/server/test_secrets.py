@@ -8,8 +8,8 @@ from shellguard.box.network import default_network
 from tests.analysis.paste.secret_shapes import CERTAIN
 from tests.box.server.canned import ENDED, STARTED, canned, stream
 from tests.box.server.support import events_of, post
-from tests.guard.records.support import stored
 from tests.support.server import running_server
+from tests.support.state import stored
 
 PASSWORD = "plum-Tree7"
 

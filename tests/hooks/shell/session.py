@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-from shellguard.cli.init import hook_for
+from shellguard.hooks.shell.source import hook_for
 from tests.support.terminal import CTRL_C, ENTER, Terminal
 
 PROMPT = "ready> "

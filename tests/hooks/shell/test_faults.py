@@ -141,7 +141,7 @@ def test_a_card_does_not_outlive_its_terminal(shell, risky):
 def test_a_check_that_hangs_is_cut_off(shell):
     shell.patch_checker(
         "import re, shellguard.analysis.analyser, shellguard.cli.hook\n"
-        "shellguard.cli.hook.PATIENCE_SECONDS = 1\n"
+        "shellguard.hooks.shell.answer.TIMEOUT_SECONDS = 1\n"
         "shellguard.analysis.analyser.check = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
     )
     shell.paste("touch marker")

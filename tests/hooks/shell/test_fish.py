@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from shellguard.cli.init import hook_for
+from shellguard.hooks.shell.source import hook_for
 from tests.hooks.shell.builds import FETCHED, required
 from tests.hooks.shell.session import CARD, HINT, LOAD_AGAIN, PROMPT, Session
 from tests.support.terminal import ENTER, ESCAPE, F9, PASTE_END, PASTE_START, UP

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from shellguard.cli.init import hook_for
+from shellguard.hooks.shell.source import hook_for
 from tests.hooks.shell.session import CARD, COULD_NOT_CHECK, LOAD_AGAIN
 from tests.support.terminal import ENTER, PASTE_END, PASTE_START
 

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from shellguard.cli.init import hook_for
+from shellguard.hooks.shell.source import hook_for
 from tests.hooks.shell.builds import required
 from tests.hooks.shell.session import CARD, HINT, PROMPT, Session
 from tests.support.terminal import ENTER, PASTE_END, PASTE_START, UP

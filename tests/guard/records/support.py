@@ -1,1 +1,0 @@
-from tests.support.state import stored as stored
