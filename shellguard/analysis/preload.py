@@ -1,7 +1,7 @@
 """For a process that will check many texts: does now what a single check puts off."""
 
 from shellguard.analysis.analyser import check
-from shellguard.analysis.programs.registry import knowledge_of, names
+from shellguard.analysis.programs.spec import load_all
 from shellguard.analysis.rules import RULES
 from shellguard.lazy import compile_patterns
 
@@ -14,8 +14,7 @@ _SAMPLES = (
 
 def warm_up() -> None:
     """Afterwards a check imports nothing, unless it has a look-alike host name to examine."""
-    for name in names():
-        knowledge_of(name)
+    load_all()
     for text in _SAMPLES:
         check(text)
     check("echo (date)", "fish")
