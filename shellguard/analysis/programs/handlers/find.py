@@ -7,6 +7,7 @@ from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, join, never_empty, unknown
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.wrappers import filled
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.lazy import NamedTuple
 
 _LEADING_FLAGS = r"-[HLPEXdsx]+|-O\d*|--"  # GNU's and BSD's
@@ -20,6 +21,7 @@ _BROAD = _WRITERS | frozenset(
     " -noleaf -prune -true -a -and -o -or -not -writable -readable -regextype -daystart -warn -nowarn"
     " -ignore_readdir_race -noignore_readdir_race -H -L -P -E -x -s".split()
 )
+_EMPTY_FILES = f"**/{HOLE}.empty"
 _FD_RUNNERS = ("-x", "--exec", "-X", "--exec-batch")
 _FD_MATCHES_ALL = ("", ".", ".*", "*", "^")
 
@@ -37,9 +39,7 @@ def find(call: Call) -> Value:
     order = [term.name for term in terms]
     # `-delete` acts where it stands, so tests that come after it hold nothing back.
     names = _names(terms[: order.index("-delete")] if "-delete" in order else terms)
-    found = [
-        start.with_text(f"{_start(start.text)}/{name}") for start in starts or [Value(".")] for name in names
-    ]
+    found = _below(starts or [Value(".")], names)
     for term in terms:
         if term.name in _WRITERS:
             call.write(term.value, unknown())
@@ -57,13 +57,25 @@ def fd(call: Call) -> Value:
         command.append(Value("{}"))
     options = call.with_arguments([*before, *waiting]).options
     pattern, *starts = options.operands or [EMPTY]
-    kinds = [kind.text for kind in options.values("--type")]
-    is_narrowed = options.has("--extension --size --changed-within --changed-before --owner")
-    is_narrowed |= pattern.text not in _FD_MATCHES_ALL or "e" in kinds or "empty" in kinds
-    name = f"**/{HOLE}" if is_narrowed else EVERYTHING_BELOW
     starts = [*starts, *options.values("--search-path")] or [Value(".")]
-    found = [start.with_text(f"{_start(start.text)}/{name}") for start in starts]
-    return _output(call, found, [command] if command else [])
+    return _output(call, _below(starts, _fd_names(pattern.text, options)), [command] if command else [])
+
+
+def _fd_names(pattern: str, options: Invocation) -> list[str]:
+    if any(kind.text in ("e", "empty") for kind in options.values("--type")):
+        return [_EMPTY_FILES]
+    if extensions := options.values("--extension"):
+        return [f"**/*.{each.text.lstrip('.')}" for each in extensions]
+    if pattern in _FD_MATCHES_ALL:
+        is_narrowed = options.has("--size --changed-within --changed-before --owner")
+        return [f"**/{HOLE}" if is_narrowed else EVERYTHING_BELOW]
+    # A regular expression is taken for the name that it spells.
+    name = pattern if options.has("--glob") else re.sub(r"[\\^$]", "", pattern)
+    return [f"**/*{name}" if name.startswith(".") else f"**/{name}"]
+
+
+def _below(starts: list[Value], names: list[str]) -> list[Value]:
+    return [start.with_text(f"{_start(start.text)}/{name}") for start in starts for name in names]
 
 
 def _output(call: Call, found: list[Value], commands: list[list[Value]]) -> Value:
@@ -128,7 +140,7 @@ def _names_on_one_side(terms: list[_Term]) -> list[str]:
         if index and terms[index - 1].name in _NEGATIONS:  # all but a few is as good as all
             continue
         if test == "-empty":
-            return [f"**/{HOLE}.empty"]
+            return [_EMPTY_FILES]
         if test in _NAME_TESTS:
             names += [value.text.removeprefix("./").removeprefix("*/")] if value.text else []
         elif test[:1] == "-" and test[1:2].isalpha() and test not in _BROAD:
