@@ -18,6 +18,14 @@ XDG_FOLDERS = {
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
+# Their tests start real shells, boxes, servers or installations.
+SLOW_FOLDERS = ("box", "first_day", "hooks", "setup", "supervisor", "ui/card/in_shells")
+
+
+def pytest_itemcollected(item):
+    is_slow = any(item.path.is_relative_to(Path(__file__).parent / folder) for folder in SLOW_FOLDERS)
+    if not (is_slow or item.get_closest_marker("slow") or "build" in item.fixturenames):
+        item.add_marker("fast")
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -81,7 +81,7 @@ __shellguard_may_run() {
 
 __shellguard_card() {
     builtin set +x
-    __shellguard_ask card "$1" --can-replace --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
+    __shellguard_ask card "$1" --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
 }
 
 __shellguard_bytes_read() {

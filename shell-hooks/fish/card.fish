@@ -7,7 +7,7 @@ function __shellguard_open_card
 end
 
 function __shellguard_card -a text
-    set -l choice (__shellguard_ask card $text --can-replace $argv[2..])
+    set -l choice (__shellguard_ask card $text $argv[2..])
     if contains -- "$choice[1]" run run-instead reject; and test $text = "$__shellguard_unsettled"
         set -e __shellguard_unsettled
     end

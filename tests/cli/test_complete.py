@@ -123,7 +123,8 @@ def test_tab_in_a_real_shell(start, name, home):  # noqa: F811
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
-def test_tab_with_compinit_for_zsh(start, home, when):  # noqa: F811
+@pytest.mark.shells("zsh")
+def test_tab_with_compinit(start, home, when):  # noqa: F811
     shell = start(**{when: COMPINIT})
     press_tab_in(shell, home)
     assert_tab(shell, "run --file=tr", "run --file=trumpet")

@@ -5,7 +5,6 @@ with bash, zsh or fish.
 """
 
 import itertools
-import re
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,21 +17,12 @@ from tests.hooks.shell.session import Session
 from tests.support.server import running_server
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "shells(*names): about those shells' own ways")
-    config.addinivalue_line("markers", "one_shell: about Python's side, where the shell plays no part")
-
-
 def pytest_generate_tests(metafunc):
     if "build" in metafunc.fixturenames:
         test = metafunc.definition
         only = test.get_closest_marker("shells")
         builds = [label for label, path in BUILDS.items() if not only or shell_name(path) in only.args]
-        # Tests in other folders that borrow this function still say it in their names.
-        if suffix := re.search("_for_((?:bash|zsh|fish)(?:_and_[a-z]+)?)$", test.name):
-            builds = [label for label in builds if shell_name(BUILDS[label]) in suffix[1]]
-        is_one_enough = test.get_closest_marker("one_shell") or test.name.endswith("_in_one_shell")
-        metafunc.parametrize("build", builds[:1] if is_one_enough else builds)
+        metafunc.parametrize("build", builds[:1] if test.get_closest_marker("one_shell") else builds)
 
 
 @pytest.fixture

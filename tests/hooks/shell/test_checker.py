@@ -26,6 +26,19 @@ def test_a_check_answers_without_the_slow_libraries(text, answer):
     assert not imported & {"prompt_toolkit", "pygments", "requests"}
 
 
+@pytest.mark.parametrize(
+    ("call", "answer"),
+    [
+        ("check bash --no-comments --typed", b"pass"),
+        ("card bash --can-replace --settled 0", b"run"),
+        ("card fish --can-replace", b"run"),
+    ],
+)
+def test_the_calls_of_the_released_hook_are_answered(call, answer):
+    command = [sys.executable, "-EPm", "shellguard", "hook", *call.split()]
+    assert subprocess.run(command, input=b"ls", capture_output=True, check=True).stdout.strip() == answer
+
+
 @pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])
 @pytest.mark.one_shell
 def test_no_color_reaches_the_hint_and_the_card(start, risky, env):

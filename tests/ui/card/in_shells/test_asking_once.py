@@ -2,6 +2,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.server import running_server
 from tests.support.terminal import ENTER
 from tests.ui.card.in_shells.support import READER, card_after, configure, pin, prose
@@ -50,7 +52,8 @@ def test_a_remembered_command_passes_and_the_log_has_its_card(shell):
     assert subprocess.check_output([sys.executable, "-m", "shellguard", "log"], text=True).count("reset") == 1
 
 
-def test_a_paste_goes_to_the_runner_that_a_policy_names_in_one_shell(start, site, home):
+@pytest.mark.one_shell
+def test_a_paste_goes_to_the_runner_that_a_policy_names(start, site, home):
     with running_server() as server:
         (home / "policy.toml").write_text(f'version = 1\nrunner = "{server.url}"\nlocked = ["runner"]\n')
         shell = start(env={"SHELLGUARD_POLICY": str(home / "policy.toml"), "SHELLGUARD_TOKEN": server.token})
@@ -84,7 +87,8 @@ def test_paranoid_holds_a_routine_paste_lightly_and_keeps_a_download_off_this_ma
     assert site.requests == []
 
 
-def test_the_plain_card_explains_and_is_as_strict_in_one_shell(start, site, home):
+@pytest.mark.one_shell
+def test_the_plain_card_explains_and_is_as_strict(start, site, home):
     configure(home, 'threat_model = "paranoid"')
     shell = start(env={"TERM": "dumb"})
     shell.paste(installer(site, "touch marker"), then=ENTER)
@@ -95,7 +99,8 @@ def test_the_plain_card_explains_and_is_as_strict_in_one_shell(start, site, home
     assert "Runs the code that 127.0.0.1 sends" in prose(shell)
 
 
-def test_on_24_rows_the_end_of_a_run_stays_in_sight_in_one_shell(start, site):
+@pytest.mark.one_shell
+def test_on_24_rows_the_end_of_a_run_stays_in_sight(start, site):
     shell = start(columns=80, rows=24)
     pin(shell, installer(site, "seq 1001 1040; touch marker"))
     shell.send("s")

@@ -44,7 +44,8 @@ def assert_nothing_is_left_of_it(shell):
     ["r", "n", "rm", UP + ENTER, ENTER, "r" + PASTE_END, f"{PASTE_START}r{CTRL_C}{PASTE_END}"],
     ids=["r", "n", "typing on", "up and enter", "a second enter", "the tail of a paste", "a paste"],
 )
-def test_keys_choose_nothing_in_one_shell(shell, paste, keys):
+@pytest.mark.one_shell
+def test_keys_choose_nothing(shell, paste, keys):
     first_frame(shell, paste)
     shell.send_blind(keys)
     load(shell)
@@ -80,7 +81,8 @@ def test_a_crash_says_so_and_leaves_the_line(shell, paste):
     assert_nothing_is_left_of_it(shell)
 
 
-def test_after_a_resize_the_card_is_drawn_anew_in_one_shell(shell, paste):
+@pytest.mark.one_shell
+def test_after_a_resize_the_card_is_drawn_anew(shell, paste):
     first_frame(shell, paste)
     shell.process.setwinsize(40, 50)
     load(shell)

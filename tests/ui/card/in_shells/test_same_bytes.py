@@ -2,6 +2,8 @@ import base64
 import re
 import threading
 
+import pytest
+
 from tests.guard.scripts.support import scratch_path
 from tests.hooks.shell.session import CARD
 from tests.support.terminal import CTRL_C, ENTER, PATIENCE_SECONDS, UP
@@ -34,7 +36,8 @@ def test_a_site_that_changes_its_script_is_defeated_in_the_box_and_here(shell, s
     assert site.paths == ["/i.sh"]
 
 
-def test_unpinned_the_same_site_wins_and_the_card_has_said_so_in_one_shell(shell, site, home):
+@pytest.mark.one_shell
+def test_unpinned_the_same_site_wins_and_the_card_has_said_so(shell, site, home):
     configure(home, f'[network]\nallow_hosts = ["{site.host}"]')
     shell.open_card(f"curl -fsSL {two_faced(site)} | sh")
     shell.send("s")
@@ -48,7 +51,8 @@ def test_unpinned_the_same_site_wins_and_the_card_has_said_so_in_one_shell(shell
     assert shell.files_in_the_end() == ["second"]
 
 
-def test_a_run_from_before_the_copy_does_not_speak_for_it_in_one_shell(start, site, home):
+@pytest.mark.one_shell
+def test_a_run_from_before_the_copy_does_not_speak_for_it(start, site, home):
     configure(home, f'[network]\nallow_hosts = ["{site.host}"]')
     shell = start(columns=200)
     shell.open_card(f"curl -fsSL {two_faced(site)} | sh")
@@ -64,7 +68,8 @@ def test_a_run_from_before_the_copy_does_not_speak_for_it_in_one_shell(start, si
     card_after(shell, "FIRST FACE.*in a box: ")
 
 
-def test_the_line_that_runs_is_the_one_shown_with_its_sudo_in_one_shell(start, site, tmp_path):
+@pytest.mark.one_shell
+def test_the_line_that_runs_is_the_one_shown_with_its_sudo(start, site, tmp_path):
     shell = start(after=f"PATH={scratch_path(tmp_path / 'bin')}", columns=200)
     assert shell.output_of("command -v sudo") == str(tmp_path / "bin/sudo")
     pin(shell, f"wget -qO- {two_faced(site)} | sudo -E bash -s -- yes")
@@ -77,7 +82,8 @@ def test_the_line_that_runs_is_the_one_shown_with_its_sudo_in_one_shell(start, s
     shell.wait_for_line(line)
 
 
-def test_a_line_that_bash_has_read_is_not_run_twice_for_bash(shell, site):
+@pytest.mark.shells("bash")
+def test_a_line_that_bash_has_read_is_not_run_twice(shell, site):
     shell.paste("echo once >> log &&", then=ENTER)
     shell.wait_for("more>")
     shell.paste(f"curl -s {two_faced(site)} | sh", then=ENTER)
@@ -91,7 +97,8 @@ def test_a_line_that_bash_has_read_is_not_run_twice_for_bash(shell, site):
     assert (shell.folder / "log").read_text() == "once\n"
 
 
-def test_changes_are_shown_from_the_last_run_and_not_the_last_look_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_changes_are_shown_from_the_last_run_and_not_the_last_look(shell, site):
     paste = f"curl -s {site.url}/i.sh | sh"
     site.pages["/i.sh"] = "true\ntouch ran\n"
     pin(shell, paste)
@@ -107,7 +114,8 @@ def test_changes_are_shown_from_the_last_run_and_not_the_last_look_in_one_shell(
     shell.wait_for(re.compile(r"1 line added, 1 removed.*- │ touch ran\n +2 \+ │ touch newest", re.DOTALL))
 
 
-def test_danger_in_the_script_takes_the_word_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_danger_in_the_script_takes_the_word(shell, site):
     site.pages["/i.sh"] = HIDDEN
     pin(shell, f"curl -s {site.url}/i.sh | sh")
     assert " danger  runs a script that runs code hidden by base64" in shell.text
@@ -118,7 +126,8 @@ def test_danger_in_the_script_takes_the_word_in_one_shell(shell, site):
     shell.wait_for_file("marker")
 
 
-def test_of_several_downloads_each_is_pinned_or_named_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_of_several_downloads_each_is_pinned_or_named(shell, site):
     site.pages.update({"/a": "touch a", "/b": f"touch b; false && curl -O {site.url}/tool"})
     curl = f"curl -fs {site.url}"
     inspect(shell, f"{curl}/a | sh; {curl}/b | sh; {curl}/gone | sh; {curl}/post -d x | sh")
@@ -134,7 +143,8 @@ def test_of_several_downloads_each_is_pinned_or_named_in_one_shell(shell, site):
     assert site.paths[3:] == ["/gone", "/post"]
 
 
-def test_a_paste_that_cannot_be_rewritten_is_not_fetched_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_a_paste_that_cannot_be_rewritten_is_not_fetched(shell, site):
     paste = f"for each in 1; do curl -s {two_faced(site)} | sh; done"
     shell.open_card(paste)
     assert "not possible: it is inside a loop" in shell.text
@@ -143,7 +153,8 @@ def test_a_paste_that_cannot_be_rewritten_is_not_fetched_in_one_shell(shell, sit
     assert site.requests == [] and paste in shell.text
 
 
-def test_ctrl_c_ends_a_fetch_and_nothing_else_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_ctrl_c_ends_a_fetch_and_nothing_else(shell, site):
     over = threading.Event()
     site.pages["/i.sh"] = lambda _: over.wait(PATIENCE_SECONDS) and "true"
     shell.open_card(paste := f"curl -s {site.url}/i.sh | sh")
@@ -156,7 +167,8 @@ def test_ctrl_c_ends_a_fetch_and_nothing_else_in_one_shell(shell, site):
     shell.wait_for_line(paste)
 
 
-def test_keys_pressed_during_a_fetch_choose_nothing_in_one_shell(shell, site):
+@pytest.mark.one_shell
+def test_keys_pressed_during_a_fetch_choose_nothing(shell, site):
     pressed = threading.Event()
     site.pages["/i.sh"] = lambda _: pressed.wait(PATIENCE_SECONDS) and "touch marker"
     shell.open_card(f"curl -s {site.url}/i.sh | sh")
@@ -169,7 +181,8 @@ def test_keys_pressed_during_a_fetch_choose_nothing_in_one_shell(shell, site):
     shell.reject()
 
 
-def test_a_copy_that_changes_on_disk_is_not_what_runs_in_one_shell(shell, site, home):
+@pytest.mark.one_shell
+def test_a_copy_that_changes_on_disk_is_not_what_runs(shell, site, home):
     pin(shell, f"curl -s {two_faced(site)} | sh")
     [copy] = (home / ".local/state/shellguard/pins/v1/scripts").iterdir()
     copy.write_text("touch tampered\n")
@@ -177,7 +190,8 @@ def test_a_copy_that_changes_on_disk_is_not_what_runs_in_one_shell(shell, site, 
     assert shell.files_in_the_end() == ["first"]
 
 
-def test_without_a_store_nothing_runs_and_the_download_does_not_stand_in_in_one_shell(shell, site, home):
+@pytest.mark.one_shell
+def test_without_a_store_nothing_runs_and_the_download_does_not_stand_in(shell, site, home):
     (home / ".local/state/shellguard").mkdir(parents=True, exist_ok=True)
     (home / ".local/state/shellguard/pins").touch()
     pin(shell, f"curl -s {two_faced(site)} | sh")
@@ -187,7 +201,8 @@ def test_without_a_store_nothing_runs_and_the_download_does_not_stand_in_in_one_
     assert shell.files_in_the_end() == [] and len(site.requests) == 1
 
 
-def test_on_a_dumb_terminal_in_one_shell(start, site):
+@pytest.mark.one_shell
+def test_on_a_dumb_terminal(start, site):
     shell = start(env={"TERM": "dumb"}, columns=40)
     shell.paste(f"curl -s {two_faced(site)} | sh", then=ENTER)
     shell.wait_for("Choose 1 to 7:")

@@ -9,6 +9,8 @@ from tests.support.server import running_server
 from tests.support.terminal import CTRL_C, DOWN, ENTER, UP
 from tests.ui.card.in_shells.support import NETWORK_QUESTION, card_after, configure, pin, prose
 
+pytestmark = pytest.mark.one_shell
+
 TOKEN = "ghp_" + "a1B2" * 9
 NEVER_INSTALLS = "false && pip install never"
 
@@ -31,7 +33,7 @@ def server(site):
         yield server
 
 
-def test_a_box_here_has_no_network_until_the_user_says_yes_in_one_shell(shell, site, home):
+def test_a_box_here_has_no_network_until_the_user_says_yes(shell, site, home):
     configure(home, f'[network]\nallow_hosts = ["{site.host}"]')
     site.pages["/i.sh"] = "echo reached | tr a-z A-Z"
     shell.open_card(f"{NEVER_INSTALLS}; curl -s {site.url}/i.sh | sh")
@@ -54,7 +56,7 @@ def test_a_box_here_has_no_network_until_the_user_says_yes_in_one_shell(shell, s
     assert "in a box: " in shell.text and "in a box: The run is inconclusive" not in shell.text
 
 
-def test_the_question_names_a_token_only_if_it_would_arrive_in_one_shell(start, server, site, stopping):
+def test_the_question_names_a_token_only_if_it_would_arrive(start, server, site, stopping):
     shell = start(env=server.env, columns=160)
     site.pages["/word"] = "REACHED\n"
     shell.open_card(stopping(f"true {TOKEN}; {NEVER_INSTALLS}; curl -s {site.url}/word"))
@@ -75,7 +77,7 @@ def test_the_question_names_a_token_only_if_it_would_arrive_in_one_shell(start, 
     card_after(shell, "REACHED")
 
 
-def test_a_secret_in_a_saved_script_goes_whole_or_not_at_all_in_one_shell(start, server, site):
+def test_a_secret_in_a_saved_script_goes_whole_or_not_at_all(start, server, site):
     shell = start(env=server.env)
     site.pages["/i.sh"] = f"echo {TOKEN} | rev"
     pin(shell, f"curl -s {site.url}/i.sh | sh")
@@ -86,7 +88,7 @@ def test_a_secret_in_a_saved_script_goes_whole_or_not_at_all_in_one_shell(start,
     card_after(shell, TOKEN[::-1])
 
 
-def test_a_broken_runner_is_not_passed_over_but_another_can_be_picked_in_one_shell(start, stopping):
+def test_a_broken_runner_is_not_passed_over_but_another_can_be_picked(start, stopping):
     shell = start(env={"SHELLGUARD_RUNNER": "missing"})
     shell.open_card(stopping("echo boxed | tr a-z A-Z"))
     assert 'not possible: no runner is named "missing"' in prose(shell)
@@ -99,7 +101,7 @@ def test_a_broken_runner_is_not_passed_over_but_another_can_be_picked_in_one_she
     card_after(shell, "BOXED")
 
 
-def test_every_one_of_many_runners_can_be_reached_in_one_shell(start, home, stopping):
+def test_every_one_of_many_runners_can_be_reached(start, home, stopping):
     shell = start(columns=40, rows=24)
     configure(home, "".join(f'[runners.r{n}]\nurl = "http://127.0.0.1:1"\n' for n in range(5)))
     shell.open_card(stopping("true"))
@@ -111,7 +113,7 @@ def test_every_one_of_many_runners_can_be_reached_in_one_shell(start, home, stop
     card_after(shell, 'send to "r4"')
 
 
-def test_a_quiet_run_does_not_take_back_a_danger_in_one_shell(shell, site, home):
+def test_a_quiet_run_does_not_take_back_a_danger(shell, site, home):
     configure(home, f'[network]\nallow_hosts = ["{site.host}"]')
     site.pages.update({"/i.sh": f"curl -fs {site.url}/quiet || {posts_a_decoy(site)}", "/quiet": "QUIET\n"})
     pin(shell, f"curl -s {site.url}/i.sh | sh")
@@ -123,7 +125,7 @@ def test_a_quiet_run_does_not_take_back_a_danger_in_one_shell(shell, site, home)
     card_after(shell, "│ QUIET.* danger  in a box: ")
 
 
-def test_the_report_can_be_expanded_and_saved_in_one_shell(start, stopping):
+def test_the_report_can_be_expanded_and_saved(start, stopping):
     shell = start(columns=200)
     shell.open_card(stopping("mkdir ~/many; cd ~/many; touch file-{1..40}"))
     assert "the report" not in shell.text
@@ -138,7 +140,7 @@ def test_the_report_can_be_expanded_and_saved_in_one_shell(start, stopping):
 
 
 @pytest.mark.parametrize("ending", ["finished", "interrupted"])
-def test_an_observed_danger_takes_the_word_in_one_shell(shell, site, ending):
+def test_an_observed_danger_takes_the_word(shell, site, ending):
     wait = "sleep 2; echo waiting | tr a-z A-Z; sleep 100" if ending == "interrupted" else ""
     site.pages["/i.sh"] = f"{posts_a_decoy(site)}; {wait}"
     pin(shell, f"curl -s {site.url}/i.sh | sh")
