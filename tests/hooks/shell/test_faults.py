@@ -140,9 +140,9 @@ def test_a_card_does_not_outlive_its_terminal(shell, risky):
 @pytest.mark.one_shell
 def test_a_check_that_hangs_is_cut_off(shell):
     shell.patch_checker(
-        "import re, shellguard.analysis.analyser, shellguard.cli.hook\n"
+        "import re, shellguard.guard.assess, shellguard.hooks.shell.answer\n"
         "shellguard.hooks.shell.answer.TIMEOUT_SECONDS = 1\n"
-        "shellguard.analysis.analyser.check = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
+        "shellguard.guard.assess.analyse = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
     )
     shell.paste("touch marker")
     shell.wait_for_line("touch marker")
