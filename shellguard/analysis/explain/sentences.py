@@ -120,7 +120,7 @@ def _unknown(command: Runs, place: Place) -> str:
     name, first = command.program, next((each.text for each in command.arguments), "")
     folders = manual_folders(place)
     own_page = summary_of(f"{name}-{first}", folders)  # as `git bisect` has
-    has_subcommands = spec_of(resolve(name)[0]).has_subcommands
+    has_subcommands = any(each.undo and each.operands for each in spec_of(resolve(name)[0]).usages)
     if own_page or (has_subcommands and first.replace("-", "").isalpha() and first[0] != "-"):
         summary, extent = own_page, "does not know"
         name += f" {first}"
