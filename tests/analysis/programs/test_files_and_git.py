@@ -55,6 +55,8 @@ def test_a_command_in_an_option_is_analysed(template):
         ("git checkout -m .", "discards your uncommitted changes"),
         ("git checkout --pathspec-from-file list", "discards your uncommitted changes"),
         ("git config -f ~/.gitconfig core.hooksPath h", "makes all your repositories run the hooks in h"),
+        ("git -c clean.requireForce=false clean -dx", "deletes the files that git does not track"),
+        ("git -c clean.requireForce=false clean -dn", None),
         ("git push -f --no-force origin main", None),
         ("git push -nf origin main", None),
         ("git push -f -h", None),

@@ -10,8 +10,8 @@ def tar(call: Call) -> Value | None:
     call = _with_dashes(call)
     options = call.options
     archive, folder = options.value("--file"), options.value("--directory")
-    for code in options.values("--info-script --rsh-command --rmt-command"):
-        call.run_shell(code)
+    for helper in options.values("--info-script --rsh-command --rmt-command"):
+        call.run_shell(helper)
     for action in options.values("--checkpoint-action"):
         if action.text.startswith("exec="):
             call.run_shell(action.with_text(action.text.removeprefix("exec=")))

@@ -150,3 +150,7 @@ def _characters(spelling: str) -> str:
         lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))),
         unescape(spelling[:256]).text,
     )
+
+
+def encrypt(call: Call) -> Value:
+    return call.output(call.options.value("-o --output"), unknown(call.input(call.options.operands)))

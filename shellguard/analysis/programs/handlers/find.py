@@ -92,7 +92,7 @@ def _starting_points(arguments: list[Value]) -> tuple[list[Value], list[Value]]:
         if word in ("-D", "-f") and len(waiting) > 1:
             _, value = waiting.pop(), waiting.pop()
             starts += [value] if word == "-f" else []
-        elif re.fullmatch(_LEADING_FLAGS, word):
+        elif not starts and re.fullmatch(_LEADING_FLAGS, word):
             waiting.pop()
         elif word.startswith(("-", "(", "!")):
             break

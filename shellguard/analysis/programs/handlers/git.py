@@ -26,6 +26,8 @@ def git(call: Call) -> None:
     for setting in (*options.globals.values("-c"), *options.values("--config")):
         key, _, text = setting.text.partition("=")
         _configure(call, key, setting.with_text(text), lasting=False)
+        if key.lower() == "clean.requireforce" and text.lower() in _FALSE:
+            _clean_unforced(call)
     for setting in options.globals.values("--config-env"):
         key, _, variable = setting.text.rpartition("=")
         _configure(call, key, join(call.walker.parameters.variable(variable, call.frame), " "), lasting=False)
@@ -34,6 +36,12 @@ def git(call: Call) -> None:
             call.run_shell(address.with_text(address.text[5:].replace("% ", " ")))
         elif re.match(r"[\w.-]+@[^/:]+:", address.text) and options.words[0] in _TAKE_AN_ADDRESS:
             call.emit(Connects(call.site, address.text))
+
+
+def _clean_unforced(call: Call) -> None:
+    options = call.options
+    if options.subcommand == ["clean"] and not (options.has("--force --interactive") or options.only_looks):
+        call.changes(Change.LOCAL_WORK, "deletes the files that git does not track")
 
 
 def checkout(call: Call) -> None:

@@ -8,7 +8,7 @@ from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole,
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.spec import knows
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 
 SHELLS = "sh bash zsh dash ksh mksh ash yash rbash csh tcsh fish"
 
