@@ -10,7 +10,7 @@ import atheris
 
 with atheris.instrument_imports(include=["shellguard"]):
     from shellguard.analysis.analyser import check
-    from shellguard.analysis.verdict import SHELLS
+    from shellguard.analysis.text import SHELLS
 
 
 def one_input(data: bytes) -> None:

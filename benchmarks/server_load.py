@@ -27,7 +27,7 @@ from pathlib import Path
 
 from shellguard.box.runner import RunnerError
 from shellguard.box.runners.remote import RemoteRunner
-from shellguard.box.server.users import People
+from shellguard.box.server.users import UserStore
 from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Ended, Job, Output
 
@@ -234,7 +234,7 @@ def main() -> int:
         sys.exit("cannot adopt orphans here, so a leaked box would go unseen")
     pastes = [Paste(number) for number in range(args.runs)]
     with tempfile.TemporaryDirectory(prefix="shellguard-load-") as scratch, Tally() as tally:
-        people = People(Path(scratch, "people.json"))
+        people = UserStore(Path(scratch, "people.json"))
         tokens = [Path(scratch, f"client{number}") for number in range(args.clients)]
         for token in tokens:
             token.write_text(people.add(token.name))

@@ -13,7 +13,8 @@ from pathlib import Path
 from shellguard.analysis.analyser import check
 from shellguard.analysis.limits import Budget
 from shellguard.analysis.syntax.parser import Parser
-from shellguard.analysis.syntax.source import Dialect, Source
+from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.text import Dialect
 
 
 def is_valid(text: str) -> bool:

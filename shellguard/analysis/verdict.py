@@ -2,12 +2,7 @@
 
 from enum import IntEnum
 
-from shellguard.analysis.text import SHELLS as SHELLS
-from shellguard.analysis.text import Dialect
-from shellguard.analysis.text import Edit as Edit
-from shellguard.analysis.text import Repair as Repair
-from shellguard.analysis.text import Shell as Shell
-from shellguard.analysis.text import Span as Span
+from shellguard.analysis.text import Dialect, Repair, Span
 from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:

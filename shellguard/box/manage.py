@@ -11,7 +11,7 @@ from shellguard.box.runner import Runner
 from shellguard.errors import ShellGuardError
 from shellguard.files import write_private
 from shellguard.guard.settings import settings_path
-from shellguard.guard.settings.editing import Draft
+from shellguard.guard.settings.editing import SettingsEditor
 from shellguard.guard.settings.runners import FILE_KEYS, KEYS_OF_KINDS, LOCAL, kind_of_url
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
@@ -27,7 +27,7 @@ def add_runner(
     try_out: Callable[[Runner], None],
 ) -> bool:
     """Whether it became the default. Unless `try_out` returns, nothing is left of it."""
-    draft = Draft()
+    draft = SettingsEditor()
     if not _NAME.fullmatch(name):
         raise ShellGuardError("a runner's name is up to 40 letters, digits, - and _; its URL or kind follows")
     if name == LOCAL or name in draft.settings.runners:
@@ -59,7 +59,7 @@ def add_runner(
 
 def remove_runner(name: str) -> None:
     """A token file goes with it only if it is where `add_runner` keeps one, and no other runner uses it."""
-    draft = Draft()
+    draft = SettingsEditor()
     if name not in draft.settings.runners:
         raise ShellGuardError(f'{settings_path()} has no runner "{name}"')
     token_file = draft.settings.runners[name].token_file
@@ -71,7 +71,7 @@ def remove_runner(name: str) -> None:
 
 
 def make_default(name: str) -> None:
-    draft = Draft()
+    draft = SettingsEditor()
     if name in UNADDRESSED_KINDS and name not in draft.settings.runners:
         raise ShellGuardError(f"set it up first: shellguard runners add {name} {name}")
     if name not in (known := [LOCAL, *draft.settings.runners]):
@@ -84,7 +84,7 @@ def _cluster_of_today(name: str, table: dict[str, object]) -> dict[str, str]:
     """So that a later `kubectl config use-context` does not move the boxes."""
     from shellguard.box.runners.kubernetes.target import find_target
 
-    draft = Draft()
+    draft = SettingsEditor()
     draft.add_runner(name, table)
     target = find_target(draft.settings.runners[name])
     pinned = {"context": target.context} if target.context else {}

@@ -33,7 +33,7 @@ class SelfTestResult(NamedTuple):
         return [summary, *self.gaps, *self.notices]
 
 
-def prove(runner: Runner, on_wait: Callable[[str], None] = lambda _: None) -> SelfTestResult:
+def self_test(runner: Runner, on_wait: Callable[[str], None] = lambda _: None) -> SelfTestResult:
     """Raises `RunnerError`. What a runner claims to observe, it must have seen of this run."""
     word = f"proof-{secrets.token_hex(8)}"
     began, started, output = time.monotonic(), Started(""), ""

@@ -12,7 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.cli import COMMANDS
 from shellguard.errors import ShellGuardError
 from shellguard.ui.terminal.text import printable
@@ -169,9 +169,9 @@ def _reaches() -> Offers:
 
 
 def _users() -> Offers:
-    from shellguard.box.server.users import People, default_path
+    from shellguard.box.server.users import UserStore, default_path
 
-    return {name: f"added {day}" for name, day in People(default_path()).dates_added().items()}
+    return {name: f"added {day}" for name, day in UserStore(default_path()).dates_added().items()}
 
 
 def _rules() -> Offers:

@@ -5,7 +5,7 @@ from itertools import chain
 
 from shellguard.setup.doctor.checks import check_resident, check_settings_and_runners, check_trust
 from shellguard.setup.doctor.shells import check_shells
-from shellguard.ui.listings.rows import print_row
+from shellguard.ui.terminal.prose import print_row
 from shellguard.wording import count
 
 

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.hooks.shell import answer
 
 _ACTIONS = {"check": answer.check, "card": answer.card, "read": answer.read}

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.hooks.shell.source import hook_for
 from shellguard.setup.install.installation import running_folder
 from shellguard.setup.install.saved_hook import save_hook

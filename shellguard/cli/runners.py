@@ -7,15 +7,14 @@ import sys
 from pathlib import Path
 
 from shellguard.box import manage
-from shellguard.box.choose import choose_runner, default_name, runner_names, shown_name
-from shellguard.box.policy import built_root
+from shellguard.box.choose import built_root, choose_runner, default_name, runner_names, shown_name
 from shellguard.box.runner import Runner, RunnerError
-from shellguard.box.selftest import prove
+from shellguard.box.selftest import self_test
 from shellguard.errors import ShellGuardError
 from shellguard.guard.settings import load_settings
 from shellguard.guard.settings.runners import LOCAL, VARIABLE
 from shellguard.guard.team.runner import with_team_runner
-from shellguard.ui.listings.rows import print_row
+from shellguard.ui.terminal.prose import print_row
 
 _KINDS = {
     LOCAL: "a bubblewrap box on this machine; the weakest boundary, and needs no set-up",
@@ -122,7 +121,7 @@ def _ask_for_token(kind: str) -> str:
 
 def _try_out(runner: Runner) -> None:
     print_row("", f'"{runner.name}" is {runner.boundary}')
-    for sentence in prove(runner, lambda waiting: print_row("  ", waiting)).sentences:
+    for sentence in self_test(runner, lambda waiting: print_row("  ", waiting)).sentences:
         print_row("  ", sentence)
 
 

@@ -12,7 +12,7 @@ from shellguard.box.server.limits import DEFAULT_RATE, Capacity
 from shellguard.box.server.listener import Certificate, bind
 from shellguard.box.server.log import say
 from shellguard.box.server.service import Service
-from shellguard.box.server.users import Authenticator, People, default_path
+from shellguard.box.server.users import Authenticator, UserStore, default_path
 from shellguard.errors import ShellGuardError
 from shellguard.guard.settings import load_settings
 from shellguard.guard.settings.runners import LOCAL, find_token
@@ -86,7 +86,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    users = People(args.people or default_path())
+    users = UserStore(args.people or default_path())
     match args.command:
         case "add":
             print(users.add(args.name))
@@ -101,7 +101,7 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _list(users: People) -> None:
+def _list(users: UserStore) -> None:
     dates = users.dates_added()
     for name in sorted(dates):
         print(f"{name:{max(map(len, dates))}}  added {printable(dates[name])}")
@@ -109,7 +109,7 @@ def _list(users: People) -> None:
         say(f"{users.path} names nobody. To add a person: shellguard serve add NAME")
 
 
-def _serve(args: argparse.Namespace, users: People) -> None:
+def _serve(args: argparse.Namespace, users: UserStore) -> None:
     token = _shared_token(args.token_file, users)
     if args.tls_key and not args.tls_cert:
         raise ShellGuardError("--tls-key needs --tls-cert")
@@ -132,7 +132,7 @@ def _serve(args: argparse.Namespace, users: People) -> None:
         Server(service, listener, tls, args.grace).serve_until_stopped()
 
 
-def _shared_token(file: Path | None, users: People) -> str | None:
+def _shared_token(file: Path | None, users: UserStore) -> str | None:
     token = find_token(file)
     # With nobody in it, the file still shows that the owner means to add people while the server runs.
     if not users.names_by_digest() and token is None and not users.path.exists():

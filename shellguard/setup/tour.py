@@ -16,7 +16,7 @@ from shellguard.analysis.analyser import check
 from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.box.runners.local import LocalRunner
-from shellguard.box.selftest import prove
+from shellguard.box.selftest import self_test
 from shellguard.guard.assess import Guard
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.guard.scripts.request import Request
@@ -284,7 +284,7 @@ def _box() -> Runner | RunnerError:
     runner: Runner = LocalRunner(Policy(network=NetworkPolicy(NONE)))
     runner.advice = None
     try:
-        prove(runner)
+        self_test(runner)
     except RunnerError as error:
         return error
     return runner

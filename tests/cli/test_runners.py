@@ -7,10 +7,10 @@ from shellguard.box.choose import choose_runner, runner_names
 from shellguard.box.manage import add_runner
 from shellguard.box.network import default_network
 from shellguard.box.runner import Runner, RunnerError
-from shellguard.box.selftest import prove
+from shellguard.box.selftest import self_test
 from shellguard.files import SettingsError
 from shellguard.guard.settings import load_settings, settings_path
-from shellguard.guard.settings.editing import Draft
+from shellguard.guard.settings.editing import SettingsEditor
 from shellguard.supervisor.protocol import Ended, Output, Started, encode
 from tests.box.server.canned import canned, refusal
 from tests.box.support import ShellGuard
@@ -151,13 +151,13 @@ def test_a_mistake_is_named_and_changes_nothing(shellguard, arguments, complaint
 def test_every_spelling_of_the_settings_survives_a_change(text, encoding):
     configure(text, encoding)
     before = load_settings()
-    draft = Draft()
+    draft = SettingsEditor()
     draft.add_runner("new", {"kind": "container"})
     draft.set_default("new")
     draft.save()
     assert load_settings().runners.keys() == {*before.runners, "new"}
     assert load_settings().default_runner == "new"
-    draft = Draft()
+    draft = SettingsEditor()
     draft.remove_runner("new")
     draft.save()
     assert load_settings() == before
@@ -167,7 +167,7 @@ def test_linked_settings_stay_linked_and_an_edit_meanwhile_is_not_lost(home):
     (home / "dotfile").write_text(COMMENTED)
     settings_path().parent.mkdir(parents=True)
     settings_path().symlink_to(home / "dotfile")
-    first, second = Draft(), Draft()
+    first, second = SettingsEditor(), SettingsEditor()
     first.set_default("local")
     first.save()
     assert "default_runner" in (home / "dotfile").read_text()
@@ -274,6 +274,6 @@ class Boaster(Runner):
 
 def test_a_proof_takes_nothing_on_trust():
     with pytest.raises(RunnerError, match="claims to observe files, but saw none"):
-        prove(Boaster(echoes=True))
+        self_test(Boaster(echoes=True))
     with pytest.raises(RunnerError, match="printed: cat: not found"):
-        prove(Boaster(echoes=False))
+        self_test(Boaster(echoes=False))

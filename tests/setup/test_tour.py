@@ -205,7 +205,7 @@ def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
 
 def test_ctrl_c_leaves_while_the_box_is_being_tested(start):
     slow = "lambda _: (print('at work', flush=True), time.sleep(60))"
-    tour = start(before=f"import time; from shellguard.setup import tour; tour.prove = {slow}")
+    tour = start(before=f"import time; from shellguard.setup import tour; tour.self_test = {slow}")
     tour.enter(1)
     for stop, coach in ((2, "Press f"), (3, "Cyrillic")):
         tour.enter(stop)

@@ -7,7 +7,7 @@ from shellguard.analysis.analyser import check
 from shellguard.analysis.effects import predict
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.limits import Budget
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.text import Dialect
 
 CORPUS = Path(__file__).parent.parent / "corpus"
 

@@ -1,6 +1,7 @@
 import pytest
 
-from shellguard.analysis.verdict import Finding, Level, Repair, Span, Verdict
+from shellguard.analysis.text import Repair, Span
+from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.ui.hint import hint
 from shellguard.ui.listings.verdict import describe
 from shellguard.ui.terminal.text import width_of

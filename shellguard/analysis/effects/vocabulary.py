@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from shellguard.analysis.effects.values import Value
 from shellguard.analysis.paste.hidden import Trick
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import Literal, NamedTuple
 
 

@@ -1,8 +1,9 @@
-"""One effect in plain words."""
+"""One effect in plain words, and whether it can be undone."""
 
 import posixpath
 import re
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from shellguard.analysis.effects.addresses import ANYONE, parse_address
@@ -24,10 +25,34 @@ from shellguard.analysis.effects.vocabulary import (
     Site,
     Writes,
 )
-from shellguard.analysis.explain.undo import Undo
 from shellguard.analysis.paste.secrets import excerpt, redact
 from shellguard.analysis.place import Place
 from shellguard.wording import listed
+
+
+class Undo(IntEnum):
+    """In order, so that the hardest part of a step decides."""
+
+    NEEDLESS = 0
+    THIS_SHELL = 1
+    POSSIBLE = 2
+    IF_NEW = 3
+    UNKNOWN = 4
+    IMPOSSIBLE = 5
+
+    def __str__(self) -> str:
+        return _WORDS[self]
+
+
+_WORDS = {
+    Undo.NEEDLESS: "Changes nothing.",
+    Undo.THIS_SHELL: "Lasts only in this shell.",
+    Undo.POSSIBLE: "Can be undone.",
+    Undo.IF_NEW: "Can be undone, but what it writes over is lost.",
+    Undo.UNKNOWN: "May not be undoable.",
+    Undo.IMPOSSIBLE: "Cannot be undone.",
+}
+
 
 _WHO = {"u": "the owner", "g": "the group", "o": "others", "a": "everyone"}
 _RIGHTS = {"r": "read", "w": "change", "x": "run"}

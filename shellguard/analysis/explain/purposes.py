@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shellguard.analysis.effects.vocabulary import Runs
-from shellguard.analysis.explain.undo import Undo
+from shellguard.analysis.explain.clauses import Undo
 from shellguard.analysis.paste.secrets import excerpt
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import BLANK, Match, matching

@@ -18,10 +18,9 @@ from shellguard.analysis.effects.vocabulary import (
     Site,
     Writes,
 )
-from shellguard.analysis.explain.clauses import Clause, clause_for, resolved
+from shellguard.analysis.explain.clauses import Clause, Undo, clause_for, resolved
 from shellguard.analysis.explain.manual import manual_folders, summary_of
 from shellguard.analysis.explain.purposes import purpose_of
-from shellguard.analysis.explain.undo import Undo
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.wording import listed

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from shellguard.analysis import programs
 from shellguard.analysis.effects.variables import as_assignment
 from shellguard.analysis.effects.vocabulary import Conceals, Connects, Effect, Holds, Runs, Sets, Site, Unread
-from shellguard.analysis.explain.clauses import resolved
+from shellguard.analysis.explain.clauses import Undo, resolved
 from shellguard.analysis.explain.sentences import tell
-from shellguard.analysis.explain.undo import Undo
 from shellguard.analysis.limits import Budget, LimitReached
 from shellguard.analysis.paste.secrets import excerpt, redact
 from shellguard.analysis.place import Place

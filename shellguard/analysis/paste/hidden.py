@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import Literal, NamedTuple
 
 Trick = Literal["control", "direction", "smuggled", "invisible"]

@@ -1,9 +1,10 @@
-"""Pastes that are not commands, and commands with blanks left to fill in."""
+"""What is a command and what is not, and commands with blanks left to fill in."""
 
 import re
 from collections.abc import Iterator
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.programs.spec import common_names
+from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
 # What it is, a clue that spares most pastes the pattern, and how it starts.
@@ -35,3 +36,11 @@ def named_placeholders(text: str) -> Iterator[Span]:
         is_an_option_or_variable = text[max(match.start() - 1, 0) : match.start()] in ("-", "$", "{", "<")
         if not is_an_option_or_variable and (match[0].isupper() or "your" in match[0]):
             yield Span(*match.span())
+
+
+COMMANDS = common_names()
+
+
+def starts_like_a_command(line: str) -> bool:
+    first_word = next(iter(line.split()), "")
+    return first_word in COMMANDS or first_word.startswith("./")

@@ -9,9 +9,7 @@ from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, empti
 from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Site
 from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.programs.options import Options
-from shellguard.analysis.syntax.source import Dialect
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Dialect, Shell
 from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -53,9 +51,6 @@ class Call:
         call = self._in(self.frame)
         call.options, call.rest = self.options, rest
         return call
-
-    def old_options(self, valued: str = "", *, in_front: bool = False, abbreviated: bool = False) -> Options:
-        return Options(self.arguments, valued, in_front=in_front, abbreviated=abbreviated)
 
     def with_arguments(self, arguments: Sequence[Value]) -> "Call":
         call = self._in(self.frame)

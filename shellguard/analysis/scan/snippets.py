@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from shellguard.analysis import programs
-from shellguard.analysis.paste.repairs.common import starts_like_a_command
+from shellguard.analysis.paste.kinds import starts_like_a_command
 from shellguard.analysis.text import Shell
 from shellguard.lazy import regex
 

@@ -3,8 +3,7 @@
 import re
 
 from shellguard.analysis.limits import Budget
-from shellguard.analysis.text import Dialect as Dialect
-from shellguard.analysis.text import Span
+from shellguard.analysis.text import Dialect, Span
 from shellguard.lazy import Literal, NamedTuple, regex
 
 # Wider than a terminal's usual line, or taller than its usual screen.

@@ -11,7 +11,8 @@ from shellguard.analysis.effects.values import From
 from shellguard.analysis.effects.vocabulary import Effect, Exposes, Reads, Site, Unseen
 from shellguard.analysis.limits import OutOfTime
 from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_with
-from shellguard.box.reports.identity import (
+from shellguard.box.reports.observed import Commands
+from shellguard.box.reports.programs import (
     ancestors,
     command_line,
     is_injected,
@@ -20,7 +21,6 @@ from shellguard.box.reports.identity import (
     started_by,
     was_installed,
 )
-from shellguard.box.reports.observed import Commands
 from shellguard.box.reports.routine import in_the_box
 
 _GIT_FETCHERS = ("git-remote-http", "git-remote-https", "git-lfs")

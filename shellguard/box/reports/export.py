@@ -11,14 +11,14 @@ from pathlib import Path
 from shellguard.box.reports.report import Report
 from shellguard.errors import ShellGuardError
 from shellguard.files import xdg_folder
-from shellguard.guard.log.redact import Concealer, texts_of
+from shellguard.guard.redact import Redactor, texts_of
 
 
 def save_report(report: Report, path: Path | None = None) -> Path:
     """Write a new file for the user alone, and return its path. Raises `ShellGuardError`."""
     sent = texts_of(file.data for file in report.job.files)
     run = {shlex.join(program.argv) for program in report.evidence.programs.values()}
-    document = _redacted(report.to_json(), Concealer([report.job.text, *sent, *run]))
+    document = _redacted(report.to_json(), Redactor([report.job.text, *sent, *run]))
     data = json.dumps(document, indent=2).encode() + b"\n"
     try:
         for candidate in [path] if path else _fresh_paths():
@@ -53,7 +53,7 @@ def _create(path: Path, data: bytes) -> bool:
     return True
 
 
-def _redacted(value: object, concealer: Concealer) -> object:
+def _redacted(value: object, concealer: Redactor) -> object:
     if isinstance(value, dict):
         return {
             key: concealer.arguments(item) if key == "argv" else _redacted(item, concealer)

@@ -9,7 +9,8 @@ from shellguard.analysis.effects.vocabulary import Deletes, Effect, Exposes, Sit
 from shellguard.analysis.limits import OutOfTime
 from shellguard.analysis.rules import Tag, has_tag, judge
 from shellguard.analysis.rules.stakes import whole_folder
-from shellguard.analysis.verdict import Finding, Level, Span
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.reports.decoys import decoy_effects, readings
 from shellguard.box.reports.evidence import Evidence, Program, folders_above
 from shellguard.box.reports.expectation import Expectation

@@ -30,9 +30,9 @@ from shellguard.analysis.effects.vocabulary import (
 from shellguard.analysis.effects.walker import Walker
 from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
 from shellguard.analysis.programs.handlers.shells import SHELLS
-from shellguard.analysis.syntax.source import Dialect
+from shellguard.analysis.text import Dialect
 from shellguard.box.reports.evidence import Evidence, Program, diff_lines
-from shellguard.box.reports.identity import name_of
+from shellguard.box.reports.programs import name_of
 from shellguard.box.reports.routine import OwnFolders
 from shellguard.supervisor.protocol import FileChange
 

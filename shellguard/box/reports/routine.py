@@ -8,7 +8,7 @@ from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding
 from shellguard.box.reports.evidence import Evidence, Program, diff_lines, folders_above
-from shellguard.box.reports.identity import is_the_systems, name_of
+from shellguard.box.reports.programs import is_the_systems, name_of
 from shellguard.supervisor.protocol import FileChange
 
 _DPKG = "/var/lib/dpkg/"

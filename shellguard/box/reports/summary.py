@@ -9,9 +9,9 @@ from itertools import islice
 from shellguard.analysis.verdict import Level
 from shellguard.box.reports.evidence import Evidence, Program
 from shellguard.box.reports.expectation import Expectation
-from shellguard.box.reports.identity import name_of
 from shellguard.box.reports.judgement import Judged
 from shellguard.box.reports.observations import fold, is_scratch, without_ancestors
+from shellguard.box.reports.programs import name_of
 from shellguard.box.reports.routine import package_lists
 from shellguard.supervisor.protocol import OBSERVABLES, Ended
 from shellguard.wording import count, listed

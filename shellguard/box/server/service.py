@@ -26,7 +26,7 @@ from shellguard.box.server.limits import (
 from shellguard.box.server.log import audit, say
 from shellguard.box.server.queue import RunQueue, Ticket
 from shellguard.box.server.users import Authenticator
-from shellguard.guard.log.redact import Concealer
+from shellguard.guard.log.redact import Redactor
 from shellguard.guard.settings.runners import LOCAL
 from shellguard.supervisor.protocol import MIB, Ended, Failed, Input, Job, Notice, encode
 
@@ -128,7 +128,7 @@ class Run:
             last = self._forward_all_but_last(runner)
         except RunnerError as error:
             last = Failed(error.cause if isinstance(error, BoxFailed) else str(error))
-            cause = Concealer([self._job.text]).start_of(last.message, 2000)  # a back end can quote the job
+            cause = Redactor([self._job.text]).start_of(last.message, 2000)  # a back end can quote the job
             say(f"run {self.id} failed: {cause}")
         except Exception as error:  # without its message, which could quote the job
             place = traceback.extract_tb(error.__traceback__)[-1]

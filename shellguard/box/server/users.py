@@ -41,7 +41,7 @@ def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-class People:
+class UserStore:
     """Every question is put to the file as it is now, so that a change holds at once."""
 
     def __init__(self, path: Path) -> None:
@@ -136,7 +136,7 @@ def _is_user(item: tuple[str, Any]) -> bool:
 class Authenticator:
     """From a request's token to a user."""
 
-    def __init__(self, users: People, shared_token: str | None, capacity: Capacity) -> None:
+    def __init__(self, users: UserStore, shared_token: str | None, capacity: Capacity) -> None:
         self._users = users
         self._capacity = capacity
         self._shared_digest = digest_of(shared_token) if shared_token else ""

@@ -12,10 +12,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from shellguard.analysis.verdict import Level, Shell, Verdict
+from shellguard.analysis.text import Shell
+from shellguard.analysis.verdict import Level, Verdict
 from shellguard.guard.log import store
-from shellguard.guard.log.redact import Concealer, texts_of
 from shellguard.guard.log.store import MAX_ENTRY_BYTES, VERSION, Entry, LoggedFinding, LoggedReport
+from shellguard.guard.redact import Redactor, texts_of
 from shellguard.guard.settings import load_settings
 from shellguard.locations import current_folder
 
@@ -76,7 +77,7 @@ def _entry_line(event: _Event) -> bytes:
     revealed = [finding.revealed or "" for finding in event.verdict.findings]
     sent = texts_of({file.data for report in event.reports for file in report.job.files})
     run = (_command(program["argv"]) for report in reports for program in report["processes"] or ())
-    concealer = Concealer([event.text, event.verdict.repaired or "", *revealed, *sent, *set(run)])
+    concealer = Redactor([event.text, event.verdict.repaired or "", *revealed, *sent, *set(run)])
     for shrinking in _SHRINKINGS:
         line = json.dumps(_Writer(concealer, shrinking).entry(event, reports)).encode() + b"\n"
         if len(line) <= MAX_ENTRY_BYTES:
@@ -85,7 +86,7 @@ def _entry_line(event: _Event) -> bytes:
 
 
 class _Writer:
-    def __init__(self, concealer: Concealer, shrinking: int) -> None:
+    def __init__(self, concealer: Redactor, shrinking: int) -> None:
         self._concealer = concealer
         self._longest_text, self._longest_phrase = 8000 // shrinking, max(400 // shrinking, 40)
         self._most_findings, self._most_items = max(20 // shrinking, 1), max(60 // shrinking, 1)

@@ -11,7 +11,6 @@ from shellguard.analysis.effects.values import HOLE, HOME, has_hole, hole, hole_
 from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs, Sets
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.programs.options import Options
 from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.guard.machine.deadline import Deadline
@@ -63,14 +62,6 @@ class Command:
     @property
     def invocation(self) -> Invocation:
         return Invocation(self.runs.program, self.runs.arguments)
-
-    def options(self, valued: str = "", *, in_front: bool = False) -> Options:
-        return Options(self.runs.arguments, valued, in_front=in_front)
-
-    def option(self, names: str, others: str = "") -> str:
-        """The value given with one of these options, or ''. The `others` take values too."""
-        value = self.options(f"{names} {others}").value(names)
-        return self.filled(value.text) if value else ""
 
     def variable(self, name: str) -> str:
         return self.filled(self.environment.get(name, ""))
@@ -152,7 +143,7 @@ def _is_misread(text: str, place: Place) -> bool:
 
 
 def _exports(runs: Runs) -> bool:
-    return runs.program == "export" or Options(runs.arguments, in_front=True).has("-x --export")
+    return runs.program == "export" or Invocation(runs.program, runs.arguments).has("-x --export")
 
 
 class Step(NamedTuple):

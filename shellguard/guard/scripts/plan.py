@@ -15,8 +15,7 @@ from shellguard.analysis.syntax import parse, tree
 from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.text import Dialect, Edit, Span, before_and_after, moved
 from shellguard.analysis.verdict import Analysis
-from shellguard.guard.scripts.request import CLIENTS, Argument, Transfer, read_transfer
-from shellguard.guard.scripts.request import Unfaithful as CannotPin
+from shellguard.guard.scripts.request import CLIENTS, Argument, CannotPin, Transfer, read_transfer
 from shellguard.lazy import NamedTuple, regex
 from shellguard.wording import shell_quoted
 

@@ -19,7 +19,7 @@ _LOGIN_HEADER = regex(r"(?i)auth|token|key|cookie|secret|signature")
 _FRAMING_HEADER = regex(r"(?i)host|range|content-.*|transfer-encoding|accept-encoding|connection")
 
 
-class Unfaithful(Exception):
+class CannotPin(Exception):
     """A saved copy could not stand in for this download. Its text says why, as a clause."""
 
 
@@ -100,7 +100,7 @@ CLIENTS = tuple(_CLIENTS)
 
 
 def read_transfer(program: str, arguments: Sequence[Argument]) -> Transfer:
-    """Raises `Unfaithful`."""
+    """Raises `CannotPin`."""
     given: dict[str, list[Argument]] = {}
     for meaning, argument in _options(program, arguments):
         given.setdefault(meaning, []).append(argument)
@@ -108,10 +108,10 @@ def read_transfer(program: str, arguments: Sequence[Argument]) -> Transfer:
     values = {meaning: list(map(_literal, each)) for meaning, each in given.items()}
     request = _request(program, values)
     if len(targets) + ("own name" in values) > 1:
-        raise Unfaithful("it names more than one file to save in")
+        raise CannotPin("it names more than one file to save in")
     if targets:
         if "continue" in values and targets[0].value is None:
-            raise Unfaithful("the file that it would go on with is only worked out as it runs")
+            raise CannotPin("the file that it would go on with is only worked out as it runs")
         return Transfer(request, _target(targets[0]), overwrites="continue" not in values)
     if program == "curl" and "own name" not in values:
         return Transfer(request, None)
@@ -129,9 +129,9 @@ def _options(program: str, arguments: Sequence[Argument]) -> Iterator[tuple[str,
     for option in invocation.given:
         meaning, name = _meaning(option, client.understood), _spelling(option, words)
         if not meaning or (option.value and not option.takes):
-            raise Unfaithful(_meaning(option, client.refused) or _cannot_copy(program, name))
+            raise CannotPin(_meaning(option, client.refused) or _cannot_copy(program, name))
         if option.takes and not option.value:
-            raise Unfaithful(f"{program}'s {name} has no value")
+            raise CannotPin(f"{program}'s {name} has no value")
         value = option.value or Value("")
         yield meaning, whole.get(value, Argument(value.text))
     _check_spellings(invocation)
@@ -147,7 +147,7 @@ def _check_spellings(invocation: Invocation) -> None:
         name = word.text.removesuffix(values.get(word.span, ""))
         is_long_option = name.startswith("--") and name.removesuffix("=") in declared
         if name.startswith("-") and not is_long_option and not _BUNDLE.fullmatch(name):
-            raise Unfaithful(_cannot_copy(invocation.program, name))
+            raise CannotPin(_cannot_copy(invocation.program, name))
 
 
 def _meaning(option: Option, names_by_meaning: dict[str, str]) -> str | None:
@@ -167,22 +167,22 @@ def _cannot_copy(program: str, option: str) -> str:
 
 def _literal(argument: Argument) -> str:
     if argument.value is None:
-        raise Unfaithful("its address or an option is only worked out as it runs")
+        raise CannotPin("its address or an option is only worked out as it runs")
     return argument.value
 
 
 def _request(program: str, values: dict[str, list[str]]) -> Request:
     if len(values.get("url", ())) != 1:
-        raise Unfaithful("it does not name exactly one address")
+        raise CannotPin("it does not name exactly one address")
     if others := set(values.get("method", ())) - {"GET"}:
-        raise Unfaithful(f"it makes a {min(others)[:20]} request")
+        raise CannotPin(f"it makes a {min(others)[:20]} request")
     url = _url(values["url"][0])
     for protocols in values.get("protocols", ()):
         if protocols != "=https" or not url.lower().startswith("https:"):
-            raise Unfaithful("its --proto may rule the address out")
+            raise CannotPin("its --proto may rule the address out")
     most = values.get("redirects", [str(MOST_REDIRECTS)])[-1]
     if not re.fullmatch("[0-9]{1,6}", most):
-        raise Unfaithful("its limit on redirects is not a number")
+        raise CannotPin("its limit on redirects is not a number")
     return Request(
         url,
         _header(f"User-Agent: {values.get('agent', [_CLIENTS[program].agent])[-1]}")[1],
@@ -197,25 +197,25 @@ def _url(word: str) -> str:
     url = (word if "://" in word else f"http://{word}").partition("#")[0]
     # Parsers disagree on the rest, and curl makes several addresses of brackets and braces.
     if not re.fullmatch(r"[!-~]+", url) or re.search(r"[\\{}]|(?<!//)\[", url):
-        raise Unfaithful("its address has characters that programs read in different ways")
+        raise CannotPin("its address has characters that programs read in different ways")
     try:
         parts = urlsplit(url)
         is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_web = False
     if not is_web:
-        raise Unfaithful("its address is not an HTTP or HTTPS one")
+        raise CannotPin("its address is not an HTTP or HTTPS one")
     if "@" in parts.netloc:
-        raise Unfaithful(_LOGS_IN)
+        raise CannotPin(_LOGS_IN)
     return url
 
 
 def _header(line: str) -> tuple[str, str]:
     header = _HEADER.fullmatch(line)
     if not header or _FRAMING_HEADER.fullmatch(header[1]):
-        raise Unfaithful("one of its headers cannot be sent as it is given")
+        raise CannotPin("one of its headers cannot be sent as it is given")
     if _LOGIN_HEADER.search(header[1]):
-        raise Unfaithful(_LOGS_IN)
+        raise CannotPin(_LOGS_IN)
     return header[1], header[2]
 
 
@@ -224,12 +224,12 @@ def _target(target: Argument) -> Argument | None:
         return None
     # wget expands a `~` that the shell has left alone, and curl a `#1`.
     if re.search(r"^~|#\d|^$", target.value) if target.value is not None else target.spelling is None:
-        raise Unfaithful("the name of its file is only worked out as it runs")
+        raise CannotPin("the name of its file is only worked out as it runs")
     return target
 
 
 def _own_name(url: str) -> str:
     name = posixpath.basename(urlsplit(url).path)
     if "?" in url or not re.fullmatch(r"\w[\w.+-]*", name):
-        raise Unfaithful("the name of its file depends on the version of the program")
+        raise CannotPin("the name of its file depends on the version of the program")
     return name

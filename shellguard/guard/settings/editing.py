@@ -9,7 +9,7 @@ from shellguard.files import SettingsError, read_saved, write_private
 from shellguard.guard.settings import VERSION, Settings, parse_settings, settings_path
 
 
-class Draft:
+class SettingsEditor:
     """The settings as they would be. Nothing is written before `save`."""
 
     def __init__(self) -> None:

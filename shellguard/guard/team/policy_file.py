@@ -90,7 +90,7 @@ def encoded_settings(content: bytes) -> bytes | None:
     """Its keys as JSON to store, without those that may hold secrets. None if it is no policy."""
     import json
 
-    from shellguard.guard.log.redact import Concealer
+    from shellguard.guard.redact import Redactor
 
     with suppress(*UNUSABLE):
         table = tomllib.loads(text_of(content, ""))
@@ -98,7 +98,7 @@ def encoded_settings(content: bytes) -> bytes | None:
         table.pop("approved", None)
         for each in (table, *table.get("rules", {}).values()):
             if "link" in each:
-                each["link"] = Concealer([each["link"]]).whole(each["link"])
+                each["link"] = Redactor([each["link"]]).whole(each["link"])
         return json.dumps(table).encode()
     return None
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from shellguard.analysis.place import Place
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 from shellguard.files import AnyPath, decode_saved
 from shellguard.guard.trust import store
 from shellguard.guard.trust.store import Entry, Kind, TrustError
@@ -25,11 +25,11 @@ def remember_command(
     text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = (), place: Place | None = None
 ) -> Entry:
     """In its folder alone, since `rm -rf *` or `make clean` means something else in each."""
-    from shellguard.guard.log.redact import Concealer
+    from shellguard.guard.redact import Redactor
 
     if (folder := (place or Place.here()).folder) is None:
         raise TrustError("a command is remembered for one folder, and this one is gone")
-    shown = Concealer([text]).start_of(_bare(text), _LONGEST_SHOWN)
+    shown = Redactor([text]).start_of(_bare(text), _LONGEST_SHOWN)
     key = _command_key(text, shell, folder)
     seen = " ".join(sorted(team_rules))
     return store.add(
@@ -47,9 +47,9 @@ def remember_script(
     url: str, sha256: str, seconds: float, use: str = "", team_rules: Iterable[str] = ()
 ) -> Entry:
     """In every folder. It takes the place of what was remembered for this address."""
-    from shellguard.guard.log.redact import Concealer, without_tokens
+    from shellguard.guard.redact import Redactor, without_tokens
 
-    shown = Concealer([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
+    shown = Redactor([url]).start_of(without_tokens(url), _LONGEST_SHOWN)
     seen = " ".join(sorted(team_rules))
     return store.add(
         Entry("script", _digest(url), shown, *_period(seconds), sha256=sha256, use=use, team_rules=seen)
@@ -68,12 +68,12 @@ def remembered_scripts() -> dict[str, Entry]:
 
 def approve_policy(path: AnyPath, content: bytes) -> Entry:
     """What it loosens holds until it changes, and what it tightens until it is revoked or approved anew."""
-    from shellguard.guard.log.redact import Concealer
+    from shellguard.guard.redact import Redactor
     from shellguard.guard.team.policy_file import encoded_settings
 
     place, text = _place(path), decode_saved(content, errors="replace")
     entry = Entry("policy", policy_key(path), place, int(time.time()), None, sha256=_digest(content))
-    return store.add(entry, copy=Concealer([text]).whole(text), settings=encoded_settings(content))
+    return store.add(entry, copy=Redactor([text]).whole(text), settings=encoded_settings(content))
 
 
 def policy_approval(path: AnyPath, content: bytes) -> Literal["approved", "changed", "unknown"]:

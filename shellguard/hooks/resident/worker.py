@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.guard import assess
 from shellguard.hooks.resident.control import close_all_but, is_wanted
 from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, MOST_ROOM, READY, Slot

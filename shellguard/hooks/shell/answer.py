@@ -23,13 +23,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from shellguard.analysis.verdict import Level, Shell, Verdict
+from shellguard.analysis.text import Shell
+from shellguard.analysis.verdict import Level, Verdict
 from shellguard.lazy import TYPE_CHECKING
 from shellguard.locations import repository_files, state_path
-from shellguard.ui.terminal.keyboard import is_dumb_terminal, terminal_columns
+from shellguard.ui.terminal.keyboard import Keyboard, Signalled, is_dumb_terminal, terminal_columns
 
 if TYPE_CHECKING:
     from argparse import Namespace
+
+    from shellguard.guard.assess import Guard
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
 TIMEOUT_SECONDS = 10
@@ -45,11 +48,24 @@ def check(args: "Namespace") -> str:
 
 def card(args: "Namespace") -> str:
     with _killed_if_hanging():
-        text, verdict = _read_and_assess(args)
+        guard, verdict = _read_and_assess(args)
         if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
             return "run"
-        from shellguard.hooks.shell.card import answer
-    return answer(args, text, verdict, _killed_if_hanging)
+        from shellguard.guard.machine import localise
+
+        verdict, facts = localise(verdict, guard.policies, guard.place)
+    as_bytes = verdict.analysis.text.encode(errors="surrogateescape")
+    settled = as_bytes[: args.settled].decode(errors="surrogateescape")
+    try:
+        with Keyboard.borrowed() as keyboard:
+            from shellguard.ui.card.review import review
+
+            choice, line = review(guard, verdict, facts, keyboard, settled=settled, may_skip=not args.always)
+    except Signalled:
+        return "edit"  # keeps the line, and keeps it guarded
+    if line is None:
+        return choice
+    return f"{'run-instead' if choice == 'run' else 'fix'}\n{line}\nend"
 
 
 def read(_: "Namespace") -> str:
@@ -116,11 +132,11 @@ def _read_text() -> str:
     return sys.stdin.buffer.read().decode(errors="surrogateescape")
 
 
-def _read_and_assess(args: "Namespace") -> tuple[str, Verdict]:
-    from shellguard.guard.assess import assess
+def _read_and_assess(args: "Namespace") -> tuple["Guard", Verdict]:
+    from shellguard.guard.assess import Guard
 
-    text = _read_text()
-    return text, assess(text, args.shell, comments=args.comments, typed=args.typed)
+    text, guard = _read_text(), Guard.load()
+    return guard, guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
 
 
 @contextmanager

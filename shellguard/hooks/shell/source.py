@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.hooks.resident import folder as resident_folder
 from shellguard.locations import stable_executable

@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from shellguard import locations
-from shellguard.box.choose import choose_runner, default_name, runner_names, shown_name
-from shellguard.box.policy import local_root
+from shellguard.box.choose import choose_runner, default_name, local_root, runner_names, shown_name
 from shellguard.box.rootfs import MARKER, recipe
 from shellguard.box.runner import RunnerError
-from shellguard.box.selftest import prove
+from shellguard.box.selftest import self_test
 from shellguard.files import SettingsError
 from shellguard.guard import STANDARD, trust
 from shellguard.guard.settings import Settings, load_settings, settings_path
@@ -128,7 +127,7 @@ def _check_runner(name: str, settings: Settings, *, is_users: bool) -> Result:
     if name in settings.runners and (obstacle := settings.runners[name].obstacle):
         return Result("note", subject, obstacle)
     try:
-        proof = prove(choose_runner(name, settings=settings))
+        proof = self_test(choose_runner(name, settings=settings))
     except RunnerError as error:
         fix = f"Mend that, and try again with: shellguard runners test {shown_name(name)}"
         if is_users:

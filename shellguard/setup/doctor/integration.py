@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 from shellguard.files import xdg_folder
 from shellguard.setup.doctor.probe import Launch
 from shellguard.setup.install.shells import UsedShell

@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from shellguard.analysis.verdict import SHELLS, Shell
+from shellguard.analysis.text import SHELLS, Shell
 from shellguard.errors import ShellGuardError
 from shellguard.files import acquire_lock, write_private, xdg_folder
 from shellguard.locations import ENVIRONMENT_LINK, stable_prefix

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.locations import from_home
 from shellguard.setup.install.saved_hook import saved_hook

@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from shellguard.analysis.verdict import Shell
+from shellguard.analysis.text import Shell
 from shellguard.errors import ShellGuardError
 from shellguard.files import write_private
 from shellguard.hooks.shell.source import hook_for, sources_of

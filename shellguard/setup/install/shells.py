@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from shellguard.analysis.verdict import SHELLS, Shell
+from shellguard.analysis.text import SHELLS, Shell
 from shellguard.files import xdg_folder
 from shellguard.setup.install.rc_file import mentions
 

@@ -18,8 +18,8 @@ from shellguard.ui.card.question import (
     request_for_word,
 )
 from shellguard.ui.terminal.keyboard import Keyboard, is_dumb_terminal, terminal_columns
+from shellguard.ui.terminal.paint import escape_for
 from shellguard.ui.terminal.prose import Line, plain
-from shellguard.ui.terminal.styles import escape_for
 from shellguard.ui.terminal.text import printable, shortened
 
 _HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"

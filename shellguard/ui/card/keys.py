@@ -28,8 +28,8 @@ from shellguard.ui.terminal.keyboard import (
     end,
     handling,
 )
+from shellguard.ui.terminal.paint import STYLES, takes_no_colour
 from shellguard.ui.terminal.prose import Line
-from shellguard.ui.terminal.styles import STYLES, takes_no_colour
 
 _ESCAPE_SECONDS = 0.05  # to tell Esc from the start of a longer sequence
 _KEYS_IN_A_BURST = 4  # so many in one read are text that was not typed

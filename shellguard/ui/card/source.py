@@ -9,9 +9,8 @@ from shellguard.analysis.text import Shell, Span, before_and_after
 from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.lazy import NamedTuple
 from shellguard.ui.card.diff import DiffLine, changed_lines, diff_lines
-from shellguard.ui.terminal.characters import shown_at
 from shellguard.ui.terminal.prose import Line
-from shellguard.ui.terminal.text import width_of
+from shellguard.ui.terminal.text import shown_at, width_of
 
 # In characters; pygments would keep the user waiting beyond that.
 _LONGEST_HIGHLIGHTED_PASTE = 20_000

@@ -9,9 +9,8 @@ from shellguard.guard.machine import Facts
 from shellguard.lazy import NamedTuple
 from shellguard.ui.hint import NOTICE, REPAIR
 from shellguard.ui.listings.verdict import attribution, with_tildes
-from shellguard.ui.terminal.characters import name_of
 from shellguard.ui.terminal.prose import MARGIN, Line, hanging, paragraph
-from shellguard.ui.terminal.text import cut, printable, shortened
+from shellguard.ui.terminal.text import cut, name_of, printable, shortened
 from shellguard.wording import listed
 
 Length = Literal["full", "without advice", "heading"]

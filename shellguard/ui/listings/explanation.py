@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from shellguard.analysis.explain.steps import Explanation, Step
 from shellguard.analysis.paste.secrets import REDACTED, Secret, excerpt, find_secrets
-from shellguard.analysis.verdict import Finding, Span, Verdict
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.ui.listings.verdict import attribution
 from shellguard.ui.terminal.text import printable, width_of, wrapped
 from shellguard.wording import count, listed

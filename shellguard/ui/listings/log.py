@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from shellguard.guard.log.store import Entry, LoggedFinding, LoggedReport, local_time
-from shellguard.ui.listings.rows import quoted
 from shellguard.ui.listings.verdict import with_tildes
-from shellguard.ui.terminal.prose import Line, hanging
+from shellguard.ui.terminal.prose import Line, hanging, quoted
 from shellguard.ui.terminal.text import printable, shortened
 from shellguard.wording import count
 

@@ -10,9 +10,8 @@ from shellguard.guard.team.summary import Review
 from shellguard.guard.trust import approved_policy, approved_text, policy_approval
 from shellguard.guard.trust.store import Entry
 from shellguard.ui.card.diff import changed_lines
-from shellguard.ui.listings.rows import quoted
 from shellguard.ui.listings.verdict import with_tildes
-from shellguard.ui.terminal.prose import Line, hanging
+from shellguard.ui.terminal.prose import Line, hanging, quoted
 from shellguard.ui.terminal.text import printable
 
 _HEADINGS = {"command": "Commands", "script": "Scripts", "policy": "Repository policies"}

@@ -8,10 +8,9 @@ from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.verdict import Level
 from shellguard.box.reports import Report
 from shellguard.box.reports.evidence import Host
-from shellguard.box.reports.identity import command_line
 from shellguard.box.reports.judgement import Judged
 from shellguard.box.reports.observations import Fold, fold, without_ancestors
-from shellguard.box.reports.tree import Branch, Tree
+from shellguard.box.reports.programs import Branch, Tree, command_line
 from shellguard.supervisor.protocol import FileChange
 from shellguard.supervisor.reach import NONE, PUBLIC
 from shellguard.ui.terminal.paint import columns_of, paint

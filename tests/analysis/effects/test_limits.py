@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from shellguard.analysis import limits
 from shellguard.analysis.analyser import analyse, check
 from shellguard.analysis.rules import judge
-from shellguard.analysis.text import Dialect
-from shellguard.analysis.verdict import SHELLS, Level
+from shellguard.analysis.text import SHELLS, Dialect
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import rules
 
 A_MIB = "a=xxxxxxxx;" + "a=$a$a;" * 17

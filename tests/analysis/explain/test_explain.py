@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from shellguard.analysis.analyser import check
+from shellguard.analysis.explain.clauses import Undo
 from shellguard.analysis.explain.manual import summary_of
 from shellguard.analysis.explain.steps import MOST_STEPS, explain
-from shellguard.analysis.explain.undo import Undo
 from shellguard.analysis.place import Place
 from shellguard.ui.listings.explanation import explanation_rows
 

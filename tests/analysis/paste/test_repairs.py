@@ -10,9 +10,10 @@ from shellguard.analysis.limits import Budget
 from shellguard.analysis.paste import repairs
 from shellguard.analysis.paste.repairs.passes import run_passes
 from shellguard.analysis.syntax import parse
-from shellguard.analysis.syntax.source import Dialect, Source
+from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.syntax.tree import HereDocument, Sequence
-from shellguard.analysis.verdict import Level, Span
+from shellguard.analysis.text import Dialect, Span
+from shellguard.analysis.verdict import Level
 from tests.support.analysis import corpus, rules
 
 LONG = "docker run --rm --interactive --tty --name a-rather-long-name --volume"

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from shellguard.analysis.limits import Budget
 from shellguard.analysis.syntax.parser import Parser
-from shellguard.analysis.syntax.source import Dialect, Source
+from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.text import Dialect
 from tests.support.analysis import commands, corpus
 
 # `@` stands for commands.

@@ -6,7 +6,8 @@ import pytest
 
 from shellguard.analysis.limits import Budget
 from shellguard.analysis.syntax import parse, parser
-from shellguard.analysis.syntax.source import Dialect, Source
+from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.text import Dialect
 from tests.support.analysis import corpus
 
 EDGES = [

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shellguard.box.server.limits import Capacity, Refusal
-from shellguard.box.server.users import FAILURES_A_MINUTE, Authenticator, People
+from shellguard.box.server.users import FAILURES_A_MINUTE, Authenticator, UserStore
 from shellguard.errors import ShellGuardError
 from tests.box.server.support import events_of, output_of, post, queue, read_until, request
 from tests.box.support import Sleeper, eventually
@@ -45,7 +45,7 @@ def test_a_name_is_plain(users, name):
 
 
 def test_version_1_opens_and_keeps_what_it_does_not_know(tmp_path):
-    users = People(tmp_path / "people.json")
+    users = UserStore(tmp_path / "people.json")
     users.path.write_text(json.dumps(json.loads(VERSION_1) | {"later": 1}))
     users.path.chmod(0o600)
     users.add("second")
@@ -68,20 +68,20 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, text, mode
     path.write_text(text)
     path.chmod(mode)
     with pytest.raises(ShellGuardError, match=cause):
-        People(path).add("first")
+        UserStore(path).add("first")
     assert path.read_text() == text
 
 
 def test_a_change_gives_up_on_a_writer_that_is_stuck(users, monkeypatch):
     monkeypatch.setattr("shellguard.box.server.users._LOCK_SECONDS", 0)
     with users._editing(), pytest.raises(ShellGuardError, match="still writing"):
-        People(users.path).add("first")
+        UserStore(users.path).add("first")
     assert not users.dates_added()
 
 
 def test_changes_at_the_same_moment_all_hold(users):
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: People(users.path).add(f"person{n}"), range(24)))
+        list(pool.map(lambda n: UserStore(users.path).add(f"person{n}"), range(24)))
     assert len(users.dates_added()) == 24
 
 

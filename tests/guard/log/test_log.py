@@ -13,7 +13,8 @@ from tests.support.state import RISKY, TOKEN, at_once, card, modes, python, stor
 
 WRITER = """
 from shellguard.guard.log import record_card, store
-from shellguard.analysis.verdict import Repair, Verdict
+from shellguard.analysis.text import Repair
+from shellguard.analysis.verdict import Verdict
 write = lambda text: record_card(text, "bash", Verdict(repair=Repair("", (), ())), "fix")
 """
 

@@ -1,13 +1,13 @@
 import pytest
 
-from shellguard.guard.log.redact import Concealer, without_tokens
+from shellguard.guard.redact import Redactor, without_tokens
 from tests.support.state import TOKEN
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----"
 
 
 def concealed(text):
-    return Concealer([text]).whole(text)
+    return Redactor([text]).whole(text)
 
 
 @pytest.mark.parametrize("secret", ["pw", "hunter2", "s3cr!t#%+/="])
@@ -110,16 +110,16 @@ def test_what_the_command_does_stays_readable(text):
 def test_no_cut_leaves_a_piece_of_a_secret(secret):
     text = f"{'. ' * 30}{secret}{' .' * 30}"
     for longest in range(100, 200, 3):
-        assert "a1B2" not in Concealer([]).ends_of(text, longest) + Concealer([]).start_of(text, longest // 2)
+        assert "a1B2" not in Redactor([]).ends_of(text, longest) + Redactor([]).start_of(text, longest // 2)
 
 
 def test_a_known_secret_that_a_message_has_cut_short_is_hidden():
-    concealer = Concealer(["tool --password correct-horse-battery"])
+    concealer = Redactor(["tool --password correct-horse-battery"])
     assert concealer.whole("runs `tool correct-hor…`, correctly") == "runs `tool REDACTED…`, correctly"
 
 
 def test_a_cut_says_how_much_is_missing():
-    assert Concealer([]).ends_of("abc" + "." * 2000 + "xyz", 6) == "abc\n[2,000 characters not kept]\nxyz"
+    assert Redactor([]).ends_of("abc" + "." * 2000 + "xyz", 6) == "abc\n[2,000 characters not kept]\nxyz"
 
 
 @pytest.mark.parametrize(
@@ -151,4 +151,4 @@ def test_a_long_nameless_key_in_an_address_is_hidden(address):
     ],
 )
 def test_a_secret_that_comes_back_in_another_spelling_is_hidden(text, printed):
-    assert Concealer([text]).whole(f"got {printed}.") == "got REDACTED."
+    assert Redactor([text]).whole(f"got {printed}.") == "got REDACTED."

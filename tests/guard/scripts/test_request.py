@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from shellguard.guard.scripts.request import Argument, Unfaithful, read_transfer
+from shellguard.guard.scripts.request import Argument, CannotPin, read_transfer
 
 URL = "https://get.example.com/i.sh"
 
@@ -53,5 +53,5 @@ def test_a_target_that_the_shell_works_out_keeps_its_spelling():
     ],
 )
 def test_no_option_is_passed_over(text, reason):
-    with pytest.raises(Unfaithful, match=reason):
+    with pytest.raises(CannotPin, match=reason):
         transfer(text)

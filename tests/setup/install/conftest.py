@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from tests.setup.install.support import ROOT, copy_checkout, folder_of
 
 WHEELS = ROOT / ".venv" / "wheels"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.setup.install.installation import Installation
 from shellguard.setup.install.rc_file import block_for
 from shellguard.setup.install.saved_hook import saved_hook

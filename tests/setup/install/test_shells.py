@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from shellguard.setup.install.rc_file import add_block, block_for, remove_block
 from shellguard.setup.install.shells import UsedShell, shells_by_rc_file, shells_in_use
 from tests.setup.install.support import write_program

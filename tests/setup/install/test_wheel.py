@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from shellguard.analysis.verdict import SHELLS
+from shellguard.analysis.text import SHELLS
 from tests.hooks.shell.session import CARD
 from tests.setup.install.support import ROOT, TOOLS, copy_checkout, run
 from tests.support.terminal import ENTER, Terminal

@@ -12,7 +12,8 @@ from prompt_toolkit.data_structures import Size
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import ColorDepth
 
-from shellguard.analysis.verdict import Edit, Finding, Level, Repair, Span, Verdict
+from shellguard.analysis.text import Edit, Repair, Span
+from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.ui.card.keys import Card, CardScreen
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import Offer, what_to_do

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from shellguard.analysis.paste.hidden import stray_invisibles
-from shellguard.analysis.paste.repairs.common import COMMANDS
+from shellguard.analysis.paste.kinds import COMMANDS
 from shellguard.analysis.paste.repairs.draft import (
     CODE,
     COMMENT,
@@ -20,7 +20,7 @@ from shellguard.analysis.paste.repairs.draft import (
     replace,
 )
 from shellguard.analysis.programs.spec import resolve, spec_of
-from shellguard.analysis.verdict import Edit, Span
+from shellguard.analysis.text import Edit, Span
 
 _ODD_SPACE = "[\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 _LOOK_ALIKES = {

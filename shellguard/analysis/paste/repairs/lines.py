@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.analysis.paste.repairs.common import COMMANDS
+from shellguard.analysis.paste.kinds import COMMANDS
 from shellguard.analysis.paste.repairs.draft import CODE, COMMENT, DOCUMENT, Draft, replace
 from shellguard.analysis.text import Edit
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.analysis.paste.repairs.common import COMMANDS, starts_like_a_command
+from shellguard.analysis.paste.kinds import COMMANDS, starts_like_a_command
 from shellguard.analysis.paste.repairs.draft import CODE, CURLY, Draft, remove, replace
 from shellguard.analysis.text import Edit
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from shellguard.analysis.paste.secrets import formats
 from shellguard.analysis.paste.secrets.secret import REDACTED, Secret
 from shellguard.analysis.programs.spec import Choices, Spec, names_given_secrets, resolve, spec_of
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 
 __all__ = ["REDACTED", "Secret", "each_secret", "excerpt", "find_secrets", "line_at", "redact"]
 

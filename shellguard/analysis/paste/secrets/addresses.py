@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shellguard.analysis.paste.secrets.secret import Secret
 from shellguard.analysis.paste.secrets.values import Evidence, is_secret
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
 _KIND = "a password in an address"

@@ -10,7 +10,7 @@ from shellguard.analysis.paste.secrets.words import Command, Word, commands, unq
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import Match, matching
 from shellguard.analysis.programs.spec import names_given_secrets, spec_of
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
 _NAME = regex(r"[\w./:@-]{2,200}")

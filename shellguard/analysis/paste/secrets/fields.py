@@ -11,7 +11,7 @@ from shellguard.analysis.paste.secrets.values import (
     meaning_of,
     words_of,
 )
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
 _NAME = r"(?<![\w.-])([\w.-]{1,120}+)"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from shellguard.analysis.paste.secrets.secret import Secret
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import compiled
 
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%3[AD]))"

@@ -1,6 +1,6 @@
 """What the searches for secrets yield."""
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import NamedTuple
 
 # Holds nothing that a shell acts on, so redacted text still parses as it did.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from shellguard.analysis.paste.secrets.secret import Secret
 from shellguard.analysis.paste.secrets.values import is_secret
 from shellguard.analysis.paste.secrets.words import Word, unquoted
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
 _ASSIGNMENT = regex(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 from shellguard.lazy import NamedTuple, regex
 
 _STRING = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|“[^”\n]{0,400}+”"""

@@ -1,4 +1,4 @@
-"""Programs that encode and decode. Constant input is decoded here, and nothing is run."""
+"""Programs that encode, encrypt and decode. Constant input is decoded here, and nothing is run."""
 
 import binascii
 import re
@@ -153,4 +153,5 @@ def _characters(spelling: str) -> str:
 
 
 def encrypt(call: Call) -> Value:
+    """What comes out is as secret as what went in."""
     return call.output(call.options.value("-o --output"), unknown(call.input(call.options.operands)))

@@ -21,7 +21,7 @@ _LARGEST_FILE, _MOST_FILES = 64 << 10, 50  # files of credentials are small
 _MARGIN = 16_384  # read beyond a cut, so that a secret that it goes through is still known for one
 
 
-class Concealer:
+class Redactor:
     """For strings that belong together: a secret can come back without the name that gave it away."""
 
     def __init__(self, sources: Iterable[str]) -> None:
