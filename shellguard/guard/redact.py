@@ -12,7 +12,7 @@ from itertools import islice
 from urllib.parse import quote, unquote
 
 from shellguard.analysis.paste.secrets import REDACTED, each_secret, find_secrets, redact
-from shellguard.analysis.verdict import Span
+from shellguard.analysis.text import Span
 
 _SHORTEST_KNOWN = 6  # anything shorter turns up by chance
 _SHORTEST_AS_A_WORD = 4

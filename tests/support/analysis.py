@@ -12,8 +12,8 @@ from shellguard.analysis.text import Dialect
 CORPUS = Path(__file__).parent.parent / "corpus"
 
 
-def corpus(name):
-    return [json.loads(line) for line in (CORPUS / f"{name}.jsonl").read_text().split("\n") if line]
+def corpus(name, folder=CORPUS):
+    return [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().split("\n") if line]
 
 
 def effects(text, kind, shell="bash", comments=True):

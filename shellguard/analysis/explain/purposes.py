@@ -49,7 +49,9 @@ def described(invocation: Invocation, resolve: Callable[[str], str]) -> tuple[Ma
 def _filled(found: Match, resolve: Callable[[str], str]) -> Purpose | None:
     def values(blank: str) -> list[str]:
         texts = [value.shown for value in found.values(blank) if value.text]
-        return list(map(resolve, texts)) if blank.startswith(_PATHS) else texts
+        if not blank.startswith(_PATHS):
+            return texts
+        return [resolve(text) for text in texts if text != "-"]  # which is a stream, and no file
 
     def fill(blank: str) -> str:
         names = blanks[blank]

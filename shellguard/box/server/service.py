@@ -26,7 +26,7 @@ from shellguard.box.server.limits import (
 from shellguard.box.server.log import audit, say
 from shellguard.box.server.queue import RunQueue, Ticket
 from shellguard.box.server.users import Authenticator
-from shellguard.guard.log.redact import Redactor
+from shellguard.guard.redact import Redactor
 from shellguard.guard.settings.runners import LOCAL
 from shellguard.supervisor.protocol import MIB, Ended, Failed, Input, Job, Notice, encode
 

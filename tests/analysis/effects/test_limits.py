@@ -25,6 +25,7 @@ def no_hurry(monkeypatch):
     monkeypatch.setattr(limits, "DEADLINE_SECONDS", 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
@@ -132,6 +133,7 @@ PIECES += [
 ]
 
 
+@pytest.mark.slow
 @example(FOUND_BY_FUZZING[0], "bash", True)
 @example(FOUND_BY_FUZZING[1], "bash", True)
 @settings(derandomize=True, deadline=None, max_examples=1500, database=None)

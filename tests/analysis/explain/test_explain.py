@@ -40,6 +40,7 @@ def manual(tmp_path, monkeypatch):
     ("text", "words", "undo"),
     [
         ("cd /srv/app && sudo rm -rf logs", "As root, deletes /srv/app/logs and all in it.", Undo.IMPOSSIBLE),
+        ("cat - notes", "Shows /code/app/notes.", Undo.NEEDLESS),
         ("rm ../notes.txt", "Deletes /code/notes.txt.", Undo.IMPOSSIBLE),
         ("for f in a b; do rm $f; done", "Deletes /code/app/a, and deletes /code/app/b.", Undo.IMPOSSIBLE),
         ("ssh db 'rm -r old'", "On db, deletes ~/old and all in it.", Undo.IMPOSSIBLE),
@@ -274,6 +275,7 @@ def test_a_long_text_says_what_it_leaves_out_and_still_gives_every_finding():
     assert [str(finding.level) for finding in explanation.other_findings] == ["danger"]
 
 
+@pytest.mark.slow
 def test_no_labelled_case_loses_a_finding_or_overruns_its_width():
     for file in sorted((Path(__file__).parents[2] / "corpus").glob("*.jsonl")):
         for case in map(json.loads, file.read_text().splitlines()):

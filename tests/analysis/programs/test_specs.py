@@ -15,7 +15,7 @@ from shellguard.analysis.programs.compiler import programs_in, rows_of
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import matching
 from shellguard.analysis.verdict import Level
-from tests.support.analysis import effects
+from tests.support.analysis import corpus, effects
 
 SECRET = "Tr0ub4dor3x"  # in an example, what must be redacted
 PROGRAMS = [
@@ -108,3 +108,12 @@ def test_each_row_has_an_example(program):
 def test_each_handler_is_a_function(program):
     for table in (program, *program.get("usage", ())):
         assert "handler" not in table or callable(spec.handler_named(table["handler"]))
+
+
+def test_no_recorded_verdict_is_lost():
+    """A row that is deleted takes its examples with it. A new row needs no record."""
+    now = {case["text"]: check(case["text"]).findings[:1] for case in corpus("programs")}
+    recorded = {case["text"]: [(case["level"], case["message"])] for case in corpus("programs")}
+    assert {
+        text: [(str(each.level), each.message) for each in found] for text, found in now.items()
+    } == recorded

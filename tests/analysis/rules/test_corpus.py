@@ -2,9 +2,12 @@ import pytest
 
 from shellguard.analysis.analyser import check
 from shellguard.analysis.verdict import Level
-from tests.support.analysis import corpus
+from tests.support.analysis import CORPUS, corpus
 
 CASES = [*corpus("verdicts"), *corpus("reports"), *corpus("spellings")]
+CASES += [
+    case for name in ("risky", "routine") for case in corpus(name, CORPUS.parents[1] / "benchmarks/cases")
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: ascii(case["text"][:70]))

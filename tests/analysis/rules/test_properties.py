@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -91,6 +92,7 @@ def test_nesting_never_lowers_the_level(text, layers):
     assert check(text).level >= level >= Level.CAUTION
 
 
+@pytest.mark.slow
 @seeded
 @given(st.sampled_from(SIMPLE), st.lists(st.sampled_from(WRAPPERS), max_size=4), st.data())
 def test_requoting_and_wrapping_never_lower_the_level(text, wrappers, data):
