@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.speed.rows import Broken
-from shellguard.analysis import text
+from shellguard.analysis.text import SHELLS as ALL_SHELLS
 from shellguard.setup.install.installation import Installation
 from shellguard.setup.install.rc_file import block_for
 
 CHECKOUT = Path(__file__).parents[2]
 PROMPT = "ready>"
-SHELLS = tuple(filter(shutil.which, text.SHELLS))
+SHELLS = tuple(filter(shutil.which, ALL_SHELLS))
 
 _RC_FILES = {
     "bash": (".bashrc", f"PS1='{PROMPT} '\n"),

@@ -8,6 +8,8 @@ from benchmarks.speed.lab import Home
 from benchmarks.speed.rows import Broken, Seconds
 from shellguard.supervisor import kernel
 
+_NEW_NETWORK = 0x40000000  # CLONE_NEWNET
+
 NAMES = ("shellfirm", "tirith")
 
 
@@ -62,9 +64,9 @@ class Peers:
 def _leave_the_network() -> None:
     user, group = os.geteuid(), os.getegid()
     if user == 0:
-        kernel.unshare(kernel.NEW_NETWORK)
+        kernel.unshare(_NEW_NETWORK)
         return
-    kernel.unshare(kernel.NEW_USERS | kernel.NEW_NETWORK)
+    kernel.unshare(kernel.NEW_USERS | _NEW_NETWORK)
     for name, text in (
         ("setgroups", "deny"),
         ("uid_map", f"{user} {user} 1"),
