@@ -1,4 +1,4 @@
-"""What `$name` and `${name...}` stand for."""
+"""Assignments to variables, and what `$name` and `${name...}` then stand for."""
 
 import re
 from collections.abc import Sequence

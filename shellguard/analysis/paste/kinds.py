@@ -7,6 +7,7 @@ from shellguard.analysis.programs.spec import common_names
 from shellguard.analysis.text import Span
 from shellguard.lazy import regex
 
+COMMANDS = common_names()
 # What it is, a clue that spares most pastes the pattern, and how it starts.
 _KINDS = (
     ("a private key", "PRIVATE KEY", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
@@ -36,9 +37,6 @@ def named_placeholders(text: str) -> Iterator[Span]:
         is_an_option_or_variable = text[max(match.start() - 1, 0) : match.start()] in ("-", "$", "{", "<")
         if not is_an_option_or_variable and (match[0].isupper() or "your" in match[0]):
             yield Span(*match.span())
-
-
-COMMANDS = common_names()
 
 
 def starts_like_a_command(line: str) -> bool:

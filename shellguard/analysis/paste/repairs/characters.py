@@ -1,4 +1,4 @@
-"""Single characters that were swapped for others, or slipped in."""
+"""Single characters that were swapped for others or slipped in: spaces, look-alikes, dashes and quotes."""
 
 import re
 import unicodedata

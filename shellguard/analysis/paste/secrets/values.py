@@ -1,4 +1,4 @@
-"""Whether what stands in a secret's place is one, or only a placeholder, a reference or a path."""
+"""What a name says of its value, and whether a value is a secret or a placeholder, a reference or a path."""
 
 from enum import IntEnum
 from functools import lru_cache
