@@ -20,12 +20,14 @@ from http import HTTPStatus
 from http.client import BadStatusLine, RemoteDisconnected
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import certifi
 from requests import ConnectTimeout, Request, Response
 from requests.adapters import HTTPAdapter
 from requests.exceptions import ProxyError
-from requests.utils import get_environ_proxies
+from requests.utils import get_environ_proxies, prepend_scheme_if_needed, select_proxy
+from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError
 from urllib3.util import create_urllib3_context
 
@@ -34,7 +36,7 @@ from shellguard.box.runner import CutShort, Inputs, Lines, OwnNotice, split_line
 from shellguard.box.server import api
 from shellguard.supervisor.protocol import MEDIA_TYPE, RUNS_ROUTE, Alive, Input, Job, Keys, encode
 
-CONNECT_SECONDS = 10  # and for each block of an upload
+CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30  # a live runner speaks every second or two
 # A runner is not trusted to keep to its own limits.
 STARTING_SECONDS = 600  # a cluster may have an image to pull
@@ -76,11 +78,18 @@ class Endpoint(NamedTuple):
     direct: bool  # past any proxy
 
 
-class _TlsSocket(ssl.SSLSocket):
-    def send(self, *arguments: Any, **options: Any) -> int:
+class _Uploading(HTTPConnection):
+    """Mixed into whichever kind of connection urllib3 picks."""
+
+    def endheaders(self, *arguments: Any, **options: Any) -> None:
+        """urllib3 holds an upload to the timeout for connecting, which is too short for a slow tunnel."""
+        super().endheaders(*arguments, **options)
+        self.sock.settimeout(SILENCE_SECONDS)
+
+    def request(self, *arguments: Any, **options: Any) -> None:
         """A server may refuse a long job unread. urllib3 reads why only after a broken pipe."""
         try:
-            return super().send(*arguments, **options)
+            super().request(*arguments, **options)
         except ssl.SSLEOFError:
             raise BrokenPipeError from None
 
@@ -102,8 +111,27 @@ class Transport(HTTPAdapter):
             stream=True,
             timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
             verify=str(bundle or certifi.where()),
-            proxies={} if server.direct else get_environ_proxies(url),
+            proxies={} if server.direct else self._proxies_for(url),
         )
+
+    def _proxies_for(self, url: str) -> dict[str, str]:
+        proxies = get_environ_proxies(url)
+        try:
+            if proxy := select_proxy(url, proxies):
+                urlsplit(proxy)  # requests reads it with both parsers
+                self.proxy_manager_for(prepend_scheme_if_needed(proxy, "http"))  # type: ignore[no-untyped-call]
+        except (ValueError, TypeError):  # not quoted: the message can hold the proxy's password
+            raise Refused(
+                f"cannot be reached through the proxy: {url.partition(':')[0].lower()}_proxy or all_proxy "
+                "must look like http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, "
+                "with the password percent-encoded"
+            ) from None
+        return proxies
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = type("Connection", (_Uploading, type(pool).ConnectionCls), {})
+        return pool
 
     def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
@@ -113,7 +141,6 @@ class Transport(HTTPAdapter):
     def _tls(self) -> ssl.SSLContext:
         context = create_urllib3_context()
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default refuses many private CAs
-        context.sslsocket_class = _TlsSocket
         return context
 
 
@@ -352,8 +379,13 @@ def _retry_after(response: Response) -> int:
 
 
 def _stated_reason(response: Response) -> str | None:
+    start = b""
+    for chunk in chunks(response):  # not `read(size)`, which a chunk of size -1 makes read without limit
+        start += chunk
+        if len(start) >= _LONGEST_REASON:
+            break
     try:
-        reason = json.loads(response.raw.read(_LONGEST_REASON))["error"]
+        reason = json.loads(start[:_LONGEST_REASON])["error"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     return " ".join(reason.split()) if isinstance(reason, str) else None

@@ -14,6 +14,7 @@ from urllib3.util import create_urllib3_context
 from shellguard.box import client
 from shellguard.box.choose import choose_runner
 from shellguard.box.runner import RunnerError
+from shellguard.supervisor.network import http
 from shellguard.supervisor.protocol import MIB, Ended, Job, encode
 from tests.box.client.test_faults import FAULTS
 from tests.box.server.canned import ENDED, STARTED, canned, stream
@@ -58,6 +59,30 @@ def test_a_proxy_gets_the_job_with_our_token(as_if_far_away, monkeypatch, home, 
         monkeypatch.setenv(variable, proxy)
         assert run(CLOSED_PORT)[-1].status == "finished"
     assert [headers["Authorization"] for headers, _ in requests] == ["Bearer the-token"]
+
+
+def test_a_tunnel_gets_its_own_login_and_the_runner_gets_the_token(tmp_path, monkeypatch):
+    asked = []
+
+    class Tunnel(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append(self.headers)
+            with socket.create_connection(("127.0.0.1", int(self.path.partition(":")[2]))) as runner:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                http.join(http.Stream(self.connection), http.Stream(runner), lambda _: None)
+
+    authority = Authority(tmp_path)
+    with (
+        canned(YES, tls=authority.server_context()) as (url, requests),
+        HTTPServer(("127.0.0.1", 0), Tunnel) as proxy,
+        closing(connect(url, authority.file)) as transport,
+    ):
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        monkeypatch.setenv("https_proxy", f"http://me:p%2Fw@127.0.0.1:{proxy.server_port}")
+        assert post(transport) == (200, b"yes")
+    (at_proxy,), ((at_runner, _),) = asked, requests
+    assert (at_proxy["Proxy-Authorization"], at_proxy["Authorization"]) == ("Basic bWU6cC93", None)
+    assert (at_runner["Proxy-Authorization"], at_runner["Authorization"]) == (None, "Bearer token")
 
 
 def test_no_proxy_is_obeyed(as_if_far_away, monkeypatch):
@@ -221,3 +246,41 @@ def test_a_refusal_is_read_from_a_server_that_hangs_up_during_the_upload(scheme,
         threading.Thread(target=server.handle_request, daemon=True).start()
         with closing(connect(f"{scheme}://127.0.0.1:{server.server_port}", authority.file)) as transport:
             assert post(transport, bytes(32 * MIB)) == (401, b"")
+
+
+def test_an_upload_may_stall_for_longer_than_a_connection_may_take(monkeypatch):
+    send_all, allowed = socket.socket.sendall, {}
+
+    def noting_the_timeout(connection, data):
+        allowed[data] = connection.gettimeout()
+        send_all(connection, data)
+
+    monkeypatch.setattr(socket.socket, "sendall", noting_the_timeout)
+    with canned(YES) as (url, _), closing(connect(url)) as transport:
+        post(transport, b"job")
+    assert allowed[b"job"] == client.SILENCE_SECONDS
+
+
+def test_a_refusal_is_read_no_further_than_its_start_whatever_size_it_claims():
+    head = b"HTTP/1.1 403 No\r\nTransfer-Encoding: chunked\r\n\r\n-1\r\n"
+    answer = head + b'{"error": "not today"}'.ljust(MIB)
+    with canned(answer, then_hang=True) as (url, _), pytest.raises(RunnerError, match="not today"):
+        run(url)
+
+
+@pytest.mark.parametrize(
+    "proxy",
+    [
+        "http://me:hunter2@127.0.0.1:99999",
+        "http://me:hunter2/x@127.0.0.1:9",
+        "http://me:hunter2[@127.0.0.1:9",
+        "http://me:hunter2\u20ac@127.0.0.1:9",
+        "http://me:hunter2@",
+        "ftp://me:hunter2@127.0.0.1:9",
+    ],
+)
+def test_a_malformed_proxy_is_named_and_its_password_is_not(as_if_far_away, monkeypatch, proxy):
+    monkeypatch.setenv("http_proxy", proxy)
+    with pytest.raises(RunnerError, match=r"http_proxy.*Nothing was run") as raised:
+        run(CLOSED_PORT)
+    assert "hunter2" not in str(raised.value)
