@@ -71,7 +71,7 @@ def _stated(event):
     return isinstance(event, protocol.Unobserved) and not event.partial
 
 
-class ProxyConnection:
+class Conversation:
     def __init__(self, process):
         self.process = process
         self.events = Events()
@@ -105,16 +105,16 @@ class Place:
         with subprocess.Popen([*self._before, PYTHON, *PYTHON_ARGUMENTS], **options) as process:
             try:
                 process.stdin.write(bundle(self.policy._replace(**policy or {}), job))
-                proxy = ProxyConnection(process)
-                proxy.send(*inputs)
-                yield proxy
+                conversation = Conversation(process)
+                conversation.send(*inputs)
+                yield conversation
             finally:
                 with suppress(BrokenPipeError):
                     process.stdin.close()
 
     def attempt(self, text, **options):
-        with self.start(text, **options) as proxy:
-            return proxy.finish()
+        with self.start(text, **options) as conversation:
+            return conversation.finish()
 
     def run(self, text, **options):
         events = self.attempt(text, **options)

@@ -53,12 +53,12 @@ def _create(path: Path, data: bytes) -> bool:
     return True
 
 
-def _redacted(value: object, concealer: Redactor) -> object:
+def _redacted(value: object, redactor: Redactor) -> object:
     if isinstance(value, dict):
         return {
-            key: concealer.arguments(item) if key == "argv" else _redacted(item, concealer)
+            key: redactor.arguments(item) if key == "argv" else _redacted(item, redactor)
             for key, item in value.items()
         }
     if isinstance(value, list):
-        return [_redacted(item, concealer) for item in value]
-    return concealer.whole(value) if isinstance(value, str) else value
+        return [_redacted(item, redactor) for item in value]
+    return redactor.whole(value) if isinstance(value, str) else value
