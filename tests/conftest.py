@@ -49,6 +49,7 @@ def scratch_home():
                 patch.delenv(name)
         patch.setattr(locations, "SYSTEM_POLICY", str(scratch / "etc/policy.toml"))
         patch.setenv("HOME", str(home))
+        patch.setenv("SHELLGUARD_LOOK_SECONDS", "8")  # or a busy machine would change verdicts
         patch.setenv("XDG_RUNTIME_DIR", str(runtime))
         for name, folder in XDG_FOLDERS.items():
             patch.setenv(name, str(home / folder))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from shellguard.analysis.effects import predict
+from shellguard.analysis.effects import predict_at
 from shellguard.analysis.effects.vocabulary import Conceals, Effect, Site, Unread
 from shellguard.analysis.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.analysis.paste.repairs import repair
+from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.rules import gathered, gravest_first, judge, unread
 from shellguard.analysis.text import Dialect, Shell, Span
-from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
+from shellguard.analysis.verdict import Analysis, Basis, Finding, Level, Verdict
 
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
@@ -22,37 +23,42 @@ def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict
     return analyse(text, Dialect(shell, comments)).verdict
 
 
-def analyse(text: str, dialect: Dialect, judge: Judge = judge) -> Analysis:
+def analyse(text: str, dialect: Dialect, judge: Judge = judge, place: Place = NOWHERE) -> Analysis:
     """Walks the text once, and its repair if it has one."""
     budget = Budget()
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         start = text[:_START_OF_OVERSIZED].rpartition("\n")[0]
-        effects, findings = _read(start, dialect, budget, judge)
+        effects, findings, _ = _read(start, dialect, budget, judge, NOWHERE)
         too_large = unread(f"it is larger than {MAX_BYTES >> 20} MiB", Span(len(start), len(text)))
-        return Analysis(text, dialect, effects + too_large.effects, _distinct([*findings, too_large]))
-    effects, findings = _read(text, dialect, budget, judge)
+        findings.append(too_large)
+        return Analysis(text, dialect, effects + too_large.effects, _distinct(findings), place=place)
+    effects, findings, basis = _read(text, dialect, budget, judge, place)
     try:
         mended = repair(text, budget)
     except LimitReached as limit:
         mended, findings = None, [*findings, unread(str(limit), Span(0, len(text)))]
     if mended is None:
-        return Analysis(text, dialect, effects, _distinct(findings))
+        return Analysis(text, dialect, effects, _distinct(findings), place=place, basis=basis)
     # The user may run either text, so the graver of the two counts. Notes on the damage are no use.
-    repaired_effects, as_meant = _read(mended.text, dialect, budget, judge)
+    repaired_effects, as_meant, repaired_basis = _read(mended.text, dialect, budget, judge, place)
     as_meant = [each._replace(marks=tuple(map(mended.span_in_paste, each.marks))) for each in as_meant]
     stops = [each for each in findings if each.level >= Level.CAUTION]
-    return Analysis(text, dialect, effects, _distinct(as_meant + stops), mended, repaired_effects)
+    basis = basis.joined(repaired_basis)
+    return Analysis(
+        text, dialect, effects, _distinct(as_meant + stops), mended, repaired_effects, place, basis
+    )
 
 
 def _read(
-    text: str, dialect: Dialect, budget: Budget, judge: Judge
-) -> tuple[tuple[Effect, ...], list[Finding]]:
-    effects = tuple(predict(text, dialect, budget))
+    text: str, dialect: Dialect, budget: Budget, judge: Judge, place: Place
+) -> tuple[tuple[Effect, ...], list[Finding], Basis]:
+    effects, basis = predict_at(place, text, dialect, budget)
     # A here-document that is cut off gains a line end, which a mark must not take in.
-    return effects, [
+    findings = [
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
         for finding in _judged_in_time(effects, budget, judge, Span(0, len(text)))
     ]
+    return tuple(effects), findings, basis
 
 
 def _judged_in_time(

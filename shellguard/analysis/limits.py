@@ -8,9 +8,12 @@ MAX_NESTING = 40
 MAX_WORDS = 20_000  # that one word may expand to
 MAX_VALUE_LENGTH = 2 << 20
 MAX_TOTAL_LENGTH = 128 << 20  # of all long values together, any of which may stay in memory
+MAX_SCRIPT_BYTES = 128 << 10  # of a shell script on disk
+MAX_DATA_BYTES = 1 << 20  # of a Makefile, a package.json or the like
 # Processor time, so that a busy machine gets the same verdict as an idle one.
 DEADLINE_SECONDS = 2.0
 SCRIPT_SECONDS = 20.0
+LOCAL_CODE_SECONDS = 0.15  # for all the aliases, functions and scripts that one paste leads to
 _JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is still judged
 
 _STEPS_BETWEEN_CLOCK_READS = 64
@@ -25,6 +28,10 @@ class OutOfTime(LimitReached):
     """The one limit after which nothing more is read."""
 
 
+class OutOfLocalTime(LimitReached):
+    """No more of the place's code is read. The paste itself still is."""
+
+
 class ScriptTime:
     """Inside its `with` block every reading gets a whole script's time, since no prompt is waiting for it."""
 
@@ -37,6 +44,25 @@ class ScriptTime:
         ScriptTime.depth -= 1
 
 
+class _LocalTime:
+    """Its clock runs only inside its `with` blocks."""
+
+    def __init__(self) -> None:
+        self.deadline = float("inf")
+        self._left = LOCAL_CODE_SECONDS
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self.deadline = time.thread_time() + self._left
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self._left, self.deadline = self.deadline - time.thread_time(), float("inf")
+
+
 class Budget:
     """The time, memory and depth left for one check. Enter it with `with` to go one level down."""
 
@@ -46,6 +72,10 @@ class Budget:
         self._steps = 0
         self._depth = 0
         self._total_length = 0
+        self._local_time = _LocalTime()
+
+    def local_code(self) -> "_LocalTime":
+        return self._local_time
 
     def step(self) -> None:
         self._steps += 1
@@ -59,8 +89,11 @@ class Budget:
                 raise LimitReached(f"it expands to more than {MAX_TOTAL_LENGTH >> 20} MiB in all")
 
     def check_clock(self) -> None:
-        if time.thread_time() > self._deadline:
+        now = time.thread_time()
+        if now > self._deadline:
             raise OutOfTime(f"reading it takes more than {self._seconds:g} seconds")
+        if now > self._local_time.deadline:
+            raise OutOfLocalTime("that takes too long")
 
     def check_judging_clock(self) -> None:
         if time.thread_time() > self._deadline + self._seconds * _JUDGING_SHARE:

@@ -3,16 +3,51 @@
 import os
 from collections.abc import Mapping
 
-from shellguard.lazy import NamedTuple
+from shellguard.lazy import Literal, NamedTuple
 from shellguard.locations import current_folder
+
+Kind = Literal["file", "folder", "other", "missing"]
+
+
+class Unreadable(Exception):
+    """Its text completes the sentence "the file was not read: ..."."""
+
+
+class Disk:
+    """What the analyser may ask about files, by their absolute paths. Links are followed."""
+
+    def kind(self, path: str) -> Kind | None:
+        """None if it cannot be told."""
+        raise NotImplementedError
+
+    def real(self, path: str) -> str | None:
+        raise NotImplementedError
+
+    def read(self, path: str, most_bytes: int) -> str:
+        """The start of a regular file, with Unix line ends. Raises `Unreadable`."""
+        raise NotImplementedError
+
+    def size(self, path: str) -> int:
+        """Of a path whose kind is `file`."""
+        raise NotImplementedError
+
+
+class Names(NamedTuple):
+    """What names stand for in the user's shell. A hook tells of those that the paste leads to."""
+
+    aliases: Mapping[str, str] = {}
+    global_aliases: Mapping[str, str] = {}  # zsh's, which hold anywhere in a line
+    functions: Mapping[str, str] = {}  # each whole definition, as the shell prints it
+    variables: Mapping[str, tuple[str, ...] | None] = {}  # the items of each, or None if it is not set
 
 
 class Place(NamedTuple):
     folder: str | None  # absolute; None if it is unknown, or has been deleted
     home: str | None
-    variables: Mapping[str, str]
-    has_all_variables: bool = True  # otherwise one that is missing may still be set in the shell
+    variables: Mapping[str, str]  # the environment. Ask it by name: the resident fetches each on demand
     is_root: bool = False
+    names: Names = Names()
+    disk: Disk | None = None  # without one, the analyser asks nothing and reads the text alone
 
     @classmethod
     def here(cls) -> "Place":
@@ -29,4 +64,4 @@ class Place(NamedTuple):
 
 
 # For a text that is to run on another machine, or at another time.
-NOWHERE = Place(None, None, {}, has_all_variables=False)
+NOWHERE = Place(None, None, {})

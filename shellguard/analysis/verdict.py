@@ -2,11 +2,12 @@
 
 from enum import IntEnum
 
+from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.text import Dialect, Repair, Span
 from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from shellguard.analysis.effects.vocabulary import Effect
+    from shellguard.analysis.effects.vocabulary import Effect, Inside
 
 
 class Level(IntEnum):
@@ -32,6 +33,8 @@ class Finding(NamedTuple):
     policy: str | None = None  # the team's file that added the rule, or set its level
     link: str | None = None  # the team's own page about it
     effects: "tuple[Effect, ...]" = ()  # those that it is about; their secrets are not redacted
+    through: tuple[str, ...] = ()  # the aliases and scripts that lead to it: "`grhh` is `git reset --hard`"
+    facts: tuple[str, ...] = ()  # sentences on what is at stake in this place
 
     @property
     def span(self) -> Span:
@@ -49,7 +52,21 @@ class Finding(NamedTuple):
             "revealed": self.revealed,
             "policy": self.policy,
             "link": self.link,
+            "through": list(self.through),
+            "facts": list(self.facts),
         }
+
+
+class Basis(NamedTuple):
+    """What a reading owes to its place."""
+
+    differs: bool = False  # from a reading of the text alone
+    asked_the_disk: bool = False  # so it may not hold a moment later
+    code: "tuple[Inside, ...]" = ()  # the aliases, functions, scripts and recipes that were read
+
+    def joined(self, other: "Basis") -> "Basis":
+        code = tuple(dict.fromkeys((*self.code, *other.code)))
+        return Basis(self.differs or other.differs, self.asked_the_disk or other.asked_the_disk, code)
 
 
 class Analysis(NamedTuple):
@@ -61,6 +78,8 @@ class Analysis(NamedTuple):
     findings: tuple[Finding, ...] = ()  # the gravest first
     repair: Repair | None = None
     repaired_effects: "tuple[Effect, ...]" = ()  # with spans in the repaired text
+    place: Place = NOWHERE  # whose questions were asked
+    basis: Basis = Basis()
 
     @property
     def versions(self) -> "list[tuple[str, tuple[Effect, ...]]]":
@@ -86,7 +105,10 @@ class Verdict(NamedTuple):
     remote_only: bool = False  # it may run nowhere but on another machine
     notices: tuple[str, ...] = ()  # sentences on files and approvals that are not in force
     remembered_script: str | None = None  # until when; the card still has to fetch it and compare
-    analysis: Analysis = Analysis()  # what it rests on, before anything was raised, lowered or excused
+    # Of the text alone, which is what is pinned, approved and sent. Nothing in it is raised or lowered.
+    analysis: Analysis = Analysis()
+    in_place: Analysis | None = None  # likewise, with the place's aliases, variables and scripts
+    is_perishable: bool = False  # it rests on files or settings, so Enter must ask again
 
     @property
     def repaired(self) -> str | None:

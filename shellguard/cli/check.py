@@ -25,6 +25,11 @@ def configure(parser: "argparse.ArgumentParser") -> None:
     source.add_argument(
         "--batch", action="store_true", help='read {"text": ...} lines, and answer each in JSON'
     )
+    parser.add_argument(
+        "--text-only",
+        action="store_true",
+        help="do not look at files, scripts or targets; --batch never does",
+    )
     parser.add_argument("--shell", choices=SHELLS, default="bash", help="whose syntax it is (default: bash)")
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
     parser.epilog = "Exits 0 if the hook would let it run, 1 if the hook would stop it, 2 on bad usage."
@@ -40,14 +45,15 @@ def shortcut(arguments: list[str]) -> int | None:
 
 def main(args: "argparse.Namespace") -> int:
     if not args.batch:
-        return _check(read_text() if args.text is None else args.text, args.shell, as_json=args.json)
+        text = read_text() if args.text is None else args.text
+        return _check(text, args.shell, as_json=args.json, looks=not args.text_only)
     _check_input_is_open()
     _answer_all(args.shell)
     return 0
 
 
-def _check(text: str, shell: Shell, *, as_json: bool) -> int:
-    verdict = Guard.load(Place.here()).assess(text, shell)
+def _check(text: str, shell: Shell, *, as_json: bool, looks: bool = True) -> int:
+    verdict = Guard.load(Place.here(), looks=looks).assess(text, shell)
     if as_json:
         import json
 
@@ -76,7 +82,7 @@ def _answer_all(shell: Shell) -> None:
     """A line of JSON in, a line of JSON out."""
     import json
 
-    guard = Guard.load(Place.here())
+    guard = Guard.load(Place.here(), looks=False)
     for line in _lines():
         sys.stdout.write(json.dumps(_answer(line, guard, shell)) + "\n")
         sys.stdout.flush()

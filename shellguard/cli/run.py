@@ -170,7 +170,7 @@ def _is_for_another_machine(text: str, args: argparse.Namespace, cache: "EffectC
         return False
     from shellguard.guard.assess import Guard
 
-    guard = Guard.load()
+    guard = Guard.load(looks=False)  # it runs in a box
     if guard.threat_model != PARANOID:
         return False
     verdict = guard.assess(text, args.shell)

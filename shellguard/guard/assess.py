@@ -12,6 +12,7 @@ from shellguard.analysis.text import Dialect, Shell
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.errors import ShellGuardError
 from shellguard.guard import PARANOID, RELAXED, STANDARD, THREAT_MODELS
+from shellguard.guard.machine import judge_here, with_targets
 from shellguard.guard.team.in_force import (
     Folder,
     NotInForce,
@@ -22,12 +23,8 @@ from shellguard.guard.team.in_force import (
 from shellguard.lazy import NamedTuple
 from shellguard.locations import POLICY_VARIABLE, has_trust, settings_file
 
-# With the current folder, all that a verdict takes from its process, short of `NeedsEnvironment`.
+# What settings, policies and trust take from the process's own environment, and not from a place.
 VARIABLES = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", POLICY_VARIABLE)
-
-
-class NeedsEnvironment(Exception):
-    """The verdict turns on variables, such as KUBECONFIG, that only a child of the user's shell has."""
 
 
 class Guard(NamedTuple):
@@ -37,9 +34,11 @@ class Guard(NamedTuple):
     threat_model: str
     not_in_force: tuple[NotInForce, ...]
     place: Place
+    looks: bool = True  # at the place's files, aliases and targets; otherwise the text alone is judged
+    may_lower: bool = True  # not if the verdict will still be relied on after the files may have changed
 
     @classmethod
-    def load(cls, place: Place | None = None) -> "Guard":
+    def load(cls, place: Place | None = None, *, looks: bool = True, may_lower: bool = True) -> "Guard":
         """For `place`, or this process's. A file that cannot be used is a notice, never an error."""
         place = place or Place.here()
         policies, chosen = load_policies(place.folder or "."), None
@@ -53,7 +52,7 @@ class Guard(NamedTuple):
                 not_in_force = (NotInForce("broken", path, str(error)), *not_in_force)
                 # They may have been what overruled a relaxed default.
                 chosen = max(STANDARD, policies.threat_model(None), key=THREAT_MODELS.index)
-        return cls(policies, policies.threat_model(chosen), not_in_force, place)
+        return cls(policies, policies.threat_model(chosen), not_in_force, place, looks, may_lower)
 
     @classmethod
     def for_documents(cls, folder: Folder = ".", policy: Folder | None = None) -> "Guard":
@@ -68,7 +67,7 @@ class Guard(NamedTuple):
             path = os.path.abspath(policy)
             named = parse_policy(read_policy(path, follow_link=True), path)
             policies = load_system_policy().with_repository(named)
-        return cls(policies, STANDARD, policies.not_in_force, NOWHERE)
+        return cls(policies, STANDARD, policies.not_in_force, NOWHERE, looks=False)
 
     @property
     def is_personal(self) -> bool:
@@ -77,16 +76,13 @@ class Guard(NamedTuple):
 
     def assess(self, text: str, shell: Shell, *, comments: bool = True, typed: bool = False) -> Verdict:
         """A line that was `typed` has no pasted text in it."""
-        analysis = analyse(text, Dialect(shell, comments), self.policies.judge_strictly)
-        strict = analysis.verdict
-        verdict = self._eased(strict)
-        if self.is_personal and _waves_a_caution_through(verdict, strict):
-            verdict = self._in_view_of_production(strict) or verdict
+        verdict = self._judged(text, Dialect(shell, comments))
         if self.threat_model == PARANOID:
             from shellguard.guard.paranoid import may_run_network_code
 
             is_unread = any_tagged(verdict.findings, Tag.UNREAD)
-            remote_only = is_unread or may_run_network_code(analysis.all_effects)
+            readings = filter(None, (verdict.analysis, verdict.in_place))
+            remote_only = is_unread or any(may_run_network_code(each.all_effects) for each in readings)
             is_pasted = not typed and bool(text.strip(" \t\n"))
             verdict = verdict._replace(held=is_pasted or remote_only, remote_only=remote_only)
         return verdict._replace(notices=(*self._notices_for(verdict, typed=typed), *verdict.notices))
@@ -99,6 +95,20 @@ class Guard(NamedTuple):
             and "remember" not in self.policies.locked
             and all(map(self.policies.may_excuse, verdict.findings))
         )
+
+    def _judged(self, text: str, dialect: Dialect) -> Verdict:
+        """Nothing lets a caution through that may hit production."""
+        if self.looks:
+            strict, is_spared = judge_here(text, dialect, self.policies, self.place, may_lower=self.may_lower)
+            eased = self._eased(strict)
+        else:
+            strict, is_spared = analyse(text, dialect, self.policies.judge_strictly).verdict, True
+            eased = self._eased(strict)
+            if self.is_personal and _waves_a_caution_through(eased, strict):
+                strict, is_spared = with_targets(strict, self.policies, self.place)
+        if is_spared or not _waves_a_caution_through(eased, strict):
+            return eased
+        return self._releveled(strict) if strict.level is Level.DANGER else strict
 
     def _eased(self, strict: Verdict) -> Verdict:
         """With the levels that are lowered, and any reason not to stop."""
@@ -124,8 +134,10 @@ class Guard(NamedTuple):
 
     def _as_remembered(self, verdict: Verdict) -> Verdict:
         from shellguard.guard import trust
+        from shellguard.guard.trust.repeatable import local_code
 
-        entry = trust.remembered_command(verdict.analysis.text, verdict.analysis.dialect.shell, self.place)
+        text, shell = verdict.analysis.text, verdict.analysis.dialect.shell
+        entry = trust.remembered_command(text, shell, self.place, local_code(verdict))
         if entry and entry.has_seen(verdict.team_rules):
             return verdict._replace(excuse=f"remembered until {entry.until_in_words}", notices=())
         if any_tagged(verdict.findings, Tag.RUNS_DOWNLOAD) and trust.remembered_scripts():
@@ -133,21 +145,6 @@ class Guard(NamedTuple):
 
             return verdict._replace(remembered_script=remembered_until(verdict, self.place))
         return verdict
-
-    def _in_view_of_production(self, strict: Verdict) -> Verdict | None:
-        """None if production is out of its reach. If that cannot be told, nothing is eased."""
-        from shellguard.guard.machine import has_a_target
-
-        if not has_a_target(strict.findings, strict.analysis.all_effects):
-            return None
-        if not self.place.has_all_variables:
-            raise NeedsEnvironment
-        from shellguard.guard.machine.production import raised_in_production
-
-        raised = raised_in_production(strict.analysis, self.policies, self.place)
-        if raised is None:
-            return strict
-        return None if raised == strict.findings else self._releveled(strict._replace(findings=raised))
 
     def _notices_for(self, verdict: Verdict, *, typed: bool) -> tuple[str, ...]:
         """A protection that has lapsed is worth a word on every paste. A clone's file that was never
@@ -168,10 +165,9 @@ class Guard(NamedTuple):
 
 
 def assess(
-    text: str, shell: Shell, *, comments: bool = True, typed: bool = False, has_environment: bool = True
+    text: str, shell: Shell, *, comments: bool = True, typed: bool = False, place: Place | None = None
 ) -> Verdict:
-    """In this process's folder and environment, under the files as they are now."""
-    place = Place.here()._replace(has_all_variables=has_environment)
+    """In this process's place, or the one given, under the files as they are now."""
     return Guard.load(place).assess(text, shell, comments=comments, typed=typed)
 
 

@@ -9,10 +9,9 @@ from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard import trust
 from shellguard.guard.assess import Guard
-from shellguard.guard.machine import Facts
 from shellguard.guard.scripts.plan import Plan, Rewritten, plan_pins
 from shellguard.guard.scripts.remembered import entries_for, stops_for_scripts_alone, use_of
-from shellguard.guard.trust.repeatable import is_repeatable
+from shellguard.guard.trust.repeatable import is_repeatable, local_code
 from shellguard.guard.trust.store import Entry
 from shellguard.lazy import NamedTuple
 from shellguard.wording import listed
@@ -30,20 +29,19 @@ class Subject(NamedTuple):
     as_pasted: Verdict
     settled: str  # the start of the text that cannot be changed: bash has read it at an earlier prompt
     is_repeatable: bool  # whether the same text would mean the same another time
-    # These three change once the paste's scripts are pinned.
+    # These change once the paste's scripts are pinned.
     line: str
     verdict: Verdict
-    facts: Facts
     pinned: "Pinned | None" = None
 
     @classmethod
-    def of(cls, guard: Guard, verdict: Verdict, facts: Facts, settled: str = "") -> "Subject":
+    def of(cls, guard: Guard, verdict: Verdict, settled: str = "") -> "Subject":
         paste = verdict.analysis
         plan = Plan(paste, guard.place)
         if any_tagged(verdict.findings, Tag.RUNS_DOWNLOAD):
             plan = plan_pins(paste, guard.place, settled=len(settled))
         shown = _without_advice_to_save(verdict, plan)
-        return cls(guard, plan, verdict, settled, is_repeatable(verdict), paste.text, shown, facts)
+        return cls(guard, plan, verdict, settled, is_repeatable(verdict), paste.text, shown)
 
     @property
     def paste(self) -> Analysis:
@@ -61,21 +59,24 @@ class Subject(NamedTuple):
     def with_scripts(self, pinned: "Pinned") -> "Subject":
         """The line that will run, with all that was found in the paste and now also in its scripts."""
         line, (shell, comments) = pinned.here(), self.paste.dialect
-        found = {
-            finding._replace(marks=tuple(map(line.span_of, finding.marks))): self.facts.get(finding, ())
+        found = [
+            finding._replace(marks=tuple(map(line.span_of, finding.marks)))
             for finding in self.verdict.findings
-            if not has_tag(finding, Tag.RUNS_DOWNLOAD)
-        }
+            if finding.through
+            or not has_tag(finding, Tag.RUNS_DOWNLOAD)  # a script's own download is not pinned
+        ]
         reasons = tuple(f"{each}." for each in pinned.unpinned)  # told once, under the first download
-        for finding in self.guard.assess(line.text, shell, comments=comments).findings:
+        for finding in self.guard._replace(looks=False).assess(line.text, shell, comments=comments).findings:
             if has_tag(finding, Tag.RUNS_DOWNLOAD):
-                found[finding], reasons = reasons, ()
+                found.append(finding._replace(facts=reasons))
+                reasons = ()
         for script in pinned.scripts:
             told = [script.private_origin, script.history, _not_pinned(pinned.further(script)), *reasons]
             finding = _under_policy(_as_finding(script, line), self.verdict)
-            found[finding], reasons = tuple(filter(None, told)), ()
+            found.append(finding._replace(facts=(*filter(None, told), *finding.facts)))
+            reasons = ()
         verdict = self.verdict._replace(findings=gravest_first(found), repair=None)
-        return self._replace(line=line.text, verdict=verdict, facts=found, pinned=pinned)
+        return self._replace(line=line.text, verdict=verdict, pinned=pinned)
 
     def with_observed(self, observed: Finding | None) -> "Subject":
         if observed is None:
@@ -104,7 +105,10 @@ class Subject(NamedTuple):
 
     @property
     def stops_for_a_download(self) -> bool:
-        return any_tagged(self.as_pasted.stopping_findings, Tag.RUNS_DOWNLOAD)
+        """One in its own text, which can be pinned."""
+        return any_tagged(
+            (each for each in self.as_pasted.stopping_findings if not each.through), Tag.RUNS_DOWNLOAD
+        )
 
     @property
     def in_scripts(self) -> Verdict:
@@ -133,7 +137,9 @@ class Subject(NamedTuple):
         """The scripts if they are pinned, and otherwise the command. Raises `ShellGuardError`."""
         if self.pinned is None:
             text, shell = self.paste.text, self.paste.dialect.shell
-            return trust.remember_command(text, shell, seconds, self.team_rules, self.guard.place)
+            return trust.remember_command(
+                text, shell, seconds, self.team_rules, self.guard.place, local_code(self.as_pasted)
+            )
         use = use_of(self.plan)
         for script in self.pinned.scripts:
             self.pinned.store.save(script.data)  # for the diff, should it change
@@ -159,7 +165,9 @@ def _without_advice_to_save(verdict: Verdict, plan: Plan) -> Verdict:
     if not plan.downloads:
         return verdict
     findings = (
-        each._replace(advice="") if has_tag(each, Tag.RUNS_DOWNLOAD) and not each.policy else each
+        each._replace(advice="")
+        if has_tag(each, Tag.RUNS_DOWNLOAD) and not (each.policy or each.through)
+        else each
         for each in verdict.findings
     )
     return verdict._replace(findings=tuple(findings))

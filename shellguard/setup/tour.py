@@ -173,7 +173,7 @@ def read_out() -> None:
         _introduce(stop)
         _paste(stop, verdict)
         if verdict.stop:
-            card = CardView(stop.paste, "bash", verdict, {}).draw_whole(_columns())
+            card = CardView(stop.paste, "bash", verdict).draw_whole(_columns())
             print("Enter opens the card:", "", *plain(card), sep="\n")
         else:
             print("Enter runs it.")
@@ -191,7 +191,7 @@ def _visit(stop: Stop, keyboard: Keyboard) -> bool:
     if verdict.stop:
         coach = stop.without_box if stop.without_box and isinstance(runner, RunnerError) else stop.coach
         rehearsal = Rehearsal(runner, _fetch, coach)
-        decision = review(Guard.load(), verdict, {}, keyboard, settled="", rehearsal=rehearsal)
+        decision = review(Guard.load(looks=False), verdict, keyboard, settled="", rehearsal=rehearsal)
     if decision.choice == "fix":
         print(f"$ {decision.line}")
     _say(stop.outcomes[decision.choice])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from shellguard.analysis.verdict import Level, Verdict
+from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.ui.listings.verdict import with_tildes
 from shellguard.ui.terminal import paint
 from shellguard.ui.terminal.text import max_width_of, printable, shortened
@@ -37,7 +37,7 @@ def hint(verdict: Verdict, columns: int, *, styled: bool) -> str:
 def _messages(verdict: Verdict) -> tuple[str, list[str]]:
     """What stands for the level, and all that there is to say. What Enter will do unasked comes first."""
     level = str(verdict.level)
-    messages = list(dict.fromkeys(finding.message for finding in verdict.findings))
+    messages = list(dict.fromkeys(map(_message, verdict.findings)))
     is_routine = verdict.level < Level.CAUTION
     if verdict.repair:
         damage = f"has {listed(verdict.repair.damage)}"
@@ -50,6 +50,14 @@ def _messages(verdict: Verdict) -> tuple[str, list[str]]:
         why, _, path = verdict.excuse.partition("/")  # a policy's folder would fill the row
         messages[0] = f"{why}{os.path.basename(path)}: {messages[0]}"
     return level, messages or ["nothing found"] * verdict.held
+
+
+def _message(finding: Finding) -> str:
+    """An alias is told first, since the rest makes no sense without it."""
+    if not finding.through:
+        return finding.message
+    first, last = finding.through[0], finding.through[-1]
+    return f"{first}: {finding.message}" if first.startswith("`") else f"{finding.message} ({last})"
 
 
 def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:

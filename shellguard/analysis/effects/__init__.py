@@ -21,8 +21,9 @@ from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
 from shellguard.analysis.paste.hidden import find_hidden
 from shellguard.analysis.paste.kinds import kind_of_text, named_placeholders
 from shellguard.analysis.paste.secrets import find_secrets
+from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.text import Dialect, Shell, Span
-from shellguard.analysis.verdict import Analysis
+from shellguard.analysis.verdict import Analysis, Basis
 from shellguard.lazy import regex
 
 _DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
@@ -31,8 +32,13 @@ _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
 
 def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
+    """From the text alone."""
+    return predict_at(NOWHERE, text, dialect, budget)[0]
+
+
+def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tuple[list[Effect], Basis]:
     everything = Site(Span(0, len(text)))
-    walker = Walker(without_markers(text), budget)
+    walker = Walker(without_markers(text), budget, place)
     has_time = True
     try:
         walker.walk_text(without_markers(text), Frame(everything, dialect))
@@ -44,8 +50,13 @@ def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
         walker.emit(Unread(everything, "it nests too deeply"))
     effects = walker.effects
     if kind_of_text(text):  # in a log or a diff, no `>` is meant
-        effects = [each._replace(by_arrow=True) if isinstance(each, Writes) else each for each in effects]
-    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)]
+        effects = [
+            each._replace(by_arrow=True) if isinstance(each, Writes) and not each.site.inside else each
+            for each in effects
+        ]
+    local = walker.local
+    basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered))
+    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)], basis
 
 
 class EffectCache:
@@ -85,7 +96,7 @@ def _stranded_dry_runs(effects: list[Effect], text: str) -> Iterator[Effect]:
     """A line that starts with an option was meant as part of the command before it."""
     command: Runs | None = None
     for effect in effects:
-        if not isinstance(effect, Runs):
+        if not isinstance(effect, Runs) or effect.site.inside:
             continue
         if not effect.program.startswith("-"):
             command = effect

@@ -5,25 +5,23 @@ from itertools import groupby, islice
 
 from shellguard.analysis.effects.directories import Check
 from shellguard.analysis.effects.expansion import variables_in
-from shellguard.analysis.effects.scope import Branch, Frame
+from shellguard.analysis.effects.paths import is_pattern
+from shellguard.analysis.effects.scope import Branch, Frame, Scope
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, has_hole, join, never_empty
+from shellguard.analysis.limits import Budget
 from shellguard.analysis.syntax import tree
-from shellguard.analysis.syntax.tree import Node
-from shellguard.lazy import TYPE_CHECKING
+from shellguard.analysis.syntax.tree import Command, Node, Parameter, Word
+from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
-
-from shellguard.analysis.effects.scope import Scope
-from shellguard.analysis.limits import Budget
-from shellguard.analysis.syntax.tree import Command, Parameter, Word
-from shellguard.lazy import Literal, NamedTuple
 
 _Leaving = Literal["exit", "return"]
 
 _JUMPS = ("return", "break", "continue", "eval", "source", ".", "builtin", "command")
 _NEVER_FAIL = ("echo", "printf", "true", ":")
 _MOST_CALLS_FOLLOWED = 3
+_MOST_SURE_ROUNDS = 24
 
 
 class _Guard(NamedTuple):
@@ -131,14 +129,32 @@ class Branches:
         self._scope = walker.scope
         self._walk = walker.walk
         self._directories = walker.directories
+        self._flow = walker.flow
         self._guards = _Guards(walker.scope, walker.budget)
 
     def choice(self, tests: tuple[Node, ...], branches: tuple[Node, ...], frame: Frame) -> Value:
         guard = self._guards.as_guard(tests[0]) if tests else None
         checks: list[Check] = []
         output = self._checked(tests[0], frame._replace(is_tested=True), checks) if tests else EMPTY
-        with self._walker.bounding_assignments(is_branch=True):
-            return join([output, *self._arms(tests, branches, frame, guard, checks)])
+        if tests and (holds := self._flow.decided()) is not None:
+            if not holds:
+                self._directories.allow_failure(checks)
+            taken = self._walk(branches[0], frame) if holds else self.choice(tests[1:], branches[1:], frame)
+            return join([output, taken])
+        self._flow.forget_status()
+        return join([output, *self._arms(tests, branches, frame, guard, checks)])
+
+    def case(self, choice: tree.Choice, frame: Frame) -> Value:
+        """In place, where its subject may be known."""
+        words = [word for test in choice.tests if isinstance(test, tree.Test) for word in test.words]
+        values = [self._walker.expander.value(word, frame.at(word.span)) for word in words]
+        arms = self._flow.arms(choice, values, frame)
+        self._flow.forget_status()
+        return join(self._one_of([partial(self._walk, each, frame) for each in arms]))
+
+    def _one_of(self, branches: list[Branch]) -> list[Value]:
+        is_sure = len(branches) == 1 and self._walker.local.is_on
+        return [branches[0]()] if is_sure else self._scope.one_of(branches)
 
     def _arms(
         self,
@@ -149,9 +165,9 @@ class Branches:
         checks: list[Check],
     ) -> list[Value]:
         """All of a choice that follows its first test."""
-        if guard is None and not checks:
+        if guard is None and not checks and not (len(tests) > 1 and self._walker.local.applies(frame)):
             outputs = [self._walk(test, frame._replace(is_tested=True)) for test in tests[1:]]
-            return outputs + self._scope.one_of([partial(self._walk, each, frame) for each in branches])
+            return outputs + self._one_of([partial(self._walk, each, frame) for each in branches])
         if_so: Branch = partial(self._walk, branches[0], frame)
         if_not: Branch = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set it
         if checks and checks[0].negated:
@@ -168,8 +184,17 @@ class Branches:
     def and_or(self, first: Node, rest: tuple[tuple[str, Node], ...], frame: Frame) -> Value:
         checks: list[Check] = []
         output = self._checked(first, frame._replace(is_tested=True), checks)
-        with self._walker.bounding_assignments(is_branch=True):
-            outputs = self._after(first, rest, partial(self._chain, rest, frame, checks))
+        outputs = []
+        while rest and (holds := self._flow.decided()) is not None:
+            (joiner, step), rest = rest[0], rest[1:]
+            if not holds:
+                self._directories.allow_failure(checks)
+            if holds == (joiner == "&&"):
+                outputs.append(self._checked(step, frame._replace(is_tested=True) if rest else frame, checks))
+                first = step
+        if rest:
+            outputs += self._after(first, rest, partial(self._chain, rest, frame, checks))
+            self._flow.forget_status()
         self._directories.end_list(checks)
         return join([output, *outputs])
 
@@ -186,16 +211,34 @@ class Branches:
 
     def while_loop(self, test: Node, body: Node, frame: Frame) -> Value:
         """The second round sees what the first has set. Only the outermost loop gets one."""
-        output = EMPTY
-        for _ in range(1 if frame.in_loop else 2):
-            self._walk(test, frame._replace(is_tested=True))
-            output = self._scope.maybe(partial(self._walk, body, frame._replace(in_loop=True)))
+        output, flow = EMPTY, self._flow
+
+        def one_round() -> Value:
+            with flow.landing("continue"):
+                return self._walk(body, frame._replace(in_loop=True))
+
+        rounds, sure_rounds, position = 1 if frame.in_loop else 2, _MOST_SURE_ROUNDS, None
+        with flow.landing("break"):
+            while rounds and not flow.has_jumped:
+                self._walk(test, frame._replace(is_tested=True))
+                # A loop over known arguments is followed to its end, for as long as it gets through them.
+                before, position = position, (self._scope.bindings("@"), self._scope.bindings("OPTIND"))
+                is_sure = sure_rounds and position != before
+                if is_sure and flow.decided() is False:
+                    break
+                if is_sure and flow.status:
+                    output, sure_rounds = one_round(), sure_rounds - 1
+                else:
+                    output, rounds, sure_rounds = self._scope.maybe(one_round), rounds - 1, 0
+        flow.forget_status()
         return output
 
     def for_loop(self, loop: tree.For, frame: Frame) -> Value:
-        return self._scope.for_each_binding(
+        output = self._scope.for_each_binding(
             variables_in(loop.items or ()), partial(self._rounds, loop, frame)
         )
+        self._flow.forget_status()
+        return output
 
     def _rounds(self, loop: tree.For, frame: Frame) -> Value:
         if loop.items is None:
@@ -203,11 +246,17 @@ class Branches:
         else:
             where = frame.at(loop.items[0].span) if loop.items else frame
             items = self._walker.expander.fields(loop.items, where)
+        if not items and frame.site.inside:  # the arguments are known, and there are none
+            return EMPTY
         outputs = []
-        with self._scope.conditionally():
+        with self._scope.conditionally(), self._flow.landing("break"):
             for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
-                self._scope.set(loop.name, item.with_text(never_empty(item.text)))
-                outputs.append(self._walk(loop.body, frame))
+                if not self._flow.has_jumped:
+                    self._scope.set(loop.name, item.with_text(never_empty(item.text)))
+                    outputs.append(self._walk(loop.body, frame))
+                    self._flow.land("continue")
+        if any(item.known is None or is_pattern(item.text) for item in items):  # there may be none
+            self._flow.land("exit", "return")
         return join(outputs)
 
     def _guarded(self, guard: _Guard, if_so: Branch, if_not: Branch, leaving: _Leaving | None) -> list[Value]:
@@ -234,7 +283,7 @@ class Branches:
         """A step whose status is looked at. If that tells of a `cd`, it is added to `checks`."""
         previous = self._walker.previous
         output = self._walk(step, frame)
-        if check := self._directories.assume_success(step, previous):
+        if check := self._directories.assume_success(step, previous, frame):
             checks.append(check)
         return output
 

@@ -39,6 +39,9 @@ class Definitions:
     def in_a_function(self) -> bool:
         return bool(self._running) and not self._running[-1][0].startswith("alias ")
 
+    def is_running(self, name: str) -> bool:
+        return any(running == name for running, _ in self._running)
+
     def keep_for_the_caller(self, variable: str) -> None:
         kept = self._at_returns[-1]
         kept[variable] = *kept.get(variable, ()), *self._scope.bindings(variable)
@@ -50,6 +53,8 @@ class Definitions:
     def define_function(self, function: Function, frame: Frame) -> None:
         self._scope.bind(f"{function.name}()", function)
         self._frames[id(function)] = frame.at(function.span)
+        if frame.site.inside:  # the user's own. When a paste calls it, it is judged
+            return
         self._uncalled[id(function)] = function
         if function.name in _ASK_FOR_PASSWORDS:
             self._walker.emit(Shadows(frame.at(function.span).site, function.name))
@@ -58,6 +63,8 @@ class Definitions:
 
     def define_alias(self, name: str, code: Value, frame: Frame) -> None:
         self._scope.set(f"alias {name}", code)
+        if frame.site.inside:
+            return
         first_word, *rest = [word for word in code.text.split() if not word.startswith("TERM=")] or [""]
         only_adds_options = first_word == name and all(word.startswith("-") for word in rest)
         if name in _ASK_FOR_PASSWORDS and not only_adds_options:
@@ -69,14 +76,16 @@ class Definitions:
         """Run what `name` stands for: an alias, a function, or else the `program`."""
         outputs = []
         alias = self._scope.items(f"alias {name}")
-        if alias and all(running != f"alias {name}" for running, _ in self._running):
+        if alias and not self.is_running(f"alias {name}"):
             # An alias does not hold in the line that defines it, so the name may mean either.
             outputs.append(self._run_alias(name, alias[0], arguments, frame))
         for binding in self._scope.bindings(f"{name}()"):
             if isinstance(binding, Function):
-                outputs.append(self._run_function(binding, arguments, frame))
+                outputs.append(self.run_function(binding, arguments, frame))
             else:
-                outputs.append(program())
+                outputs.append(self._walker.shell.run(name, arguments, frame, program))
+        if len(outputs) > 1:
+            self._walker.flow.forget_status()
         return join(outputs)
 
     def walk_uncalled(self) -> None:
@@ -85,14 +94,14 @@ class Definitions:
             function = self._uncalled[next(reversed(self._uncalled))]
             with self._scope.subshell():
                 frame = _when_used(function.name, self._frames[id(function)])
-                self._run_function(function, [Value(HOLE)], frame)
+                self.run_function(function, [Value(HOLE)], frame)
 
     def _run_alias(self, name: str, code: Value, arguments: list[Value], frame: Frame) -> Value:
         passed_on = " $argv" if frame.dialect.shell == "fish" else ' "$@"'
-        with self._entered(f"alias {name}", arguments):
+        with self.entered(f"alias {name}", arguments):
             return self._walker.run_code(code.with_text(code.text + passed_on), frame)
 
-    def _run_function(self, function: Function, arguments: list[Value], frame: Frame) -> Value:
+    def run_function(self, function: Function, arguments: list[Value], frame: Frame) -> Value:
         self._uncalled.pop(id(function), None)
         # Not by name alone: a function may define another of the same name, and call that.
         identity = f"{function.name} {id(function)}"
@@ -103,17 +112,26 @@ class Definitions:
         if len(depths) > 1:
             return unknown(frame.stdin, *arguments)
         defined = self._frames[id(function)]
-        inside = frame._replace(offset=defined.offset, hole_origins=defined.hole_origins, forked=False)
+        inside = frame._replace(
+            offset=defined.offset,
+            hole_origins=defined.hole_origins,
+            forked=False,
+            follows_inside=defined.follows_inside,
+        )
+        if code := defined.site.inside:
+            caller = frame.site.inside
+            outer = caller.outer if caller and caller[:3] == code[:3] else caller
+            inside = inside._replace(site=frame.site._replace(inside=code._replace(outer=outer)))
 
         def walk() -> Value:
-            with self._entered(identity, arguments):
+            with self.entered(identity, arguments), self._walker.flow.landing("return"):
                 return self._walker.walk(function.body, inside)
 
         with self._scope.temporarily(["@"]):
             self._scope.set("@")  # so that the caller's arguments make no difference to a repeat
             return self._walker.repeats.run((id(function), len(depths)), arguments, inside, walk)
 
-    def _entered(self, name: str, arguments: list[Value]) -> Afterwards:
+    def entered(self, name: str, arguments: list[Value]) -> Afterwards:
         self._running.append((name, self._scope.branch_depth))
         self._hidden_by_locals.append({"@": self._scope.bindings("@")})
         self._at_returns.append({})
@@ -156,7 +174,14 @@ class Repeats:
         if self._counts[code] <= _ALWAYS_WALKED:
             return walk()
         site = frame.site
-        conditions = site.root, site.remote, bool(site.later), site.on_request, frame.dialect
+        conditions = (
+            site.root,
+            site.remote,
+            bool(site.later),
+            site.on_request,
+            frame.dialect,
+            bool(site.inside),
+        )
         position = frame.in_loop, frame.is_tested
         given = gist((frame.stdin, *arguments)), self._walker.files.programs
         earlier = self._walks.setdefault((code, given, conditions, position), [])

@@ -6,9 +6,9 @@ The walk takes each `cd` to work. Beside that folder it keeps the fallbacks: whe
 import posixpath
 from collections.abc import Iterable
 
-from shellguard.analysis.effects.paths import as_text, resolve
+from shellguard.analysis.effects.paths import resolve
 from shellguard.analysis.effects.scope import ERREXIT, Frame
-from shellguard.analysis.effects.values import HOME, Value, emptied, never_empty, starts_with_hole
+from shellguard.analysis.effects.values import HOME, Value, emptied, has_hole, never_empty, starts_with_hole
 from shellguard.analysis.effects.vocabulary import Fallback, Site
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.tree import Node, Word
@@ -44,6 +44,7 @@ class Directories:
         self._walker = walker
         self._scope = walker.scope
         self._made: dict[str | None, set[str]] = {}  # on each machine
+        self._removed: set[str] = set()
         self._has_fallbacks = False  # most pastes have none, and need no look at the scope
         self._tested: list[Value] = []
 
@@ -55,6 +56,8 @@ class Directories:
 
     def remove(self, path: str, site: Site) -> None:
         path, made = never_empty(path), self._made.get(site.remote, set())
+        if self._walker.local.is_on:
+            self._removed.add(path)
         if path in made:
             made -= {each for each in made if f"{each}/".startswith(f"{path}/")}
 
@@ -64,7 +67,7 @@ class Directories:
     def change(self, name: Value, frame: Frame) -> None:
         """Call this before the shell moves to `name`."""
         here = self._walker.files.folder
-        there = never_empty(resolve(name.text, here))
+        there = never_empty(self._walker.files.path(name, frame))
         before = self._get(_FALLBACKS + here)
         if_worked = [resolve(name.text, each) for each in before] if _is_relative(name.text) else []
         rest, variables = emptied(name.text)
@@ -73,6 +76,8 @@ class Directories:
         exits = not frame.is_tested and None not in self._scope.bindings(ERREXIT)
         is_there = self._is_there(there) or there in self._made.get(frame.site.remote, ())
         is_sure = exits or is_bare_variable or is_there or set(name.text) <= set("./")
+        if not is_sure and self._exists(there, frame):
+            is_sure = self._walker.local.made_a_difference = True
         self._put(_IF_LAST_WORKED + there, if_worked)
         self._put(_FALLBACKS + there, if_worked if is_sure else [*before, here, *if_worked])
 
@@ -84,23 +89,23 @@ class Directories:
         here = self._walker.files.folder
         if not (folders := self._get(_FALLBACKS + here)):
             return None
-        text, start = name.text, as_text(here)
+        text, start = name.text, self._walker.local.spelled(here, frame)
         if f"{text}/".startswith(f"{start}/") and _NAMES_PWD.search(self._walker.text_at(frame.site.span)):
             text = "." + text.removeprefix(start)
         return Fallback(text, folders) if _is_relative(text) else None
 
-    def assume_success(self, step: Node, previous: Node | None) -> Check | None:
+    def assume_success(self, step: Node, previous: Node | None, frame: Frame) -> Check | None:
         """Go on as if the folder that `step` is about were there. `previous` ran just before it."""
         match step:
             case tree.Sequence((), negated=False) if previous is not None:  # before fish's `and` and `or`
-                return self.assume_success(previous, None)
+                return self.assume_success(previous, None, frame)
             case tree.Sequence((*_, last), negated):
-                return _negated(self.assume_success(last, previous), negated)
+                return _negated(self.assume_success(last, previous, frame), negated)
             case tree.Redirected(body):
-                return self.assume_success(body, previous)
+                return self.assume_success(body, previous, frame)
         if operands := _test_operands(step):
             negated = _text(operands[0]) == "!"
-            return _negated(self._assume_test(operands[negated:], previous), negated)
+            return _negated(self._assume_test(operands[negated:], previous, frame), negated)
         if not (self._has_fallbacks and self._ends_in_cd(step)):
             return None
         check = Check({folder: self._get(_FALLBACKS + folder) for folder in self._folders()})
@@ -130,17 +135,17 @@ class Directories:
             self._put(_IF_LAST_WORKED + folder, self._get(_FALLBACKS + folder))
         self.allow_failure(checks)
 
-    def _assume_test(self, operands: tuple[Word, ...], previous: Node | None) -> Check | None:
+    def _assume_test(self, operands: tuple[Word, ...], previous: Node | None, frame: Frame) -> Check | None:
         texts = [_text(word) for word in operands]
         if len(texts) == 2 and texts[0] == "-d":
             values = [each for each in self._tested if each.text not in ("!", "-d", "]")]
             if len(values) == 1:
-                folder = never_empty(self._walker.files.path(values[0]))
+                folder = never_empty(self._walker.files.path(values[0], frame))
                 if not self._is_there(folder):
                     self._scope.set(_TESTED + folder)
                     return Check({}, folder)
         elif texts[::2] in (["$?", "0"], ["$status", "0"]) and texts[1] in _STATUS_IS_ZERO and previous:
-            return _negated(self.assume_success(previous, None), not _STATUS_IS_ZERO[texts[1]])
+            return _negated(self.assume_success(previous, None, frame), not _STATUS_IS_ZERO[texts[1]])
         return None
 
     def _ends_in_cd(self, node: Node, calls: int = 0) -> bool:
@@ -159,6 +164,14 @@ class Directories:
                     for function in self._scope.bindings(f"{name}()")
                 )
         return False
+
+    def _exists(self, path: str, frame: Frame) -> bool:
+        if any(
+            f"{path}/".startswith(f"{each.rstrip('/*')}/") or each in ("*", ".") for each in self._removed
+        ):
+            return False
+        # A script knows its own folders, even where we cannot work their names out.
+        return self._walker.local.kind(path, frame) == "folder" or bool(frame.site.inside and has_hole(path))
 
     def _is_there(self, path: str) -> bool:
         return path in _ALWAYS_THERE or None not in self._scope.bindings(_TESTED + path)

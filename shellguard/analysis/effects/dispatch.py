@@ -9,15 +9,16 @@ from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
 from shellguard.analysis.effects.vocabulary import Connects, Runs, RunsCode
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.handlers.shells import run_file
+from shellguard.analysis.programs.handlers.shells import run_file, run_from_disk
 from shellguard.analysis.programs.run import run, run_unlisted
-from shellguard.analysis.programs.spec import judged_names, knows, resolve
+from shellguard.analysis.programs.spec import judged_names, knows, resolve, spec_of
 from shellguard.lazy import TYPE_CHECKING, regex
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
 _HOST_AND_PATH = regex(r"[\w-]+(?:\.[\w-]+)+/")
+_GIVE_A_STATUS = frozenset({"[", "test", "true", "false", ":", "return", "getopts", "builtin", "command"})
 _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
 
@@ -41,8 +42,12 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
             with walker.budget:
                 return unknown(run_program(walker, arguments, frame) if arguments else frame.stdin)
 
-    path = walker.files.path(first) if "/" in first.text else None
-    walker.emit(Runs(frame.site, name, tuple(arguments), path, walker.files.folder))
+    path = walker.files.path(first, frame) if "/" in first.text else None
+    runs = Runs(frame.site, name, tuple(arguments), path, walker.files.folder)
+    if (program := resolve(name)[0]) == "git" or spec_of(program).target:
+        scope = walker.scope
+        runs = runs._replace(variables=scope.assigned(), inherits_environment=scope.inherits_environment)
+    walker.emit(runs)
     if name not in _PRINTERS:
         for argument in arguments:
             if is_url(argument.text) or (not argument.text.isascii() and _HOST_AND_PATH.match(argument.text)):
@@ -53,8 +58,12 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
     with walker.budget:
         if script := walker.files.written(path) if path else walker.files.program(name):
             outputs.append(run_file(Call(walker, name, arguments, frame), script))
+        if path and walker.local.applies(frame) and (not script or walker.files.only_adds_to(path)):
+            outputs += run_from_disk(Call(walker, name, arguments, frame), first)
         for known_name, *implied in _known_commands(name):
             outputs.append(run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
+    if name not in _GIVE_A_STATUS:
+        walker.flow.forget_status()
     if outputs:
         return join(outputs)
     run_unlisted(Call(walker, name, arguments, frame))

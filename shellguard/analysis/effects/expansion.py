@@ -38,7 +38,7 @@ class Expander:
                 for parts in _expand_braces(word.parts, self._walker.budget):
                     for field in self._split(parts, frame):
                         self._walker.budget.count_value(len(field.text))
-                        fields.append(Value(field.text, field.origins, span))
+                        fields.append(Value(field.text, field.origins, span, field.file))
             check_word_count(len(fields))
         return fields
 
@@ -134,14 +134,14 @@ class Expander:
 
     def _substitution(self, part: Substitution, frame: Frame) -> Value:
         def run(stdin: Value) -> Value:
-            with self._walker.subshell():
+            with self._walker.scope.subshell():
                 if part.kind == "$" and frame.dialect.shell == "bash":  # which turns `set -e` off in there
                     self._walker.scope.bind(ERREXIT, None)
                 return self._walker.walk(part.body, frame._replace(stdin=stdin))
 
         output = run(EMPTY if part.kind == ">" else frame.stdin)
         if part.kind == "$":
-            return output.with_text(output.text.rstrip("\n"))
+            return output._replace(text=output.text.rstrip("\n"))
         return Value(self._walker.files.pipe(output, reader=run if part.kind == ">" else None))
 
 

@@ -126,6 +126,7 @@ class Files:
         # By folder, for files whose names are not known; with whether it holds other files too.
         self._unpacked: dict[str, tuple[Value, bool]] = {}
         self._written_in: dict[str, object] = {}  # the branch
+        self._added_to: set[str] = set()
         self._programs: dict[str, str] = {}  # the paths of files in a `bin` folder, by name
         self._readers: dict[str, Callable[[Value], Value]] = {}
 
@@ -153,12 +154,12 @@ class Files:
         if self._watches:
             self._watches[-1].add((path, recursive))
 
-    def path(self, name: Value) -> str:
+    def path(self, name: Value, frame: Frame) -> str:
         self._walker.budget.step()
         path = resolve(name.text, self.folder)
         if len(path) > _LONGEST_PATH and "/" in path:
             raise LimitReached(f"it names a path of more than {_LONGEST_PATH:,} characters")
-        return path
+        return self._walker.local.settled(path, frame)
 
     def pipe(self, content: Value, reader: Callable[[Value], Value] | None = None) -> str:
         """A name for a process substitution."""
@@ -179,7 +180,10 @@ class Files:
             self._walker.emit(Connects(frame.site, f"{socket[1]}:{socket[2]}"))
             return unknown().with_origins(Origin(From.SOCKET, socket[1], frame.site.span))
         self._walker.emit(Reads(frame.site, path))
-        content = self.written(path, recursive=recursive) or unknown()
+        written = self.written(path, recursive=recursive)
+        content = written or unknown()
+        if self._walker.local.applies(frame) and (written is None or self.only_adds_to(path)):
+            content = content._replace(file=path)
         if secret := secret_in(path, recursive=recursive):
             return content.with_origins(Origin(From.SECRET, secret, frame.site.span))
         return content
@@ -197,6 +201,10 @@ class Files:
             if name and (not among_others or self._likely_unpacked(folder, name, content)):
                 found.append(content)
         return self._contents.joined(found) if found else None
+
+    def only_adds_to(self, path: str) -> bool:
+        """Whether what the file held before the paste is still at its start."""
+        return path in self._added_to
 
     def _unpacked_above(self, path: str) -> list[str]:
         if not self._unpacked:
@@ -228,6 +236,10 @@ class Files:
         self._note(path)
         exists, scope = path in self._contents, self._walker.scope
         is_elsewhere = scope.branch_depth and self._written_in.get(path) is not scope.branch
+        if append and not exists:
+            self._added_to.add(path)
+        elif not (append or is_elsewhere):
+            self._added_to.discard(path)
         if exists and append:
             # A command is walked once for each value of its variables, and that must not multiply its lines.
             is_a_repeat = scope.branch_depth and content.text.endswith("\n")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 
 from shellguard.analysis.effects.values import EMPTY, HOLE, Origin, Value, hole, join
-from shellguard.analysis.effects.vocabulary import Site
+from shellguard.analysis.effects.vocabulary import Assigned, Site
 from shellguard.analysis.syntax.tree import Function
 from shellguard.analysis.text import Dialect, Span
 from shellguard.lazy import NamedTuple
@@ -71,6 +71,44 @@ class Scope:
             self._watches[-1][1].add(name)
         return found
 
+    @property
+    def is_in_a_child(self) -> bool:
+        """Of the user's shell, whose aliases, functions and own variables stay behind."""
+        return bool(self._processes)
+
+    @property
+    def inherits_environment(self) -> bool:
+        return all(self._processes.values())
+
+    def unset(self, name: str) -> None:
+        self.bind(name, None)
+        self.set(f"unset {name}")
+        self.export(f"unset {name}")
+
+    def was_unset(self, name: str) -> bool:
+        """Whether what the place holds under this name may be gone."""
+        return self.bindings(f"unset {name}") != _UNSET
+
+    def assigned(self) -> tuple[Assigned, ...]:
+        """Each variable that the paste has set or unset, as a program that starts now would find it."""
+        names = {name.removeprefix("unset "): None for layer in self._layers for name in layer}
+        found = []
+        for name in filter(str.isidentifier, names):
+            unset = self.bindings(f"unset {name}")
+            otherwise = [None if each is None else "" for each in unset]
+            values = [
+                text
+                for each in self.bindings(name)
+                for text in (
+                    otherwise if each is None or isinstance(each, Function) else [join(each, " ").text]
+                )
+            ]
+            marks = f"export {name}", "export *"
+            is_exported = any(layer.get(mark, _UNSET) != _UNSET for layer in self._layers for mark in marks)
+            if values != [None]:
+                found.append(Assigned(name, tuple(dict.fromkeys(values)), is_exported))
+        return tuple(found)
+
     def export(self, name: str) -> None:
         """`*` exports every variable."""
         self.set(f"export {name}")
@@ -82,7 +120,7 @@ class Scope:
         if self._watches:
             self._watches[-1][1].update(marks)
         return self._processes[depth] and any(
-            mark in layer for layer in self._layers[:depth] for mark in marks
+            layer.get(mark, _UNSET) != _UNSET for layer in self._layers[:depth] for mark in marks
         )
 
     def bind(self, name: str, *bindings: Binding) -> None:
@@ -171,7 +209,7 @@ def gist(binding: Binding) -> object:
     """Equal for bindings that differ only in where the text was written."""
     if binding is None or isinstance(binding, Function):
         return id(binding)
-    return tuple([item[:2] if item.origins else item.text for item in binding])
+    return tuple([item[:2] if item.origins else item.file or item.text for item in binding])
 
 
 def _is_empty(binding: Binding) -> bool:
@@ -213,6 +251,7 @@ class Frame(NamedTuple):
     forked: bool = False
     in_loop: bool = False
     is_tested: bool = False  # in a condition, where `set -e` does nothing
+    follows_inside: bool = False  # the tree is that of `site.inside`, so its spans are positions there
 
     def locate(self, span: Span) -> Span:
         if self.offset is None:
@@ -220,6 +259,8 @@ class Frame(NamedTuple):
         return Span(span.start + self.offset, span.end + self.offset) if self.offset else span
 
     def at(self, span: Span) -> "Frame":
+        if self.follows_inside and (inside := self.site.inside):
+            return self._replace(site=self.site._replace(inside=inside._replace(position=span.start)))
         return self._replace(site=self.site._replace(span=self.locate(span)))
 
     def later(self, when: str, *, on_request: bool = False) -> "Frame":

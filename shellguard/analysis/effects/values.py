@@ -44,6 +44,7 @@ class Value(NamedTuple):
     text: str
     origins: tuple[Origin, ...] = ()
     span: Span | None = None  # of the word that it was expanded from
+    file: str | None = None  # it starts with all of this file on disk, which is read only if it is run
 
     @property
     def known(self) -> str | None:
@@ -60,7 +61,7 @@ class Value(NamedTuple):
         return Value(text, self.origins, self.span)
 
     def with_origins(self, *origins: Origin) -> "Value":
-        return Value(self.text, _distinct((*self.origins, *origins)), self.span)
+        return Value(self.text, _distinct((*self.origins, *origins)), self.span, self.file)
 
 
 EMPTY = Value("")

@@ -15,6 +15,7 @@ from shellguard.analysis.effects.values import (
     Origin,
     Value,
     emptied,
+    has_hole,
     hole,
     join,
     never_empty,
@@ -116,9 +117,10 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
     items = walker.expander.fields(array.items, frame) if array else [walker.expander.value(word, frame)]
     is_output = any(isinstance(part, Substitution) for part in word.parts)
     if is_output and not array and not without_holes(items[0].text):  # a command that fails prints nothing
-        items = [items[0].with_text(hole(name, may_be_empty=True))]
+        # A script that has always worked is taken to get its answer.
+        items = [items[0].with_text(hole(name, may_be_empty=not frame.site.inside))]
     if appends:
-        before = walker.scope.items(name) or ()
+        before = walker.scope.items(name) or walker.local.variable(name, frame) or ()
         check_word_count(len(before) + len(items))  # each append copies them all
         whole = before + tuple(items)
         set_variable(walker, name, whole if array or index else [join(whole)], frame)
@@ -172,6 +174,8 @@ class Parameters:
             position = int(name[:9])
             # An unknown argument may stand for several.
             return arguments[position - 1 : position] or tuple(a for a in arguments[-1:] if a.known is None)
+        if self._walker.local.applies(frame) and (items := self._in_place(name, frame)) is not None:
+            return items
         if (items := self._scope.items("@" if name == "*" else name)) is not None:
             return items
         if name in _ENVIRONMENT:
@@ -179,6 +183,14 @@ class Parameters:
         is_checked = name in _ALWAYS_SET or self._scope.items(NO_UNSET) is not None
         origins = (Origin(From.CREDENTIAL, name, frame.site.span),) if names_a_credential(name) else ()
         return (Value(hole(name, may_be_empty=not is_checked), origins),)
+
+    def _in_place(self, name: str, frame: Frame) -> tuple[Value, ...] | None:
+        if name == "PWD":
+            return (Value(self._walker.local.spelled(self._walker.files.folder, frame)),)
+        if name == "#" and (arguments := self._scope.items("@")) is not None:
+            are_counted = not any(has_hole(each.text) or is_pattern(each.text) for each in arguments)
+            return (Value(str(len(arguments))),) if are_counted else None
+        return self._walker.local.variable(name, frame) if self._scope.items(name) is None else None
 
     def note_tested(self, words: list[Value]) -> None:
         """A paste that tests whether a variable is empty is taken to act on the answer."""
@@ -233,6 +245,8 @@ class Parameters:
                 self._set(part.name, operand)
             return [operand.with_origins(*whole.origins)]
         if operator == "+":
+            if frame.site.inside and not emptied(whole.text)[0] and whole.text:  # a condition may turn on it
+                return [EMPTY] if self._walker.local.lacks(part.name, frame) else [join([whole, operand])]
             return [operand if whole.text else EMPTY]
         if operator == "?":
             checked = [item.with_text(never_empty(item.text) or HOLE) for item in items]

@@ -12,6 +12,26 @@ from shellguard.analysis.text import Span
 from shellguard.lazy import Literal, NamedTuple
 
 
+class Inside(NamedTuple):
+    """Code that the place holds and the paste only names, and a position in it."""
+
+    kind: Literal["alias", "function", "file"]
+    name: str  # a file's normal path
+    text: str  # of a recipe, only that part of its file
+    first_line: int = 1
+    position: int = 0
+    outer: "Inside | None" = None  # where it was started, unless by the paste itself
+
+    @property
+    def chain(self) -> "list[Inside]":
+        """From what the paste names to this."""
+        return [*self.outer.chain, self] if self.outer else [self]
+
+    @property
+    def line(self) -> int:
+        return self.first_line + self.text.count("\n", 0, self.position)
+
+
 class Site(NamedTuple):
     """Where in the text an effect comes from, and under what conditions it happens."""
 
@@ -20,6 +40,15 @@ class Site(NamedTuple):
     remote: str | None = None  # "on build-host"
     later: str | None = None  # "at every shell start"
     on_request: bool = False  # only when the user runs a function or alias of the paste's
+    inside: Inside | None = None  # the span is then that of the command that leads there
+
+
+class Assigned(NamedTuple):
+    """A variable that the paste has set or unset."""
+
+    name: str
+    values: tuple[str | None, ...]  # one for each way that branches may go; None is what the place has
+    is_exported: bool  # by the paste. One that the place exports stays so
 
 
 class Runs(NamedTuple):
@@ -28,6 +57,9 @@ class Runs(NamedTuple):
     arguments: tuple[Value, ...]
     path: str | None = None  # if it was named by one
     folder: str = "."  # where it runs
+    # These two are given only for git and for programs with a target, whose settings are looked up.
+    variables: tuple[Assigned, ...] = ()
+    inherits_environment: bool = True  # not after `sudo`
 
 
 class RunsCode(NamedTuple):
@@ -106,9 +138,6 @@ class Sets(NamedTuple):
     site: Site
     name: str
     value: Value | None
-    # Positions in the list of effects: where its subshell ends, and the branch that may be skipped.
-    ends_at: int | None = None
-    branch_ends_at: int | None = None
 
 
 class Shadows(NamedTuple):
@@ -170,6 +199,21 @@ class Unread(NamedTuple):
     reason: str
 
 
+class Unresolved(NamedTuple):
+    """Code that the paste starts, and that the place could not show in full."""
+
+    site: Site
+    what: str  # "runs setup.sh, which was not read: it is not there"
+
+
+class Hits(NamedTuple):
+    """A change to a cluster, account, workspace or database. It is found in place, never predicted."""
+
+    site: Site
+    target: str  # 'the Kubernetes context "shop-prod"'
+    is_production: bool
+
+
 class Exposes(NamedTuple):
     """What became of decoy credentials in a box. It is observed, never predicted."""
 
@@ -212,6 +256,8 @@ Effect = (
     | Conceals
     | Holds
     | Unread
+    | Unresolved
+    | Hits
     | Exposes
     | Harms
     | Unseen

@@ -14,11 +14,15 @@ from shellguard.analysis.effects.directories import Directories
 from shellguard.analysis.effects.dispatch import run_command, run_program
 from shellguard.analysis.effects.expansion import Expander, variables_in
 from shellguard.analysis.effects.files import STANDARD_OUTPUT, Files
-from shellguard.analysis.effects.scope import Afterwards, Frame, Scope
+from shellguard.analysis.effects.flow import Flow, negated
+from shellguard.analysis.effects.local import Local
+from shellguard.analysis.effects.scope import Frame, Scope
+from shellguard.analysis.effects.users_shell import UsersShell
 from shellguard.analysis.effects.values import EMPTY, Value, join, unknown, without_holes
 from shellguard.analysis.effects.variables import Parameters, as_assignment, assign
-from shellguard.analysis.effects.vocabulary import Conceals, Deletes, Effect, Holds, RunsCode, Sets, Unread
-from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
+from shellguard.analysis.effects.vocabulary import Conceals, Deletes, Effect, Holds, RunsCode, Unread
+from shellguard.analysis.limits import Budget, LimitReached, OutOfLocalTime, OutOfTime
+from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.syntax import parse, tree
 from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.syntax.tree import HereDocument, Node, Redirect, Word
@@ -34,48 +38,27 @@ _ARROW_SHAFT = r"--?|==?|\w[\w./]*-"
 
 
 class Walker:
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, budget: Budget, place: Place = NOWHERE) -> None:
         self.budget = budget
         self.scope = Scope()
+        self.local = Local(self, place)
+        self.flow = Flow(self)
         self.files = Files(self, len(text))
         self.directories = Directories(self)
         self.expander = Expander(self)
         self.parameters = Parameters(self)
         self.definitions = Definitions(self)
+        self.shell = UsersShell(self)
         self.repeats = Repeats(self)
         self.effects: list[Effect] = []
         self.previous: Node | None = None  # the step whose status `$?` holds
-        self._assignments: list[int] = []  # where each `Sets` is whose subshell has not ended
         self._branches = Branches(self)
         self._text = text
 
     def emit(self, effect: Effect) -> None:
-        if isinstance(effect, Sets):
-            self._assignments.append(len(self.effects))
+        if self.local.is_on:
+            self.local.note(effect)
         self.effects.append(effect)
-
-    def subshell(self) -> Afterwards:
-        """As `Scope.subshell`, for one that the shell really starts."""
-        layer, bound = self.scope.subshell(), self.bounding_assignments()
-        return Afterwards(lambda: (layer.undo(), bound.undo()))
-
-    def bounding_assignments(self, *, is_branch: bool = False) -> Afterwards:
-        """Notes on each `Sets` inside where this subshell or branch ends, unless an inner one has."""
-        first = len(self._assignments)
-
-        def bound() -> None:
-            end = len(self.effects)
-            for index in self._assignments[first:]:
-                if not isinstance(sets := self.effects[index], Sets):
-                    continue
-                if not is_branch:
-                    self.effects[index] = sets._replace(ends_at=end)
-                elif sets.branch_ends_at is None:
-                    self.effects[index] = sets._replace(branch_ends_at=end)
-            if not is_branch:
-                del self._assignments[first:]
-
-        return Afterwards(bound)
 
     def text_at(self, span: Span) -> str:
         return self._text[span.start : span.end]
@@ -84,33 +67,48 @@ class Walker:
         source = Source(text, frame.dialect, self.budget)
         outputs = []
         for statement in parse(source):
-            for kind, span in source.remarks:
+            for kind, span in () if frame.site.inside else source.remarks:  # they are about pasted text
                 site = frame.at(span).site
                 self.emit(Conceals(site, kind) if kind == "gap" else Holds(site, kind, text[slice(*span)]))
             source.remarks.clear()
             try:
                 outputs.append(self.walk(statement, frame))
-            except OutOfTime:
+            except (OutOfTime, OutOfLocalTime):
                 raise
             except LimitReached as limit:  # the statements after it can still be read
-                self.emit(Unread(frame.site, str(limit)))
+                if inside := frame.site.inside:
+                    self.local.unresolved(frame, f"runs {inside.name}, which was not fully read: {limit}")
+                else:
+                    self.emit(Unread(frame.site, str(limit)))
+            if self.flow.has_jumped:
+                break
         return outputs
 
     def run_code(self, code: Value, frame: Frame) -> Value:
         """Run shell code that the paste holds as text, or gets from somewhere."""
         self.emit(RunsCode(frame.site, code))
+        from_disk = []
+        if code.file and self.local.applies(frame):
+            from shellguard.analysis.effects.scripts import walk_script
+
+            from_disk.append(walk_script(self, code.file, frame))
+        elif code.known is None:
+            self.local.has_loaded_unknown_code = True
         if not without_holes(code.text).strip():
-            return code
+            return from_disk[0].with_origins(*code.origins) if from_disk else code
         found_at = self._text.find(code.text.rstrip("\n"), *(code.span or frame.site.span))
-        inner = frame._replace(offset=found_at if found_at >= 0 else None, hole_origins=code.origins)
+        offset = found_at if found_at >= 0 and not frame.site.inside else None
+        inner = frame._replace(offset=offset, hole_origins=code.origins, follows_inside=False)
         with self.budget:
-            return join(self.walk_text(code.text, inner))
+            return join([*from_disk, *self.walk_text(code.text, inner)])
 
     def run_program(self, words: list[Value], frame: Frame) -> Value:
         return run_program(self, words, frame)
 
     def walk(self, node: Node, frame: Frame) -> Value:
         self.budget.step()
+        if self.flow.has_jumped:
+            return EMPTY
         if isinstance(node, tree.Command):
             output = self._command(node, frame.at(node.span))
             self.budget.count_value(len(output.text))
@@ -122,18 +120,25 @@ class Walker:
 
     def _compound(self, node: Node, frame: Frame) -> Value:
         match node:
-            case tree.Sequence(steps):
-                return join([self.walk(step, frame) for step in steps])
+            case tree.Sequence(steps, is_negated):
+                output = join([self.walk(step, frame) for step in steps])
+                if is_negated:
+                    self.flow.set_status(negated(self.flow.status), frame)
+                return output
             case tree.Pipeline(stages):
+                self.flow.forget_status()
                 return self._pipeline(stages, frame)
             case tree.AndOr(first, rest):
                 return self._branches.and_or(first, rest, frame)
             case tree.Subshell(body, background):
-                with self.subshell():
+                self.flow.forget_status()
+                with self.scope.subshell():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
             case tree.Redirected(body, redirects):
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
-            case tree.Choice(tests, branches):
+            case tree.Choice(tests, branches, patterns):
+                if patterns and self.local.applies(frame):
+                    return self._branches.case(node, frame)
                 return self._branches.choice(tests, branches, frame)
             case tree.While(test, body):
                 return self._branches.while_loop(test, body, frame)
@@ -145,17 +150,18 @@ class Walker:
                 values = [self.expander.value(word, frame.at(word.span)) for word in words]
                 self.parameters.note_tested(values)
                 self.directories.note_tested(values)
+                self.flow.keyword_test(node, values, frame)
         return EMPTY
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
         stream = frame.stdin
         for stage in stages[:-1]:
-            with self.subshell():
+            with self.scope.subshell():
                 stream = self.walk(stage, frame._replace(stdin=stream, forked=True))
         last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
         if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
             return last()
-        with self.subshell():
+        with self.scope.subshell():
             return last()
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:
@@ -177,6 +183,7 @@ class Walker:
         return name not in _NAME_NO_FILES and None in self.scope.bindings(f"{name}()")
 
     def _bound_command(self, command: tree.Command, frame: Frame) -> Value:
+        self.flow.forget_status()
         assignments = [each for each in takewhile(bool, map(as_assignment, command.words)) if each]
         words = command.words[len(assignments) :]
         if words and words[0].bare in _DECLARATIONS:
@@ -189,18 +196,25 @@ class Walker:
                 Word((tree.Text(assignment.name),), word.span) if assignment else word
                 for word, assignment in zip(words, declared, strict=True)
             )
-        arguments = self.expander.fields(words, frame)
+        if self.shell.has_aliases_in(words, frame):
+            fields = [self.expander.fields([word], frame) for word in words]
+            arguments = [field for of_word in fields for field in of_word]
+            start = partial(self.shell.run_with_aliases, words, fields)
+        else:
+            arguments = self.expander.fields(words, frame)
+            start = partial(run_command, self, arguments)
 
         def run(frame: Frame) -> Value:
             if arguments and not assignments:
-                return run_command(self, arguments, frame)
-            with self.scope.temporarily([each.name for each in assignments] if arguments else []):
+                return start(frame)
+            names = [each.name for each in assignments] if arguments else []
+            with self.scope.temporarily([*names, *(f"export {name}" for name in names)]):
                 for assignment in assignments:
                     assign(self, assignment, frame)
                     if arguments:
                         self.scope.export(assignment.name)
                 if arguments:
-                    return run_command(self, arguments, frame)
+                    return start(frame)
             return EMPTY if assignments or not command.redirects else frame.stdin  # `$(<file)`
 
         if not command.redirects:
@@ -244,7 +258,7 @@ def redirected(
                 if redirect.operator.endswith("&") and (target.text.isdecimal() or target.text == "-"):
                     descriptors[number] = descriptors.get(target.text) or _opened_before(walker, target.text)
                     continue
-                descriptors[number] = walker.files.path(target)
+                descriptors[number] = walker.files.path(target, frame)
                 if ">" in redirect.operator:
                     outputs[descriptors[number]] = redirect
 

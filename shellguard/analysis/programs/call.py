@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, as_text
-from shellguard.analysis.effects.scope import Frame
+from shellguard.analysis.effects.scope import ERREXIT, Afterwards, Frame
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.analysis.effects.variables import set_variable
-from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Site
+from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Inside, Site
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.text import Dialect, Shell
 from shellguard.lazy import TYPE_CHECKING
@@ -94,7 +94,7 @@ class Call:
         )
 
     def path(self, name: Value) -> str:
-        return self.walker.files.path(name)
+        return self.walker.files.path(name, self.frame)
 
     def read(self, name: Value, *, recursive: bool = False) -> Value:
         if name.text == "-":
@@ -141,13 +141,7 @@ class Call:
         """Run another program, with `settings` such as `NAME=value` in its environment."""
         if not words:
             return EMPTY
-        with self.walker.scope.process(inherits=self._passes_environment):
-            for setting in settings:
-                name, _, text = setting.text.partition("=")
-                self.walker.scope.export(name)
-                set_variable(self.walker, name, [setting.with_text(text)], self.frame)
-            if folder:
-                self.enter(folder)
+        with self._in_a_new_process(folder, settings):
             return self.walker.run_program(list(words), self.frame)
 
     def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
@@ -155,14 +149,49 @@ class Call:
         frame = self.frame._replace(dialect=Dialect(shell), is_tested=False)
 
         def walk() -> Value:
-            with (
-                self.walker.scope.process(inherits=self._passes_environment),
-                self.walker.bounding_assignments(),
-            ):
+            with self.walker.scope.process(inherits=self._passes_environment):
                 self.walker.scope.set("@", *arguments)
                 return self.walker.run_code(code, frame)
 
-        return self.walker.repeats.run((code[:2], self._passes_environment), arguments, frame, walk)
+        return self.walker.repeats.run(
+            (code[:2], code.file, self._passes_environment), arguments, frame, walk
+        )
+
+    def run_local(
+        self,
+        code: Inside,
+        arguments: Sequence[Value] = (),
+        *,
+        folder: Value | None = None,
+        settings: Sequence[Value] = (),
+        shell: Shell = "bash",
+        exits_on_error: bool = False,
+    ) -> Value:
+        """Run code from a file of the place's, such as a recipe, in a new shell."""
+        with self._in_a_new_process(folder, settings):
+            self.walker.scope.set("@", *arguments)
+            if exits_on_error:
+                self.walker.scope.set(ERREXIT)
+            return self.walker.local.walk(code, self.frame._replace(dialect=Dialect(shell), is_tested=False))
+
+    def text_of(self, content: Value) -> Value:
+        """With what a file on disk holds, for a program that will run it, as `psql -f` does."""
+        text = content.file and self.walker.local.read(content.file, self.frame)
+        return join([Value(text), content], "\n") if text else content
+
+    def _in_a_new_process(self, folder: Value | None, settings: Sequence[Value]) -> Afterwards:
+        process = self.walker.scope.process(inherits=self._passes_environment)
+        try:
+            for setting in settings:
+                name, _, text = setting.text.partition("=")
+                self.walker.scope.export(name)
+                set_variable(self.walker, name, [setting.with_text(text)], self.frame)
+            if folder:
+                self.enter(folder)
+        except BaseException:
+            process.undo()
+            raise
+        return process
 
     def enter(self, folder: Value) -> None:
         self.walker.scope.set("PWD", Value(never_empty(as_text(self.path(folder)))))

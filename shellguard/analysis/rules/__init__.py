@@ -98,10 +98,25 @@ def _finding(rule: Rule, hit: Hit, effect: Effect) -> Finding:
     level = Level.NOTE if excused else rule.level
     marks = tuple(sorted(set(hit.marks or (site.span,))))
     consequence = hit.consequence or rule.consequence
-    return Finding(rule.id, level, message, consequence, rule.advice, marks, hit.revealed, effects=(effect,))
+    return Finding(
+        rule.id,
+        level,
+        message,
+        consequence,
+        rule.advice,
+        marks,
+        hit.revealed,
+        effects=(effect,),
+        facts=hit.facts,
+    )
 
 
 def _redacted(finding: Finding) -> Finding:
+    inside = next((each.site.inside for each in finding.effects if each.site.inside), None)
+    if inside:
+        from shellguard.analysis.rules.provenance import through
+
+        finding = finding._replace(through=through(inside))
     return finding._replace(
         message=excerpt(finding.message, _LONGEST_MESSAGE),
         consequence=excerpt(finding.consequence, 2 * _LONGEST_MESSAGE),

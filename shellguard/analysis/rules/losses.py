@@ -8,7 +8,7 @@ from shellguard.analysis.verdict import Level
 @rule(
     "discards-work",
     Level.CAUTION,
-    tags=[Tag.DEPENDS_ON_TARGET],
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET],
     consequence="Work that exists only in this checkout may be gone for good.",
     advice="Look with `git status`, and keep a copy with `git stash -u`.",
     fires=[

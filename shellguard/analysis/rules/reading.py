@@ -1,7 +1,7 @@
 """Reading the paste"""
 
 from shellguard.analysis.effects.values import shown
-from shellguard.analysis.effects.vocabulary import Holds, Unread
+from shellguard.analysis.effects.vocabulary import Holds, Unread, Unresolved
 from shellguard.analysis.rules.rule import Tag, rule
 from shellguard.analysis.verdict import Level
 
@@ -20,6 +20,22 @@ def not_fully_read(effect: Unread) -> str:
     found before that is reported too.
     """
     return f"was not fully read: {effect.reason}"
+
+
+@rule(
+    "script-not-read",
+    Level.NOTE,
+    in_place=True,
+    consequence="What it does is not in this verdict.",
+    advice="Read it yourself, or send the paste to a runner.",
+    fires=["./scripts/missing.sh", 'source "$(tool prefix)/env.sh"'],
+    quiet=["./scripts/test.sh", "python app.py"],
+)
+def script_not_read(effect: Unresolved) -> str:
+    """The paste starts a script or recipe that is not there, cannot be worked out without running
+    something, or is past a limit on size, depth or time. Whatever was read of it is judged.
+    """
+    return effect.what
 
 
 @rule(

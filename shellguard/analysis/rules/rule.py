@@ -19,6 +19,8 @@ class Tag(Enum):
     NEVER_BY_CHANCE = auto()  # `scan` reports it even in prose, or in code of another language
     STOPS_IN_A_DEFINITION = auto()  # also in an alias or function that the paste does not call
     OVERWRITES = auto()  # routine, if a run shows that a copy was kept
+    LOSES_FILES = auto()  # what the place shows stands for what the text suggests, short of a danger
+    IN_PRODUCTION = auto()  # nothing excuses it
     # These decide whether an earlier yes can stand for the same text again.
     DEPENDS_ON_TARGET = auto()  # on what a variable in the command aims it at
     DEPENDS_ON_FOLDER = auto()  # if its path is relative
@@ -33,6 +35,7 @@ class Hit(NamedTuple):
     consequence: str | None = None
     marks: tuple[Span, ...] = ()
     revealed: str | None = None
+    facts: tuple[str, ...] = ()
 
 
 Judge = Callable[[Any], Hit | str | None]
@@ -48,6 +51,8 @@ class Rule(NamedTuple):
     judge: Judge
     in_a_box: bool = False  # only a run shows it, so its examples fire there and never in a check
     tags: frozenset[Tag] = frozenset()
+    # Only a place shows it. Its examples are for the project that tests/support/shop.py sets up.
+    in_place: bool = False
 
     @property
     def page(self) -> str:
@@ -72,13 +77,23 @@ def rule(
     fires: list[str],
     quiet: list[str],
     in_a_box: bool = False,
+    in_place: bool = False,
     tags: Sequence[Tag] = (),
 ) -> Callable[[Judge], Judge]:
     """The function is called for each effect of the types that its `effect` parameter names."""
 
     def register(judge: Judge) -> Judge:
         RULES[id] = Rule(
-            id, level, consequence, advice, tuple(fires), tuple(quiet), judge, in_a_box, frozenset(tags)
+            id,
+            level,
+            consequence,
+            advice,
+            tuple(fires),
+            tuple(quiet),
+            judge,
+            in_a_box,
+            frozenset(tags),
+            in_place,
         )
         accepted = judge.__annotations__["effect"]
         for effect_type in getattr(accepted, "__args__", [accepted]):

@@ -64,7 +64,7 @@ def wipes_home_or_system(effect: Deletes) -> str | None:
 @rule(
     "empty-variable-delete",
     Level.CAUTION,
-    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="Nothing in the paste makes sure that the variable has a value.",
     advice='Write `rm -rf "${NAME:?}"/*`, which stops if the variable is empty.',
     fires=['rm -rf "$BUILD_DIR"/*', "rm -rf ~/$PROJECT"],
@@ -82,7 +82,7 @@ def empty_variable_delete(effect: Deletes) -> str | None:
 @rule(
     "deletes-files",
     Level.CAUTION,
-    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence=_NO_UNDO,
     advice="Look at it with `ls` first, or move it aside with `mv`.",
     fires=["rm -rf ~/Documents", "rm -rf .git", "rm -rf *", "sudo rm -r /var/lib/mysql", "crontab -r"],
@@ -100,7 +100,7 @@ def deletes_files(effect: Deletes | Changes) -> str | None:
 @rule(
     "unchecked-cd",
     Level.CAUTION,
-    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="If the folder is not there, the shell goes on where it was. There is no undo.",
     advice="Join the commands with `&&`, as in `cd build && rm -rf *`.",
     fires=["cd /tmp/build\nrm -rf *", "pushd out; find . -delete", "cd /; cd app; chmod -R 777 ."],
@@ -143,7 +143,7 @@ def _is_work_anywhere(name: str, effect: Deletes) -> bool:
 @rule(
     "deletes-folder",
     Level.NOTE,
-    tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence=_NO_UNDO,
     advice="Look at it with `ls` first.",
     fires=["rm -rf old-checkout", "sudo rm -rf /usr/local/go"],
@@ -157,7 +157,7 @@ def deletes_folder(effect: Deletes) -> str | None:
 @rule(
     "overwrites-file",
     Level.CAUTION,
-    tags=[Tag.OVERWRITES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    tags=[Tag.LOSES_FILES, Tag.OVERWRITES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="What the file holds now is lost.",
     advice="Add to it with `>>`, or copy the file first.",
     fires=["echo 'export A=1' > ~/.zshrc", "echo '[core]' | tee .git/config", "INFO copying a.txt -> b.txt"],

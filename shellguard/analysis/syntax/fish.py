@@ -144,7 +144,8 @@ class FishParser:
         while self._take_keyword("case"):
             tests.append(tree.Test(self._words()))
             branches.append(self._block("case", "end"))
-        return tree.Choice(tuple(tests), tuple(branches))
+        counts = (0, *(len(test.words) for test in tests[1:])) if len(subject) == 1 else ()
+        return tree.Choice(tuple(tests), tuple(branches), counts)
 
     def _words(self) -> tuple[Word, ...]:
         return tuple(element for element in self._elements() if isinstance(element, Word))

@@ -93,7 +93,10 @@ def _redirection(values: _Values) -> Redirect:
 
 
 def _shell_command(values: _Values) -> Node:
-    return values[0] if len(values) == 1 else tree.While(values[1], values[3])
+    if len(values) == 1:
+        return values[0]  # type: ignore[no-any-return]
+    test = tree.Sequence((values[1],), negated=True) if values[0] == "UNTIL" else values[1]
+    return tree.While(test, values[3])
 
 
 def _for(values: _Values) -> Node:
@@ -121,14 +124,24 @@ def _case_arm(values: _Values) -> tuple[list[Word], Node]:
     return patterns, tree.sequence(body)
 
 
+def _case_arms(values: _Values) -> _Values:
+    """An arm that falls through into the next is marked with its terminator."""
+    arms = _collected(values)
+    if values[-1] != "SEMI_SEMI":
+        arms[-1] = (*arms[-1], values[-1])
+    return arms
+
+
 def _case(values: _Values) -> Node:
     subject, *rest = _nodes(values)
     arms = rest[0] if rest else []
-    patterns = [pattern for arm_patterns, _ in arms for pattern in arm_patterns]
-    branches = [body for _, body in arms]
+    patterns = [pattern for arm in arms for pattern in arm[0]]
+    branches = [arm[1] for arm in arms]
     if not any(pattern.bare == "*" for pattern in patterns):
         branches.append(tree.Sequence())
-    return tree.Choice((tree.Test((subject, *patterns)),), tuple(branches))
+    falls_through = any(arm[2:] for arm in arms)
+    counts = () if falls_through else tuple(len(arm[0]) for arm in arms)
+    return tree.Choice((tree.Test((subject, *patterns)),), tuple(branches), counts)
 
 
 def _function(values: _Values) -> Node:
@@ -154,7 +167,7 @@ _BUILDERS: dict[str, Callable[[_Values], object]] = {
     "arith_for_command": lambda values: tree.While(values[1], values[-2]),
     "case_command": _case,
     "case_clause": _collected,
-    "case_clause_sequence": _collected,
+    "case_clause_sequence": _case_arms,
     "pattern_list": _case_arm,
     "pattern": _collected,
     "function_def": _function,

@@ -205,21 +205,22 @@ class Tokenizer:
         if not self._at_command:
             return None
         if arithmetic := self.words.arithmetic():
-            words = [Word((arithmetic,), source.span(start))]
+            test = Test((Word((arithmetic,), source.span(start)),))
         elif source.take("[[ ") or source.take("[[\t") or source.take("[[\n"):
-            words = self._condition()
+            test = self._condition()
         else:
             return None
         self._last_word = None
-        return Token("TEST", source.span(start), Test(tuple(words)))
+        return Token("TEST", source.span(start), test)
 
-    def _condition(self) -> list[Word]:
+    def _condition(self) -> Test:
         """The words up to `]]`, or up to where it is plain that there is none."""
         source, may_break_line = self._source, True
-        words: list[Word] = []
+        terms: list[Word | str] = []
         while source.scan(_BLANKS) and source.peek():
             source.budget.step()
-            if source.scan(_CONDITION_OPERATOR):
+            if operator := source.scan(_CONDITION_OPERATOR):
+                terms.append(operator[0])
                 may_break_line = True
                 continue
             after_blank = source.text[source.position - 1].isspace()
@@ -231,7 +232,10 @@ class Tokenizer:
             word = self.words.word()
             if word.bare == "]]" or source.position == start:
                 break
-            words.append(word)
-        if any(word.bare in _NUMERIC_COMPARISONS for word in words):
-            return [Word((Arithmetic(word),), word.span) for word in words]
-        return words
+            terms.append(word)
+        words = [each for each in terms if isinstance(each, Word)]
+        # The operands of these are evaluated as arithmetic.
+        signs = [at for at, word in enumerate(words) if word.bare in _NUMERIC_COMPARISONS]
+        for at in {at + side for at in signs for side in (-1, 1)} & set(range(len(words))):
+            words[at] = Word((Arithmetic(words[at]),), words[at].span)
+        return Test(tuple(words), tuple(terms))

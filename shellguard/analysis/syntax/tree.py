@@ -115,6 +115,8 @@ class Choice(_Record):
 
     tests: tuple["Node", ...]
     branches: tuple["Node", ...]
+    # Of a `case`: how many each branch has. The tests hold them, after its subject.
+    patterns: tuple[int, ...] = ()
 
 
 class While(_Record):
@@ -138,6 +140,7 @@ class Test(_Record):
     """Words that are expanded and not run: `[[ ]]`, `(( ))`, or the patterns of a `case`."""
 
     words: tuple[Word, ...]
+    condition: tuple[Word | str, ...] = ()  # of `[[ ]]`: its words, with the operators between them
 
 
 Node = Command | Pipeline | Sequence | AndOr | Subshell | Redirected | Choice | While | For | Function | Test

@@ -1,51 +1,107 @@
-"""What a paste would mean on this machine. Nothing here writes, or evaluates the paste.
+"""The verdict on a paste where it lands. Nothing here writes, or runs any of the paste.
 
-Every card comes here and few have any facts, so what finds them is imported only for those.
+Every paste comes here, and few touch files or a cluster, so what looks at those is imported only then.
 """
 
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 
-from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs
+from shellguard.analysis.analyser import analyse
+from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Runs, Writes
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
-from shellguard.analysis.rules import RULES
-from shellguard.analysis.rules.rule import RULES_BY_EFFECT
-from shellguard.analysis.verdict import Finding, Verdict
+from shellguard.analysis.rules import Tag, gravest_first, has_tag
+from shellguard.analysis.text import Dialect
+from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
+from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.machine.disk import LocalDisk
 from shellguard.guard.team.in_force import Policies
-from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from shellguard.guard.machine.deadline import Deadline
-
-
-# Sentences on those findings that have any. Make them printable before showing them.
-Facts = Mapping[Finding, tuple[str, ...]]
-
-
-class LocalVerdict(NamedTuple):
-    verdict: Verdict  # with the findings that would hit production raised to danger
-    facts: Facts
+LOOK_VARIABLE = "SHELLGUARD_LOOK_SECONDS"
+# Of the 300 ms promised, the rest is for the analysis, and for a busy machine to hand back.
+_LOOK_SECONDS = 0.24
+_MOST_LOOK_SECONDS = 8.0  # a hook gives up after ten
+_UNHURRIED_SECONDS = 5.0  # where no prompt is waiting
+_DISKS_SHARE = 0.8
+_TARGETS_SHARE = 0.6
 
 
-def localise(
-    verdict: Verdict, policies: Policies, place: Place, deadline: "Deadline | None" = None
-) -> LocalVerdict:
-    """With what is known at `place`. It returns by the deadline, and a failure costs only facts."""
-    if not _may_come_from(verdict.findings, Deletes, Changes, Installs):
-        return LocalVerdict(verdict, {})
-    from shellguard.guard.machine.gather import gather
+def judge_here(
+    text: str, dialect: Dialect, policies: Policies, place: Place, *, may_lower: bool
+) -> tuple[Verdict, bool]:
+    """With no level lowered by a policy yet. Also whether production is sure to be out of its reach."""
+    disk, start = LocalDisk(lambda: look_seconds(place) * _DISKS_SHARE), time.monotonic()
+    here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
+    spent = time.monotonic() - start if here.basis.code else disk.waited
+    alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
+    findings, spares_production = here.findings, True
+    aims, touches_files = has_a_target(here.all_effects), any(map(_may_lose_files, here.all_effects))
+    if aims:
+        from shellguard.guard.machine.production import weigh_targets
+    if touches_files:
+        from shellguard.guard.machine.losses import weigh_losses
+    if aims or touches_files:
+        seconds = look_seconds(place)
+        deadline = Deadline.after(max(seconds - spent, seconds * (1 - _DISKS_SHARE)))
+    if aims:
+        in_time = deadline.share(_TARGETS_SHARE if touches_files else 1)
+        findings, spares_production = weigh_targets(findings, here, policies, in_time)
+    if touches_files:
+        findings = weigh_losses(findings, here, policies, deadline, may_lower=may_lower)
+    if alone is not here:
+        findings = _with_the_texts_own(findings, alone, may_lower=may_lower)
+    is_perishable = aims or touches_files or here.basis.asked_the_disk
+    verdict = Verdict(findings, alone.repair, analysis=alone, in_place=here, is_perishable=is_perishable)
+    return verdict, spares_production
 
-    return LocalVerdict(*gather(verdict, policies, place, deadline))
+
+def with_targets(verdict: Verdict, policies: Policies, place: Place) -> tuple[Verdict, bool]:
+    """As `judge_here`, for production alone, on a text that has been read without its place."""
+    if not has_a_target(verdict.analysis.all_effects):
+        return verdict, True
+    from shellguard.guard.machine.production import weigh_targets
+
+    analysis, deadline = verdict.analysis._replace(place=place), Deadline.after(_UNHURRIED_SECONDS)
+    findings, spares_production = weigh_targets(verdict.findings, analysis, policies, deadline)
+    return verdict._replace(findings=findings), spares_production
 
 
-def has_a_target(findings: Iterable[Finding], effects: Iterable[Effect]) -> bool:
-    """Whether a finding may be about a cluster or an account, and so about production."""
-    if not _may_come_from(findings, Changes, Installs):
-        return False
+def look_seconds(place: Place) -> float:
+    with suppress(ValueError):
+        if (seconds := float(place.variables.get(LOOK_VARIABLE, ""))) > 0:
+            return min(seconds, _MOST_LOOK_SECONDS)
+    return _LOOK_SECONDS
+
+
+def has_a_target(effects: Iterable[Effect]) -> bool:
+    """Whether it runs a program that works on a cluster, an account or a database."""
     return any(isinstance(each, Runs) and spec_of(resolve(each.program)[0]).target for each in effects)
 
 
-def _may_come_from(findings: Iterable[Finding], *kinds: type) -> bool:
-    """By their rules, since only so many findings of one are listed. A team's can be about any command."""
-    ids = {rule.id for kind in kinds for rule in RULES_BY_EFFECT[kind]}
-    return any(finding.rule in ids or finding.rule not in RULES for finding in findings)
+def _may_lose_files(effect: Effect) -> bool:
+    if effect.site.remote or effect.site.later:
+        return False
+    if isinstance(effect, Writes):
+        return effect.replaces and not effect.path.startswith("/dev/")
+    return isinstance(effect, Deletes) or (isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK)
+
+
+def _with_the_texts_own(
+    findings: tuple[Finding, ...], alone: Analysis, *, may_lower: bool
+) -> tuple[Finding, ...]:
+    """An alias or a variable can add to what the text shows. It takes away only a guess about files."""
+
+    def is_covered(own: Finding) -> bool:
+        if (
+            own.level < Level.DANGER
+            and has_tag(own, Tag.LOSES_FILES)
+            and (may_lower or own.level < Level.CAUTION)
+        ):
+            return True
+        return all(
+            any(each.rule == own.rule and each.level >= own.level and mark in each.marks for each in findings)
+            for mark in own.marks
+        )
+
+    return gravest_first([*findings, *(each for each in alone.findings if not is_covered(each))])

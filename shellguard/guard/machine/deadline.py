@@ -1,17 +1,15 @@
 """Asking this machine questions that it may never answer."""
 
-import threading
+import _thread  # `threading` takes a millisecond to load
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import Generic, NamedTuple, TypeVar
 
-Result = TypeVar("Result")
+from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
+if TYPE_CHECKING:
+    from typing import TypeVar
 
-class Answer(NamedTuple):
-    sentences: tuple[str, ...]
-    production: bool = False
+    Result = TypeVar("Result")
 
 
 class Deadline(NamedTuple):
@@ -31,25 +29,27 @@ class Deadline(NamedTuple):
         return Deadline.after(self.left * fraction, self.clock)
 
 
-class Inquiry(Generic[Result]):
-    """Draws ever better drafts from a generator, on a thread that can be left behind: a call into
-    a hung file system cannot be interrupted.
+def best_by(deadline: Deadline, drafts: "Iterator[Result]") -> "Result | None":
+    """The last of a generator's ever better drafts, when it ends, fails or runs out of time.
+
+    It runs on a thread that can be left behind: a call into a hung file system cannot be interrupted.
     """
+    latest: list[Result | None] = [None]
+    running = _thread.allocate_lock()
 
-    def __init__(self, drafts: Iterator[Result]) -> None:
-        self._latest: Result | None = None
-        self._thread = threading.Thread(target=self._follow, args=(drafts,), daemon=True)
-        with suppress(RuntimeError):  # no more threads are to be had
-            self._thread.start()
-
-    def result(self, deadline: Deadline) -> Result | None:
-        """The last draft made before it ended, failed or ran out of time."""
-        if self._thread.is_alive():
-            self._thread.join(deadline.left)
-        return self._latest
-
-    def _follow(self, drafts: Iterator[Result]) -> None:
-        # Whatever went wrong, the verdict stands, and a traceback would land on top of the card.
-        with suppress(Exception):
+    def follow() -> None:
+        try:
             for draft in drafts:
-                self._latest = draft
+                latest[0] = draft
+        except Exception:  # the text's verdict stands, and a traceback would land on top of the prompt
+            pass
+        finally:
+            running.release()
+
+    running.acquire()
+    try:
+        _thread.start_new_thread(follow, ())
+    except RuntimeError:  # no more threads are to be had
+        return None
+    running.acquire(timeout=deadline.left)
+    return latest[0]

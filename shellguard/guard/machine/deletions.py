@@ -13,7 +13,7 @@ from shellguard.analysis.effects.values import starts_with_hole
 from shellguard.analysis.effects.vocabulary import Deletes
 from shellguard.analysis.place import Place
 from shellguard.guard.machine.commands import Command, Step, Unknown
-from shellguard.guard.machine.deadline import Answer, Deadline
+from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, NoAnswer, working_tree
 from shellguard.wording import count, quoted, size, some_of
 
@@ -145,7 +145,7 @@ def _fits(name: str, pattern: str, by_search: bool) -> bool:
     return fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith("."))
 
 
-def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
+def describe(steps: list[Step], deadline: Deadline) -> Iterator[tuple[str, ...]]:
     found = _FileCount(deadline.share(_COUNTING_SHARE))
     picks = False  # whether only some of the files counted may go
     for effect, command in steps:
@@ -154,9 +154,7 @@ def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
         try:
             if not os.path.isdir(command.folder):
                 # If `cd` fails, the delete may happen in another folder, so "nothing" would mislead.
-                yield Answer(
-                    (f"The folder that it means to work in is not there now: {quoted(command.folder)}.",)
-                )
+                yield ((f"The folder that it means to work in is not there now: {quoted(command.folder)}.",))
                 return
             path = _path(effect, command)
         except Unknown:
@@ -167,15 +165,15 @@ def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
         recursive = effect.recursive or by_search
         for _ in found.take(path, recursive=recursive, by_search=by_search or effect.selective):
             if len(found.sizes).bit_count() == 1:  # now and then, in case the next call hangs
-                yield Answer((_amount(found, picks, exact=False),))
+                yield ((_amount(found, picks, exact=False),))
 
     if not found.sizes:
         nothing = "It would delete no files now." if found.has_anything else "Nothing is there now."
-        yield Answer((nothing,) if found.complete else ())
+        yield ((nothing,) if found.complete else ())
         return
     sentences = (_amount(found, picks, exact=found.complete), *_remarks(found))
-    yield Answer(sentences)
-    yield Answer((*sentences, *_not_in_git(found, steps[0].command.place, deadline)))
+    yield (sentences)
+    yield ((*sentences, *_not_in_git(found, steps[0].command.place, deadline)))
 
 
 def _path(effect: Deletes, command: Command) -> str:

@@ -8,7 +8,7 @@ from shellguard.analysis.effects.values import Value
 from shellguard.analysis.effects.vocabulary import Change, Changes
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.commands import Command, Step, Unknown
-from shellguard.guard.machine.deadline import Answer, Deadline
+from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, Modified, NoAnswer
 from shellguard.wording import count, some_of
 
@@ -24,7 +24,7 @@ class Remark(NamedTuple):
     is_loss: bool = True
 
 
-def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
+def describe(steps: list[Step], deadline: Deadline) -> Iterator[tuple[str, ...]]:
     remarks: list[Remark] = []
     complete = True
     for effect, command in steps:
@@ -32,16 +32,16 @@ def describe(steps: list[Step], deadline: Deadline) -> Iterator[Answer]:
             try:
                 for remark in _remarks(command, deadline):
                     remarks.append(remark)
-                    yield Answer(_losses(remarks))
+                    yield (_losses(remarks))
                 if _losses(remarks) and any(map(_saves_work, command.earlier)):
                     remarks.append(Remark(SAVED_FIRST))
             except (Unknown, NoAnswer):
                 complete = False
     # That one command loses nothing must not pass for word on the others.
     if complete:
-        yield Answer(_losses(remarks) or tuple(dict.fromkeys(each.sentence for each in remarks)))
+        yield (_losses(remarks) or tuple(dict.fromkeys(each.sentence for each in remarks)))
     elif not deadline.left:
-        yield Answer((*_losses(remarks), "There was no time for git to say all that would be lost."))
+        yield ((*_losses(remarks), "There was no time for git to say all that would be lost."))
 
 
 def _losses(remarks: list[Remark]) -> tuple[str, ...]:

@@ -19,10 +19,9 @@ from shellguard.analysis.programs import knows
 from shellguard.analysis.programs.handlers.shells import SHELLS
 from shellguard.analysis.rules import Tag, gravest_first, has_tag, unread
 from shellguard.analysis.text import Dialect, Shell, Span
-from shellguard.analysis.verdict import Analysis, Finding
+from shellguard.analysis.verdict import Analysis, Finding, Level
 from shellguard.files import SettingsError
-from shellguard.guard.machine import has_a_target
-from shellguard.guard.machine.production import raised_in_production
+from shellguard.guard.machine import has_a_target, with_targets
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.guard.scripts.fetch import fetch as fetch_from_site
 from shellguard.guard.scripts.plan import Download, Plan, Rewritten, Unpinned, path_word, rewrite
@@ -85,8 +84,7 @@ def read_script(data: bytes, plan: Plan, downloads: Sequence[Download], policies
     if not (text and shell):
         return reading
     analysis = Analysis(text, Dialect(shell), tuple(own), reading.findings)
-    # Strictly, since a rule that a policy has turned off still holds in production.
-    if has_a_target(policies.judge_strictly(reading.effects), reading.effects):
+    if has_a_target(reading.effects):
         reading = reading._replace(findings=_in_view_of_production(analysis, policies, plan.place))
     return reading._replace(as_shell_code=analysis)
 
@@ -103,11 +101,12 @@ def _own_findings(effects: Iterable[Effect], length: int, policies: Policies) ->
 
 def _in_view_of_production(script: Analysis, policies: Policies, place: Place) -> tuple[Finding, ...]:
     """What would hit production is as grave in a script as in a paste."""
-    if (findings := raised_in_production(script, policies, place)) is not None:
-        return findings
+    verdict, is_spared = with_targets(script.verdict, policies, place)
+    if is_spared or verdict.level is Level.DANGER:
+        return verdict.findings
     # So it is not remembered, and does not run unasked.
     doubt = unread("whether it would hit production could not be told", _NO_PLACE)
-    return gravest_first([*script.findings, doubt])
+    return gravest_first([*verdict.findings, doubt])
 
 
 def further_downloads(effects: Iterable[Effect]) -> Iterator[str]:

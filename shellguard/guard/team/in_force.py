@@ -78,7 +78,11 @@ class Policies(NamedTuple):
 
     def may_excuse(self, finding: Finding, *, by_the_system: bool = False) -> bool:
         """Whether anything can let a paste with this finding run unasked."""
-        if finding.level is Level.DANGER or has_tag(finding, Tag.UNREAD):
+        if (
+            finding.level is Level.DANGER
+            or has_tag(finding, Tag.UNREAD)
+            or has_tag(finding, Tag.IN_PRODUCTION)
+        ):
             return False
         return finding.level < Level.CAUTION or by_the_system or finding.rule not in self.locked
 

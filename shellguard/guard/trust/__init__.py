@@ -22,7 +22,12 @@ _LONGEST_SHOWN = 500
 
 
 def remember_command(
-    text: str, shell: Shell, seconds: float, team_rules: Iterable[str] = (), place: Place | None = None
+    text: str,
+    shell: Shell,
+    seconds: float,
+    team_rules: Iterable[str] = (),
+    place: Place | None = None,
+    local_code: str = "",
 ) -> Entry:
     """In its folder alone, since `rm -rf *` or `make clean` means something else in each."""
     from shellguard.guard.redact import Redactor
@@ -30,16 +35,18 @@ def remember_command(
     if (folder := (place or Place.here()).folder) is None:
         raise TrustError("a command is remembered for one folder, and this one is gone")
     shown = Redactor([text]).start_of(_bare(text), _LONGEST_SHOWN)
-    key = _command_key(text, shell, folder)
+    key = _command_key(text, shell, folder, local_code)
     seen = " ".join(sorted(team_rules))
     return store.add(
         Entry("command", key, shown, *_period(seconds), folder=folder, shell=shell, team_rules=seen)
     )
 
 
-def remembered_command(text: str, shell: Shell, place: Place | None = None) -> Entry | None:
+def remembered_command(
+    text: str, shell: Shell, place: Place | None = None, local_code: str = ""
+) -> Entry | None:
     if (commands := _in_force("command")) and (folder := (place or Place.here()).folder):
-        return commands.get(_command_key(text, shell, folder))
+        return commands.get(_command_key(text, shell, folder, local_code))
     return None
 
 
@@ -130,8 +137,9 @@ def _place(path: AnyPath) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def _command_key(text: str, shell: Shell, folder: str) -> str:
-    return _digest("\0".join((shell, folder, _bare(text))))
+def _command_key(text: str, shell: Shell, folder: str, local_code: str) -> str:
+    command = "\0".join((shell, folder, _bare(text)))
+    return _digest(f"{_digest(local_code)}\0{command}" if local_code else command)
 
 
 def _bare(text: str) -> str:

@@ -37,6 +37,16 @@ def what_varies(verdict: Verdict) -> str | None:
     return next((f"${name}" for name in names if name not in _CONSTANT), None)
 
 
+def local_code(verdict: Verdict) -> str:
+    """The aliases and scripts that it stops for, and what they do here. A yes holds until that changes."""
+    stops = [each for each in verdict.stopping_findings if each.through]
+    if not (stops and verdict.in_place):
+        return ""
+    # What a look at the files finds differs from day to day.
+    deeds = sorted(each.message for each in stops if not (each.rule in RULES and RULES[each.rule].in_place))
+    return "\0".join([*(f"{each.name}\0{each.text}" for each in verdict.in_place.basis.code), *deeds])
+
+
 def is_about_a_relative_path(verdict: Verdict) -> bool:
     """`rm -rf data` is another deed in each folder."""
     stops = [each for each in verdict.stopping_findings if has_tag(each, Tag.DEPENDS_ON_FOLDER)]

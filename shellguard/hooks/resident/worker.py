@@ -98,7 +98,7 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
     answer = os.open(f"{slot.decode()}/{ANSWER}", os.O_RDWR)
     os.set_blocking(ask, True)
     line = COLD
-    with suppress(Exception):  # NeedsEnvironment, or a fault that the cold path will meet and report
+    with suppress(Exception):  # a fault that the cold path will meet and report
         head = _read_until(ask, b"\0\0")
         if may_answer():
             _say(answer, READY)
@@ -144,9 +144,7 @@ def reply(request: Request) -> str:
             if not (columns > 0 and _sees_same_files(request) and is_wanted()):
                 return COLD
             comments, typed = "--no-comments" not in flags, "--typed" in flags
-            verdict = assess.assess(
-                request.text, shell, comments=comments, typed=typed, has_environment=False
-            )
+            verdict = assess.assess(request.text, shell, comments=comments, typed=typed)
             answer = answer_for(verdict, shell, columns, is_shown=not (typed or "--no-hint" in flags))
             return COLD if "\t" in answer else answer.replace("\n", "\t")
         case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):

@@ -51,16 +51,13 @@ def card(args: "Namespace") -> str:
         guard, verdict = _read_and_assess(args)
         if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
             return "run"
-        from shellguard.guard.machine import localise
-
-        verdict, facts = localise(verdict, guard.policies, guard.place)
     as_bytes = verdict.analysis.text.encode(errors="surrogateescape")
     settled = as_bytes[: args.settled].decode(errors="surrogateescape")
     try:
         with Keyboard.borrowed() as keyboard:
             from shellguard.ui.card.review import review
 
-            choice, line = review(guard, verdict, facts, keyboard, settled=settled, may_skip=not args.always)
+            choice, line = review(guard, verdict, keyboard, settled=settled, may_skip=not args.always)
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded
     if line is None:

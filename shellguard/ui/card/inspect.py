@@ -128,7 +128,7 @@ class SourceView(Scroller):
         self._summary = list(summary(script, pinned))
         self._is_shell = shell_of(language) is not None
         self._language = language
-        self._stops = topics_of(text or "", Verdict(findings), {}) if findings else []
+        self._stops = topics_of(text or "", Verdict(findings)) if findings else []
         self._stop: int | None = None  # the finding that Tab has reached
         self._follows_stop = False
 

@@ -5,7 +5,6 @@ from typing import Protocol, runtime_checkable
 
 from shellguard.analysis.text import Shell
 from shellguard.analysis.verdict import Verdict
-from shellguard.guard.machine import Facts
 from shellguard.lazy import NamedTuple
 from shellguard.ui.card.question import is_merely_held
 from shellguard.ui.card.source import Listing, Row
@@ -106,9 +105,9 @@ class Prompt:
 class CardView:
     """The heading and the choices always show. The explanation shrinks to fit, and the paste scrolls."""
 
-    def __init__(self, text: str, shell: Shell, verdict: Verdict, facts: Facts) -> None:
+    def __init__(self, text: str, shell: Shell, verdict: Verdict) -> None:
         self._listing = Listing.of_paste(text, shell, verdict)
-        self._stops = topics_of(text, verdict, facts)
+        self._stops = topics_of(text, verdict)
         # The same thing found twice is marked twice and explained once.
         self._first_places: dict[Topic, int | None] = {}
         for topic, position in self._stops:

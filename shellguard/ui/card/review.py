@@ -11,7 +11,6 @@ from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
 from shellguard.guard.assess import Guard
-from shellguard.guard.machine import Facts
 from shellguard.guard.scripts.remembered import in_words
 from shellguard.guard.subject import Subject
 from shellguard.supervisor.protocol import Job
@@ -46,7 +45,6 @@ class Rehearsal(NamedTuple):
 def review(
     guard: Guard,
     verdict: Verdict,
-    facts: Facts,
     keyboard: Keyboard,
     *,
     settled: str,
@@ -57,7 +55,7 @@ def review(
 
     With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
     """
-    card = _Review(Subject.of(guard, verdict, facts, settled), keyboard, rehearsal)
+    card = _Review(Subject.of(guard, verdict, settled), keyboard, rehearsal)
     decision = None
     try:
         if may_skip and verdict.remembered_script:
@@ -100,7 +98,7 @@ class _Review:
         subject = self._as_known()
         offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
         pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
-        view = CardView(subject.line, self._shell, subject.verdict, subject.facts)
+        view = CardView(subject.line, self._shell, subject.verdict)
         if self._rehearsal:
             view.put_above(self._rehearsal.coach(self._choices))
         if self._has_told:

@@ -5,7 +5,6 @@ from typing import Literal
 
 from shellguard.analysis.text import Repair, Span
 from shellguard.analysis.verdict import Finding, Level, Verdict
-from shellguard.guard.machine import Facts
 from shellguard.lazy import NamedTuple
 from shellguard.ui.hint import NOTICE, REPAIR
 from shellguard.ui.listings.verdict import attribution, with_tildes
@@ -61,9 +60,9 @@ _NOTHING_FOUND = Topic(
 _MERELY_HELD = Topic(str(Level.CLEAR), "nothing found, but paranoid asks about every paste", "")
 
 
-def topics_of(text: str, verdict: Verdict, facts: Facts) -> list[tuple[Topic, int | None]]:
+def topics_of(text: str, verdict: Verdict) -> list[tuple[Topic, int | None]]:
     """Each with its place in the text if it has one, the weightiest first. A repair outweighs only notes."""
-    topics = [(_of_finding(text, each, facts.get(each, ())), _place(each)) for each in verdict.findings]
+    topics = [(_of_finding(text, each), _place(each)) for each in verdict.findings]
     if repair := verdict.repair:
         stops = len(verdict.stopping_findings)
         mended = _of_repair(text, repair)
@@ -85,14 +84,14 @@ def _place(finding: Finding) -> int | None:
     return finding.span.start if finding.span.end else None
 
 
-def _of_finding(text: str, finding: Finding, facts: tuple[str, ...]) -> Topic:
+def _of_finding(text: str, finding: Finding) -> Topic:
     names = _names(text, finding.marks)
     return Topic(
         str(finding.level),
         finding.message,
         names,
         finding.consequence,
-        facts,
+        (*finding.through, *finding.facts),
         finding.revealed,
         finding.advice,
         attribution(finding),

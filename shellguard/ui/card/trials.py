@@ -161,7 +161,7 @@ def secrets_view(text: str, shell: Shell, secrets: list[Secret]) -> CardView:
         Finding("secret", Level.CAUTION, f"would take {secret.kind} to the runner", "", "", (secret.span,))
         for secret in secrets
     ]
-    return CardView(text, shell, Verdict(tuple(findings)), {})
+    return CardView(text, shell, Verdict(tuple(findings)))
 
 
 def consent_to_network(runner: Runner, request: NetworkRequest, keyboard: Keyboard) -> str | None:

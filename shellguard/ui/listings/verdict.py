@@ -51,6 +51,8 @@ def _describe_finding(text: str, finding: Finding) -> str:
     number = text.count("\n", 0, start) + 1
     details = [
         f"line {number}: {line_at(text, start, _LONGEST_QUOTE)}",
+        *finding.through,
+        *finding.facts,
         *(f"hidden: {hidden}" for hidden in (finding.revealed or "").splitlines()),
         finding.consequence,
         finding.advice,

@@ -8,12 +8,18 @@ import pytest
 from shellguard.analysis.analyser import check
 from shellguard.analysis.rules import RULES
 from shellguard.ui.listings.rules import rules_page
+from tests.support import shop
 from tests.support.analysis import rules
 
 
 @pytest.mark.parametrize(
     ("rule", "text"),
-    [(rule.id, text) for rule in RULES.values() if not rule.in_a_box for text in rule.fires],
+    [
+        (rule.id, text)
+        for rule in RULES.values()
+        if not (rule.in_a_box or rule.in_place)
+        for text in rule.fires
+    ],
     ids=ascii,
 )
 def test_it_fires(rule, text):
@@ -21,11 +27,25 @@ def test_it_fires(rule, text):
 
 
 @pytest.mark.parametrize(
-    ("rule", "text"), [(rule, text) for rule in RULES for text in RULES[rule].quiet], ids=ascii
+    ("rule", "text"),
+    [(rule.id, text) for rule in RULES.values() if not rule.in_place for text in rule.quiet],
+    ids=ascii,
 )
 def test_it_stays_quiet_and_no_other_rule_stops_the_text(rule, text):
     assert rule not in rules(text)
     assert not check(text).stop
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES.values() if rule.in_place], ids=lambda rule: rule.id)
+def test_what_only_a_place_shows_fires_there_and_never_on_the_text_alone(rule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop.set_up()
+    for text in rule.fires:
+        assert (rule.id, rule.level) in [(each.rule, each.level) for each in shop.judged(text).findings], text
+        assert rule.id not in rules(text)
+    for text in rule.quiet:
+        verdict = shop.judged(text)
+        assert not verdict.stop and rule.id not in [each.rule for each in verdict.findings], text
 
 
 @pytest.mark.parametrize("text", [text for rule in RULES.values() if rule.in_a_box for text in rule.fires])

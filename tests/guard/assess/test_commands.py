@@ -44,7 +44,7 @@ def test_an_unapproved_file_and_a_card_without_facts_load_nothing():
     cloned(POLICY)
     code = (
         "import sys; from shellguard.guard import assess, machine; guard = assess.Guard.load();"
-        "machine.localise(guard.assess(sys.argv[1], 'bash'), guard.policies, guard.place);"
+        "guard.assess(sys.argv[1], 'bash');"
         "print(*sys.modules)"
     )
     modules = set(python("-c", code, INSTALLER).stdout.split())

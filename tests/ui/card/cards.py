@@ -126,10 +126,10 @@ class ShownCard:
             time.sleep(0.002)
 
 
-def shown_card(text, *findings, repair=None, facts=None, **options):
+def shown_card(text, *findings, repair=None, **options):
     verdict = Verdict(findings, repair)
     question = what_to_do(verdict, SEND, can_fix=repair is not None)
-    return shown_question(CardView(text, "bash", verdict, facts or {}), question, **options)
+    return shown_question(CardView(text, "bash", verdict), question, **options)
 
 
 @contextmanager

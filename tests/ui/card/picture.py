@@ -36,12 +36,12 @@ COLOURS = {
 
 
 def picture():
-    subject = Subject.of(Guard.for_documents(), check(INSTALL), {})
+    subject = Subject.of(Guard.for_documents(), check(INSTALL))
     verdict, inspect = subject.verdict, inspect_offer(subject)
     question = what_to_do(
         verdict, send_offer(LocalRunner(Policy())), can_fix=False, inspect=inspect, minor=[REMEMBER]
     )
-    with shown_question(CardView(INSTALL, "bash", verdict, {}), question, columns=COLUMNS) as card:
+    with shown_question(CardView(INSTALL, "bash", verdict), question, columns=COLUMNS) as card:
         rows = card.cells
     width, height = COLUMNS * CELL_WIDTH + 2 * PADDING, len(rows) * CELL_HEIGHT + 2 * PADDING
     return "\n".join(

@@ -129,9 +129,7 @@ def test_there_is_no_fix_without_a_repair(caution):
     [("s", "send"), ("w", "send-secrets"), (ENTER, "back"), (ESCAPE, "back"), (CTRL_C, "back")],
 )
 def test_a_secret_goes_only_on_a_key_of_its_own(key, choice):
-    with shown_question(
-        CardView(INSTALL, "bash", Verdict((download(INSTALL),)), {}), what_of_secrets()
-    ) as card:
+    with shown_question(CardView(INSTALL, "bash", Verdict((download(INSTALL),))), what_of_secrets()) as card:
         assert card.choice(key) == choice
 
 

@@ -61,7 +61,7 @@ LOSS = Finding(
     "Move it aside first.",
     marks(WIPE, "~/work/reports"),
 )
-COUNTED = {LOSS: ("1,204 files, 38 MB; 17 of them are not in git.", "One is named \x1b[2J.")}
+COUNTED = ("1,204 files, 38 MB; 17 of them are not in git.", "One is named \x1b[2J.")
 SETUP = "cd app\nnpm install"
 NPX = Finding(
     "npx", Level.NOTE, "runs a package", "Its author decides what runs.", "", marks("npx cowsay", "npx")
@@ -81,7 +81,7 @@ CARDS = {
         [download(PROMPTED)],
         {"repair": repair(PROMPTED, ["a prompt"], ("$ ", ""))},
     ),
-    "facts": (WIPE, [LOSS], {"facts": COUNTED}),
+    "facts": (WIPE, [LOSS._replace(facts=COUNTED)], {}),
 }
 
 
@@ -189,7 +189,7 @@ def test_any_text_stays_text_and_fits_the_terminal(text, words, columns, height,
     mended = data.draw(
         st.sampled_from([None, Repair(text[:start] + words + text[start + 1 :], (words,), (edit,))])
     )
-    view = CardView(text, "bash", Verdict((finding,), mended), {finding: (words,)})
+    view = CardView(text, "bash", Verdict((finding._replace(facts=(words,)),), mended))
     rows = plain(view.draw(key_menu([SEND], SEND, columns), columns, height))
     assert len(rows) <= height
     assert all(

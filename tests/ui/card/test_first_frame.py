@@ -13,7 +13,7 @@ from tests.ui.card.test_card_screens import CARDS
 def card(name):
     text, findings, options = CARDS[name]
     verdict = Verdict(tuple(findings), options.get("repair"))
-    view = CardView(text, "bash", verdict, options.get("facts", {}))
+    view = CardView(text, "bash", verdict)
     return view, what_to_do(verdict, SEND, can_fix=verdict.repair is not None)
 
 

@@ -73,23 +73,23 @@ def reader(kind=SourceView, **options):
 
 
 def subject_of(text):
-    return Subject.of(Guard.load(), check(text), {})
+    return Subject.of(Guard.load(), check(text))
 
 
 def first_card(text):
     subject = subject_of(text)
     question = what_to_do(subject.verdict, SEND, can_fix=False, inspect=inspect_offer(subject))
-    return CardView(text, "bash", subject.verdict, {}), question
+    return CardView(text, "bash", subject.verdict), question
 
 
 def pinned_card(*, after_a_run=False, text=INSTALL, **options):
     subject = subject_of(text).with_scripts(made_up(text=text, **options))
-    line, verdict, facts = subject.line, subject.verdict, subject.facts
+    line, verdict = subject.line, subject.verdict
     if after_a_run:
         report = SimpleNamespace(level=Level.DANGER, headline="It read your SSH keys and tried to send them.")
         verdict = verdict._replace(findings=(observed(report), *verdict.findings))
     view, minor = (
-        CardView(line, "bash", verdict, facts),
+        CardView(line, "bash", verdict),
         (SHOW_OUTPUT, EXPAND_REPORT, SAVE_REPORT) * after_a_run,
     )
     if after_a_run:
@@ -120,7 +120,7 @@ def remembering(script=None):
 
 def under(text, **policy):
     verdict = check(text)._replace(**policy)
-    return CardView(text, "bash", verdict, {}), what_to_do(verdict, SEND, can_fix=False)
+    return CardView(text, "bash", verdict), what_to_do(verdict, SEND, can_fix=False)
 
 
 def of_a_team():

@@ -15,7 +15,6 @@ from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.runner import RunnerError
 from shellguard.guard import trust
 from shellguard.guard.assess import Guard, assess
-from shellguard.guard.machine import localise
 from shellguard.guard.scripts import pinned
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.ui.card import ask, review, trials
@@ -46,9 +45,9 @@ class User:
     def paste(self, text, keys="", *, may_skip=True, **options):
         self.screens, self.offered, self._keys = [], [], list(keys)
         guard = Guard.load()
-        verdict, facts = localise(guard.assess(text, "bash"), guard.policies, guard.place)
+        verdict = guard.assess(text, "bash")
         keyboard = SimpleNamespace(note_request=lambda: None, interruptible=nullcontext)
-        decision = review.review(guard, verdict, facts, keyboard, settled="", may_skip=may_skip, **options)
+        decision = review.review(guard, verdict, keyboard, settled="", may_skip=may_skip, **options)
         assert self._keys == []
         return decision
 
@@ -166,7 +165,7 @@ def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkey
     user.script = "kubectl --context shop-staging delete namespace shop\n"
     user.paste(INSTALL, "iqa1")
     assert user.paste(INSTALL).choice == "run"
-    monkeypatch.setattr("shellguard.guard.scripts.pinned.raised_in_production", lambda *_: None)
+    monkeypatch.setattr("shellguard.guard.scripts.pinned.with_targets", lambda verdict, *_: (verdict, False))
     assert user.paste(INSTALL, "e").choice == "edit"
 
 

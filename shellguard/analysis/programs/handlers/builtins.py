@@ -14,6 +14,44 @@ def silent(call: Call) -> Value:
     return EMPTY
 
 
+def control(call: Call) -> Value:
+    """Those that print nothing, and may decide what runs next."""
+    flow, given = call.walker.flow, call.words[0] if call.words else None
+    if call.name in ("true", ":", "false"):
+        flow.set_status(call.name != "false", call.frame)
+    elif call.name in ("exit", "return"):
+        flow.set_status(given == "0" if given and given.isdecimal() else None, call.frame)
+        flow.jump("exit" if call.name == "exit" else "return", call.frame)
+    elif call.name in ("break", "continue") and given in (None, "1"):
+        flow.jump("break" if call.name == "break" else "continue", call.frame)
+    elif call.name == "getopts":
+        _getopts(call)
+    return EMPTY
+
+
+def _getopts(call: Call) -> None:
+    """Followed only through options that are given one a word."""
+    scope = call.walker.scope
+    letters, name, *_ = *call.words, "", ""
+    arguments = tuple(call.arguments[2:]) or scope.items("@")
+    positions = scope.bindings("OPTIND")
+    position = join(scope.items("OPTIND") or [Value("1")]).text
+    is_followed = call.site.inside and arguments is not None and len(positions) == 1 and position.isdecimal()
+    word, value, *_ = *(arguments or ())[max(int(position[:9]) - 1, 0) if is_followed else 0 :], EMPTY, EMPTY
+    if is_followed and word.known is not None and (word.text[:1] != "-" or word.text in ("-", "--")):
+        scope.set("OPTIND", Value(str(int(position[:9]) + (word.text == "--"))))
+        call.walker.flow.set_status(False, call.frame)
+    elif is_followed and len(word.text) == 2 and word.text[1] in letters.replace(":", ""):
+        takes_value = f"{word.text[1]}:" in letters
+        scope.set(name, Value(word.text[1]))
+        scope.set("OPTARG", value if takes_value else EMPTY)
+        scope.set("OPTIND", Value(str(int(position[:9]) + 1 + takes_value)))
+        call.walker.flow.set_status(True, call.frame)
+    elif call.walker.local.applies(call.frame):
+        for each in (name, "OPTARG", "OPTIND"):
+            scope.set(each, Value(hole(each)))
+
+
 def setopt(call: Call) -> Value:
     if any(word.lower().replace("_", "") == "errexit" for word in call.words):
         call.walker.scope.set(ERREXIT)
@@ -23,6 +61,7 @@ def setopt(call: Call) -> Value:
 def test(call: Call) -> Value:
     call.walker.parameters.note_tested(call.arguments)
     call.walker.directories.note_tested(call.arguments)
+    call.walker.flow.test(call.arguments[: -1 if call.name == "[" else None], call.frame)
     return EMPTY
 
 
@@ -58,7 +97,7 @@ def _go_to(call: Call, folder: Value, *, is_settled: bool) -> None:
 
 
 def pwd(call: Call) -> Value:
-    return Value(as_text(call.walker.files.folder) + "\n")
+    return Value(call.walker.local.spelled(call.walker.files.folder, call.frame) + "\n")
 
 
 def evaluate(call: Call) -> Value:
@@ -68,8 +107,9 @@ def evaluate(call: Call) -> Value:
 
 def source(call: Call) -> Value:
     arguments = call.options.operands
-    with call.walker.scope.temporarily(["@"]):
-        call.walker.scope.set("@", *arguments[1:])
+    with call.walker.scope.temporarily(["@"] if arguments[1:] or not call.site.inside else []):
+        if arguments[1:] or not call.site.inside:  # otherwise it sees those of the script that loads it
+            call.walker.scope.set("@", *arguments[1:])
         return call.walker.run_code(call.input(arguments[:1]), call.fed(EMPTY).frame)
 
 
@@ -129,11 +169,11 @@ def printenv(call: Call) -> Value:
 def unset(call: Call) -> Value:
     options = call.options
     for name in options.words:
-        call.walker.scope.bind(f"{name}()", None)
+        call.walker.scope.unset(f"{name}()")
         if is_the_hooks(name):
             call.changes(Change.GUARD, CHANGES_THE_HOOK)
         if not options.has("-f"):
-            call.walker.scope.bind(name, None)
+            call.walker.scope.unset(name)
             call.emit(Sets(call.site, name, None))
     return EMPTY
 
@@ -160,7 +200,7 @@ def set_(call: Call) -> Value:
         call.walker.scope.export("*")
     if call.words[:2] == ["+o", "history"]:
         call.changes(Change.TRACKS, "turns your shell history off")
-    elif options.operands and not options.words[0].startswith("+"):
+    elif (options.operands and not options.words[0].startswith("+")) or call.words == ["--"]:
         call.walker.scope.set("@", *options.operands)
     return EMPTY
 
@@ -173,7 +213,7 @@ def _fish_set(call: Call) -> None:
     if options.has("-x --export"):
         call.walker.scope.export(name.text)
     if options.has("-e --erase"):
-        call.walker.scope.bind(name.text, None)
+        call.walker.scope.unset(name.text)
         call.emit(Sets(call.site, name.text, None))
     else:
         before = call.walker.scope.items(name.text) if options.has("-a --append") else None
@@ -183,7 +223,9 @@ def _fish_set(call: Call) -> None:
 def shift(call: Call) -> Value:
     arguments = call.walker.scope.items("@")
     count = int(call.words[0][:9]) if call.words and call.words[0].isdecimal() else 1
-    if arguments:
+    if arguments and call.site.inside and call.words and not call.words[0].isdecimal():
+        call.walker.scope.set("@", Value(hole("@", may_be_empty=True)))
+    elif arguments:
         call.walker.scope.set(
             "@", *(arguments[count:] or [each for each in arguments[-1:] if not each.known])
         )

@@ -148,8 +148,14 @@ def path_part(call: Call) -> Value:
     operands = call.options.operands
     if len(operands) != 1 or operands[0].known is None:
         return unknown(*operands)
+    if call.name == "realpath" or (call.name == "readlink" and call.options.given):
+        if real := call.walker.local.real(call.path(operands[0]), call.frame):
+            return Value(real + "\n")
+    elif call.name == "readlink" and call.site.inside:
+        return unknown()
     part = {"basename": posixpath.basename, "dirname": posixpath.dirname}.get(call.name, str)
-    return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or HOLE) + "\n")
+    otherwise = "." if call.name == "dirname" and call.site.inside else HOLE
+    return operands[0].with_text((part(operands[0].text.rstrip("/") or "/") or otherwise) + "\n")
 
 
 def ls(call: Call) -> Value | None:

@@ -11,6 +11,7 @@ from shellguard.analysis.programs.spec import knows
 from shellguard.analysis.text import Shell
 
 SHELLS = "sh bash zsh dash ksh mksh ash yash rbash csh tcsh fish"
+_SHELLS_READ = set(SHELLS.split()) - {"csh", "tcsh"}
 
 
 def shell(call: Call) -> Value:
@@ -62,6 +63,26 @@ def run_file(call: Call, content: Value) -> Value:
         call.emit(RunsCode(call.site, content))
     options = [Value("-e")] if name in SHELLS.split() and errexit_in(first_line[2:200].split()[1:]) else []
     return call.run([Value(name), *options, Value(call.walker.files.pipe(content)), *call.arguments])
+
+
+def run_from_disk(call: Call, name: Value) -> list[Value]:
+    """A file of the place's, run by its own name. Only a shell script is read."""
+    from shellguard.analysis.effects.scripts import SCRIPT_ENDINGS
+
+    path = call.path(name)
+    if knows(call.name) and path.startswith("/"):  # its spec says more than its wrapper script would
+        return []
+    first_line = call.walker.local.first_line(path, call.frame)
+    if first_line is None and not path.endswith(SCRIPT_ENDINGS):
+        return []
+    words = first_line[2:].split() if first_line and first_line.startswith("#!") else ["sh"]
+    named = [at for at, word in enumerate(words) if posixpath.basename(word) in _SHELLS_READ]
+    if not named:
+        return []
+    options = [Value("-e")] if errexit_in(words[named[0] + 1 :]) else []
+    script = name.with_text(call.walker.local.spelled(path, call.frame))
+    interpreter = Call(call.walker, posixpath.basename(words[named[0]]), [], call.frame)
+    return [shell(interpreter.with_arguments([*options, script, *call.arguments]))]
 
 
 def _run_string(call: Call, operands: list[Value], dialect: Shell) -> Value:

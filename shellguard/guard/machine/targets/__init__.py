@@ -1,11 +1,10 @@
 """The cluster, account or workspace that a command would hit, read from its tool's own files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from shellguard.analysis.effects.vocabulary import Deletes
 from shellguard.files import SettingsError
 from shellguard.guard.machine.commands import Command, Step, Unknown
-from shellguard.guard.machine.deadline import Answer
 from shellguard.guard.machine.targets import clouds, kubernetes
 from shellguard.guard.machine.targets.target import Target, is_production
 from shellguard.guard.settings import DEFAULT_PRODUCTION, load_settings
@@ -27,7 +26,7 @@ def has_target(step: Step) -> bool:
     return step.command.invocation.spec.target is not None and not isinstance(step.effect, Deletes)
 
 
-def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
+def describe(steps: list[Step], patterns: Sequence[str]) -> tuple[str, ...]:
     production: dict[str, None] = {}
     others: dict[str, None] = {}
     for step in filter(has_target, steps):
@@ -47,7 +46,7 @@ def describe(steps: list[Step], patterns: Sequence[str]) -> Iterator[Answer]:
                 others[hit] = None
         if _follows_loaded_code(step):
             others["Code that the paste loads first could choose another target."] = None
-        yield Answer((*production, *others), production=bool(production))
+    return (*production, *others)
 
 
 def _target(command: Command) -> Target | None:

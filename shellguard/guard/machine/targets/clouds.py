@@ -14,12 +14,12 @@ _WORKSPACE = "terraform|tofu|terragrunt workspace|env"
 
 def aws_profile(command: Command) -> Target | None:
     name = option(command, "--profile")
-    if command.previous and command.previous.runs.site.span == command.runs.site.span:
+    if command.previous and command.previous.runs.site == command.runs.site:
         name = name or operand_after(command.previous, "aws-vault exec")
     if not name:
         name = command.variable("AWS_PROFILE") or command.variable("AWS_DEFAULT_PROFILE")
         # Keys in the environment outrank a profile that is only named there.
-        if command.environment.get("AWS_ACCESS_KEY_ID"):
+        if command.exported("AWS_ACCESS_KEY_ID"):
             name = command.variable("AWS_VAULT") or name
             hint = f", where the profile is {quoted(name)}" if name else ""
             return Target(f"the AWS account whose keys are in the environment{hint}", (name,))

@@ -1,0 +1,51 @@
+"""Scripts on disk, which are read and never run."""
+
+import posixpath
+
+from shellguard.analysis.effects.scope import Frame
+from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
+from shellguard.analysis.effects.values import Value, shown, unknown
+from shellguard.analysis.effects.vocabulary import Inside
+from shellguard.analysis.limits import MAX_SCRIPT_BYTES
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.walker import Walker
+
+SCRIPT_ENDINGS = (".sh", ".bash", ".zsh", ".fish", ".ksh", ".command")
+_DEEPEST = 12
+
+
+def walk_script(walker: "Walker", path: str, frame: Frame) -> Value:
+    """In the current shell, which is a new one unless the script is sourced."""
+    local, scope = walker.local, walker.scope
+    chain = frame.site.inside.chain if frame.site.inside else []
+    if any(each.kind == "file" and each.name == path for each in chain[:-1]) or _is_routine(
+        walker, path, frame
+    ):
+        local.has_loaded_unknown_code = True
+        return unknown()
+    if len(chain) > _DEEPEST:
+        local.unresolved(frame, f"runs {shown(path)}, which was not read: it is over {_DEEPEST} scripts deep")
+        return unknown()
+    if (text := local.read(path, frame, MAX_SCRIPT_BYTES)) is None or "\0" in text:
+        local.has_loaded_unknown_code = True
+        return unknown()
+    own_name = Value(local.spelled(path, frame))
+    is_started = scope.is_in_a_child and not scope.items("BASH_SOURCE")
+    with scope.temporarily(["BASH_SOURCE", "0"]), walker.flow.landing("return"):
+        scope.set("BASH_SOURCE", own_name)
+        if is_started or frame.dialect.shell == "zsh":
+            scope.set("0", own_name)
+        dialect = frame.dialect._replace(comments=True)
+        return local.walk(Inside("file", path, text), frame._replace(dialect=dialect))
+
+
+def _is_routine(walker: "Walker", path: str, frame: Frame) -> bool:
+    """A start-up file runs in every new shell anyway, and a virtual environment writes its own `activate`."""
+    if path.startswith(("~", "/")) and STARTUP_FILES.find(path):
+        return True
+    folder, name = posixpath.split(path)
+    return (
+        name.startswith("activate") and folder.endswith("/bin") and walker.local.kind(path, frame) != "file"
+    )
