@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from shellguard.analysis.effects.vocabulary import Inside
 from shellguard.analysis.rules import Tag, any_tagged, gravest_first, has_tag
+from shellguard.analysis.rules.provenance import only_adds_options
 from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard import trust
@@ -14,7 +16,7 @@ from shellguard.guard.scripts.remembered import entries_for, stops_for_scripts_a
 from shellguard.guard.trust.repeatable import is_repeatable, local_code
 from shellguard.guard.trust.store import Entry
 from shellguard.lazy import NamedTuple
-from shellguard.wording import listed
+from shellguard.wording import listed, shell_quoted
 
 if TYPE_CHECKING:
     from shellguard.guard.scripts.pinned import Fetch, Pinned, Script
@@ -93,6 +95,24 @@ class Subject(NamedTuple):
         ]
         own = _without_advice_to_save(self.as_pasted, self.plan)
         return own._replace(findings=(*own.findings, *learned))
+
+    @property
+    def definitions(self) -> list[Inside]:
+        """The user's aliases and functions without which the paste would mean something else in a box."""
+        code = self.as_pasted.in_place.basis.code if self.as_pasted.in_place else ()
+        return [each for each in code if each.kind != "file" and not only_adds_options(each)]
+
+    def with_definitions(self, text: str) -> str:
+        """For a box, which has none of them."""
+        shell, names = self.paste.dialect.shell, self.guard.place.names
+        # The shell has already expanded the aliases in a function, so functions come first.
+        lines = [each.text.rstrip("\n") for each in self.definitions if each.kind == "function"]
+        if aliases := [each for each in self.definitions if each.kind == "alias"]:
+            lines += ["shopt -s expand_aliases"] * (shell == "bash")
+        for alias in aliases:
+            definition = f"{shell_quoted(alias.name, shell)}={shell_quoted(alias.text, shell)}"
+            lines.append(f"alias {'-g ' * (alias.name in names.global_aliases)}-- {definition}")
+        return "\n".join([*lines, text])
 
     @property
     def runs_downloads(self) -> bool:

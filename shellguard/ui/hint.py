@@ -53,11 +53,11 @@ def _messages(verdict: Verdict) -> tuple[str, list[str]]:
 
 
 def _message(finding: Finding) -> str:
-    """An alias is told first, since the rest makes no sense without it."""
     if not finding.through:
         return finding.message
-    first, last = finding.through[0], finding.through[-1]
-    return f"{first}: {finding.message}" if first.startswith("`") else f"{finding.message} ({last})"
+    from shellguard.analysis.rules.provenance import in_one_line
+
+    return in_one_line(finding)
 
 
 def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:

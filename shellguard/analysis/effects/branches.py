@@ -229,6 +229,7 @@ class Branches:
                 if is_sure and flow.status:
                     output, sure_rounds = one_round(), sure_rounds - 1
                 else:
+                    flow.before_unknown_rounds(body)
                     output, rounds, sure_rounds = self._scope.maybe(one_round), rounds - 1, 0
         flow.forget_status()
         return output
@@ -248,14 +249,16 @@ class Branches:
             items = self._walker.expander.fields(loop.items, where)
         if not items and frame.site.inside:  # the arguments are known, and there are none
             return EMPTY
-        outputs = []
+        outputs, are_counted = [], not any(item.known is None or is_pattern(item.text) for item in items)
+        if not are_counted:
+            self._flow.before_unknown_rounds(loop.body)
         with self._scope.conditionally(), self._flow.landing("break"):
             for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
                 if not self._flow.has_jumped:
                     self._scope.set(loop.name, item.with_text(never_empty(item.text)))
                     outputs.append(self._walk(loop.body, frame))
                     self._flow.land("continue")
-        if any(item.known is None or is_pattern(item.text) for item in items):  # there may be none
+        if not are_counted:  # there may be none
             self._flow.land("exit", "return")
         return join(outputs)
 

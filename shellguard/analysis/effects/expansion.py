@@ -19,6 +19,9 @@ _OPEN, _COMMA, _CLOSE = Text("{"), Text(","), Text("}")
 _RANGE = r"(?:(-?\d{1,9})\.\.(-?\d{1,9})|([A-Za-z])\.\.([A-Za-z]))(?:\.\.-?\d+)?"
 _LONGEST_COUNT = 4  # nothing hangs on which number it is, so a longer count is one unknown
 
+_CHANGED_BY_ARITHMETIC = regex(
+    r"\b([A-Za-z_]\w*) *(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))|(?:\+\+|--) *([A-Za-z_]\w*)"
+)
 _TILDE = regex(r"~(\+|[a-z_][\w.-]*)?(?=/|$)")
 
 
@@ -68,6 +71,9 @@ class Expander:
                 with self._walker.budget:
                     self.arithmetic(join(items, " "), frame)
                 self._being_evaluated.remove(name)
+        if self._walker.local.applies(frame):  # where a condition may turn on the new value
+            for match in _CHANGED_BY_ARITHMETIC.finditer(expression.text):
+                self._scope.set(match[1] or match[2], Value(HOLE))
 
     def _split(self, parts: list[Part], frame: Frame) -> Iterator[Value]:
         field: list[Value] = []

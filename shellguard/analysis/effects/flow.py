@@ -5,12 +5,13 @@ nor `[ -f .env ] || cp .env.example .env` by a copy that will not happen. Whatev
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.expansion import variables_in
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Afterwards, Frame
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, emptied, has_hole, without_holes
+from shellguard.analysis.effects.variables import as_assignment
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.tree import Word
 from shellguard.lazy import TYPE_CHECKING, Literal, regex
@@ -49,6 +50,30 @@ class Flow:
         self._scope = walker.scope
         self._local = walker.local
         self._has_status = self._has_jumps = False  # most pastes have neither, and need no look at the scope
+        # Variables that may hold something else than we think, so that no condition on them is settled.
+        self._open_until_set: set[str] = set()
+        self._open_in_loops: set[str] = set()
+
+    def after_unknown_code(self) -> None:
+        """It may have set any variable."""
+        if self._local.is_on:
+            self._local.has_loaded_unknown_code = True
+            self._open_until_set |= self._scope.variables
+
+    def before_unknown_rounds(self, body: tree.Node) -> None:
+        """A loop is walked once or twice, and a later round may find other values."""
+        if self._local.is_on:
+            self._open_in_loops.update(_assigned_in(body))
+
+    def note_assignment(self, name: str) -> None:
+        self._open_until_set.discard(name)
+
+    def reads_open_variables(self, words: Sequence[Word]) -> bool:
+        if not (self._open_until_set or self._open_in_loops):
+            return False
+        return any(
+            name in self._open_until_set or name in self._open_in_loops for name in variables_in(words)
+        )
 
     @property
     def status(self) -> bool | None:
@@ -106,7 +131,7 @@ class Flow:
         if not (test.condition and self._local.applies(frame)):
             return self.forget_status()
         words = [each for each in test.condition if isinstance(each, Word)]
-        if any(len(self._scope.bindings(name)) > 1 for name in variables_in(words)):
+        if self._may_vary(words):
             return self.forget_status()
         of_word = {word.span: value for word, value in zip(test.words, values, strict=True)}
         terms = [each if isinstance(each, str) else of_word[each.span] for each in test.condition]
@@ -116,7 +141,7 @@ class Flow:
         """The branches of a `case` that may run. `values` are those of its subject and then its patterns."""
         words = [word for test in choice.tests if isinstance(test, tree.Test) for word in test.words]
         is_settled = self._local.applies(frame) and choice.patterns and len(values) == len(words) > 0
-        if not is_settled or any(len(self._scope.bindings(name)) > 1 for name in variables_in(words)):
+        if not is_settled or self._may_vary(words):
             return list(choice.branches)
         subject, patterns, arms = self._text(values[0], frame), iter(values[1:]), []
         for count, branch in zip(choice.patterns, choice.branches, strict=False):
@@ -128,6 +153,10 @@ class Flow:
             arms.append(tree.Sequence())
         self._local.made_a_difference |= len(arms) < len(choice.branches)
         return arms
+
+    def _may_vary(self, words: Sequence[Word]) -> bool:
+        has_choices = any(len(self._scope.bindings(name)) > 1 for name in variables_in(words))
+        return has_choices or self.reads_open_variables(words)
 
     def _condition(self, terms: Sequence[Value | str], frame: Frame, has_patterns: bool) -> bool | None:
         if any(each not in ("&&", "||", "-a", "-o") for each in terms if isinstance(each, str)):
@@ -175,6 +204,15 @@ class Flow:
             self._local.lacks(name, frame) for name in names
         )
         return (rest if are_empty else value.text).replace(HOME, self._local.place.home or HOME)
+
+
+def _assigned_in(node: object) -> Iterator[str]:
+    """Every node is a tuple, and so is every list of them."""
+    if isinstance(node, tree.Command):
+        yield from (assignment.name for assignment in map(as_assignment, node.words) if assignment)
+    elif isinstance(node, tuple) and not isinstance(node, Word):
+        for part in node:
+            yield from _assigned_in(part)
 
 
 def negated(answer: bool | None) -> bool | None:

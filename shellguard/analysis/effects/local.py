@@ -157,7 +157,7 @@ class Local:
                 raise Unreadable("its path is not known")
             kind = self.kind(path, frame)
             if kind == "missing":
-                raise Unreadable("it is not there" + " yet" * self._may_have_made_files)
+                raise Unreadable("it is not there now")
             if kind == "file" and disk.size(absolute) > most_bytes:
                 raise Unreadable(f"it is larger than {most_bytes >> 10:,} KiB")
             text = disk.read(absolute, most_bytes)

@@ -89,11 +89,16 @@ class Scope:
         """Whether what the place holds under this name may be gone."""
         return self.bindings(f"unset {name}") != _UNSET
 
+    @property
+    def variables(self) -> Names:
+        """Each that has been set or unset so far, whether or not it can be seen from here."""
+        names = (name.removeprefix("unset ") for layer in self._layers for name in layer)
+        return set(filter(str.isidentifier, names))
+
     def assigned(self) -> tuple[Assigned, ...]:
         """Each variable that the paste has set or unset, as a program that starts now would find it."""
-        names = {name.removeprefix("unset "): None for layer in self._layers for name in layer}
         found = []
-        for name in filter(str.isidentifier, names):
+        for name in sorted(self.variables):
             unset = self.bindings(f"unset {name}")
             otherwise = [None if each is None else "" for each in unset]
             values = [

@@ -14,22 +14,23 @@ if TYPE_CHECKING:
 
 SCRIPT_ENDINGS = (".sh", ".bash", ".zsh", ".fish", ".ksh", ".command")
 _DEEPEST = 12
+_MOST_TIMES_IN_A_CHAIN = 2
 
 
 def walk_script(walker: "Walker", path: str, frame: Frame) -> Value:
     """In the current shell, which is a new one unless the script is sourced."""
     local, scope = walker.local, walker.scope
     chain = frame.site.inside.chain if frame.site.inside else []
-    if any(each.kind == "file" and each.name == path for each in chain[:-1]) or _is_routine(
-        walker, path, frame
-    ):
-        local.has_loaded_unknown_code = True
+    # A script may start itself with other arguments.
+    is_endless = sum(each.kind == "file" and each.name == path for each in chain) > _MOST_TIMES_IN_A_CHAIN
+    if is_endless or _is_routine(walker, path, frame):
+        walker.flow.after_unknown_code()
         return unknown()
     if len(chain) > _DEEPEST:
         local.unresolved(frame, f"runs {shown(path)}, which was not read: it is over {_DEEPEST} scripts deep")
         return unknown()
     if (text := local.read(path, frame, MAX_SCRIPT_BYTES)) is None or "\0" in text:
-        local.has_loaded_unknown_code = True
+        walker.flow.after_unknown_code()
         return unknown()
     own_name = Value(local.spelled(path, frame))
     is_started = scope.is_in_a_child and not scope.items("BASH_SOURCE")

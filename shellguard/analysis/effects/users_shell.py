@@ -43,10 +43,11 @@ class UsersShell:
         is_command = True
         for word, values in zip(words, fields, strict=True):
             alias = self._alias(word, frame, is_command=is_command)
+            follows_an_alias = is_command and bool(used)
             is_command = alias is not None and alias.text.endswith((" ", "\t"))
             if alias:
                 used.append(alias)
-                pieces.append(alias.text)
+                pieces.append(self._nested(alias.text, used) if follows_an_alias else alias.text)
             elif word.bare and _PLAIN_WORD.fullmatch(word.bare):
                 pieces.append(word.bare)
             else:
@@ -96,6 +97,14 @@ class UsersShell:
         if original in started or (started and all(spec_of(each) is not UNKNOWN for each in started)):
             return output
         return join([output, program()])
+
+    def _nested(self, text: str, used: list[Inside]) -> str:
+        """After `sudo `, an alias's own first word is expanded too, though it starts no command."""
+        first, blank, rest = text.lstrip().partition(" ")
+        if first not in self._names.aliases or any(each.name == first for each in used):
+            return text
+        used.append(Inside("alias", first, without_markers(self._names.aliases[first])))
+        return self._nested(used[-1].text, used) + blank + rest
 
     def _alias(self, word: Word, frame: Frame, *, is_command: bool) -> Inside | None:
         name = word.bare or ""

@@ -130,6 +130,7 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
 
 def set_variable(walker: "Walker", name: str, items: Sequence[Value], frame: Frame) -> None:
     walker.scope.bind(name, tuple(items))
+    walker.flow.note_assignment(name)
     start = join(items[:_MOST_ITEMS_TOLD], " ")
     walker.emit(Sets(frame.site, name, start.with_text(start.text[:_LONGEST_TOLD])))
     if name in _PROMPTS:

@@ -93,7 +93,7 @@ class Walker:
 
             from_disk.append(walk_script(self, code.file, frame))
         elif code.known is None:
-            self.local.has_loaded_unknown_code = True
+            self.flow.after_unknown_code()
         if not without_holes(code.text).strip():
             return from_disk[0].with_origins(*code.origins) if from_disk else code
         found_at = self._text.find(code.text.rstrip("\n"), *(code.span or frame.site.span))
@@ -112,6 +112,8 @@ class Walker:
         if isinstance(node, tree.Command):
             output = self._command(node, frame.at(node.span))
             self.budget.count_value(len(output.text))
+            if self.flow.reads_open_variables(node.words):
+                self.flow.forget_status()
         else:
             with self.budget:
                 output = self._compound(node, frame)
@@ -148,10 +150,14 @@ class Walker:
                 self.definitions.define_function(node, frame)
             case tree.Test(words):
                 values = [self.expander.value(word, frame.at(word.span)) for word in words]
-                self.parameters.note_tested(values)
-                self.directories.note_tested(values)
                 self.flow.keyword_test(node, values, frame)
+                self.note_tested(values)
         return EMPTY
+
+    def note_tested(self, words: list[Value]) -> None:
+        if self.flow.status is None:
+            self.parameters.note_tested(words)
+        self.directories.note_tested(words)
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
         stream = frame.stdin

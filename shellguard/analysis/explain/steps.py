@@ -7,6 +7,7 @@ from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from shellguard.analysis import programs
+from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.variables import as_assignment
 from shellguard.analysis.effects.vocabulary import Conceals, Connects, Effect, Holds, Runs, Sets, Site, Unread
 from shellguard.analysis.explain.clauses import Undo, resolved
@@ -14,13 +15,19 @@ from shellguard.analysis.explain.sentences import tell
 from shellguard.analysis.limits import Budget, LimitReached
 from shellguard.analysis.paste.secrets import excerpt, redact
 from shellguard.analysis.place import Place
+from shellguard.analysis.rules.provenance import through
 from shellguard.analysis.syntax import parse, tree
 from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.text import Dialect, Span
 from shellguard.analysis.verdict import Finding, Verdict
+from shellguard.wording import listed
 
 MOST_STEPS = 200
 _LONGEST_NAME = 60
+_MOST_PROGRAMS = 8
+_PLUMBING = frozenset(
+    "[ test set cd pwd echo printf local export shift exit return source . true : dirname".split()
+)
 
 
 class Step(NamedTuple):
@@ -56,6 +63,9 @@ def explain(verdict: Verdict, place: Place) -> Explanation:
         commands.insert(sum(other.start < span.end for other in commands), span)
     told = (_step(span, by_command.get(span, []), place, unnamed.get(span)) for span in commands[:MOST_STEPS])
     steps = list(filter(None, told))
+    if verdict.in_place and verdict.in_place.basis.code:
+        in_place = _by_command(verdict.in_place.versions[0][1])
+        steps = [_with_local_code(step, in_place.get(step.span, []), place) for step in steps]
     numbers = {step.span: number for number, step in enumerate(steps, 1)}
     steps = [step._replace(links=_told(flow.links.get(step.span, []), numbers)) for step in steps]
     in_paste = [verdict.repair.span_in_paste(step.span) if verdict.repair else step.span for step in steps]
@@ -66,6 +76,23 @@ def explain(verdict: Verdict, place: Place) -> Explanation:
         else:
             steps[index] = steps[index]._replace(findings=(*steps[index].findings, finding))
     return Explanation(meant, tuple(steps), max(len(commands) - MOST_STEPS, 0), tuple(others))
+
+
+def _with_local_code(step: Step, effects: list[Effect], place: Place) -> Step:
+    """An alias is told as what it stands for. Of a function or script, the programs are named."""
+    inside = [(each, each.site.inside) for each in effects if each.site.inside and isinstance(each, Runs)]
+    if not inside:
+        return step
+    if all(code.kind == "alias" for _, last in inside for code in last.chain):
+        expanded = _step(step.span, effects, place, None) or step
+        return expanded._replace(
+            sentences=(*(f"{each}." for each in through(inside[0][1])), *expanded.sentences)
+        )
+    first = inside[0][1].chain[0]
+    names = list(dict.fromkeys(runs.program for runs, _ in inside if runs.program not in _PLUMBING))
+    where = shown(first.name) if first.kind == "file" else f"your {first.kind} {first.name}"
+    runs = f"Through {where}, it runs {listed(names, most=_MOST_PROGRAMS) or 'no program'}."
+    return step._replace(sentences=(*step.sentences, runs) if first.kind == "file" else (runs,))
 
 
 def _unnamed_programs(text: str, flow: "_Flow", by_command: dict[Span, list[Effect]]) -> dict[Span, str]:

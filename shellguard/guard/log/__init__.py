@@ -12,8 +12,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
+from shellguard.analysis.rules.provenance import definitions_behind
 from shellguard.analysis.text import Shell
-from shellguard.analysis.verdict import Level, Verdict
+from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.guard.log import store
 from shellguard.guard.log.store import MAX_ENTRY_BYTES, VERSION, Entry, LoggedFinding, LoggedReport
 from shellguard.guard.redact import Redactor, texts_of
@@ -53,7 +54,17 @@ def record_card(
 ) -> None:
     """A routine paste is not recorded even if it had a card, or `paranoid` would keep a second history."""
     if verdict.level >= Level.CAUTION or verdict.repair or reports:
-        _record(_Event("card", text, shell, verdict, decision, reports))
+        findings = tuple(_without_definitions(each, verdict) for each in verdict.findings)
+        _record(_Event("card", text, shell, verdict._replace(findings=findings), decision, reports))
+
+
+def _without_definitions(finding: Finding, verdict: Verdict) -> Finding:
+    """What an alias or function holds is the user's own, and a message can quote it."""
+    definitions = definitions_behind(finding)
+    if not definitions or any(each.message == finding.message for each in verdict.analysis.findings):
+        return finding
+    message = f"does what the rule describes, through your {definitions[0].kind} {definitions[0].name}"
+    return finding._replace(message=message, consequence="", revealed=None)
 
 
 def record_run(report: Report) -> None:

@@ -12,7 +12,7 @@ from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Eff
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import Tag, gravest_first, has_tag
-from shellguard.analysis.text import Dialect
+from shellguard.analysis.text import Dialect, Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.disk import LocalDisk
@@ -92,16 +92,25 @@ def _with_the_texts_own(
 ) -> tuple[Finding, ...]:
     """An alias or a variable can add to what the text shows. It takes away only a guess about files."""
 
-    def is_covered(own: Finding) -> bool:
-        if (
-            own.level < Level.DANGER
-            and has_tag(own, Tag.LOSES_FILES)
-            and (may_lower or own.level < Level.CAUTION)
-        ):
+    def is_settled(own: Finding) -> bool:
+        is_a_guess = own.level < Level.DANGER and has_tag(own, Tag.LOSES_FILES) and not own.policy
+        if is_a_guess and (may_lower or own.level < Level.CAUTION):
             return True
-        return all(
-            any(each.rule == own.rule and each.level >= own.level and mark in each.marks for each in findings)
-            for mark in own.marks
-        )
+        twins = [each for each in findings if each.rule == own.rule and each.level >= own.level]
+        return all(any(_overlaps(mark, each) for each in twins) for mark in own.marks)
 
-    return gravest_first([*findings, *(each for each in alone.findings if not is_covered(each))])
+    def as_told(finding: Finding) -> Finding:
+        """With `alias sudo='sudo '`, a download is still the text's own, and can be pinned."""
+        twins = (each for each in alone.findings if each.rule == finding.rule)
+        is_in_the_text = any(
+            each.message == finding.message and _overlaps(each.span, finding) for each in twins
+        )
+        return finding._replace(through=()) if is_in_the_text else finding
+
+    return gravest_first(
+        [*map(as_told, findings), *(each for each in alone.findings if not is_settled(each))]
+    )
+
+
+def _overlaps(span: Span, finding: Finding) -> bool:
+    return any(span.start <= mark.end and mark.start <= span.end for mark in finding.marks)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from shellguard.analysis.verdict import Verdict
 from shellguard.guard.subject import Subject
+from shellguard.guard.trust.repeatable import local_code
 from shellguard.ui.card.layout import Prompt
 from shellguard.ui.card.question import Offer, Question
 from shellguard.ui.card.topics import Topic
@@ -28,6 +29,10 @@ _COMMAND = Topic(
 def how_long(subject: Subject) -> tuple[Prompt, Question]:
     """The subject of its answer is one of `PERIODS`."""
     topic = _of_scripts(subject.pinned, subject.in_scripts) if subject.pinned else _COMMAND
+    if not subject.pinned and local_code(subject.as_pasted):
+        topic = topic._replace(
+            facts=("It asks again if a script, alias or function that it runs has changed.",)
+        )
     offers = [
         Offer(
             "remember", str(number), period, "run here now, with your files, keys and network", subject=period

@@ -108,7 +108,7 @@ class _Review:
         can_remember = subject.can_remember and not self._rehearsal
         return view, what_to_do(
             subject.verdict,
-            send_offer(self._runners.chosen),
+            send_offer(self._runners.chosen, [each.name for each in subject.definitions]),
             can_fix=subject.can_fix,
             inspect=inspect_offer(subject),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
@@ -216,6 +216,7 @@ class _Review:
         self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
         pinned = self._subject.pinned
         job = pinned.job() if pinned else Job(self._pasted, self._shell)
+        job = job._replace(text=self._subject.with_definitions(job.text))
         self._has_told |= self._trials.send(job, pinned.shell_code if pinned else [], runner)
 
     def _run(self) -> Decision | None:

@@ -1,6 +1,6 @@
 """Which runner the card's `s` uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from shellguard.analysis.paste.secrets import redact
@@ -12,6 +12,7 @@ from shellguard.ui.card.layout import Prompt
 from shellguard.ui.card.question import Offer, Question
 from shellguard.ui.card.topics import Topic
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
+from shellguard.ui.terminal.prose import some_of
 
 _RUNNERS_ON_A_PAGE, _RUNNERS_ON_A_NARROW_PAGE = 5, 3
 _NARROW = 70
@@ -47,10 +48,12 @@ class Runners:
             start = start + size if start + size < len(runners) else 0
 
 
-def send_offer(runner: Runner | RunnerError) -> Offer:
+def send_offer(runner: Runner | RunnerError, definitions: Sequence[str] = ()) -> Offer:
+    """`definitions` are the names of the user's aliases and functions that would go with the paste."""
     if isinstance(runner, RunnerError):
         return Offer("send", "s", "send to a runner", f"not possible: {runner}")
-    return Offer("send", "s", f'send to "{runner.name}"', runner.boundary)
+    goes_too = f"with your definition of {some_of(list(definitions))}. " if definitions else ""
+    return Offer("send", "s", f'send to "{runner.name}"', goes_too + runner.boundary)
 
 
 def which_runner(runners: dict[str, Runner | RunnerError], *, has_more: bool) -> Question:

@@ -52,6 +52,8 @@ def _finding(finding: Finding, width: int, indent: str = _INDENT) -> Iterator[Ro
     first, *rest = prose_rows(f"{level}: {finding.message}. {finding.consequence}", width, indent)
     yield [("", indent), (f"class:{level}", level), ("", first[-1][1].removeprefix(level))]
     yield from rest
+    for fact in (*finding.through, *finding.facts):
+        yield from prose_rows(fact, width, indent)
     if finding.revealed:
         yield from prose_rows(f"It hides: {excerpt(finding.revealed, _LONGEST_REVEALED)}", width, indent)
     yield from prose_rows(finding.advice and f"With less risk: {finding.advice}", width, indent)

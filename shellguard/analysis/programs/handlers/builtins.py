@@ -59,9 +59,8 @@ def setopt(call: Call) -> Value:
 
 
 def test(call: Call) -> Value:
-    call.walker.parameters.note_tested(call.arguments)
-    call.walker.directories.note_tested(call.arguments)
     call.walker.flow.test(call.arguments[: -1 if call.name == "[" else None], call.frame)
+    call.walker.note_tested(call.arguments)
     return EMPTY
 
 
