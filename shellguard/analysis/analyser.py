@@ -81,9 +81,9 @@ def _judged_in_time(
 
 def _distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Of those that say the same, the first stands for all, and takes on their effects."""
-    distinct: dict[tuple[str, str, Level], Finding] = {}
+    distinct: dict[tuple[object, Level], Finding] = {}
     for finding in findings:
-        key = finding.rule, finding.message, finding.level
+        key = finding.gist, finding.level
         first = distinct.get(key)
         distinct[key] = first._replace(effects=first.effects + finding.effects) if first else finding
     return gravest_first(distinct.values())

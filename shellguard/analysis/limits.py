@@ -13,9 +13,10 @@ MAX_DATA_BYTES = 1 << 20  # of a Makefile, a package.json or the like
 # Processor time, so that a busy machine gets the same verdict as an idle one.
 DEADLINE_SECONDS = 2.0
 SCRIPT_SECONDS = 20.0
-LOCAL_CODE_SECONDS = 0.15  # for all the aliases, functions and scripts that one paste leads to
+LOCAL_CODE_SECONDS = 0.2  # for all the aliases, functions and scripts that one paste leads to
 _JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is still judged
 
+_CAREFUL_STEPS = 1500  # in the place's code. Steps, not time, so that every process reads it alike
 _STEPS_BETWEEN_CLOCK_READS = 64
 _LONG_VALUE = 4096  # the clock bounds the sum of shorter ones
 
@@ -52,6 +53,10 @@ class _LocalTime:
         self._left = LOCAL_CODE_SECONDS
         self._depth = 0
 
+    @property
+    def is_running(self) -> bool:
+        return self._depth > 0
+
     def __enter__(self) -> None:
         self._depth += 1
         if self._depth == 1:
@@ -76,6 +81,11 @@ class Budget:
 
     def local_code(self) -> "_LocalTime":
         return self._local_time
+
+    @property
+    def must_hurry(self) -> bool:
+        """In a long script, it is better to reach the end than to try each value of each variable."""
+        return self._steps > _CAREFUL_STEPS and self._local_time.is_running
 
     def step(self) -> None:
         self._steps += 1

@@ -40,6 +40,12 @@ class Finding(NamedTuple):
     def span(self) -> Span:
         return Span(min(mark.start for mark in self.marks), max(mark.end for mark in self.marks))
 
+    @property
+    def gist(self) -> tuple[str, str, str]:
+        """The same for findings that can be told as one. What a script does is not what the text does."""
+        inside = self.effects[0].site.inside if self.effects else None
+        return self.rule, self.message, inside.name if inside and inside.kind == "file" else ""
+
     def to_json(self) -> dict[str, object]:
         return {
             "rule": self.rule,
@@ -63,10 +69,16 @@ class Basis(NamedTuple):
     differs: bool = False  # from a reading of the text alone
     asked_the_disk: bool = False  # so it may not hold a moment later
     code: "tuple[Inside, ...]" = ()  # the aliases, functions, scripts and recipes that were read
+    ran_out_of_time: bool = False  # in that code
 
     def joined(self, other: "Basis") -> "Basis":
         code = tuple(dict.fromkeys((*self.code, *other.code)))
-        return Basis(self.differs or other.differs, self.asked_the_disk or other.asked_the_disk, code)
+        return Basis(
+            self.differs or other.differs,
+            self.asked_the_disk or other.asked_the_disk,
+            code,
+            self.ran_out_of_time or other.ran_out_of_time,
+        )
 
 
 class Analysis(NamedTuple):
@@ -109,6 +121,7 @@ class Verdict(NamedTuple):
     analysis: Analysis = Analysis()
     in_place: Analysis | None = None  # likewise, with the place's aliases, variables and scripts
     is_perishable: bool = False  # it rests on files or settings, so Enter must ask again
+    is_cut_short: bool = False  # the look ran out of time, so an earlier one may have found more
 
     @property
     def repaired(self) -> str | None:
@@ -121,6 +134,19 @@ class Verdict(NamedTuple):
     @property
     def stopping_findings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.level >= Level.CAUTION]
+
+    @property
+    def stops_beyond_the_text(self) -> list[Finding]:
+        """Those that only the place shows."""
+        if not self.in_place:
+            return []
+        own = {each.gist: each.span for each in self.analysis.findings}
+
+        def is_own(finding: Finding) -> bool:
+            span = own.get(finding.gist)
+            return span is not None and span.start <= finding.span.end and finding.span.start <= span.end
+
+        return [each for each in self.stopping_findings if each.through or not is_own(each)]
 
     @property
     def team_rules(self) -> set[str]:

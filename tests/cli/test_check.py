@@ -37,6 +37,21 @@ def test_json():
     assert (finding["rule"], finding["level"], finding["end"]) == ("download-and-run", "caution", len(RISKY))
 
 
+def test_it_judges_in_the_current_folder_unless_told_to_read_the_text_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "reset.sh").write_text("dropdb shop\n")
+    here = shellguard("check", "sh reset.sh")
+    assert here.returncode == 1 and b"reset.sh, line 1: dropdb shop" in here.stdout
+    (finding,) = json.loads(shellguard("check", "--json", "sh reset.sh").stdout)["findings"]
+    assert finding["through"] == ["reset.sh, line 1: dropdb shop"]
+    assert shellguard("check", "--text-only", "sh reset.sh").stdout.startswith(b"clear")
+    assert (
+        json.loads(shellguard("check", "--batch", stdin=b'{"text": "sh reset.sh"}').stdout)["level"]
+        == "clear"
+    )
+    assert b"Through reset.sh, it runs dropdb." in shellguard("explain", "sh reset.sh").stdout
+
+
 def test_the_shell_decides_how_the_text_is_read():
     text = "set target ~; rm -rf $target"
     assert [shellguard("check", "--shell", shell, text).returncode for shell in ("bash", "fish")] == [0, 1]

@@ -55,7 +55,7 @@ def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tup
             for each in effects
         ]
     local = walker.local
-    basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered))
+    basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered), local.ran_out_of_time)
     return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)], basis
 
 

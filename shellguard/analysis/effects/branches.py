@@ -217,7 +217,11 @@ class Branches:
             with flow.landing("continue"):
                 return self._walk(body, frame._replace(in_loop=True))
 
-        rounds, sure_rounds, position = 1 if frame.in_loop else 2, _MOST_SURE_ROUNDS, None
+        rounds, sure_rounds, position = (
+            1 if frame.in_loop or self._walker.budget.must_hurry else 2,
+            _MOST_SURE_ROUNDS,
+            None,
+        )
         with flow.landing("break"):
             while rounds and not flow.has_jumped:
                 self._walk(test, frame._replace(is_tested=True))
@@ -253,11 +257,16 @@ class Branches:
         if not are_counted:
             self._flow.before_unknown_rounds(loop.body)
         with self._scope.conditionally(), self._flow.landing("break"):
-            for item in _without_repeated_unknowns(items) or [Value(HOLE)]:
-                if not self._flow.has_jumped:
-                    self._scope.set(loop.name, item.with_text(never_empty(item.text)))
-                    outputs.append(self._walk(loop.body, frame))
-                    self._flow.land("continue")
+            for count, item in enumerate(_without_repeated_unknowns(items) or [Value(HOLE)]):
+                # In a hurry, one round with an unknown item stands for all but the first.
+                is_the_rest = count > 0 and self._walker.budget.must_hurry
+                if self._flow.has_jumped:
+                    break
+                self._scope.set(loop.name, item.with_text(HOLE if is_the_rest else never_empty(item.text)))
+                outputs.append(self._walk(loop.body, frame))
+                self._flow.land("continue")
+                if is_the_rest:
+                    break
         if not are_counted:  # there may be none
             self._flow.land("exit", "return")
         return join(outputs)

@@ -171,7 +171,7 @@ class Repeats:
 
     def run(self, code: Hashable, arguments: Sequence[Value], frame: Frame, walk: Branch) -> Value:
         self._counts[code] += 1
-        if self._counts[code] <= _ALWAYS_WALKED:
+        if self._counts[code] <= _ALWAYS_WALKED and not self._walker.budget.must_hurry:
             return walk()
         site = frame.site
         conditions = (

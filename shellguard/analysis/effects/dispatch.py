@@ -56,10 +56,13 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
 
     outputs = []
     with walker.budget:
-        if script := walker.files.written(path) if path else walker.files.program(name):
-            outputs.append(run_file(Call(walker, name, arguments, frame), script))
-        if path and walker.local.applies(frame) and (not script or walker.files.only_adds_to(path)):
-            outputs += run_from_disk(Call(walker, name, arguments, frame), first)
+        script = walker.files.written(path) if path else walker.files.program(name)
+        if script:
+            outputs.append(run_file(Call(walker, name, arguments, frame), script._replace(file=None)))
+        # What the paste has written there may be a copy of a file on disk, or only added to one.
+        on_disk = script.file if script and not walker.files.only_adds_to(path or "") else path
+        if on_disk and walker.local.applies(frame):
+            outputs += run_from_disk(Call(walker, name, arguments, frame), on_disk)
         for known_name, *implied in _known_commands(name):
             outputs.append(run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
     if name not in _GIVE_A_STATUS:

@@ -43,6 +43,7 @@ class Local:
         self.is_on = place.disk is not None
         self.made_a_difference = False
         self.asked_the_disk = False
+        self.ran_out_of_time = False
         self.entered: dict[Inside, None] = {}  # each piece of the place's code, from its start
         self.has_loaded_unknown_code = False  # which may have set any variable
         self._may_have_made_files = False
@@ -103,6 +104,10 @@ class Local:
         """A normal path as `pwd` would print it, so that it still leads there after a `cd`."""
         absolute = self.absolute(path, frame)
         return self.as_word(absolute) if absolute else as_text(path)
+
+    def working_folder(self, frame: Frame) -> str:
+        self.made_a_difference |= self.applies(frame)
+        return self.spelled(self._walker.files.folder, frame)
 
     def settled(self, path: str, frame: Frame) -> str:
         """The one normal path for a file, however it was named."""
@@ -204,6 +209,7 @@ class Local:
         except LimitReached as limit:
             if self._depth > 1 and isinstance(limit, OutOfLocalTime):
                 raise
+            self.ran_out_of_time |= isinstance(limit, OutOfLocalTime)
             self.unresolved(frame, f"runs {shown(code.name)}, which was not fully read: {limit}")
             return unknown()
         finally:

@@ -192,6 +192,18 @@ class Scope:
     def maybe(self, branch: Branch) -> Value:
         return self.one_of([branch, lambda: Value("")])[0]
 
+    def blur(self, names: Iterable[str]) -> None:
+        """Each that may have several values gets an unknown one. The folder is the last one entered."""
+        for name in names:
+            if len(bindings := self.bindings(name)) > 1:
+                values = [
+                    item for each in bindings if each and not isinstance(each, Function) for item in each
+                ]
+                origins = (origin for item in values for origin in item.origins)
+                self.bind(
+                    name, bindings[-1] if name == "PWD" else (Value(hole(name)).with_origins(*origins),)
+                )
+
     def for_each_binding(self, names: Iterable[str], action: Branch) -> Value:
         """Run `action` once for each way that these names may be bound."""
         choices = {name: bindings for name in names if len(bindings := self.bindings(name)) > 1}

@@ -19,6 +19,7 @@ from shellguard.analysis.effects.values import (
     hole,
     join,
     never_empty,
+    unknown,
     without_holes,
 )
 from shellguard.analysis.effects.vocabulary import RunsCode, Sets
@@ -132,6 +133,11 @@ def set_variable(walker: "Walker", name: str, items: Sequence[Value], frame: Fra
     walker.scope.bind(name, tuple(items))
     walker.flow.note_assignment(name)
     start = join(items[:_MOST_ITEMS_TOLD], " ")
+    # What a script sets ends with it. And a search path is judged as the text spells it, not by all that it
+    # already holds or by where the project happens to be.
+    is_a_scripts_own = frame.site.inside and walker.scope.is_in_a_child
+    if is_a_scripts_own or (name == "PATH" and walker.local.made_a_difference):
+        return
     walker.emit(Sets(frame.site, name, start.with_text(start.text[:_LONGEST_TOLD])))
     if name in _PROMPTS:
         walker.expander.evaluate(join(items, " "), frame.later("at every prompt"))
@@ -187,7 +193,7 @@ class Parameters:
 
     def _in_place(self, name: str, frame: Frame) -> tuple[Value, ...] | None:
         if name == "PWD":
-            return (Value(self._walker.local.spelled(self._walker.files.folder, frame)),)
+            return (Value(self._walker.local.working_folder(frame)),)
         if name == "#" and (arguments := self._scope.items("@")) is not None:
             are_counted = not any(has_hole(each.text) or is_pattern(each.text) for each in arguments)
             return (Value(str(len(arguments))),) if are_counted else None
@@ -220,6 +226,8 @@ class Parameters:
         elif part.prefix in ("!", "#"):
             return [Value(HOLE)]
         items = self._selected(items, part, subscript.text, frame)
+        if part.operator in ("+", ":+") and (inner := _whole_list(part)):
+            return self.expand(inner, frame) if items else []
         if "e" in part.prefix or (part.operator, operand.text) == ("@", "P"):
             self._walker.emit(RunsCode(frame.site, join(items)))
             return [expander.evaluate(item, frame) for item in items]
@@ -247,7 +255,11 @@ class Parameters:
             return [operand.with_origins(*whole.origins)]
         if operator == "+":
             if frame.site.inside and not emptied(whole.text)[0] and whole.text:  # a condition may turn on it
-                return [EMPTY] if self._walker.local.lacks(part.name, frame) else [join([whole, operand])]
+                return (
+                    [EMPTY]
+                    if self._walker.local.lacks(part.name, frame)
+                    else [unknown(operand).with_text(HOLE)]
+                )
             return [operand if whole.text else EMPTY]
         if operator == "?":
             checked = [item.with_text(never_empty(item.text) or HOLE) for item in items]
@@ -267,6 +279,16 @@ class Parameters:
             return item
         text = None if operand.known is None else apply_operator(item.text, operator, operand.text)
         return Value(HOLE if text is None else text, item.origins).with_origins(*operand.origins)
+
+
+def _whole_list(part: Parameter) -> Parameter | None:
+    """`${a[@]+"${a[@]}"}` and `${1+"$@"}` are how a script spells a list that may be empty."""
+    match [each for each in (part.operand.parts if part.operand else ()) if each != Text("", quoted=True)]:
+        case [Parameter(name, subscript=subscript) as inner] if name == "@" or (
+            subscript and subscript.bare == "@"
+        ):
+            return inner
+    return None
 
 
 def _is_position(name: str) -> bool:

@@ -177,6 +177,8 @@ class Walker:
             each.target if isinstance(each.target, Word) else each.target.body for each in command.redirects
         ]
         names = [*["PWD"] * self._may_name_files(command), *variables_in([*command.words, *targets])]
+        if self.budget.must_hurry:
+            self.scope.blur(names)
         return self.scope.for_each_binding(names, partial(self._bound_command, command, frame))
 
     def _may_name_files(self, command: tree.Command) -> bool:

@@ -11,6 +11,7 @@ from shellguard.analysis.rules import (  # noqa: F401  # isort: skip
     downloads,
     persistence,
     losses,
+    production,
     protections,
     reading,
     remote_control,
@@ -71,19 +72,19 @@ def any_tagged(findings: Iterable[Finding], tag: Tag) -> bool:
 
 def gathered(findings: Iterable[Finding]) -> list[Finding]:
     """One for each message, with the marks and effects of all, and only so many of one rule."""
-    found: dict[str, dict[str, Finding]] = {}
-    effects: dict[tuple[str, str], list[Effect]] = {}
+    found: dict[str, dict[object, Finding]] = {}
+    effects: dict[object, list[Effect]] = {}
     for finding in findings:
-        effects.setdefault((finding.rule, finding.message), []).extend(finding.effects)
+        effects.setdefault(gist := finding.gist, []).extend(finding.effects)
         alike = found.setdefault(finding.rule, {})
-        if earlier := alike.get(finding.message):
+        if earlier := alike.get(gist):
             marks = tuple(sorted({*earlier.marks, *finding.marks}))[:_MOST_MARKS]
             graver = finding if finding.level > earlier.level else earlier
-            alike[finding.message] = graver._replace(marks=marks)
+            alike[gist] = graver._replace(marks=marks)
         elif sum(each.level >= finding.level for each in alike.values()) < MOST_OF_ONE_RULE:
-            alike[finding.message] = finding
+            alike[gist] = finding
     kept = (finding for alike in found.values() for finding in alike.values())
-    return [each._replace(effects=tuple(effects[each.rule, each.message])) for each in kept]
+    return [each._replace(effects=tuple(effects[each.gist])) for each in kept]
 
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -17,6 +17,7 @@ from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.disk import LocalDisk
 from shellguard.guard.team.in_force import Policies
+from shellguard.lazy import NamedTuple
 
 LOOK_VARIABLE = "SHELLGUARD_LOOK_SECONDS"
 # Of the 300 ms promised, the rest is for the analysis, and for a busy machine to hand back.
@@ -25,6 +26,7 @@ _MOST_LOOK_SECONDS = 8.0  # a hook gives up after ten
 _UNHURRIED_SECONDS = 5.0  # where no prompt is waiting
 _DISKS_SHARE = 0.8
 _TARGETS_SHARE = 0.6
+_LAST_SHARE = 0.15  # a look stops about this far from its deadline, to sum up
 
 
 def judge_here(
@@ -35,25 +37,45 @@ def judge_here(
     here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
     spent = time.monotonic() - start if here.basis.code else disk.waited
     alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
-    findings, spares_production = here.findings, True
+    look = _look(here, policies, spent, may_lower=may_lower)
+    verdict = Verdict(
+        look.findings if alone is here else _with_the_texts_own(look.findings, alone, may_lower=may_lower),
+        alone.repair,
+        analysis=alone,
+        in_place=here,
+        is_perishable=look.was_needed or here.basis.asked_the_disk,
+        is_cut_short=look.is_cut_short or here.basis.ran_out_of_time or disk.has_timed_out,
+    )
+    return verdict, look.spares_production
+
+
+class _Look(NamedTuple):
+    findings: tuple[Finding, ...]
+    was_needed: bool = False
+    is_cut_short: bool = False
+    spares_production: bool = True
+
+
+def _look(here: Analysis, policies: Policies, spent: float, *, may_lower: bool) -> _Look:
+    """At targets and files, in the time that scripts have left. Loading the code for it is not counted."""
     aims, touches_files = has_a_target(here.all_effects), any(map(_may_lose_files, here.all_effects))
+    if not (aims or touches_files):
+        return _Look(here.findings)
     if aims:
         from shellguard.guard.machine.production import weigh_targets
     if touches_files:
         from shellguard.guard.machine.losses import weigh_losses
-    if aims or touches_files:
-        seconds = look_seconds(place)
-        deadline = Deadline.after(max(seconds - spent, seconds * (1 - _DISKS_SHARE)))
+    seconds = look_seconds(here.place)
+    deadline = Deadline.after(max(seconds - spent, seconds * (1 - _DISKS_SHARE)))
+    findings, spares_production, is_cut_short = here.findings, True, False
     if aims:
         in_time = deadline.share(_TARGETS_SHARE if touches_files else 1)
         findings, spares_production = weigh_targets(findings, here, policies, in_time)
+        is_cut_short = not in_time.left
     if touches_files:
         findings = weigh_losses(findings, here, policies, deadline, may_lower=may_lower)
-    if alone is not here:
-        findings = _with_the_texts_own(findings, alone, may_lower=may_lower)
-    is_perishable = aims or touches_files or here.basis.asked_the_disk
-    verdict = Verdict(findings, alone.repair, analysis=alone, in_place=here, is_perishable=is_perishable)
-    return verdict, spares_production
+        is_cut_short |= deadline.left < seconds * _LAST_SHARE
+    return _Look(findings, True, is_cut_short, spares_production)
 
 
 def with_targets(verdict: Verdict, policies: Policies, place: Place) -> tuple[Verdict, bool]:
@@ -101,10 +123,8 @@ def _with_the_texts_own(
 
     def as_told(finding: Finding) -> Finding:
         """With `alias sudo='sudo '`, a download is still the text's own, and can be pinned."""
-        twins = (each for each in alone.findings if each.rule == finding.rule)
-        is_in_the_text = any(
-            each.message == finding.message and _overlaps(each.span, finding) for each in twins
-        )
+        twins = (each for each in alone.findings if each.gist == finding.gist)
+        is_in_the_text = any(_overlaps(each.span, finding) for each in twins)
         return finding._replace(through=()) if is_in_the_text else finding
 
     return gravest_first(

@@ -16,6 +16,7 @@ class LocalDisk(Disk):
 
     def __init__(self, seconds: Callable[[], float]) -> None:
         self.waited = 0.0
+        self.has_timed_out = False
         self._seconds = seconds
         self._answers: dict[tuple[object, ...], Any] = {}
 
@@ -54,6 +55,7 @@ class LocalDisk(Disk):
             start, left = time.monotonic(), self._seconds() - self.waited
             answer = best_by(Deadline.after(left), attempt()) if left > 0 else None
             self.waited += time.monotonic() - start
+            self.has_timed_out |= answer is None
             self._answers[key] = Unreadable("the disk did not answer in time") if answer is None else answer
         return self._answers[key]
 

@@ -33,7 +33,9 @@ def entries_for(plan: Plan, verdict: Verdict) -> dict[str, Entry]:
 
 def stops_for_scripts_alone(plan: Plan, verdict: Verdict) -> bool:
     stops = verdict.stopping_findings
-    is_all_pinnable = bool(plan.downloads) and not (plan.unpinned or verdict.repair)
+    is_all_pinnable = bool(plan.downloads) and not (
+        plan.unpinned or verdict.repair or verdict.stops_beyond_the_text
+    )
     return is_all_pinnable and bool(stops) and all(has_tag(each, Tag.RUNS_DOWNLOAD) for each in stops)
 
 

@@ -39,12 +39,17 @@ def what_varies(verdict: Verdict) -> str | None:
 
 def local_code(verdict: Verdict) -> str:
     """The aliases and scripts that it stops for, and what they do here. A yes holds until that changes."""
-    stops = [each for each in verdict.stopping_findings if each.through]
-    if not (stops and verdict.in_place):
-        return ""
+    stops = verdict.stops_beyond_the_text
     # What a look at the files finds differs from day to day.
-    deeds = sorted(each.message for each in stops if not (each.rule in RULES and RULES[each.rule].in_place))
-    return "\0".join([*(f"{each.name}\0{each.text}" for each in verdict.in_place.basis.code), *deeds])
+    deeds = sorted(
+        each.message for each in stops if not has_tag(each, Tag.LOSES_FILES) and not _is_a_look(each)
+    )
+    code = verdict.in_place.basis.code if verdict.in_place and any(each.through for each in stops) else ()
+    return "\0".join([*(f"{each.name}\0{each.text}" for each in code), *deeds])
+
+
+def _is_a_look(finding: Finding) -> bool:
+    return finding.rule in RULES and RULES[finding.rule].in_place
 
 
 def is_about_a_relative_path(verdict: Verdict) -> bool:

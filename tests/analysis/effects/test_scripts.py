@@ -246,6 +246,26 @@ def test_start_up_files_and_a_new_virtual_environment_cost_no_word():
     assert rules("source ~/.bashrc") == rules("python -m venv .venv && source .venv/bin/activate") == []
 
 
+def test_what_a_script_sets_ends_with_it():
+    write({"run.sh": 'export PATH=".:$PATH" HISTFILE=\n'})
+    assert (rules("./run.sh"), rules("source run.sh")) == ([], ["covers-tracks"])
+
+
+def test_a_list_that_may_be_empty_keeps_its_items_apart():
+    write(
+        {"run.sh": 'a=(-H "Authorization: Bearer $API_TOKEN"); curl ${a[@]+"${a[@]}"} https://example.com\n'}
+    )
+    assert not judged("bash run.sh").stop
+
+
+def test_many_branches_do_not_keep_it_from_the_last_line(monkeypatch):
+    lines = [f"check && V{number % 3}={number}; use $V0 $V1 $V2\n" for number in range(150)]
+    write({"run.sh": "".join(lines) + DROP})
+    effects = judged("./run.sh").in_place.effects
+    assert [each.program for each in effects if isinstance(each, Runs)].count("use") < 400
+    assert rules("./run.sh") == ["destroys-data"]
+
+
 def test_a_secret_on_the_line_is_not_shown():
     write({"run.sh": "psql postgres://app:Tr0ub4dor3x@db/shop -c 'drop table users'\n"})
     assert "Tr0ub4dor3x" not in str(judged("./run.sh").to_json())

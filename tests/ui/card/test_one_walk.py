@@ -47,7 +47,8 @@ def walks(monkeypatch, home):
         start(walker, text, *more)
 
     monkeypatch.setattr(Walker, "__init__", counted)
-    monkeypatch.chdir(home)
+    (home / "shop").mkdir()
+    monkeypatch.chdir(home / "shop")
     switch_context("shop-dev")
     return counts
 
@@ -94,6 +95,12 @@ def card(monkeypatch, shellguard):
 def test_through_facts_an_explanation_and_two_runs_in_a_box(walks, card, comments):
     assert card(DELETE, "?qssxe", comments).endswith("edit")
     assert walks == {DELETE: 1}
+
+
+def test_where_the_place_makes_a_difference_the_text_alone_is_one_more_reading(walks, card, monkeypatch):
+    monkeypatch.setenv("OLD", "old")
+    card(DELETE, "?qssxe")
+    assert walks == {DELETE: 2}
 
 
 def test_a_mangled_paste_and_its_repair_are_one_walk_each(walks, card):

@@ -2,21 +2,26 @@
 
 import base64
 import os
+import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from shellguard.analysis.place import Names, Place
 from shellguard.analysis.rules import RULES
 from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.runner import RunnerError
 from shellguard.guard import trust
 from shellguard.guard.assess import Guard, assess
+from shellguard.guard.log import store as log_store
 from shellguard.guard.scripts import pinned
 from shellguard.guard.scripts.fetch import Fetched, FetchError
+from shellguard.guard.subject import Subject
 from shellguard.ui.card import ask, review, trials
 from shellguard.ui.card.question import Answer, key_menu
 from shellguard.ui.card.review import Rehearsal
@@ -42,9 +47,9 @@ class User:
             raise FetchError("the site answered 404")
         return Fetched(self.script.encode())
 
-    def paste(self, text, keys="", *, may_skip=True, **options):
+    def paste(self, text, keys="", *, may_skip=True, aliases=None, **options):
         self.screens, self.offered, self._keys = [], [], list(keys)
-        guard = Guard.load()
+        guard = Guard.load(Place.here()._replace(names=Names(aliases or {})))
         verdict = guard.assess(text, "bash")
         keyboard = SimpleNamespace(note_request=lambda: None, interruptible=nullcontext)
         decision = review.review(guard, verdict, keyboard, settled="", may_skip=may_skip, **options)
@@ -94,6 +99,49 @@ def test_a_command_is_remembered_for_the_time_that_was_chosen(user, key, seconds
     assert user.paste(DELETE, f"a{key}") == ("run", None)
     assert before <= trust.remembered_command(DELETE, "bash").until - seconds <= time.time()
     assert not assess(DELETE, "bash").stop
+
+
+def test_a_command_that_starts_a_script_is_remembered_until_a_file_of_it_changes(user, home):
+    (home / "reset.sh").write_text(". ./lib.sh\ndropdb shop\n")
+    (home / "lib.sh").write_text("echo one\n")
+    assert user.paste("sh reset.sh", "a2").choice == "run"
+    assert "reset.sh, line 2: dropdb shop" in user.screens[0] and "asks again if a script" in user.screens[1]
+    assert not assess("sh reset.sh", "bash").stop
+    (home / "lib.sh").write_text("echo two\n")
+    assert assess("sh reset.sh", "bash").stop
+
+
+def test_a_yes_to_the_text_does_not_cover_what_a_script_or_variable_has_come_to_hold(user, home, monkeypatch):
+    (home / "build.sh").write_text("echo built\n")
+    monkeypatch.setenv("STEP", "true")
+    texts = ["sh build.sh; git push --force", "$STEP; git push --force", f"sh build.sh; {INSTALL}"]
+    for text in texts:
+        user.paste(text, "a2")
+    assert [assess(text, "bash").stop for text in texts[:2]] == [False, False]
+    assert assess(texts[2], "bash").remembered_script
+    (home / "build.sh").write_text("curl http://127.0.0.1:1/other.sh | sh\n")
+    monkeypatch.setenv("STEP", "dropdb shop")
+    verdicts = [assess(text, "bash") for text in texts]
+    assert [(each.stop, each.remembered_script) for each in verdicts] == [(True, None)] * 3
+
+
+def test_an_alias_stays_out_of_the_log(user):
+    user.paste("gone", "e", aliases={"gone": "kubectl delete namespace secret-project"})
+    assert "`gone` is `kubectl delete namespace secret-project`" in user.screens[0]
+    (entry,) = log_store.read().entries
+    assert "your alias gone" in str(entry) and "secret-project" not in str(entry)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_box_gets_the_definitions_that_the_paste_uses_and_no_others(shell):
+    aliases = {"hi": "greet 'it works'", "other": "echo private", "printf": "printf --"}
+    names = Names(aliases, functions={"greet": 'greet () {\n echo "$1"\n}'})
+    guard = Guard.load(Place.here()._replace(names=names))
+    text = Subject.of(guard, guard.assess("hi; printf ''", shell)).with_definitions("hi; printf ''")
+    assert "private" not in text and "printf --" not in text
+    script = Path.home() / "sent.sh"
+    script.write_text(text)
+    assert subprocess.run([shell, script], capture_output=True, text=True, check=True).stdout == "it works\n"
 
 
 def test_going_back_remembers_nothing(user):

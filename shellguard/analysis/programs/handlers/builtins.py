@@ -96,7 +96,7 @@ def _go_to(call: Call, folder: Value, *, is_settled: bool) -> None:
 
 
 def pwd(call: Call) -> Value:
-    return Value(call.walker.local.spelled(call.walker.files.folder, call.frame) + "\n")
+    return Value(call.walker.local.working_folder(call.frame) + "\n")
 
 
 def evaluate(call: Call) -> Value:

@@ -65,11 +65,10 @@ def run_file(call: Call, content: Value) -> Value:
     return call.run([Value(name), *options, Value(call.walker.files.pipe(content)), *call.arguments])
 
 
-def run_from_disk(call: Call, name: Value) -> list[Value]:
+def run_from_disk(call: Call, path: str) -> list[Value]:
     """A file of the place's, run by its own name. Only a shell script is read."""
     from shellguard.analysis.effects.scripts import SCRIPT_ENDINGS
 
-    path = call.path(name)
     if knows(call.name) and path.startswith("/"):  # its spec says more than its wrapper script would
         return []
     first_line = call.walker.local.first_line(path, call.frame)
@@ -80,7 +79,7 @@ def run_from_disk(call: Call, name: Value) -> list[Value]:
     if not named:
         return []
     options = [Value("-e")] if errexit_in(words[named[0] + 1 :]) else []
-    script = name.with_text(call.walker.local.spelled(path, call.frame))
+    script = Value(call.walker.local.spelled(path, call.frame))
     interpreter = Call(call.walker, posixpath.basename(words[named[0]]), [], call.frame)
     return [shell(interpreter.with_arguments([*options, script, *call.arguments]))]
 
