@@ -1,0 +1,1 @@
+"""The same paste in two places: does the verdict follow the place?"""
