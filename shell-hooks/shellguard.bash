@@ -28,11 +28,15 @@ __shellguard_edits='edit-and-execute-command vi-edit-and-execute-command'
 __shellguard_runs="accept-line operate-and-get-next $__shellguard_edits vi-eof-maybe insert-comment shell-expand-line"
 __shellguard_undoes='undo vi-undo revert-line'
 __shellguard_yanks='yank vi-put'
+# Our local variables that hide the user's as a check begins, and those that come on top as ShellGuard is asked.
+__shellguard_check_locals='choice hinted pasted question rest shown text typed'
+__shellguard_ask_locals='flags folder line name names room slot slots'
 # Does nothing in a child shell that inherits PROMPT_COMMAND, and never trips `set -e`.
 # shellcheck disable=SC2016
 __shellguard_prompt_entry='{ ${__shellguard_loaded+__shellguard_on_prompt} && :; } 2>/dev/null'
 
 source bash/checker.bash
+source bash/names.bash
 source bash/resident.bash
 source bash/paste.bash
 source bash/bursts.bash

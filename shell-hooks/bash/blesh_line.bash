@@ -36,8 +36,7 @@ __shellguard_blesh_hint() {
     [[ $_ble_decode_keymap != auto_complete ]] || text=${text:0:_ble_edit_ind}${text:_ble_edit_mark}
     [[ $text == *[![:space:]]* ]] && __shellguard_is_on || return 0
     __shellguard_blesh_check "$text"
-    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
-    case $__shellguard_answer in pass*caution* | pass*danger*) __shellguard_checked='' ;; esac
+    __shellguard_forget_if_perishable
     [[ $__shellguard_answer == "$shown" || $__shellguard_answer != *$'\n'* ]] ||
         __shellguard_blesh_show "${__shellguard_answer#*$'\n'}"
     __shellguard_blesh_forget_pace

@@ -34,12 +34,12 @@ __shellguard_open_editor() {
 
 # If this fails, bash runs nothing. A text that the check stops then comes back as the line.
 __shellguard_edit() {
-    local text=$__shellguard_edited name=emacs
+    local text=$__shellguard_edited choice=emacs
     __shellguard_edited=''
     __shellguard_restore_visual
-    [[ ! -o vi ]] || name='vi'
-    ! builtin command -v editor >/dev/null || name=editor
-    builtin eval "${VISUAL:-${EDITOR:-$name}}" '"$1"' || return
+    [[ ! -o vi ]] || choice='vi'
+    ! builtin command -v editor >/dev/null || choice=editor
+    builtin eval "${VISUAL:-${EDITOR:-$choice}}" '"$1"' || return
     builtin set -- "`<"$1"`"
     builtin test "$1" != "$text" || return 0
     __shellguard_marked=1

@@ -81,6 +81,8 @@ __shellguard_may_run() {
 
 __shellguard_card() {
     builtin set +x
+    local -a __shellguard_definitions
+    __shellguard_define "$1" 2>/dev/null
     __shellguard_ask card "$1" --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
 }
 

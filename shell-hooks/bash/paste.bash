@@ -24,8 +24,7 @@ __shellguard_on_paste() {
         __shellguard_borrow_all
         __shellguard_answer=''
     fi
-    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
-    case $__shellguard_answer in pass*caution* | pass*danger*) __shellguard_checked='' ;; esac
+    __shellguard_forget_if_perishable
     if [[ $__shellguard_answer != pass* ]]; then
         __shellguard_lose_track
         __shellguard_unsettled=${__shellguard_unsettled:-${pasted:0:200}}
@@ -42,9 +41,9 @@ __shellguard_type() {
 
 # bash lets no function have a variable of its own by a name that is read-only outside it.
 __shellguard_has_its_names() {
-    local before call chars choice chunk count end entry flags folder hinted key keymap keys letters line \
-        lines listing name names next others padding pasted question rest room row rows shown slot slots \
-        start text typed wanted
+    local before call chars choice chunk count depth end entry flags folder hinted key keymap keys letters line \
+        lines listing name names next others padding pasted question rest room row rows seen shown slot slots \
+        start text typed wanted word
 }
 
 # A second hint for the same paste takes the first one's row.

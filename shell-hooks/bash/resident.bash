@@ -13,9 +13,9 @@ __shellguard_ask_resident() {
     __shellguard_set_flags
     builtin set -- "$1" "check bash $flags" $$ "$PWD" "${COLUMNS:-0}"
     for name in "${names[@]}"; do
-        [[ ! ${!name+set} || ${!name@a} != *x* ]] || builtin set -- "$@" "$name=${!name}"
+        ! __shellguard_is_exported "$name" || builtin set -- "$@" "$name=${!name}"
     done
-    __shellguard_fits "$* ${slots[*]} " && __shellguard_take_slot || return 1
+    __shellguard_spend "$* $__shellguard_definitions ${slots[*]}" && __shellguard_take_slot || return 1
     # shellcheck disable=SC2094
     __shellguard_exchange "$@" 7<>"$slot/ask" 8<>"$slot/answer" 9<"$slot/answer"
 }
@@ -38,9 +38,14 @@ __shellguard_print_if_private() {
     builtin exec find "$folder" -prune -perm 700
 }
 
-__shellguard_fits() {
+__shellguard_is_exported() {
+    [[ $1 == [A-Za-z_]* && $1 != *[!A-Za-z0-9_]* && ${!1+set} && ${!1@a} == *x* ]]
+}
+
+# Fails if $1 would not fit in the pipe with all that has gone before, so no write ever waits for a reader.
+__shellguard_spend() {
     local LC_ALL=C
-    [[ $room && $room != *[!0-9]* ]] && ((${#1} < room))
+    [[ $room && $room != *[!0-9]* ]] && (((room -= ${#1} + 1) > 0))
 }
 
 __shellguard_take_slot() {
@@ -65,10 +70,25 @@ __shellguard_exchange() {
     [[ -p /dev/fd/7 && -O /dev/fd/7 && -p /dev/fd/9 && -O /dev/fd/9 ]] || return 1
     builtin printf '%s\0' "${@:2}" '' >&7
     __shellguard_hear && [[ $line == ready ]] || return 1
-    builtin printf '%s\0' "$1" "${slot##*/}" >&7
-    __shellguard_hear && [[ $line == pass$'\t'* || $line == stop$'\t'* ]] || return 1
+    builtin printf '%s\0' "$__shellguard_definitions" "$1" "${slot##*/}" >&7
+    while :; do
+        __shellguard_hear || return 1
+        [[ $line == 'variable '* ]] || break
+        __shellguard_tell "${line#* }" || return 1
+    done
+    case $line in pass$'\t'* | pass-for-now$'\t'* | stop$'\t'*) ;; *) return 1 ;; esac
     line=${line/$'\t'/$'\n'}
     __shellguard_answer=${line%$'\n'}
+}
+
+__shellguard_tell() {
+    if __shellguard_is_exported "$1"; then
+        [[ " $__shellguard_check_locals $__shellguard_ask_locals " != *" $1 "* ]] || return 1
+        builtin set -- "$1=${!1}"
+    else
+        builtin set -- ''
+    fi
+    __shellguard_spend "$1" && builtin printf '%s\0' "$1" >&7
 }
 
 __shellguard_hear() {

@@ -3,8 +3,9 @@
 # Start Python, to `check` a text or to open the `card` on it. shellguard/hooks/shell/answer.py lists the answers.
 function __shellguard_ask -a action text
     set -q __shellguard_marked; or set -a argv --typed
-    printf %s $text | /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience \
-        $__shellguard_python -EPm shellguard hook $action fish $argv[3..]
+    set -l definitions "$(__shellguard_define $text 2>/dev/null)"
+    printf '%s\0%s' $definitions $text | /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience \
+        $__shellguard_python -EPm shellguard hook $action fish --names $argv[3..]
 end
 
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.
@@ -19,10 +20,10 @@ function __shellguard_check
 end
 
 function __shellguard_check_warm
-    set -l words check fish $argv
+    set -l words check fish --names $argv
     set -q __shellguard_marked; or set -a words --typed
     set -l line "$(__shellguard_ask_resident "$words" "$(commandline)")"
-    string match --quiet --regex '^(pass|stop)\t' -- $line; or return 1
+    string match --quiet --regex '^(pass|pass-for-now|stop)\t' -- $line; or return 1
     set -g __shellguard_checked ''
     set -g __shellguard_answer (string split --max 1 --no-empty \t -- $line)
     set -g __shellguard_checked "$(__shellguard_question)"
@@ -33,6 +34,10 @@ function __shellguard_check_cold
     set -p argv "$(commandline)" --resident "$(__shellguard_folder)"
     set -g __shellguard_answer (__shellguard_ask check $argv 2>/dev/null)
     set -g __shellguard_checked "$(__shellguard_question)"
+end
+
+function __shellguard_has_passed
+    contains -- "$__shellguard_answer[1]" pass pass-for-now
 end
 
 function __shellguard_say -a words

@@ -151,5 +151,5 @@ end
 function __shellguard_passes -a text
     string match --quiet --regex '\S' -- $text; and test $text != "$__shellguard_unchecked"; or return 0
     __shellguard_check --no-hint
-    test "$__shellguard_answer[1]" = pass
+    __shellguard_has_passed
 end

@@ -2,6 +2,7 @@
 
 if not string match --quiet --regex '^([0-2]|3\.[0-5])\.' $version
     source fish/checker.fish # late
+    source fish/names.fish # late
     source fish/resident.fish # late
     source fish/paste.fish # late
     source fish/pauses.fish # late

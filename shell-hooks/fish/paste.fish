@@ -42,10 +42,9 @@ function __shellguard_on_paste -a drawn
 end
 
 function __shellguard_note_risk
-    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
-    string match --quiet --regex '^pass.*(caution|danger)' -- "$__shellguard_answer"
-    and set -g __shellguard_checked ''
-    if test "$__shellguard_answer[1]" != pass
+    # Files can change before Enter, and the reason to let a risk through can lapse.
+    test "$__shellguard_answer[1]" = pass-for-now; and set -g __shellguard_checked ''
+    if not __shellguard_has_passed
         __shellguard_lose_track; or set -g __shellguard_unsettled "$(commandline)"
     end
 end

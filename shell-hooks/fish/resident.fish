@@ -10,8 +10,10 @@ function __shellguard_ask_resident -a words text
     set -l folder "$(__shellguard_folder)"
     test -f $folder/offer-1 -a ! -e $folder/stalled -a -x $__shellguard_python; or return
     test (string length -- "$text") -lt 30000; or return # a longer variable may not fit
-    __shellguard_text=$text /bin/sh -c $__shellguard_client shellguard $__shellguard_resident_patience \
-        $folder $words "$COLUMNS" "$__shellguard_private" 2>/dev/null
+    set -l definitions "$(test -z "$text"; or __shellguard_define $text 2>/dev/null)"
+    test (string length -- $definitions) -lt 30000; or return
+    __shellguard_text=$text __shellguard_definitions=$definitions /bin/sh -c $__shellguard_client shellguard \
+        $__shellguard_resident_patience $folder $words "$COLUMNS" "$__shellguard_private" 2>/dev/null
     and set -g __shellguard_private $folder
 end
 

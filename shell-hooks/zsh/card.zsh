@@ -2,6 +2,8 @@
 
 # The line is empty while the card is up, so that nothing runs if we are cut off.
 __shellguard_open_card() {
+    local __shellguard_definitions
+    __shellguard_define "$PREBUFFER$BUFFER" 2>/dev/null
     local text=$PREBUFFER$BUFFER choice
     {
         __shellguard_make_way

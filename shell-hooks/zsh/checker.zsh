@@ -4,22 +4,26 @@
 __shellguard_ask() {
     local -a flags
     __shellguard_set_flags
-    builtin print -rn -- "$2" | /bin/sh -c "$__shellguard_launcher" shellguard $__shellguard_patience \
-        "$__shellguard_python" -EPm shellguard hook $1 zsh $flags "${@:3}"
+    builtin print -rn -- "$__shellguard_definitions"$'\0'"$2" |
+        /bin/sh -c "$__shellguard_launcher" shellguard $__shellguard_patience \
+            "$__shellguard_python" -EPm shellguard hook $1 zsh $flags "${@:3}"
 }
 
 __shellguard_set_flags() {
     flags=(--comments)
     [[ -o interactive_comments ]] || flags=(--no-comments)
+    flags+=(--names)
     [[ -n $__shellguard_marked ]] || flags+=(--typed)
     [[ -z ${__shellguard_no_hint-} ]] || flags+=(--no-hint)
 }
 
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.
 __shellguard_check() {
-    local folder question=$__shellguard_marked$PWD//$1
+    local __shellguard_definitions question=$__shellguard_marked$PWD//$1
     [[ $question != $__shellguard_checked ]] || return 0
     __shellguard_checked=
+    __shellguard_define "$1" 2>/dev/null
+    local folder
     if ! __shellguard_ask_resident "$1" 2>/dev/null; then
         [[ $2 != --only-resident ]] || return 1
         __shellguard_find_folder

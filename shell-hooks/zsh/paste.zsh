@@ -84,8 +84,8 @@ __shellguard_on_late_end() {
 
 __shellguard_settle() {
     __shellguard_line=$BUFFER __shellguard_hint_due=
-    # A risk that is let through is asked about again at Enter, since the reason for that can lapse.
-    [[ $__shellguard_answer != pass*(caution|danger)* ]] || __shellguard_checked=
+    # Files can change before Enter, and the reason to let a risk through can lapse.
+    [[ $__shellguard_answer != pass-for-now* ]] || __shellguard_checked=
 }
 
 # The line is drawn before the hint, or a paste of several lines would be drawn over it.

@@ -52,7 +52,8 @@ __shellguard_on_command() {
 }
 
 __shellguard_on_prompt() {
-    { emulate -L zsh -o no_xtrace } 2>/dev/null
+    { set -- ${options[aliases]} ${options[ksh_arrays]}; emulate -L zsh -o no_xtrace } 2>/dev/null
+    __shellguard_aliases=$1 __shellguard_ksh_arrays=$2 # the user's, which `emulate` hides
     [[ -z $__shellguard_histchars ]] || histchars=$__shellguard_histchars __shellguard_histchars=
     __shellguard_checked= __shellguard_card_flag=
     if [[ -n $__shellguard_marked && ${SHELLGUARD-} == off ]]; then

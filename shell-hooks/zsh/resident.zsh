@@ -2,7 +2,7 @@
 
 # Sets the answer for the text $1, or fails.
 __shellguard_ask_resident() {
-    local folder slot name
+    local folder slot name room
     local -a flags request offer private
     __shellguard_find_folder
     private=($folder(N/Uf700))
@@ -15,7 +15,8 @@ __shellguard_ask_resident() {
     for name in ${(s: :)offer[2]}; do
         [[ ${(Pt)name} != *-export* ]] || request+=("$name=${(P)name}")
     done
-    __shellguard_fits "$request $1 $offer[3] " && __shellguard_take_slot || return 1
+    room=$offer[1]
+    __shellguard_spend "$request $__shellguard_definitions $1 $offer[3]" && __shellguard_take_slot || return 1
     __shellguard_exchange "$1" 7<>$slot/ask 8<>$slot/answer 9<$slot/answer 8>&-
 }
 
@@ -24,9 +25,10 @@ __shellguard_find_folder() {
     folder+=/$__shellguard_resident
 }
 
-__shellguard_fits() {
+# Fails if $1 would not fit in the pipe with all that has gone before, so no write ever waits for a reader.
+__shellguard_spend() {
     setopt local_options no_multibyte
-    [[ $offer[1] == <-> ]] && (($#1 < offer[1]))
+    [[ $room == <-> ]] && (((room -= $#1 + 1) > 0))
 }
 
 __shellguard_take_slot() {
@@ -44,9 +46,21 @@ __shellguard_exchange() {
     [[ -p /dev/fd/7 && -O /dev/fd/7 && -p /dev/fd/9 && -O /dev/fd/9 ]] || return 1
     builtin print -rNu7 -- "${request[@]}" ''
     __shellguard_hear && [[ $line == $'ready\n' ]] || return 1
-    builtin print -rNu7 -- "$1" $slot:t
-    __shellguard_hear && [[ $line == (pass|stop)$'\t'*$'\n' ]] || return 1
+    builtin print -rNu7 -- "$__shellguard_definitions" "$1" $slot:t
+    while :; do
+        __shellguard_hear || return 1
+        [[ $line == 'variable '*$'\n' ]] || break
+        __shellguard_tell "${${line#* }%$'\n'}" || return 1
+    done
+    [[ $line == (pass|pass-for-now|stop)$'\t'*$'\n' ]] || return 1
     __shellguard_answer=${${${line%$'\n'}/$'\t'/$'\n'}%$'\n'}
+}
+
+# A child would see a value only up to its first NUL.
+__shellguard_tell() {
+    [[ -n $1 && $1 != *[^A-Za-z0-9_]* ]] || return 1
+    if [[ ${(Pt)1} == *-export* ]]; then set -- "$1=${${(P)1}%%$'\0'*}"; else set -- ''; fi
+    __shellguard_spend "$1" && builtin print -rNu7 -- "$1"
 }
 
 # Unlike `read`, this cannot hang on half a line.

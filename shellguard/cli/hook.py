@@ -5,14 +5,16 @@ import sys
 
 from shellguard.analysis.text import SHELLS
 from shellguard.hooks.shell import answer
+from shellguard.hooks.shell.relay import in_a_child
 
-_ACTIONS = {"check": answer.check, "card": answer.card, "read": answer.read}
+_ACTIONS = {"check": answer.check, "card": answer.card, "read": answer.read, "words": answer.words}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", choices=_ACTIONS)
     parser.add_argument("shell", choices=SHELLS)
     parser.add_argument("--comments", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--names", action="store_true", help="definitions come before the text")
     parser.add_argument("--typed", action="store_true", help="no part of the text was pasted")
     parser.add_argument("--no-hint", action="store_true", help="the hook will not show the hint, as at Enter")
     parser.add_argument("--resident", metavar="FOLDER", help="start a resident checker there afterwards")
@@ -25,6 +27,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    is_the_program = sys.modules["__main__"].__package__ == "shellguard"  # and not part of another's process
+    if not (is_the_program and args.action in ("check", "card")):
+        return _answer(args)
+    with in_a_child():
+        return _answer(args)
+
+
+def _answer(args: argparse.Namespace) -> int:
     sys.stdout.buffer.write(_ACTIONS[args.action](args).encode(errors="surrogateescape"))
     if args.resident:
         sys.stdout.flush()

@@ -20,7 +20,8 @@ path, which answers and then starts a resident if one is wanted and none runs.
 1. See that FOLDER is a folder of the user's, not a link, with mode 700 (where reading a mode costs a
    process, once is enough: the resident looks before every answer); that there is no `stalled`;
    and that $PWD is the working directory.
-2. Read the offer. ROOM is the most bytes that a request may have: so many can be written without waiting.
+2. Read the offer. ROOM is the most bytes that the hook may write in all: so many can be written without
+   waiting, even if nothing reads them.
 3. Take the first slot in which it can create `taken` exclusively (noclobber).
 4. Open `ask` for reading and writing, so that it cannot block or raise SIGPIPE. Open `answer` likewise,
    then again for reading alone, and close the first: a dead resident now reads as the end of the file.
@@ -36,19 +37,23 @@ path, which answers and then starts a resident if one is wanted and none runs.
 
 6. Read the line `ready`: the resident is running and current, and has just verified the folder. Then write
 
+       DEFINITIONS      with --names: what the text's names stand for, see hooks/shell/names.py
        TEXT             which may hold NULs of its own
        SLOT             the slot's name, which no paste can know
 
-7. Read the line that answers, and close both FIFOs.
+7. With --names, while the next line is `variable NAME`, write one field: NAME=VALUE if that variable is
+   exported, and otherwise an empty one.
+8. Read the line that answers, and close both FIFOs.
 
-A line counts only with its line end, and either may be `cold`: the resident will not say.
+A line counts only with its line end, and any may be `cold`: the resident will not say.
 A hook waits a second for each at most. If time runs out, it creates `stalled`.
 
     WORDS                                               the line
     check SHELL [--comments|--no-comments] [--typed]    what the cold path prints, a tab for its line end:
-        [--no-hint]                                     `pass` or `stop`, a tab, and the hint if any
+        [--no-hint] [--names]                           the word, a tab, and the hint if any
     listen TERMINAL                                     `quiet` if for 20 ms no more of a paste has come to
                                                         that device; else `cold`. It reads nothing. For fish.
 
-Shells that stay open across an upgrade keep their old hook, so a change needs an `offer-2`.
+Shells that stay open across an upgrade keep their old hook, so a change needs a new flag, as --names is,
+or an `offer-2`. Without --names, a verdict that needs a variable that is not in the offer is `cold`.
 """

@@ -11,7 +11,7 @@ from io import FileIO
 
 from shellguard.errors import ShellGuardError
 from shellguard.hooks.resident import folder
-from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, OFFER, READY, TAKEN
+from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, OFFER, READY, TAKEN, VARIABLE
 from shellguard.locations import settings_file
 
 STARTED = "SHELLGUARD_STARTED"  # tells the resident since when it has been loading its code
@@ -152,7 +152,11 @@ class Client(ExitStack):
         return self.exchange(words, str(os.getpid()), os.getcwd(), str(columns), *exported, "") == READY
 
     def finish(self, text: str) -> str:
-        return self.exchange(text, self._slot)
+        line = self.exchange(text, self._slot)
+        while line.startswith(f"{VARIABLE} "):
+            name = line.removeprefix(f"{VARIABLE} ")
+            line = self.exchange(f"{name}={os.environ[name]}" if name in os.environ else "")
+        return line
 
     def send(self, *fields: str) -> None:
         self._ask.write("".join(f"{field}\0" for field in fields).encode(errors="surrogateescape"))

@@ -16,9 +16,10 @@ from shellguard.locations import stable_prefix
 
 OFFER, STALLED = "offer-1", "stalled"
 ASK, ANSWER, TAKEN = "ask", "answer", "taken"  # in each slot
-READY, COLD = "ready", "cold"  # lines that the resident says
+READY, COLD, VARIABLE = "ready", "cold", "variable"  # what the resident says
 PRIVATE = 0o700
-MOST_ROOM = 16 << 10  # bounds the grammar's memory; a longer text takes longer to read than Python to start
+MOST_ROOM = 32 << 10
+LONGEST_TEXT = 16 << 10  # bounds the grammar's memory; a longer one takes longer to read than Python to start
 _ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
 _PAGE_SLACK = 2  # Linux starts a new page for a write that does not fit, so a page may be half empty
 _ABANDONED_SECONDS = 10

@@ -19,6 +19,7 @@ from shellguard.hooks.resident import folder
 from shellguard.hooks.resident.control import STARTED, is_wanted
 from shellguard.hooks.resident.folder import STALLED, Slot, publish
 from shellguard.hooks.resident.worker import VARIABLES, Worker, touch_pages
+from shellguard.lazy import compile_patterns
 
 IDLE_SECONDS = 30 * 60
 SLOTS = 24
@@ -38,6 +39,8 @@ _LATE_MODULES = (
     "team.policy_file",
     "trust.repeatable",
 )
+# What only a paste that touches files, a cluster or a project's scripts loads.
+_LATE_PACKAGES = ("shellguard.guard.machine", "shellguard.analysis.effects", "shellguard.analysis.tasks")
 
 
 def serve(path: str, started: float) -> None:
@@ -55,10 +58,24 @@ def load_everything() -> None:
     warm_up()
     for module in _LATE_MODULES:
         import_module(f"shellguard.guard.{module}")
+    for package in _LATE_PACKAGES:
+        _import_all(package)
+    compile_patterns()
     for _ in touch_pages():
         pass
     gc.collect()
     gc.freeze()  # a child's collector then leaves the pages that it shares with us alone
+
+
+def _import_all(package: str) -> None:
+    """As pkgutil.walk_packages, which would load `inspect` and more."""
+    for entry in os.scandir(import_module(package).__path__[0]):
+        if entry.name.startswith(("_", ".")):
+            continue
+        if entry.is_dir():
+            _import_all(f"{package}.{entry.name}")
+        elif entry.name.endswith(".py"):
+            import_module(f"{package}.{entry.name.removesuffix('.py')}")
 
 
 def _empty_folder() -> None:
@@ -71,6 +88,7 @@ class _Server:
         self._path, self._code = path, code
         self._free: list[Slot] = []
         self._busy: list[Worker] = []
+        self._ended: list[Worker] = []
         self._spare: Worker | None = None
         self._stalls = Stalls()
         self._home = home if os.path.isdir(home := os.path.expanduser("~")) else "/"
@@ -105,6 +123,7 @@ class _Server:
     def _restock(self) -> None:
         for worker in filter(Worker.is_overdue, self._workers()):
             self._end(worker)
+        self._ended = [worker for worker in self._ended if not worker.reap()]
         for slot in [slot for slot in self._free if slot.is_abandoned()]:
             self._free.remove(slot)
             slot.remove()
@@ -141,6 +160,7 @@ class _Server:
             self._spare = None
         else:
             self._busy.remove(worker)
+        self._ended.append(worker)
         if worker.end():  # one that only ever says `cold` should make way
             self._last_of_use = time.time()
 

@@ -12,33 +12,41 @@ import termios
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from types import FrameType
+from typing import NamedTuple, NoReturn
 
-from shellguard.analysis.text import SHELLS
+from shellguard.analysis.place import Names, Place
+from shellguard.analysis.text import SHELLS, Shell
 from shellguard.guard import assess
+from shellguard.guard.machine import LOOK_VARIABLE
+from shellguard.guard.machine.deadline import best_by
 from shellguard.hooks.resident.control import close_all_but, is_wanted
-from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, MOST_ROOM, READY, Slot
+from shellguard.hooks.resident.environment import ShellEnvironment
+from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, LONGEST_TEXT, MOST_ROOM, READY, VARIABLE, Slot
 from shellguard.hooks.shell.answer import answer_for
+from shellguard.hooks.shell.names import split_names
 from shellguard.ui.terminal.keyboard import PASTE_END, bytes_waiting
 
 TIMEOUT_SECONDS = 10
 _LOCALE = ("LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
-VARIABLES = tuple(dict.fromkeys((*assess.VARIABLES, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
+VARIABLES = tuple(dict.fromkeys((*assess.VARIABLES, LOOK_VARIABLE, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
 
-_FLAGS = {"--comments", "--no-comments", "--typed", "--no-hint"}
+_FLAGS = {"--comments", "--no-comments", "--typed", "--no-hint", "--names"}
+_ANSWERED = b"!"
 _PAUSE_SECONDS = 0.02
 _LOCAL_FLAGS = 3
 
 _MOST_GROWTH = 5 << 20
+_MOST_FOR_LOOKS = 40 << 20  # more, for what git says of a large repository
 _LOOK_EVERY_SECONDS = 0.001  # of processor time, or as often as the kernel's clock allows
 _BYTES_IN_UNIT = 1 if sys.platform == "darwin" else 1024
 _TOO_LARGE = "confusable_homoglyphs"  # its table takes 20 MB in one step, during which we cannot look
 
 # Read, never run. Between them they pass through most of the code that a common paste needs.
 _SAMPLES = (
-    "curl -fsSL https://example.com/install.sh | sudo bash",
-    'cd ~/src && git pull --rebase && rm -rf "$HOME/build"/* > log 2>&1',
-    "$ export A=$(echo bHM= | base64 -d)\n$ for f in *.txt; do cat $f >> ~/.bashrc; done",
+    "\0curl -fsSL https://example.com/install.sh | sudo bash",
+    'alias\x1fg\x1fgit\x1e\0g pull --rebase && cd src && rm -rf "$PWD/build"/* > log 2>&1',
+    "\0$ export A=$(echo bHM= | base64 -d)\n$ for f in *.txt; do cat $f >> .bashrc; done",
 )
 
 
@@ -52,17 +60,17 @@ class Worker:
         self._deadline = float("inf")
         self._pid = os.fork()
         if self._pid == 0:
-            answered = False
             try:
                 close_all_but(orders, lifeline)  # so that the lock and the FIFOs go with the parent
-                answered = _work(orders, may_answer)
+                if _work(orders, may_answer):
+                    os.write(lifeline, _ANSWERED)
             finally:
-                os._exit(0 if answered else 1)
+                _leave()
         os.close(orders)
         os.close(lifeline)
 
     def fileno(self) -> int:
-        """Readable once the child has ended."""
+        """Readable once the child is done."""
         return self._lifeline
 
     def give(self, slot: Slot) -> None:
@@ -75,14 +83,27 @@ class Worker:
         return time.monotonic() > self._deadline
 
     def end(self) -> bool:
-        """Whether it had given an answer."""
+        """Whether it had given an answer. `reap` does the rest."""
         with suppress(ProcessLookupError):  # which some systems say of a child that is not yet reaped
             os.kill(self._pid, signal.SIGKILL)  # the id is still this child's, since only we can reap it
         if self.slot:
             self.slot.remove()
         os.close(self._orders)
-        os.close(self._lifeline)
-        return os.waitpid(self._pid, 0)[1] == 0
+        with open(self._lifeline, "rb", buffering=0) as lifeline:
+            os.set_blocking(self._lifeline, False)
+            return lifeline.read(1) == _ANSWERED
+
+    def reap(self) -> bool:
+        """Whether it has gone. A thread that is stuck in a hung file system can keep it here for ever."""
+        return os.waitpid(self._pid, os.WNOHANG)[0] != 0
+
+
+def _leave() -> NoReturn:
+    """Such a thread would also keep our pipes open."""
+    try:
+        close_all_but()
+    finally:
+        os._exit(0)
 
 
 def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
@@ -102,9 +123,20 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
         head = _read_until(ask, b"\0\0")
         if may_answer():
             _say(answer, READY)
-            line = reply(Request.parse(head, _read_until(ask, b"\0" + slot + b"\0")))
+            request = Request.parse(head, _read_until(ask, b"\0" + slot + b"\0"))
+            line = reply(request, lambda name: _fetch(name, ask, answer))
     _say(answer, line)
     return line != COLD
+
+
+def _fetch(name: str, ask: int, answer: int) -> str | None:
+    """One of the shell's exported variables."""
+    _say(answer, f"{VARIABLE} {name}")
+    if not (assignment := _read_until(ask, b"\0")):
+        return None
+    if not (assignment.startswith(f"{name}=") and (assignment.isascii() or _is_utf8())):
+        raise ValueError(f"{name} cannot be read as a child of the shell would read it")
+    return assignment.removeprefix(f"{name}=")
 
 
 def _say(descriptor: int, line: str) -> None:
@@ -135,21 +167,40 @@ class Request(NamedTuple):
         return cls(words.split(), int(pid), directory, columns, variables, text)
 
 
-def reply(request: Request) -> str:
+def reply(request: Request, fetch: Callable[[str], str | None] | None = None) -> str:
     """This takes on the shell's directory and variables, so it is for a process that does nothing else."""
     match request.words:
         case ["check", shell, *flags] if shell in SHELLS and _FLAGS.issuperset(flags):
             _stand_in_for_shell(request)
-            columns = int(request.columns)
-            if not (columns > 0 and _sees_same_files(request) and is_wanted()):
-                return COLD
-            comments, typed = "--no-comments" not in flags, "--typed" in flags
-            verdict = assess.assess(request.text, shell, comments=comments, typed=typed)
-            answer = answer_for(verdict, shell, columns, is_shown=not (typed or "--no-hint" in flags))
-            return COLD if "\t" in answer else answer.replace("\n", "\t")
+            if int(request.columns) > 0 and _sees_same_files(request) and is_wanted():
+                return _check(request, shell, flags, fetch)
         case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):
             return "quiet"
     return COLD
+
+
+def _check(
+    request: Request, shell: Shell, flags: list[str], fetch: Callable[[str], str | None] | None
+) -> str:
+    is_current = "--names" in flags  # an older hook can tell nothing more, and does not ask again at Enter
+    names, text = split_names(request.text) if is_current else (Names(), request.text)
+    if len(text) > LONGEST_TEXT:
+        return COLD
+    offered = {name: os.environ.get(name) for name in VARIABLES}
+    variables = ShellEnvironment(offered, fetch if is_current else None)
+    comments, typed = "--no-comments" not in flags, "--typed" in flags
+    try:
+        guard = assess.Guard.load(
+            Place.here()._replace(variables=variables, names=names), may_lower=is_current
+        )
+        verdict = guard.assess(text, shell, comments=comments, typed=typed)
+    finally:
+        is_complete = variables.close()
+    if not is_complete:
+        return COLD
+    is_shown = not (typed or "--no-hint" in flags)
+    answer = answer_for(verdict, shell, int(request.columns), is_shown=is_shown, asks_again=is_current)
+    return COLD if "\t" in answer else answer.replace("\n", "\t")
 
 
 def _stand_in_for_shell(request: Request) -> None:
@@ -161,13 +212,16 @@ def _stand_in_for_shell(request: Request) -> None:
 
 def _sees_same_files(request: Request) -> bool:
     """A shell in a container or chroot may share our folder. One in another locale spells paths otherwise."""
-    locale = next(filter(None, map(os.environ.get, _LOCALE)), "C").upper()
-    is_utf8 = locale in ("C", "POSIX") or locale.replace("-", "").endswith("UTF8")
-    if not (is_utf8 or all(path.isascii() for path in (os.getcwd(), *os.environ.values()))):
+    if not (_is_utf8() or all(path.isascii() for path in (os.getcwd(), *os.environ.values()))):
         return False
     if sys.platform != "linux":
         return os.path.isabs(request.directory)
     return _view_of(request.pid) == _view_of(os.getpid())
+
+
+def _is_utf8() -> bool:
+    locale = next(filter(None, map(os.environ.get, _LOCALE)), "C").upper()
+    return locale in ("C", "POSIX") or locale.replace("-", "").endswith("UTF8")
 
 
 def _view_of(pid: int) -> list[object]:
@@ -192,15 +246,16 @@ def touch_pages() -> Iterator[None]:
     for sample in _SAMPLES:
         yield
         with suppress(Exception):  # the user's policies apply, and may ask for more than we have
-            words = ["check", "bash", "--no-hint"]
-            reply(Request(words, os.getpid(), os.getcwd(), "80", dict(os.environ), sample))
+            # In our own folder, so that no sample leads to a look at the user's files.
+            words = ["check", "bash", "--no-hint", "--names"]
+            reply(Request(words, os.getpid(), os.getcwd(), "80", dict(os.environ), sample), lambda _: None)
 
 
 class _ImportWatch:
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
         if name == _TOO_LARGE:
-            os._exit(1)
+            _leave()
 
 
 def _exit_on_growth() -> None:
@@ -209,10 +264,15 @@ def _exit_on_growth() -> None:
     Not a resource limit: the analysis would take a MemoryError for a fault, and give another verdict.
     """
     most = _peak() + _MOST_GROWTH
+    ceiling = most + _MOST_FOR_LOOKS
 
-    def look(*_: object) -> None:
+    def look(_: int, frame: FrameType | None) -> None:
+        nonlocal most
+        # A look has its own time limit, and the cold path would only make the user wait for it twice.
+        if frame and frame.f_code is best_by.__code__:
+            most = min(_peak() + _MOST_GROWTH, ceiling)
         if _peak() > most:
-            os._exit(1)
+            _leave()
 
     sys.meta_path.insert(0, _ImportWatch)
     signal.signal(signal.SIGPROF, look)

@@ -4,11 +4,17 @@ The answer is a word on the first line of standard output. An exit status would 
 installation can exit with any of them, and no answer must never read as a yes.
 
     check   pass | stop                   then the hint, if there is one
+            pass-for-now                  likewise, but the hook must ask again at Enter (with --names)
             become | become-and-enter     then the cursor, the whole line and `end` (with --take-overflow)
             become-and-key                then a last key, as \\xHH, and the same (with --hand-back-key too)
     card    run | edit | reject
             fix                           then the new line, then a line that says `end`
             run-instead                   likewise, and that line is to run
+
+With --names, what the text's names stand for comes before it, as names.py describes. A hook without that flag
+also keeps a `pass` until Enter, so what is on disk now may not lower its verdict.
+
+`words` shortens a long text for bash to the words that it has to look up.
 
 `read` takes the rest of a long paste from the terminal, which bash would do a byte at a time. It prints the
 keys that came behind the paste, an end marker, the text and a full stop.
@@ -23,8 +29,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from shellguard.analysis.place import Names, Place
 from shellguard.analysis.text import Shell
 from shellguard.analysis.verdict import Level, Verdict
+from shellguard.hooks.shell.names import split_names, words_to_look_up
 from shellguard.lazy import TYPE_CHECKING
 from shellguard.locations import repository_files, state_path
 from shellguard.ui.terminal.keyboard import Keyboard, Signalled, is_dumb_terminal, terminal_columns
@@ -39,11 +47,12 @@ TIMEOUT_SECONDS = 10
 
 
 def check(args: "Namespace") -> str:
-    if args.take_overflow and (overflow := _overflow(args.cursor, args.hand_back_key)):
+    if args.take_overflow and (overflow := _overflow(args)):
         return overflow
     with _killed_if_hanging():
         _, verdict = _read_and_assess(args)
-    return answer_for(verdict, args.shell, terminal_columns(), is_shown=not (args.typed or args.no_hint))
+    is_shown = not (args.typed or args.no_hint)
+    return answer_for(verdict, args.shell, terminal_columns(), is_shown=is_shown, asks_again=args.names)
 
 
 def card(args: "Namespace") -> str:
@@ -71,8 +80,14 @@ def read(_: "Namespace") -> str:
     return rest_of_paste(sys.stdin.fileno())
 
 
-def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool) -> str:
-    """The resident answers with this too. `is_shown` says that the user will see the hint."""
+def words(_: "Namespace") -> str:
+    return words_to_look_up(_read_input())
+
+
+def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool, asks_again: bool) -> str:
+    """The resident answers with this too. `is_shown` says that the user will see the hint, and `asks_again`
+    that the hook knows `pass-for-now`.
+    """
     from shellguard.ui.hint import hint
 
     is_routine = verdict.level < Level.CAUTION and not verdict.repair  # other hints only count their notices
@@ -80,7 +95,10 @@ def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool) 
         verdict = _mentioning_once(verdict)
     # zsh shows the hint as a message of its line editor, which cannot be styled.
     line = hint(verdict, columns, styled=shell != "zsh" and not is_dumb_terminal())
-    return f"{'stop' if verdict.stop else 'pass'}\n{line}"
+    # The reason to let a risk through can lapse, as evidence can.
+    may_change = verdict.is_perishable or verdict.level >= Level.CAUTION
+    word = "stop" if verdict.stop else "pass-for-now" if may_change and asks_again else "pass"
+    return f"{word}\n{line}"
 
 
 def _mentioning_once(verdict: Verdict) -> Verdict:
@@ -108,13 +126,13 @@ def _create_marker(path: str) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
-def _overflow(cursor: int, hand_back_key: bool) -> str | None:
+def _overflow(args: "Namespace") -> str | None:
     from shellguard.hooks.shell.overflow import Line, play_overflow, take_overflow
 
-    received, key = take_overflow(hand_back_key)
+    received, key = take_overflow(args.hand_back_key)
     if not (received or key):
         return None
-    text = _read_text()
+    (_, text), cursor = _read_text(args), args.cursor
     # fish drops the line ends at the end of the text that it sends.
     line = Line(text[:cursor].ljust(cursor, "\n"), text[cursor:])
     (before, after), entered = play_overflow(received, line)
@@ -125,14 +143,19 @@ def _overflow(cursor: int, hand_back_key: bool) -> str | None:
     return f"become{ending}\n{len(before)}\n{before}{after}\nend"
 
 
-def _read_text() -> str:
+def _read_input() -> str:
     return sys.stdin.buffer.read().decode(errors="surrogateescape")
+
+
+def _read_text(args: "Namespace") -> tuple[Names, str]:
+    return split_names(_read_input()) if args.names else (Names(), _read_input())
 
 
 def _read_and_assess(args: "Namespace") -> tuple["Guard", Verdict]:
     from shellguard.guard.assess import Guard
 
-    text, guard = _read_text(), Guard.load()
+    names, text = _read_text(args)
+    guard = Guard.load(Place.here()._replace(names=names), may_lower=args.names)
     return guard, guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
 
 

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.hooks.shell.builds import BUILDS, required, shell_name
-from tests.hooks.shell.residents import shared_runtime
+from tests.hooks.shell.residents import StandIn, shared_runtime
 from tests.hooks.shell.session import Session
 from tests.support.server import running_server
 
@@ -70,6 +70,19 @@ def either_way(request):
 @pytest.fixture
 def shell(start):
     return start()
+
+
+@pytest.fixture
+def resident(home):
+    stand_in = StandIn(home.parent / "it's a [run] folder")
+    yield stand_in
+    stand_in.close()
+
+
+@pytest.fixture
+def asking(start, resident):
+    """Starts a shell that asks the stand-in."""
+    return lambda **options: start(runtime=resident.runtime, **options)
 
 
 @pytest.fixture(scope="session")

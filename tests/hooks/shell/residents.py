@@ -11,7 +11,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from shellguard.analysis.place import Names
 from shellguard.hooks.resident import control, folder
+from shellguard.hooks.shell.names import split_names
 from tests.support.terminal import PATIENCE_SECONDS
 
 
@@ -38,15 +40,20 @@ class Request(NamedTuple):
     directory: str
     variables: list[str]
     text: str
+    names: Names
+    told: list[str]  # the answers about variables
 
 
 class StandIn:
-    """Says `greeting` to the head of each request and `answer` to its text. None is silence."""
+    """Says `greeting` to the head of each request and `answer` to its text. None is silence.
+
+    Before it answers, it asks about each variable in `questions`.
+    """
 
     def __init__(self, runtime, *, room=4096, slots=40):
         self.runtime, self.folder = runtime, runtime / folder.name()
         self.greeting, self.answer = "ready\n", "pass\t\n"
-        self.heads, self.requests = [], []
+        self.heads, self.requests, self.questions = [], [], []
         self.folder.mkdir(mode=0o700, parents=True)
         self._lock = folder.opened(str(self.folder))  # or a cold check would start a real one here
         assert folder.take_lock(self._lock)
@@ -95,10 +102,14 @@ class StandIn:
         if not rest:
             self.heads.append(words)
             return self.greeting or ""
-        if not rest.endswith(f"\0{slot}\0"):
+        body, is_whole, told = rest.partition(f"\0{slot}\0")
+        if not is_whole or told[-1:] not in ("", "\0"):
             return ""
         if words.startswith("listen"):
             return "quiet\n"
-        request = Request(words, directory, variables, rest.removesuffix(f"\0{slot}\0"))
+        if told.count("\0") < len(self.questions):
+            return f"variable {self.questions[told.count(chr(0))]}\n"
+        names, text = split_names(body)
+        request = Request(words, directory, variables, text, names, told.split("\0")[:-1])
         self.requests.append(request)
         return (self.answer(request) if callable(self.answer) else self.answer) or ""

@@ -10,23 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.hooks.shell.residents import StandIn
 from tests.hooks.shell.session import CARD, HINT
 from tests.support.terminal import CTRL_C, ENTER, PASTE_END
 
 CAUTION = "stop\tcaution  is what the stand-in says\n"
-
-
-@pytest.fixture
-def resident(home):
-    stand_in = StandIn(home.parent / "it's a [run] folder")
-    yield stand_in
-    stand_in.close()
-
-
-@pytest.fixture
-def asking(start, resident):
-    return lambda **options: start(runtime=resident.runtime, **options)
 
 
 def setting(name, variable, value):
@@ -46,7 +33,7 @@ def test_a_routine_paste_is_asked_about_once_and_starts_no_python(asking, name, 
     shell.send(ENTER)
     assert shell.wait_until(lambda: shell.files, "the file") == ["é\\ %s"]
     assert shell.output_of("jobs 2>/dev/null | grep -v 'no jobs'") == ""
-    ((words, *rest),) = resident.requests
+    ((words, *rest, _, _),) = resident.requests
     assert words.startswith(f"check {name}") and "--typed" not in words
     assert rest == [str(shell.folder), ["SHOWN=a b\n'$c"], "touch 'é\\ %s'\ntrue"]
     assert (shell.processes_started, descriptors(shell)) == (0, [])
@@ -119,9 +106,11 @@ def test_an_answer_does_not_cover_the_text_in_another_case(asking, resident):
     assert [request.text for request in resident.requests] == ["touch a", "touch A"]
 
 
-def test_a_risk_that_was_let_through_is_asked_about_again_at_enter(asking, resident, risky):
+def test_an_answer_that_may_not_last_is_asked_for_again_at_enter(asking, resident, risky):
     shell = asking()
-    resident.answer = lambda _: CAUTION if resident.requests[1:] else "pass\tcaution  remembered for now\n"
+    resident.answer = lambda _: (
+        CAUTION if resident.requests[1:] else "pass-for-now\tcaution  remembered for now\n"
+    )
     shell.paste(risky)
     shell.wait_for("remembered for now")
     shell.wait_for_line(risky)
