@@ -93,6 +93,35 @@ class Deletes(NamedTuple):
     recursive: bool
     selective: bool = False  # only those that pass some test
     fallback: Fallback | None = None
+    asks: bool = False  # the user, about each file
+
+
+class Copies(NamedTuple):
+    """A copy, move, link or archive in full, for a look at the files. It is given only in place."""
+
+    site: Site
+    source: str | None  # None if it is on another machine, as is `target`
+    target: str | None
+    how: Literal["copy", "move", "link", "sync", "mirror", "archive"] = "copy"  # a mirror deletes too
+    recursive: bool = True
+    goes_inside: bool | None = None  # of the target, under its own name. None: if that is a folder
+    replaces: bool = True  # a file that is in its way
+    # Each pattern, after "+" if it is taken, "-" if it is left out, or "." for a file of those.
+    # None if they cannot be told.
+    filters: tuple[tuple[str, str], ...] | None = ()
+    deletes_excluded: bool = False
+    is_certain: bool = False  # no condition stands before it
+    covers: "tuple[Effect, ...]" = ()  # what stands for it in a reading of the text alone
+
+
+class Finds(NamedTuple):
+    """A run of `find` in full, for a look at the files. It is given only in place."""
+
+    site: Site
+    start: str
+    spelled: str  # the start as it was written, which `-path` compares with
+    terms: tuple[tuple[str, str], ...]  # each test, action and operator, with the first word that it takes
+    patterns: tuple[str, ...]  # the paths that stand for what it finds in other effects
 
 
 class ChangesAccess(NamedTuple):
@@ -206,6 +235,15 @@ class Unresolved(NamedTuple):
     what: str  # "runs setup.sh, which was not read: it is not there"
 
 
+class Loses(NamedTuple):
+    """Files or history that exist nowhere else. It is found in place, never predicted."""
+
+    site: Site
+    what: str  # "deletes billing/invoice.py, which exists nowhere else"
+    is_minor: bool = False  # one plainly named file, or output that is written again
+    facts: tuple[str, ...] = ()
+
+
 class Hits(NamedTuple):
     """A change to a cluster, account, workspace or database. It is found in place, never predicted."""
 
@@ -246,6 +284,8 @@ Effect = (
     | Reads
     | Writes
     | Deletes
+    | Copies
+    | Finds
     | ChangesAccess
     | Connects
     | Sends
@@ -257,6 +297,7 @@ Effect = (
     | Holds
     | Unread
     | Unresolved
+    | Loses
     | Hits
     | Exposes
     | Harms

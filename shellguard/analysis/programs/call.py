@@ -7,7 +7,16 @@ from shellguard.analysis.effects.paths import EVERYTHING_BELOW, as_text
 from shellguard.analysis.effects.scope import ERREXIT, Afterwards, Frame
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
 from shellguard.analysis.effects.variables import set_variable
-from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Inside, Site
+from shellguard.analysis.effects.vocabulary import (
+    Change,
+    Changes,
+    Copies,
+    Deletes,
+    Effect,
+    Inside,
+    Site,
+    Writes,
+)
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.text import Dialect, Shell
 from shellguard.lazy import TYPE_CHECKING
@@ -29,6 +38,11 @@ class Call:
     @property
     def site(self) -> Site:
         return self.frame.site
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it runs here and now, on files that can be looked at."""
+        return self.walker.local.applies(self.frame)
 
     @property
     def stdin(self) -> Value:
@@ -118,7 +132,21 @@ class Call:
         self.write(name, content)
         return EMPTY
 
-    def delete(self, name: Value, *, recursive: bool, selective: bool = False) -> None:
+    def copies(self, copies: Copies) -> None:
+        if self.is_in_place:
+            self.emit(copies._replace(is_certain=not self.walker.scope.branch_depth))
+
+    def copying(self, copies: Copies) -> Afterwards:
+        """In place, `copies` speaks for the writes and deletes of its `with` block."""
+        effects, start = self.walker.effects, len(self.walker.effects)
+
+        def emit() -> None:
+            covers = tuple(each for each in effects[start:] if isinstance(each, Writes | Deletes))
+            self.copies(copies._replace(covers=covers))
+
+        return Afterwards(emit)
+
+    def delete(self, name: Value, *, recursive: bool, selective: bool = False, asks: bool = False) -> None:
         if not name.text:
             return
         if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
@@ -133,7 +161,8 @@ class Call:
         written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
         if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
             recursive = recursive or path.endswith(EVERYTHING_BELOW)
-            self.emit(Deletes(self.site, path, recursive, selective, directories.fallback(name, self.frame)))
+            fallback = directories.fallback(name, self.frame)
+            self.emit(Deletes(self.site, path, recursive, selective, fallback, asks))
 
     def run(
         self, words: Sequence[Value], *, folder: Value | None = None, settings: Sequence[Value] = ()

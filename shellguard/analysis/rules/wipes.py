@@ -5,8 +5,8 @@ import re
 from shellguard.analysis.effects.paths import as_text, resolve
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
 from shellguard.analysis.effects.values import emptied, shown
-from shellguard.analysis.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Writes
-from shellguard.analysis.rules.rule import Tag, changed, rule
+from shellguard.analysis.effects.vocabulary import Change, Changes, ChangesAccess, Deletes, Loses, Writes
+from shellguard.analysis.rules.rule import Hit, Tag, changed, rule
 from shellguard.analysis.rules.stakes import SETTINGS, Stake, stake_in, vital_name, whole_folder
 from shellguard.analysis.verdict import Level
 from shellguard.lazy import regex
@@ -177,6 +177,41 @@ def overwrites_file(effect: Writes) -> str | None:
     ):
         return f"overwrites {shown(effect.path)}"
     return None
+
+
+@rule(
+    "loses-only-copy",
+    Level.CAUTION,
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    in_place=True,
+    consequence=_NO_UNDO,
+    advice="Commit or copy what you want to keep first.",
+    fires=["rm -rf billing", "find . -name '*.env' -delete", "cp .env.example .env", "echo A=1 > .env"],
+    quiet=["rm -rf dist docs debug.log", "cp .env .env.bak && cp .env.example .env", "rm notes.txt"],
+)
+def loses_only_copy(effect: Loses) -> Hit | None:
+    """A delete or an overwrite takes something that exists nowhere else: uncommitted changes, untracked
+    files, ignored files that cannot be rebuilt, unpushed history, or files outside any repository. So may
+    a recursive delete that there was no time to look into.
+    """
+    return None if effect.is_minor else Hit(effect.what, facts=effect.facts)
+
+
+@rule(
+    "has-no-copy",
+    Level.NOTE,
+    tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
+    in_place=True,
+    consequence=_NO_UNDO,
+    advice="Copy it first if you may want it back.",
+    fires=["rm notes.txt", "date > notes.txt"],
+    quiet=["rm README.md", "date >> notes.txt", "date > today.txt"],
+)
+def has_no_copy(effect: Loses) -> Hit | None:
+    """One plainly named file is removed, or an output file is written again, and git has no copy of it.
+    It holds no settings, keys or data.
+    """
+    return Hit(effect.what, facts=effect.facts) if effect.is_minor else None
 
 
 @rule(

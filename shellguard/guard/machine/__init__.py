@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from shellguard.analysis.analyser import analyse
-from shellguard.analysis.effects.vocabulary import Change, Changes, Deletes, Effect, Runs, Writes
+from shellguard.analysis.effects.vocabulary import Change, Changes, Copies, Deletes, Effect, Runs, Writes
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import Tag, gravest_first, has_tag
@@ -106,6 +106,8 @@ def _may_lose_files(effect: Effect) -> bool:
         return False
     if isinstance(effect, Writes):
         return effect.replaces and not effect.path.startswith("/dev/")
+    if isinstance(effect, Copies):
+        return effect.target is not None and effect.how != "archive"
     return isinstance(effect, Deletes) or (isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK)
 
 

@@ -24,6 +24,10 @@ class Deadline(NamedTuple):
     def left(self) -> float:
         return max(0.0, self.end - self.clock())
 
+    def check(self) -> None:
+        if self.clock() >= self.end:
+            raise TimeoutError
+
     def share(self, fraction: float) -> "Deadline":
         """An earlier deadline, after this much of the time that is left."""
         return Deadline.after(self.left * fraction, self.clock)

@@ -1,6 +1,7 @@
 """Packing and unpacking. What an archive holds came from wherever the archive did."""
 
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, join, unknown
+from shellguard.analysis.effects.vocabulary import Copies
 from shellguard.analysis.programs.call import Call
 
 _ZIP_LISTS = ("-x", "--exclude", "-i", "--include")
@@ -38,6 +39,14 @@ def _pack(call: Call, archive: Value | None, folder: Value | None) -> Value:
         join([folder, name], "/") if folder and not name.text.startswith(("/", HOME)) else name
         for name in (*options.operands, *options.values("--add-file"))
     ]
+    excluded = [each.text for each in options.values("--exclude")]
+    is_whole = not any(
+        name.startswith(("--exclude-", "--newer", "--no-recursion", "--listed"))
+        for each in options.given
+        for name in each.names
+    )
+    if archive and is_whole:
+        _keep(call, archive, members, excluded)
     if options.has("--remove-files"):
         for member in members:
             call.delete(member, recursive=True)
@@ -45,7 +54,22 @@ def _pack(call: Call, archive: Value | None, folder: Value | None) -> Value:
     content = unknown(call.input([*members, *map(call.stdin.with_text, listed)], recursive=True))
     if program := options.value("--use-compress-program"):
         call.fed(content).run_shell(program)
+    if archive and not options.has("--create") and call.is_in_place:
+        call.write(archive, content, append=True)
+        return EMPTY
     return call.output(archive, content)
+
+
+def _keep(
+    call: Call, archive: Value, members: list[Value], excluded: list[str], *, recursive: bool = True
+) -> None:
+    """An archive is a copy of its members."""
+    filters = tuple(("-", pattern.removeprefix("./")) for pattern in excluded)
+    for member in members if call.is_in_place and archive.text != "-" else ():
+        copies = Copies(
+            call.site, call.path(member), call.path(archive), "archive", recursive, filters=filters
+        )
+        call.copies(copies)
 
 
 def _with_dashes(call: Call) -> Call:
@@ -85,6 +109,9 @@ def zip_(call: Call) -> Value | None:
         return None
     archive, *members = options.operands
     output = call.output(archive, unknown(call.input(members, recursive=True)))
+    if not {"-i", "--include"} & {*call.words}:
+        excluded = [each.text for each in call.arguments if each not in options.arguments]
+        _keep(call, archive, members, excluded, recursive=options.has("--recurse-paths"))
     if options.has("--move"):
         for member in members:
             call.delete(member, recursive=options.has("--recurse-paths"))

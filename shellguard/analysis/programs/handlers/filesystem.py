@@ -7,7 +7,7 @@ from itertools import takewhile
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.sensitive_paths import own_file
 from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, Value, unknown
-from shellguard.analysis.effects.vocabulary import ChangesAccess
+from shellguard.analysis.effects.vocabulary import ChangesAccess, Copies
 from shellguard.analysis.programs.call import Call
 
 # Folders whose names do not give them away.
@@ -22,8 +22,18 @@ def rm(call: Call) -> Value:
     leading = takewhile(lambda word: word.startswith("-") and word != "--", call.words)
     if not any(word in ("--help", "--version") for word in leading):
         for name in call.options.operands:
-            call.delete(name, recursive=call.options.has("--recursive"))
+            call.delete(name, recursive=call.options.has("--recursive"), asks=_asks_for_each(call))
     return EMPTY
+
+
+def _asks_for_each(call: Call) -> bool:
+    """Of `-i` and `-f`, the last counts. `-I` asks once, and names no file."""
+    choices = [
+        each for each in call.options.given if {"--force", "-i", "-I", "--interactive"} & {*each.names}
+    ]
+    if not choices or {"--force", "-I"} & {*choices[-1].names}:
+        return False
+    return choices[-1].value is None or choices[-1].value.text in ("always", "yes")
 
 
 def delete_trees(call: Call) -> Value:
@@ -68,12 +78,25 @@ def copy_or_move(call: Call) -> Value:
         target = target.with_text(target.text + "/")
     recursive = call.name in ("mv", "ditto") or options.has("--recursive --archive")
     for source in sources:
-        written = copy(call, source, target, recursive=recursive, keeps_old=_keeps_old(call))
+        with call.copying(_in_full(call, source, target, recursive=recursive)):
+            written = copy(call, source, target, recursive=recursive, keeps_old=_keeps_old(call))
+            if call.name == "mv" and _is_vital(call.path(source)) and target.text != "/dev/null":
+                call.delete(source, recursive=True)
         if mode := options.value("--mode"):
             call.emit(ChangesAccess(call.site, call.path(written), False, mode.text))
-        if call.name == "mv" and (target.text == "/dev/null" or _is_vital(call.path(source))):
+        if call.name == "mv" and target.text == "/dev/null":
             call.delete(source, recursive=True)
     return EMPTY
+
+
+def _in_full(call: Call, source: Value, target: Value, *, recursive: bool) -> Copies:
+    copies = Copies(call.site, call.path(source), call.path(target), "copy", recursive)
+    is_content = call.name == "ditto" or source.text.rpartition("/")[2] == "."
+    if is_content or call.options.has("--no-target-directory" + " -n" * (call.name == "ln")):
+        copies = copies._replace(goes_inside=False)
+    if call.name in ("mv", "ln"):
+        copies = copies._replace(how="move" if call.name == "mv" else "link")
+    return copies._replace(replaces=not _keeps_old(call))
 
 
 def _keeps_old(call: Call) -> bool:
@@ -162,6 +185,8 @@ def ls(call: Call) -> Value | None:
     """All that is in the folder, for `ls | xargs rm`."""
     if call.words[:1] == ["-d"]:
         return Value("".join(f"{word}\n" for word in call.words[1:]))
+    if call.is_in_place and call.words in (["-A"], ["-a"]):
+        return Value("*\n.*\n")
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None
 
 

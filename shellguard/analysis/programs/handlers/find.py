@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, join, never_empty, unknown
+from shellguard.analysis.effects.vocabulary import Finds
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.wrappers import filled
 from shellguard.analysis.programs.invocation import Invocation
@@ -17,7 +18,7 @@ _WRITERS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NEGATIONS = frozenset({"!", "-not"})
 # These leave out little or nothing.
 _BROAD = _WRITERS | frozenset(
-    "-type -xtype -d -depth -mindepth -maxdepth -xdev -mount -print -print0 -printf -ls -delete -follow"
+    "-exec -type -xtype -d -depth -mindepth -maxdepth -xdev -mount -print -print0 -printf -ls -delete -follow"
     " -noleaf -prune -true -a -and -o -or -not -writable -readable -regextype -daystart -warn -nowarn"
     " -ignore_readdir_race -noignore_readdir_race -H -L -P -E -x -s".split()
 )
@@ -39,7 +40,12 @@ def find(call: Call) -> Value:
     order = [term.name for term in terms]
     # `-delete` acts where it stands, so tests that come after it hold nothing back.
     names = _names(terms[: order.index("-delete")] if "-delete" in order else terms)
-    found = _below(starts or [Value(".")], names)
+    starts = starts or [Value(".")]
+    found = _below(starts, names)
+    for start in starts if call.is_in_place else ():
+        patterns = tuple(map(call.path, _below([start], names)))
+        expressed = tuple((term.name, term.value.text) for term in terms)
+        call.emit(Finds(call.site, call.path(start), start.text, expressed, patterns))
     for term in terms:
         if term.name in _WRITERS:
             call.write(term.value, unknown())
@@ -113,6 +119,7 @@ def _split(call: Call, expression: list[Value]) -> tuple[list[_Term], list[list[
     for argument in waiting:
         if argument.text in _RUNNERS:
             commands.append(list(takewhile(lambda each: each.text not in (";", "+"), waiting)))
+            terms.append(_Term("-exec", *commands[-1][:1]))
             continue
         _, takes = declared.get(argument.text, ((), ""))
         values = [next(waiting, EMPTY) for _ in range(takes.count("="))]

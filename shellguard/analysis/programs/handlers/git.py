@@ -48,6 +48,8 @@ def checkout(call: Call) -> None:
     """Its operand may be a branch, which is harmless, or a file, whose changes are lost."""
     options, words = call.options, [each.text for each in call.rest]
     names_files = len(words) > 1 or any(re.fullmatch(_FILES, word[-200:]) for word in words)
+    if words and call.walker.local.kind(call.path(call.rest[0]), call.frame) in ("file", "folder"):
+        names_files = True
     if (
         names_files or options.after_dashes or options.has("--pathspec-from-file")
     ) and not options.only_looks:

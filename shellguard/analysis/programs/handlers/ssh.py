@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import EMPTY, HOME, From, Value, join, shown, unknown
-from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
+from shellguard.analysis.effects.vocabulary import Change, Connects, Copies, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.filesystem import copy
 from shellguard.analysis.programs.handlers.shells import run_stdin
@@ -21,6 +21,9 @@ _RSYNC_DELETES = (
     "--delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded"
     " --delete-missing-args"
 )
+_RSYNC_CHOOSES_OTHERWISE = (
+    "--include-from --files-from --cvs-exclude -F --relative --max-size --min-size --existing --max-delete"
+)
 
 
 class _Location(NamedTuple):
@@ -33,6 +36,10 @@ def _location(operand: Value) -> _Location:
     return (
         _Location(remote[1] or remote[2], operand.with_text(remote[3])) if remote else _Location("", operand)
     )
+
+
+def _here(call: Call, location: _Location) -> str | None:
+    return None if location.host else call.path(location.path)
 
 
 def _name_of(login: str) -> str:
@@ -87,7 +94,10 @@ def scp(call: Call) -> Value:
     _run_local_commands(call)
     if len(call.options.operands) > 1 and not call.options.only_looks:
         *sources, target = map(_location, call.options.operands)
-        _transfer(call, sources, target, recursive=call.options.has("-r"))
+        recursive = call.options.has("-r")
+        for source in sources:
+            with call.copying(Copies(call.site, _here(call, source), _here(call, target), "copy", recursive)):
+                _transfer(call, source, target, recursive=recursive)
     return EMPTY
 
 
@@ -125,11 +135,55 @@ def rsync(call: Call) -> Value:
     if len(locations) < 2 or options.only_looks:
         return EMPTY
     *sources, target = locations
-    _transfer(call, sources, target, recursive=options.has("--recursive --archive"))
-    if options.has(_RSYNC_DELETES) and any(map(_stands_for_its_content, sources)):
+    for source in sources:
+        with call.copying(_rsync_in_full(call, source, target, is_alone=len(sources) == 1)):
+            _transfer(call, source, target, recursive=options.has("--recursive --archive"))
+            if len(sources) == 1:
+                _mirror(call, sources, target)
+    if len(sources) > 1:
+        _mirror(call, sources, target)
+    return EMPTY
+
+
+def _mirror(call: Call, sources: list[_Location], target: _Location) -> None:
+    if call.options.has(_RSYNC_DELETES) and any(map(_stands_for_its_content, sources)):
         there = call.elsewhere(f"on {_name_of(target.host)}") if target.host else call
         there.delete(target.path.with_text(f"{target.path.text or HOME}/*"), recursive=True, selective=True)
-    return EMPTY
+
+
+def _rsync_in_full(call: Call, source: _Location, target: _Location, *, is_alone: bool) -> Copies:
+    options, is_content = call.options, _stands_for_its_content(source)
+    # What one of several sources lacks, another may have.
+    mirrors = options.has(_RSYNC_DELETES) and (is_alone or not is_content) and not options.has("--backup")
+    return Copies(
+        call.site,
+        _here(call, source),
+        _here(call, target),
+        "mirror" if mirrors else "sync",
+        options.has("--recursive --archive"),
+        False if is_content else None,
+        not options.has("--backup --ignore-existing"),
+        _rsync_filters(call),
+        options.has("--delete-excluded"),
+    )
+
+
+def _rsync_filters(call: Call) -> tuple[tuple[str, str], ...] | None:
+    if call.options.has(_RSYNC_CHOOSES_OTHERWISE):
+        return None
+    filters = []
+    for option in call.options.given:
+        name, value = option.names[-1], option.value or EMPTY
+        if name in ("--exclude", "--include"):
+            filters.append(("-" if name == "--exclude" else "+", value.text))
+        elif name == "--exclude-from":
+            filters.append((".", call.path(value)))
+        elif name == "--filter":
+            kind, _, pattern = value.text.partition(" ")
+            if kind not in ("-", "exclude", "+", "include"):
+                return None
+            filters.append(("-" if kind in ("-", "exclude") else "+", pattern))
+    return tuple(filters)
 
 
 def _is_plain_ssh(command: Value) -> bool:
@@ -145,17 +199,16 @@ def _stands_for_its_content(source: _Location) -> bool:
     return posixpath.basename(source.path.text) in ("", ".") and bool(source.host or source.path.text)
 
 
-def _transfer(call: Call, sources: list[_Location], target: _Location, *, recursive: bool) -> None:
-    for source in sources:
-        if source.host:
-            call.emit(Connects(call.site, source.host))
-            if not target.host:
-                _receive(call, source, target.path, recursive=recursive)
-        elif target.host:
-            call.emit(Connects(call.site, target.host))
-            _send(call, source.path, target, recursive=recursive)
-        else:
-            copy(call, source.path, target.path, recursive=recursive)
+def _transfer(call: Call, source: _Location, target: _Location, *, recursive: bool) -> None:
+    if source.host:
+        call.emit(Connects(call.site, source.host))
+        if not target.host:
+            _receive(call, source, target.path, recursive=recursive)
+    elif target.host:
+        call.emit(Connects(call.site, target.host))
+        _send(call, source.path, target, recursive=recursive)
+    else:
+        copy(call, source.path, target.path, recursive=recursive)
 
 
 def _send(call: Call, source: Value, target: _Location, *, recursive: bool) -> None:

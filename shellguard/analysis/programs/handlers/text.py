@@ -70,6 +70,14 @@ def cat(call: Call) -> Value:
     return call.input(call.options.operands)
 
 
+def sort(call: Call) -> Value:
+    lines, output = cat(call), call.options.value("--output")
+    if output and output.text in call.options.words:  # an edit in place
+        call.write(output, lines, append=True)
+        return EMPTY
+    return call.output(output, lines)
+
+
 def standard_input(call: Call) -> Value:
     return call.stdin
 

@@ -56,7 +56,13 @@ def _file_name(url: Value, folder: Value | None) -> Value:
 
 def _save(call: Call, url: Value, body: Value, folder: Value | None) -> None:
     name = _file_name(url, folder)
-    call.write(name, body)
+    # wget and aria2c give the new file another name.
+    is_renamed = (
+        call.is_in_place and call.name in ("wget", "aria2c") and not call.options.has("-N --timestamping")
+    )
+    call.write(
+        name, body, append=is_renamed and call.walker.local.kind_by_now(call.path(name), call.frame) == "file"
+    )
     if name.text.endswith(HOLE) or "?" in url.text:  # the server may choose the name
         call.walker.files.unpack(call.path(folder or Value(".")), body, among_others=not folder)
 

@@ -1,0 +1,244 @@
+"""What a copy, a move or an rsync would write over or delete, and the copies that it leaves."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from io import BufferedReader
+
+from shellguard.analysis.effects.values import has_hole
+from shellguard.analysis.effects.vocabulary import Copies
+from shellguard.guard.machine.losses import worth
+from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
+from shellguard.guard.machine.losses.layout import Saving, rebased
+from shellguard.guard.machine.losses.look import Look
+
+_ELSEWHERE = "/\0elsewhere"  # no real path has such a name
+_MOST_COMPARED = 8 << 20
+_MOST_FILTER_BYTES = 64 << 10
+_CLOCK_SLACK = 2.0  # seconds; FAT keeps no finer times
+_WILDCARDS = {"***": ".*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+_Filter = Callable[[str, bool], bool]  # whether it leaves out this name, which may be a folder's
+
+
+def weigh_copy(look: Look, copies: Copies, evidence: Evidence) -> None:
+    if copies.source is None or has_hole(copies.source):
+        _from_elsewhere(look, copies, evidence)
+        return
+    for source in look.paths(copies.source, copies.site):
+        _Copy(look, copies, source, evidence).weigh()
+
+
+def _from_elsewhere(look: Look, copies: Copies, evidence: Evidence) -> None:
+    """Its source cannot be seen, so only the files that it names are sure to be hit."""
+    if copies.target is None or copies.how == "archive":
+        return
+    target = look.located(copies.target, follows=True)
+    if not look.layout.is_folder(target):
+        named = [target]
+    elif copies.how == "mirror" and copies.goes_inside is False:
+        # A mirror is meant to be written over. Settings and keys are hardly ever at its source.
+        seen = Evidence(evidence.effects, "delete")
+        leaves_out = _filter(look, copies)
+        look.take([target], seen, lambda item: False)
+        evidence.verb, evidence.is_certain = "delete", False
+        evidence.has_gaps = seen.has_loss or not seen.is_complete
+        grave = [each for each in seen.files if each.is_precious or each.standing == "changed"]
+        evidence.files += [each for each in grave if not _is_left_out(leaves_out, target, each.path)]
+        return
+    else:
+        evidence.has_gaps = True
+        written = [each.path for each in copies.covers if not has_hole(getattr(each, "path", ""))]
+        named = [path for path in map(look.located, written) if os.path.isfile(path)]
+    if copies.replaces:
+        look.take(named, evidence, _is_output)
+
+
+class _Copy:
+    """Of one file or folder."""
+
+    def __init__(self, look: Look, copies: Copies, source: str, evidence: Evidence) -> None:
+        self._look = look
+        self._layout = look.layout
+        self._copies = copies
+        self._source = source if copies.how in ("move", "link") else os.path.realpath(source)
+        self._name = os.path.basename(source)
+        self._evidence = evidence
+        self._is_folder = self._layout.is_folder(self._source)
+        self._leaves_out = _filter(look, copies)
+        # Patterns start where the transfer does, which is above a folder that is named without a final `/`.
+        self._root = self._source if copies.goes_inside is False else os.path.dirname(self._source)
+
+    def weigh(self) -> None:
+        copies, layout = self._copies, self._layout
+        if self._is_folder and not copies.recursive and copies.how != "link":
+            return
+        target = self._target()
+        if target == self._source:
+            return
+        is_in_the_way = not target.startswith(_ELSEWHERE) and layout.real(target) is not None
+        try:
+            if is_in_the_way:
+                self._weigh_target(target)
+        finally:
+            if copies.how != "link" and (copies.replaces or not is_in_the_way):
+                self._record(target)
+
+    def _target(self) -> str:
+        copies = self._copies
+        if copies.target is None or has_hole(copies.target) or self._look.is_wild(copies.target, copies.site):
+            self._evidence.has_gaps = copies.target is not None
+            return _ELSEWHERE + self._source
+        target = self._look.located(copies.target, follows=copies.how not in ("move", "link"))
+        if copies.how == "archive":
+            return f"{target}\0{self._source}"
+        is_made_a_folder = self._is_folder and copies.how in ("sync", "mirror")
+        goes_inside = is_made_a_folder or self._layout.is_folder(target)
+        if copies.goes_inside is False and (self._is_folder or copies.how == "link"):
+            return target
+        return os.path.join(os.path.realpath(target), self._name) if goes_inside else target
+
+    def _record(self, target: str) -> None:
+        copies, layout = self._copies, self._layout
+        folder = os.path.dirname(target.partition("\0")[0]) or "/"
+        is_remote = target.startswith(_ELSEWHERE) and copies.target is None
+        may_fail = is_remote or not (target.startswith(_ELSEWHERE) or layout.is_folder(folder))
+        if "\0" in target and copies.how == "archive":  # so that it goes when the archive does
+            target = target.replace("\0", "", 1)
+        real_root = layout.real(self._root) or self._root
+
+        def leaves_out(real: str) -> bool:
+            return _is_left_out(self._leaves_out, real_root, real)
+
+        step = Saving(copies.site, may_fail, copies.is_certain)
+        layout.copy(self._source, target, step, leaves_out if copies.filters else None)
+        if self._source in layout.written:
+            layout.written.add(target)
+        if copies.how == "move":
+            layout.remove(self._source)
+
+    def _weigh_target(self, target: str) -> None:
+        copies, look = self._copies, self._look
+        is_an_edit = self._source in self._layout.written and copies.target in look.read
+        if is_an_edit:  # `grep -v A .env > new && mv new .env`
+            return
+        if not (self._is_folder and self._layout.is_folder(target)):
+            pairs = (
+                []
+                if self._layout.is_folder(target) and not os.path.islink(target)
+                else [(self._source, target)]
+            )
+        else:  # a move fails if the folder that it would replace has anything in it
+            pairs = [] if copies.how in ("move", "link") else [*self._pairs(self._source, target)]
+        extra = [path for source, path in pairs if source is None]
+        replaced = [
+            (source, path)
+            for source, path in pairs
+            if source and copies.replaces and self._differ(source, path)
+        ]
+        refreshed = {path for source, path in replaced if self._is_refreshed(source, path)}
+        if extra:
+            self._evidence.verb = "delete"
+            look.take(extra, self._evidence, lambda item: False)
+        paths = [path for _, path in replaced]
+        look.take(paths, self._evidence, lambda item: item.path in refreshed or _is_output(item))
+
+    def _pairs(self, source: str, target: str) -> Iterator[tuple[str | None, str]]:
+        """Each thing in the target with what takes its place, or with None if a mirror deletes it."""
+        copies, theirs = self._copies, dict(self._layout.entries(source))
+        for name, is_folder in dict(self._layout.entries(target)).items():
+            self._look.deadline.check()
+            here, there = os.path.join(source, name), os.path.join(target, name)
+            if worth.is_generated_folder(name):
+                continue
+            if self._leaves_out(here[len(self._root) :].lstrip("/"), is_folder):
+                if copies.deletes_excluded:
+                    yield None, there
+            elif name not in theirs and here not in self._layout.written:
+                if copies.how == "mirror":
+                    yield None, there
+            elif is_folder and theirs.get(name):
+                if name != ".git":
+                    yield from self._pairs(here, there)
+            elif not is_folder or copies.how == "mirror":
+                yield here, there
+
+    def _differ(self, source: str, target: str) -> bool:
+        one, other = self._layout.real(source), self._layout.real(target)
+        if not one:  # the paste may make it, and otherwise nothing is copied
+            return True
+        if not (other and os.path.isfile(one) and os.path.isfile(other)) or self._copies.how == "link":
+            return True
+        if (size := os.path.getsize(one)) != os.path.getsize(other):
+            return True
+        if size > _MOST_COMPARED:
+            return os.path.getmtime(one) != os.path.getmtime(other)
+        with _opened(one) as first, _opened(other) as second:
+            return any(first.read(1 << 16) != second.read(1 << 16) for _ in range(0, size, 1 << 16))
+
+    def _is_refreshed(self, source: str, target: str) -> bool:
+        """A sync replaces the older copies that it made itself."""
+        one, other = self._layout.real(source), self._layout.real(target)
+        if self._copies.how not in ("sync", "mirror") or not (one and other) or not self._is_folder:
+            return False
+        is_older = os.lstat(other).st_mtime < os.lstat(one).st_mtime - _CLOCK_SLACK
+        return is_older and self._look.survey.tree(os.path.dirname(other)) is None
+
+
+def _opened(path: str) -> BufferedReader:
+    return open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb")
+
+
+def _is_output(item: Item) -> bool:
+    is_by_hand = worth.is_written_by_hand(os.path.basename(item.path))
+    return not (item.is_precious or is_by_hand or item.standing == "changed")
+
+
+def _is_left_out(leaves_out: _Filter, root: str, path: str) -> bool:
+    """It is if any folder above it is."""
+    names = rebased(path, root, "").split("/")
+    return any(leaves_out("/".join(names[:end]), end < len(names)) for end in range(1, len(names) + 1))
+
+
+def _filter(look: Look, copies: Copies) -> _Filter:
+    """As rsync reads patterns: the first that matches decides. tar's and zip's are near enough."""
+    if copies.filters is None or any(has_hole(pattern) for _, pattern in copies.filters):
+        raise Unknown
+    rules = [
+        (sign == "-", pattern.endswith("/"), _as_regex(pattern.rstrip("/")))
+        for kind, text in copies.filters
+        for sign, pattern in (_rules_in(look.located(text, follows=True)) if kind == "." else [(kind, text)])
+    ]
+
+    def leaves_out(name: str, is_folder: bool) -> bool:
+        fitting = (
+            excludes
+            for excludes, needs_folder, regex in rules
+            if is_folder >= needs_folder and regex.search(name)
+        )
+        return next(fitting, False)
+
+    return leaves_out
+
+
+def _rules_in(path: str) -> Iterator[tuple[str, str]]:
+    if not os.path.isfile(path) or os.path.getsize(path) > _MOST_FILTER_BYTES:
+        raise Unknown
+    with _opened(path) as file:
+        lines = os.fsdecode(file.read(_MOST_FILTER_BYTES)).splitlines()
+    for line in lines:
+        if line and not line.startswith(("#", ";")):
+            yield (line[0], line[2:]) if line.startswith(("+ ", "- ")) else ("-", line)
+
+
+def _as_regex(pattern: str) -> re.Pattern[str]:
+    if pattern.count("*") > 6:  # matching could take for ever, and cannot be interrupted
+        raise Unknown
+    pieces = re.split(r"(\*{1,3}|\?|\[[^]]+\])", pattern.removeprefix("/"))
+    body = "".join(
+        _WILDCARDS.get(piece, piece.replace("[!", "[^")) if at % 2 else re.escape(piece)
+        for at, piece in enumerate(pieces)
+    )
+    if pattern.endswith("/***"):  # the folder itself, too
+        body = body.removesuffix("/.*") + "(?:/.*)?"
+    return re.compile(f"{'^' if pattern.startswith('/') else '(?:^|/)'}{body}$", re.DOTALL)

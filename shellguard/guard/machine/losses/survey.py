@@ -1,0 +1,308 @@
+"""Finds the files under some paths whose content git does not have. It follows no link."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from shellguard.analysis.place import Place
+from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.machine.git import Git, Processes, working_tree
+from shellguard.guard.machine.losses import worth
+from shellguard.guard.machine.losses.evidence import Item, Standing
+from shellguard.guard.machine.losses.index import Index, is_object
+from shellguard.guard.machine.losses.worth import Areas, is_within
+
+_MOST_PATHSPECS = 20
+_SMALL_INDEX = 500_000  # bytes, or about 5,000 files
+# Build output is searched only this far for a key or a database that has strayed into it.
+_OUTPUT_DEPTH = 2
+_OUTPUT_ENTRIES = 1000
+_STANDINGS: dict[str, Standing] = {"??": "untracked", "!!": "ignored"}
+
+
+class _Answers:
+    """What git says about part of a working tree. It is asked for each only if that is needed."""
+
+    def __init__(self, git: Git, names: Sequence[str]) -> None:
+        self.git = git
+        self.names = names
+        self._pathspecs = [f":(literal){name}" for name in names if name]
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.git, self._pathspecs)
+
+    @cached_property
+    def status(self) -> dict[str, str]:
+        return self.git.status(["--untracked-files=normal", "--ignored=matching"], self._pathspecs)
+
+
+class Survey:
+    """Raises `TimeoutError` at the deadline, and `NoAnswer` if git fails."""
+
+    def __init__(self, place: Place, processes: Processes, deadline: Deadline) -> None:
+        self._place = place
+        self._processes = processes
+        self._deadline = deadline
+        self._gits: dict[str, Git] = {}
+        self._answers: dict[str, _Answers] = {}
+        self._trees: dict[str, str | None] = {}
+
+    @cached_property
+    def here(self) -> str:
+        return os.path.realpath(self._place.folder or "/")
+
+    @cached_property
+    def areas(self) -> Areas:
+        return Areas(self._place, self.tree(self.here) or self.here)
+
+    def tree(self, folder: str) -> str | None:
+        if folder not in self._trees:
+            self._trees[folder] = working_tree(folder)
+        return self._trees[folder]
+
+    def git(self, top: str) -> Git:
+        return self._gits.setdefault(top, Git(top, self._deadline, self._place, self._processes))
+
+    def index(self, top: str, names: Collection[str]) -> Index:
+        return self._ask(top, names).index
+
+    def under(self, roots: Collection[str]) -> Iterator[Item]:
+        """The roots are real paths, apart from their last names."""
+        by_tree: dict[str, list[str]] = {}
+        for root in roots:
+            self._deadline.check()
+            folder, name = os.path.split(root)
+            is_folder = stat.S_ISDIR(mode(root))
+            if not (is_folder or has_content(root)) or (not is_folder and worth.is_rebuilt(name)):
+                continue
+            area = self.areas.of(root)
+            if area == "throwaway":
+                continue
+            top = self.tree(root if is_folder else folder)
+            if any(map(worth.is_generated_folder, self._telling_names(root, top))):
+                continue
+            if area == "installed" or "/.git/" in root.lower():
+                yield Item(root, "outside", is_doubtful=True)
+            elif name.lower() == ".git":
+                yield from self._history(folder)
+            elif top:
+                by_tree.setdefault(top, []).append(root)
+            else:
+                yield from self._not_in_git(root, "outside", None, {})
+        for top, paths in by_tree.items():
+            yield from self.in_tree(top, paths)
+            if top in paths:
+                yield from self._history(top)
+
+    def in_tree(self, top: str, roots: Collection[str]) -> Iterator[Item]:
+        names = {name_in(top, root) for root in roots}
+        answers = self._ask(top, names)
+        for name in [each for each in names if each and not answers.index.has(each)]:
+            path = os.path.join(top, name)
+            if (spelled := _as_on_disk(top, name)) != name:
+                names.remove(name)
+                yield from self.in_tree(top, [os.path.join(top, spelled)])
+            elif self._is_in_output(path, top, "untracked") and not any(self._strays(path, "untracked", top)):
+                names.remove(name)  # with no need for `git status`
+        if names:
+            yield from self._by_status(top, names, answers)
+
+    def _by_status(self, top: str, names: set[str], answers: _Answers) -> Iterator[Item]:
+        status = answers.status
+        for name, letters in status.items():
+            self._deadline.check()
+            path = os.path.join(top, name)
+            if not _is_among(name, names):
+                continue
+            if letters not in _STANDINGS:
+                if has_content(path):
+                    yield self.item(path, "changed", top)._replace(letters=letters)
+            elif not _is_among(os.path.dirname(name), status):
+                yield from self._not_in_git(path, _STANDINGS[letters], top, status)
+        for name in names:  # inside a folder that git lists as a whole
+            if name not in status and (above := next(filter(status.get, _parents(name)), None)):
+                standing = _STANDINGS.get(status[above], "untracked")
+                yield from self._not_in_git(os.path.join(top, name), standing, top, status)
+        for name, content in answers.index.overlooked():
+            self._deadline.check()
+            path = os.path.join(top, name)
+            if _is_among(name, names) and has_content(path) and not is_object(path, content):
+                yield self.item(path, "changed", top)
+        for name in answers.index.submodules():
+            if _is_among(name, names):
+                yield from self._submodule(os.path.join(top, name), goes_whole="" in names)
+
+    def _submodule(self, top: str, *, goes_whole: bool) -> Iterator[Item]:
+        """As a rule its history is in the `.git` of the repository above."""
+        if os.path.lexists(f"{top}/.git"):
+            yield from self.in_tree(top, [top])
+            if goes_whole or os.path.isdir(f"{top}/.git"):
+                yield Item(f"{top}/.git", "history", top=top)
+        elif stat.S_ISDIR(mode(top)):
+            yield from self._not_in_git(top, "outside", None, {})
+
+    def _history(self, top: str) -> Iterator[Item]:
+        """That of a linked worktree is somewhere else."""
+        if stat.S_ISDIR(mode(f"{top}/.git")):
+            yield Item(f"{top}/.git", "history", top=top)
+
+    def _ask(self, top: str, names: Collection[str]) -> _Answers:
+        earlier = self._answers.get(top)
+        if earlier and all(_is_among(name, earlier.names) for name in names):
+            return earlier
+        if "" in names or (earlier and _size(f"{top}/.git/index") < _SMALL_INDEX):  # more may follow
+            names = [""]
+        elif len(names) > _MOST_PATHSPECS:
+            names = [os.path.commonpath([*names])]
+        self._answers[top] = _Answers(self.git(top), [*names])
+        return self._answers[top]
+
+    def _not_in_git(
+        self, root: str, standing: Standing, top: str | None, status: dict[str, str]
+    ) -> Iterator[Item]:
+        if any(map(worth.is_generated_folder, self._telling_names(root, top))):
+            return
+        if standing == "ignored" and top and is_within(self.areas.home, top):
+            standing = "outside"  # a repository of dot files ignores everything else
+        if self._is_in_output(root, top, standing):
+            yield from self._strays(root, standing, top)
+            return
+        folders = self._telling_names(root, top)[-2:]
+        is_vague = standing == "ignored" and not any(map(worth.is_data_folder, folders))
+        waiting = [iter([root])]
+        while waiting:
+            self._deadline.check()
+            if (path := next(waiting[-1], None)) is None:
+                waiting.pop()
+            elif path != root and top and status.get(name_in(top, path)) == "!!":
+                yield from self._not_in_git(path, "ignored", top, {})
+            elif not stat.S_ISDIR(mode(path)):
+                yield from self._file(path, standing, top, is_vague=is_vague)
+            elif worth.is_generated_folder(os.path.basename(path)):
+                continue
+            elif os.path.lexists(f"{path}/.git") or (
+                not top and self.areas.of(path) in ("throwaway", "installed")
+            ):
+                yield from self.under([path])
+            elif worth.is_marked_as_output(path) or (
+                path != root and worth.is_output_folder(path, is_ignored=standing == "ignored")
+            ):
+                yield from self._strays(path, standing, top)
+            elif not os.access(path, os.R_OK | os.X_OK):
+                yield Item(path, standing, is_doubtful=True)
+            else:
+                waiting.append(_paths_in(path))
+
+    def _file(self, path: str, standing: Standing, top: str | None, *, is_vague: bool) -> Iterator[Item]:
+        name = os.path.basename(path)
+        if (
+            worth.is_rebuilt(name)
+            or not has_content(path)
+            or (mode(path) & 0o100 and worth.is_compiled(path))
+        ):
+            return
+        item = self.item(path, standing, top)
+        is_vague = is_vague or (standing == "outside" and self.areas.of(path) != "own")
+        yield item._replace(is_doubtful=is_vague and not (item.is_precious or worth.is_kept_out_of_git(name)))
+
+    def item(self, path: str, standing: Standing, top: str | None) -> Item:
+        is_precious = worth.is_precious(os.path.basename(path)) or self.areas.holds_settings(path)
+        return Item(path, standing, is_precious, top=top)
+
+    def _strays(self, root: str, standing: Standing, top: str | None) -> Iterator[Item]:
+        """The keys, databases and clones near the top of some build output."""
+        paths, room = [root], _OUTPUT_ENTRIES
+        for depth in range(_OUTPUT_DEPTH + 1):
+            inside: list[str] = []
+            for path in paths:
+                self._deadline.check()
+                name = os.path.basename(path)
+                if worth.is_secret_or_database(name) and not worth.is_rebuilt(name) and has_content(path):
+                    yield Item(path, standing, is_precious=True, top=top)
+                elif (
+                    depth == _OUTPUT_DEPTH or worth.is_generated_folder(name) or not stat.S_ISDIR(mode(path))
+                ):
+                    continue
+                elif os.path.lexists(f"{path}/.git"):
+                    yield from self.under([path])
+                else:
+                    inside += islice(_paths_in(path), room - len(inside))
+            paths = inside
+
+    def _is_in_output(self, path: str, top: str | None, standing: Standing) -> bool:
+        """A folder with tracked files is one of sources, whatever its name."""
+        folder = path if stat.S_ISDIR(mode(path)) else os.path.dirname(path)
+        for _ in self._telling_names(folder, top):
+            if worth.is_output_folder(folder, is_ignored=standing == "ignored"):
+                name = name_in(top, folder) if top and standing == "untracked" else ""
+                tracked = self.index(top, [name]).below(name) if top and name else ()
+                if all(os.path.basename(each).lower().startswith((".", "readme")) for each in tracked):
+                    return True
+            folder = os.path.dirname(folder)
+        return not top and worth.is_marked_as_output(os.path.dirname(path))
+
+    def _telling_names(self, path: str, top: str | None) -> list[str]:
+        """Those of its folders that say something about it. A project may itself be in `~/build`."""
+        start = top or os.path.commonpath([path, self.here])
+        if not top and start == self.here and os.path.basename(start) not in ("tmp", "temp"):
+            start = os.path.dirname(start)
+        if not top and is_within(path, self.areas.home):
+            start = max(start, self.areas.home, key=len)
+        return [name for name in name_in(start, path).split("/") if name]
+
+
+def name_in(folder: str, path: str) -> str:
+    return path[len(folder) :].lstrip("/")
+
+
+def mode(path: str) -> int:
+    """0 if nothing is there."""
+    try:
+        return os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+def has_content(path: str) -> bool:
+    """Links, empty files and special files have none."""
+    return _size(path) > 0
+
+
+def _size(path: str) -> int:
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+    return status.st_size if stat.S_ISREG(status.st_mode) else 0
+
+
+def _paths_in(folder: str) -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        yield from (entry.path for entry in entries)
+
+
+def _parents(name: str) -> Iterator[str]:
+    while name:
+        name = name.rpartition("/")[0]
+        yield name
+
+
+def _is_among(name: str, folders: Collection[str]) -> bool:
+    return name in folders or any(each in folders for each in _parents(name))
+
+
+def _as_on_disk(top: str, name: str) -> str:
+    """APFS finds a file under any case and either Unicode form of its name, and git knows only one."""
+    if name.isascii() and not os.path.lexists(f"{top}/.GIT"):
+        return name
+    from unicodedata import normalize
+
+    spelled = ""
+    for part in name.split("/"):
+        names = [normalize("NFC", each) for each in os.listdir(os.path.join(top, spelled))]
+        alike = [each for each in names if each.casefold() == normalize("NFC", part).casefold()]
+        spelled = os.path.join(spelled, part if part in names or not alike else alike[0])
+    return spelled if os.path.lexists(os.path.join(top, spelled)) else name
