@@ -46,7 +46,7 @@ def run_package(call: Call) -> Value | None:
     code = options.value("--call")
     packages = options.values("--package --from --spec") or ([] if code else call.rest[:1])
     found = [_package(call, package, runs_now=True) for package in packages]
-    if found:
+    if found and not (packages == call.rest[:1] and _is_installed(call, packages[0])):
         _emit(call, [*found, *_in_options(call, options)])
     if code:
         return call.run_shell(code)
@@ -57,6 +57,19 @@ def run_package(call: Call) -> Value | None:
         return None  # a row runs it
     name = found[0].name if packages == [command] and found[0].source == "registry" else None
     return call.run([command.with_text(name or re.sub(r"(?<=.)@.*", "", command.text)), *arguments])
+
+
+def _is_installed(call: Call, program: Value) -> bool:
+    """`npx` and `bunx` take the project's own, if it has one."""
+    always_fetches = call.name == "pnpx" or call.options.subcommand == ["dlx"]
+    if call.options.spec.ecosystem != "npm" or always_fetches or not call.walker.local.applies(call.frame):
+        return False
+    from shellguard.analysis.tasks.npm.scripts import is_local_program
+    from shellguard.analysis.tasks.project import Project
+
+    is_installed = is_local_program(Project(call), program.text)
+    call.walker.local.made_a_difference |= is_installed
+    return is_installed
 
 
 def run_initializer(call: Call) -> None:

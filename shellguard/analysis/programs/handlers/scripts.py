@@ -51,6 +51,10 @@ def python(call: Call) -> Value | None:
 def javascript(call: Call) -> Value | None:
     """Node.js, Bun and Deno."""
     options = call.options
+    if (script := options.value("--run")) and call.walker.local.applies(call.frame):
+        from shellguard.analysis.tasks.npm.managers import run_with_node
+
+        return run_with_node(call, script)
     subcommand, operands = options.subcommand, options.operands[len(options.subcommand) :]
     is_address = bool(operands) and is_url(operands[0].text) and "+" not in operands[0].text[:8]
     if is_address and call.name != "node" and subcommand in ([], ["run"], ["serve"], ["install"]):
@@ -101,13 +105,28 @@ def java(call: Call) -> None:
         call.emit(RunsCode(call.site, call.read(archive)))
 
 
-def make(call: Call) -> None:
-    # The number after `-j` is optional, so the next word may be another option.
-    options = Invocation(call.name, [each for each in call.arguments if each.text not in ("-j", "--jobs")])
+def make(call: Call) -> Value | None:
+    options = Invocation(call.name, _without_jobs(call.arguments))
     folder = options.value("--directory")
     for makefile in options.values("--file") or [Value("Makefile")]:
         path = join([folder, makefile], "/") if folder and makefile.text[:1].isalnum() else makefile
         call.emit(RunsCode(call.site, call.read(path)))
+    if not call.walker.local.applies(call.frame):
+        return None
+    from shellguard.analysis.tasks.make.run import run_make
+
+    return run_make(call, options)
+
+
+def _without_jobs(arguments: list[Value]) -> list[Value]:
+    """The number after `-j` or `-l` is optional, so the next word may be another option or a goal."""
+    kept, may_be_number = [], False
+    for each in arguments:
+        is_number = may_be_number and (each.text.replace(".", "").isdecimal() or each.known is None)
+        may_be_number = each.text in ("-j", "--jobs", "-l", "--load-average")
+        if not (is_number or may_be_number):
+            kept.append(each)
+    return kept
 
 
 def open_(call: Call) -> None:

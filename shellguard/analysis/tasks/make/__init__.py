@@ -1,0 +1,1 @@
+"""GNU make, as far as it decides which commands run."""

@@ -1,0 +1,1 @@
+"""The scripts of a package.json, and the programs that start them."""
