@@ -1,4 +1,4 @@
-"""Times local facts on scratch trees: python benchmarks/local_facts.py. No paste is run."""
+"""Times verdicts that look at files, on scratch trees: python benchmarks/local_facts.py. No paste is run."""
 
 import os
 import statistics
@@ -7,21 +7,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from shellguard.analysis.analyser import check
-from shellguard.analysis.place import Place
-from shellguard.guard.machine import localise
-from shellguard.guard.team.in_force import Policies
+from shellguard.guard.assess import assess
 
 RUNS = 20
 CASES = {
-    "a Kubernetes context": "kubectl delete deploy web",
+    "a new output file": "echo x > small/new-file",
+    "build output": "rm -rf small/dist",
     "a reset, 1,000 files": "git -C small reset --hard",
-    "a delete, 1,000 files": "rm -rf small/src",
-    "a delete, 100,000 files": "rm -rf huge",
-    "ten such deletes at once": "rm -rf " + " ".join(f"huge/{number}" for number in range(10)),
+    "a clean, 1,000 files": "git -C small clean -fdx",
+    "a delete, 1,000 tracked files": "rm -rf small/src",
+    "a search, 1,000 files": "find small -name '*.env' -delete",
+    "a delete, 100,000 tracked files": "rm -rf huge/src",
+    "a reset, 100,000 files": "git -C huge reset --hard",
+    "a search, 100,000 files": "find huge -name '*.env' -delete",
+    "a wildcard, 100,000 files": "rm huge/src/*/*/*",
+    "100,000 files in no repository": "rm -rf loose",
     "a repository that hangs git": "git -C hung reset --hard",
-    "a paste of 500 lines": "rm -rf small/src\n" + "echo one two three\n" * 500,
-    "a paste of 3,000 lines": "rm -rf small/src\n" + "echo one two three\n" * 3000,
 }
 
 
@@ -29,32 +30,39 @@ def fill(folder: Path, hundreds: int) -> None:
     for number in range(hundreds):
         (inner := folder / str(number % 10) / str(number)).mkdir(parents=True)
         for name in range(100):
-            (inner / str(name)).touch()
+            (inner / f"{name}.py").write_text("x")
+            os.utime(inner / f"{name}.py", (1, 1))  # git reads a file that is as new as its index
 
 
 def set_up() -> None:
-    fill(Path("small/src"), 10)
-    fill(Path("huge"), 1000)
-    identity = "-c user.name=Test -c user.email=test@example.com"
-    for line in ("init small", "-C small add .", f"-C small {identity} commit -m first", "init hung"):
-        subprocess.run(["git", *line.split()], check=True, capture_output=True)
+    def git(line: str) -> None:
+        settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.auto=0"]
+        subprocess.run(["git", *settings, *line.split()], check=True, capture_output=True)
+
+    for name, hundreds in (("small", 10), ("huge", 1000)):
+        fill(Path(name, "src"), hundreds)
+        for line in (f"init {name}", f"-C {name} add .", f"-C {name} commit -qm first"):
+            git(line)
+    fill(Path("small/dist"), 1)
+    fill(Path("loose"), 1000)
+    git("init hung")
     os.mkfifo("hung/.git/index")
-    Path("kubeconfig").write_text("current-context: prod\n")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, KUBECONFIG="kubeconfig")
+        os.environ.update(HOME=f"{scratch}/home", XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
         set_up()
         for name, text in CASES.items():
-            verdict, times = check(text), []
-            for _ in range(RUNS):
+            times = []
+            for _ in range(RUNS + 1):
                 start = time.perf_counter()
-                local = localise(verdict, Policies(), Place.here())
+                verdict = assess(text, "bash")
                 times.append(1000 * (time.perf_counter() - start))
-            said = " ".join(next(iter(local.facts.values()), ("(no facts)",)))
-            print(f"{name:28} median {statistics.median(times):4.0f} ms, most {max(times):4.0f} ms  {said}")
+            median, most = statistics.median(times[1:]), max(times[1:])  # the first loads the code
+            said = verdict.findings[0].message[:70] if verdict.findings else ""
+            print(f"{name:32} median {median:4.0f} ms, most {most:4.0f} ms  {verdict.level!s:8}{said}")
 
 
 if __name__ == "__main__":

@@ -118,8 +118,7 @@ class Finds(NamedTuple):
     """A run of `find` in full, for a look at the files. It is given only in place."""
 
     site: Site
-    start: str
-    spelled: str  # the start as it was written, which `-path` compares with
+    starts: tuple[tuple[str, str], ...]  # each path, and how it was written, which `-path` compares with
     terms: tuple[tuple[str, str], ...]  # each test, action and operator, with the first word that it takes
     patterns: tuple[str, ...]  # the paths that stand for what it finds in other effects
 

@@ -25,7 +25,7 @@ def _stake(effect: Deletes) -> Stake:
     return min(stake, Stake.UNKNOWN) if is_own_folder and stake < Stake.EVERYTHING else stake
 
 
-def _describe(effect: Deletes) -> str:
+def describe_delete(effect: Deletes) -> str:
     start, found_by_search, name = shown(effect.path).rpartition("**/")
     folder = whole_folder(start.rstrip("/") or ("/" if start else ".") if found_by_search else effect.path)
     place = {".": "this folder", "..": "the folder above"}.get(folder, shown(folder))
@@ -93,7 +93,7 @@ def deletes_files(effect: Deletes | Changes) -> str | None:
     temporary files are routine.
     """
     if isinstance(effect, Deletes):
-        return _describe(effect) if _stake(effect) is Stake.WORK else None
+        return describe_delete(effect) if _stake(effect) is Stake.WORK else None
     return changed(effect, Change.FILES)
 
 
@@ -119,7 +119,7 @@ def unchecked_cd(effect: Deletes | ChangesAccess) -> str | None:
             is_graver = _stake(strayed) > max(_stake(effect), Stake.UNKNOWN)
             is_graver = is_graver and _is_work_anywhere(name, effect)
             is_blind = _stake(effect) <= Stake.UNKNOWN and _takes_any_name(name, effect)
-            harm = _describe(strayed) if is_graver or is_blind else None
+            harm = describe_delete(strayed) if is_graver or is_blind else None
         else:
             harm = None if _broken_access(effect) else _broken_access(effect._replace(path=path))
         if harm:
@@ -151,7 +151,7 @@ def _is_work_anywhere(name: str, effect: Deletes) -> bool:
 )
 def deletes_folder(effect: Deletes) -> str | None:
     """A folder is deleted whose name says nothing of its worth, or that holds an installed tool."""
-    return _describe(effect) if _stake(effect) is Stake.UNKNOWN and not unchecked_cd(effect) else None
+    return describe_delete(effect) if _stake(effect) is Stake.UNKNOWN and not unchecked_cd(effect) else None
 
 
 @rule(

@@ -121,6 +121,8 @@ class Git:
             raise NoAnswer
         inherited = {name: value for name in _INHERITED if (value := self._place.variables.get(name))}
         environment = {**inherited, **_NO_FETCHING, "PATH": os.pathsep.join(search_path)}
+        if os.path.lexists(f"{self._folder}/.git"):  # if that is broken, git would go on to the one above
+            environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(self._folder)
         command = [program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
         try:
             code, output = self._processes.run(command, environment, self._deadline)

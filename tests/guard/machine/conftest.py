@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.guard.machine.scratch import git, write
+from tests.support import shop as sample
 
 TOOL_PREFIXES = ("GIT_", "AWS_", "CLOUDSDK_", "AZURE_", "TF_", "HELM_", "KUBE")
 
@@ -26,3 +27,21 @@ def repository(folder):
     git("add .")
     git("commit -m first")
     return folder
+
+
+@pytest.fixture
+def shop(folder):
+    sample.set_up()
+    return folder
+
+
+@pytest.fixture
+def publish(tmp_path):
+    """Pushes every branch to a remote beside the project."""
+
+    def publish():
+        git(f"init --bare {tmp_path}/remote.git")
+        git(f"remote add origin {tmp_path}/remote.git", check=False)
+        git("push -u origin --all")
+
+    return publish

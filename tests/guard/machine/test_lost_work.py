@@ -1,103 +1,178 @@
+"""git's own commands. Some are then run in the scratch repository, to see what they really take."""
+
 from pathlib import Path
 
 import pytest
 
-from shellguard.guard.machine.lost_work import SAVED_FIRST
-from shellguard.wording import count, some_of
-from tests.guard.machine.scratch import facts, git, write
+from shellguard.guard.machine.losses.lost_work import IN_SUBMODULES
+from tests.guard.machine.scratch import facts, git, judged, level, lost, messages, write
 
 pytestmark = pytest.mark.usefixtures("repository")
-NO_CHANGES = "It would lose no changes to tracked files now."
 
 
 @pytest.mark.parametrize(
-    ("text", "lost"),
+    "line",
     [
-        ("git reset --hard", '2 files: "app.py", "src/a.py"'),
-        ("git checkout -f main", '2 files: "app.py", "src/a.py"'),
-        ("git switch --discard-changes main", '2 files: "app.py", "src/a.py"'),
-        ("git checkout HEAD -- .", '2 files: "app.py", "src/a.py"'),
-        ("git restore -SW .", '2 files: "app.py", "src/a.py"'),
-        ("git checkout .", '1 file: "src/a.py"'),
-        ("git restore .", '1 file: "src/a.py"'),
-        ("git rm -f app.py", '1 file: "app.py"'),
-        ("cd src && git checkout HEAD -- .", '1 file: "src/a.py"'),
-        ("cd ..; git -C shop -C src checkout HEAD .", '1 file: "src/a.py"'),
+        "reset --hard",
+        "reset --hard other",
+        "checkout -f main",
+        "checkout -f other",
+        "switch --discard-changes main",
+        "checkout HEAD -- .",
+        "checkout other -- .",
+        "checkout other src",
+        "checkout .",
+        "checkout src",
+        "checkout -- '*.py'",
+        "restore .",
+        "restore -SW .",
+        "restore src/b.py",
+        "restore -s other -SW .",
+        "rm -f app.py",
+        "read-tree -u --reset HEAD",
+        "checkout-index -af",
+        "-C src checkout HEAD .",
     ],
 )
-def test_staged_and_unstaged_changes(text, lost):
-    write({"app.py": "staged\n", "src/a.py": "not staged\n", "untracked": ""})
+def test_what_is_found_is_what_git_takes(line):
+    git("switch -c other")
+    write({"extra.py": "theirs\n", "same.py": "same\n"})
+    git("add .")
+    git("commit -m other")
+    git("switch main")
+    work = {"app.py": "staged\n", "src/a.py": "not staged\n", "extra.py": "mine\n", "untracked.py": "x"}
+    write({**work, "same.py": "same\n"})
     git("add app.py")
-    assert facts(text) == [f"It would lose the uncommitted changes in {lost}."]
+    found = lost(f"git {line}")
+    assert judged(f"git {line}").stop == bool(found)
+    git(line)
+    assert found == {
+        name for name, text in work.items() if not Path(name).exists() or Path(name).read_text() != text
+    }
 
 
-@pytest.mark.parametrize("first", ["git stash", "git stash push -u", "git -C . commit -am done"])
-def test_changes_that_the_paste_puts_away_first_are_not_simply_called_lost(first):
+def test_a_clean_tree_gets_a_hint():
+    write({"untracked.py": "x"})
+    Path("src/a.py").unlink()
+    assert messages("git reset --hard") == ["discards your uncommitted changes, but nothing would be lost"]
+    assert level("git reset --hard") == level("git fetch && git checkout -- .") == "note"
     write({"app.py": "changed\n"})
-    assert facts(f"{first} && git reset --hard")[1:] == [SAVED_FIRST]
-    assert facts(f"git reset --hard && {first}")[1:] == []
-    assert facts("git stash pop && git reset --hard")[1:] == []
+    assert messages("git reset --hard") == ["discards your uncommitted changes: app.py"]
 
 
-def test_nothing_to_lose():
-    write({"src/a.py": "changed\n"})
-    assert facts("git restore src/b.py") == [NO_CHANGES]
-
-
-def test_nothing_to_lose_is_not_said_for_part_of_a_paste():
-    assert facts("git reset --hard") == [NO_CHANGES]
-    assert facts('git reset --hard; git -C "$(pick)" reset --hard') == []
+def test_a_change_that_git_is_told_to_assume_away_is_lost_too():
+    git("update-index --assume-unchanged app.py")
+    write({"app.py": "changed\n"})
+    assert lost("git reset --hard") == {"app.py"}
 
 
 @pytest.mark.parametrize(
-    "text", ["git --git-dir=../x reset --hard", "GIT_DIR=../x git reset --hard", "cd ..; git reset --hard"]
+    "text",
+    [
+        'git reset --hard; git -C "$(pick)" reset --hard',
+        "git --git-dir=../x reset --hard",
+        "GIT_DIR=../x git reset --hard",
+        "cd ..; git reset --hard",
+        "cd missing; git reset --hard",
+        "git reset --hard no-such-branch",
+        "git reset --hard $COMMIT",
+        "ssh host git reset --hard",
+        "git reflog expire --expire=now --all",
+        "hg purge",
+    ],
 )
-def test_another_repository_is_not_taken_for_this_one(text):
-    write({"app.py": "changed\n"})
-    assert facts(text) == []
+def test_what_was_not_seen_is_not_lowered(text):
+    assert level(text) == "caution"
 
 
-@pytest.mark.parametrize("options", ["", "-d", "-x", "-dx", "-X", "-dX", "src", "new", "-d -e '*.txt'"])
+@pytest.mark.parametrize(
+    "options", ["", "-d", "-x", "-dx", "-X", "-dX", "src", "new", "-x '*.env'", "-d -e '*.txt'", "-dx -e new"]
+)
 def test_clean_agrees_with_its_dry_run(options):
-    names = "top.txt top.log src/c.py src/c.log new/a.txt new/b.md new/a.log logs/a.log logs/b.log"
-    write(dict.fromkeys(names.split(), ""))
+    names = "top.txt top.env src/c.py src/c.env new/a.txt new/b.md new/a.env keys/a.env keys/b.env"
+    write({".git/info/exclude": "*.env\n", **dict.fromkeys(names.split(), "x")})
     listed = [Path(line.removeprefix("Would remove ")) for line in git(f"clean -n {options}").splitlines()]
-    files = [str(each) for path in listed for each in (path, *path.rglob("*")) if each.is_file()]
-    assert facts(f"git clean -f {options}") == [
-        f"It would delete {count(len(files), 'untracked file')}: {some_of(files)}."
-    ]
+    files = {str(each) for path in listed for each in (path, *path.rglob("*")) if each.is_file()}
+    assert lost(f"git clean -f {options}") == files
+
+
+def test_a_clean_of_only_build_output_is_lowered():
+    write(dict.fromkeys(["dist/app.js", "run.log", "src/__pycache__/a.pyc", "node_modules/a/.env"], "x"))
+    assert level("git clean -fdx") == "note"
 
 
 def test_clean_takes_a_repository_only_when_forced_twice():
-    git("init vendor")
-    assert facts("git clean -fd") == ["It would delete no files now."]
-    assert facts("git clean -ffd") == ['It would delete 1 whole repository: "vendor/".']
+    git("init other")
+    git("-C other commit --allow-empty -m first")
+    assert level("git clean -fd") == "note"
+    assert messages("git clean -ffd") == ["drops 1 unpushed commit in other"]
 
 
 def test_stashes():
-    assert facts("git stash clear") == ["There are no stashes now."]
+    assert level("git stash clear") == "note"
+    assert level("git stash && git stash drop") == "caution"
     for content in ("2", "3"):
         write({"app.py": content})
         git("stash")
-    assert facts("git stash clear") == ["It would delete 2 stashes."]
-    assert facts("git stash drop") == ["It would delete one of 2 stashes."]
+    assert messages("git stash clear") == ["drops 2 stashes"]
+    assert messages("git stash drop") == ["drops one of 2 stashes"]
 
 
-def test_commits_that_nothing_else_leads_to():
+def test_commits_that_nothing_else_leads_to(publish):
     git("switch -c topic")
     git("commit --allow-empty -m second")
     git("commit --allow-empty -m third")
-    assert facts("git branch -D topic") == ["It would drop 2 commits that no other branch or tag has."]
-    assert facts("git reset --hard HEAD~1") == ["It would drop 1 commit that no other branch or tag has."]
-    git("update-ref refs/remotes/origin/topic HEAD")
-    assert facts("git branch -D topic") == ['Every commit on "topic" is also on another branch or tag.']
-    assert facts("git reset --hard main") == [NO_CHANGES]
+    assert messages("git branch -D topic") == ["drops 2 commits that no other branch or tag has"]
+    assert messages("git reset --hard HEAD~1") == ["drops 1 commit that no other branch or tag has"]
+    assert level("git branch kept && git reset --hard main") == "note"
+    assert level("git switch main && git merge topic && git branch -D topic") == "note"
+    git("branch twin")
+    assert level("git branch -D twin") == level("git reset --hard main") == "note"
+    assert level("git branch -D twin; git reset --hard main") == "caution"
+    publish()
+    assert level("git branch -D topic twin") == "note"
+    assert level("git push origin -d topic twin && git branch -D topic twin") == "caution"
+    assert level("git commit -am x && git reset --hard origin/topic") == "caution"
 
 
-def test_it_does_not_promise_no_loss_where_git_goes_into_submodules():
-    write({".gitmodules": ""})
-    assert facts("git reset --hard") == [NO_CHANGES]
-    assert "inside submodules" in facts("git -c submodule.recurse reset --hard")[0]
+def test_a_reset_after_a_checkout_is_about_that_branch(publish):
+    git("branch topic")
+    publish()
+    git("commit --allow-empty -m more")
+    git("switch topic")
+    assert level("git reset --hard origin/main") == "note"
+    assert level("git checkout main && git reset --hard origin/main") == "caution"
+
+
+def test_a_remote_branch_that_may_be_pruned_is_no_copy(publish):
+    git("switch -c topic")
+    git("commit --allow-empty -m more")
+    git("switch main")
+    publish()
+    assert (
+        level("git fetch && git branch -D topic")
+        == level("git fetch -p && git reset --hard origin/main")
+        == "note"
+    )
+    assert level("git fetch -p && git branch -D topic") == "caution"
+
+
+def test_worktrees():
+    git("worktree add ../fix")
+    assert level("git worktree remove -f ../fix") == "note"
+    assert level("git worktree remove -f fix") == "caution"
+    write({"../fix/new.py": "x"})
+    assert lost("git worktree remove -f ../fix") == {"../fix/new.py"}
+
+
+def test_submodules():
+    git("-c protocol.file.allow=always submodule add ./ lib")
+    git("commit -m lib")
+    assert level("git submodule deinit -f lib") == "note"
+    write({"lib/app.py": "changed\n"})
+    assert level("git reset --hard") == "note"
+    assert (
+        lost("git submodule deinit -f lib") == lost("git -c submodule.recurse reset --hard") == {"lib/app.py"}
+    )
     git("config submodule.recurse yes")
-    (sentence,) = facts("git reset --hard")
-    assert "inside submodules" in sentence
+    assert IN_SUBMODULES in facts("git reset --hard")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from shellguard.guard.machine import git as asking
-from tests.guard.machine.scratch import facts, git, write
+from tests.guard.machine.scratch import facts, git, level, write
 
 pytestmark = pytest.mark.usefixtures("repository")
 PASTES = (
@@ -18,8 +18,12 @@ PASTES = (
     "git branch -D main",
     "rm -rf src",
     "rm -rf *",
+    "rm -rf .git",
+    "git checkout -f main",
+    "git restore -s HEAD src",
+    "echo A > app.py",
 )
-LOST = ['It would lose the uncommitted changes in 1 file: "src/a.py".']
+LOST = ['Uncommitted changes: "src/a.py".']
 
 
 @pytest.fixture
@@ -134,7 +138,14 @@ def test_nothing_is_written(folder):
     git("config core.untrackedCache true")
     os.utime("app.py", (1, 1))
     before = state()
-    assert all(facts(text) for text in PASTES)
+    assert "caution" in [level(text) for text in PASTES]
     assert state() == before
     git("status")
     assert state() != before
+
+
+def test_a_repository_that_points_git_at_other_files_lowers_nothing(tmp_path):
+    write({tmp_path / "clean" / name: Path(name).read_text() for name in git("ls-files").split()})
+    git(f"config core.worktree {tmp_path}/clean")
+    change_keeping_size()
+    assert level("rm -rf src") == "caution"

@@ -42,10 +42,11 @@ def find(call: Call) -> Value:
     names = _names(terms[: order.index("-delete")] if "-delete" in order else terms)
     starts = starts or [Value(".")]
     found = _below(starts, names)
-    for start in starts if call.is_in_place else ():
-        patterns = tuple(map(call.path, _below([start], names)))
-        expressed = tuple((term.name, term.value.text) for term in terms)
-        call.emit(Finds(call.site, call.path(start), start.text, expressed, patterns))
+    if call.is_in_place:
+        # `xargs -0` takes all the lines of the output for one name.
+        patterns = tuple(map(call.path, [*found, join(found, "\n")]))
+        spelled = tuple((call.path(start), start.text) for start in starts)
+        call.emit(Finds(call.site, spelled, tuple((term.name, term.value.text) for term in terms), patterns))
     for term in terms:
         if term.name in _WRITERS:
             call.write(term.value, unknown())

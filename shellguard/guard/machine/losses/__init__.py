@@ -12,6 +12,7 @@ from shellguard.analysis.verdict import Analysis, Finding, Level
 from shellguard.guard.machine.deadline import Deadline, best_by
 from shellguard.guard.machine.git import Processes
 from shellguard.guard.machine.losses import worth
+from shellguard.guard.machine.losses.areas import area_by_name
 from shellguard.guard.machine.losses.evidence import Evidence
 from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.phrases import Phrases
@@ -35,7 +36,7 @@ def weigh_losses(
     """The findings in view of the files, with their facts. It returns by the deadline."""
     if analysis.place.folder is None:
         return findings
-    versions, real_folder = _gather(analysis, deadline)
+    versions, real_folder = gather(analysis, deadline)
     evidence = {id(effect): each for found in versions for each in found for effect in each.effects}
     # Only so many findings of one rule are listed, and one that was left out may be the one that counts.
     is_capped = any(number >= MOST_OF_ONE_RULE for number in Counter(each.rule for each in findings).values())
@@ -51,10 +52,12 @@ def weigh_losses(
             else:
                 own = tuple(each._replace(marks=tuple(map(repair.span_in_paste, each.marks))) for each in own)
         added += own
-    return gravest_first([*kept, *gathered(added)])
+    # Two steps that the text tells apart can come to the same files.
+    on_files = gathered([*(each for each in kept if has_tag(each, Tag.LOSES_FILES)), *added])
+    return gravest_first([*(each for each in kept if not has_tag(each, Tag.LOSES_FILES)), *on_files])
 
 
-def _gather(analysis: Analysis, deadline: Deadline) -> tuple[list[list[Evidence]], str | None]:
+def gather(analysis: Analysis, deadline: Deadline) -> tuple[list[list[Evidence]], str | None]:
     """For each version of the text. Also the real path of the folder, if it came to that."""
     working = deadline.share(_WORKING_SHARE)
     processes = Processes()
@@ -158,4 +161,8 @@ def _is_of_unknown_worth(evidence: Evidence) -> bool:
         effect.path[:1]
     ):
         return False
-    return not worth.is_routine_by_name(effect.path) and stake_in(effect.path, recursive=True) > Stake.NOTHING
+    path = effect.path.removesuffix("/*")
+    name = path.rpartition("/")[2]
+    if worth.is_generated_folder(name) or worth.is_output_folder(path) or worth.is_rebuilt(name):
+        return False
+    return area_by_name(path) == "own" and stake_in(effect.path, recursive=True) > Stake.NOTHING

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from io import BufferedReader
 
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Copies
 from shellguard.guard.machine.losses import worth
+from shellguard.guard.machine.losses.disk import opened
 from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
 from shellguard.guard.machine.losses.layout import Saving, rebased
 from shellguard.guard.machine.losses.look import Look
@@ -155,8 +155,8 @@ class _Copy:
                 if copies.deletes_excluded:
                     yield None, there
             elif name not in theirs and here not in self._layout.written:
-                if copies.how == "mirror":
-                    yield None, there
+                if copies.how == "mirror":  # what is left out is spared, even in a folder that goes
+                    yield from self._pairs(here, there) if is_folder and copies.filters else [(None, there)]
             elif is_folder and theirs.get(name):
                 if name != ".git":
                     yield from self._pairs(here, there)
@@ -173,7 +173,7 @@ class _Copy:
             return True
         if size > _MOST_COMPARED:
             return os.path.getmtime(one) != os.path.getmtime(other)
-        with _opened(one) as first, _opened(other) as second:
+        with opened(one) as first, opened(other) as second:
             return any(first.read(1 << 16) != second.read(1 << 16) for _ in range(0, size, 1 << 16))
 
     def _is_refreshed(self, source: str, target: str) -> bool:
@@ -183,10 +183,6 @@ class _Copy:
             return False
         is_older = os.lstat(other).st_mtime < os.lstat(one).st_mtime - _CLOCK_SLACK
         return is_older and self._look.survey.tree(os.path.dirname(other)) is None
-
-
-def _opened(path: str) -> BufferedReader:
-    return open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb")
 
 
 def _is_output(item: Item) -> bool:
@@ -224,7 +220,7 @@ def _filter(look: Look, copies: Copies) -> _Filter:
 def _rules_in(path: str) -> Iterator[tuple[str, str]]:
     if not os.path.isfile(path) or os.path.getsize(path) > _MOST_FILTER_BYTES:
         raise Unknown
-    with _opened(path) as file:
+    with opened(path) as file:
         lines = os.fsdecode(file.read(_MOST_FILTER_BYTES)).splitlines()
     for line in lines:
         if line and not line.startswith(("#", ";")):

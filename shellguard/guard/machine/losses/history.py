@@ -37,9 +37,12 @@ def weigh_commits(
     site = evidence.effects[0].site
     journal.dropped += branches
     marked = [revision for step, revision in journal.marked if look.can_count_on(step, site)]
-    others = [*(f"--exclude={name}" for name in journal.dropped), "--branches", "--tags", "--remotes"]
-    if commits := git.count(*revisions, "--not", *others, *marked, *_pushed(look, journal, evidence)):
+    local = [*(f"--exclude={name}" for name in journal.dropped), "--branches", "--tags"]
+    selection = [*revisions, "--not", *local, *marked, *_pushed(look, journal, evidence)]
+    if commits := git.count(*selection, "--remotes"):
         evidence.history.append(count(commits, "commit") + " that no other branch or tag has")
+    elif journal.is_pruned and git.count(*selection):
+        evidence.has_gaps = True
     evidence.has_gaps |= journal.has_new_commit
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from shellguard.guard.machine.git import Git
+from shellguard.guard.machine.losses.disk import opened
 
 
 class Index:
@@ -60,7 +61,7 @@ def is_object(path: str, name: str) -> bool:
     import hashlib
 
     digest = hashlib.new("sha1" if len(name) == 40 else "sha256", usedforsecurity=False)
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+    with opened(path) as file:
         if (size := os.fstat(file.fileno()).st_size) > 1 << 20:
             return False
         digest.update(b"blob %d\0" % size + file.read(size))

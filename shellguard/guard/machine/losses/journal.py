@@ -9,10 +9,10 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.commands import Command
+from shellguard.guard.machine.losses.disk import is_within
 from shellguard.guard.machine.losses.evidence import Item, Unknown
 from shellguard.guard.machine.losses.layout import Saving
 from shellguard.guard.machine.losses.look import Look
-from shellguard.guard.machine.losses.worth import is_within
 
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # They make no uncommitted change and no untracked file, and leave HEAD where it is.
@@ -33,6 +33,7 @@ class Journal:
         self.committed: list[tuple[tuple[Saving, ...], _Choice]] = []
         self.stashed: list[tuple[Saving, _Choice]] = []
         self.has_new_commit = False
+        self.is_pruned = False  # so a remote branch that is here now may be gone
         self.pushed: list[tuple[Saving, list[str]]] = []  # revisions, since the last commit
         self.marked: list[tuple[Saving, str]] = []  # revisions that a new branch or tag leads to
         self.dropped: list[str] = []  # branches that have been deleted or reset
@@ -92,6 +93,8 @@ class GitCommand:
 def note_git(look: Look, runs: Runs) -> None:
     """Raises `Unknown` if the files may be otherwise afterwards."""
     command = GitCommand(look, runs)
+    if command.name in ("fetch", "pull") and command.options.has("--prune"):
+        command.journal.is_pruned = True
     if command.name in _HARMLESS or command.options.only_looks:
         return
     if command.name in ("clone", "init"):

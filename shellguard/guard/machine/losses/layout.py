@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from shellguard.analysis.effects.vocabulary import Site
-from shellguard.guard.machine.losses.worth import is_within
+from shellguard.guard.machine.losses.disk import is_within
 from shellguard.lazy import NamedTuple
 
 

@@ -11,6 +11,7 @@ from shellguard.analysis.effects.vocabulary import Site
 from shellguard.analysis.place import Place
 from shellguard.analysis.text import Dialect
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.machine.losses.disk import as_git_spells, mode
 from shellguard.guard.machine.losses.evidence import MOST_FILES, Evidence, Item, Unknown
 from shellguard.guard.machine.losses.globs import Globbing, expand, has_wildcard
 from shellguard.guard.machine.losses.layout import Layout, Saving
@@ -57,10 +58,10 @@ class Look:
         """The real path for that of an effect. Unless it `follows`, a last name that is a link stays."""
         if has_hole(path) or "\0" in path or not (absolute := self.place.absolute(path)):
             raise Unknown
-        if follows:
-            return os.path.realpath(absolute)
         folder, name = os.path.split(absolute)
-        return os.path.join(os.path.realpath(folder), name)
+        real = os.path.realpath(absolute) if follows else os.path.join(os.path.realpath(folder), name)
+        top = self.survey.tree(os.path.dirname(real))
+        return as_git_spells(top, real) if top else real
 
     def paths(self, path: str, site: Site) -> list[str]:
         """As `located`, for all that its wildcards stand for."""
@@ -103,7 +104,7 @@ class Look:
         roots: dict[str, None] = {}
         for path in paths:
             self.deadline.check()
-            roots.update(dict.fromkeys(filter(_is_there, self.layout.sources(path))))
+            roots.update(dict.fromkeys(filter(mode, self.layout.sources(path))))
             self.layout.remove(path)
         if roots:
             self.weigh(
@@ -138,12 +139,4 @@ class Look:
             return True
         if ways and not item.is_doubtful:
             evidence.remark(MAY_NOT_SAVE)
-        return False
-
-
-def _is_there(path: str) -> bool:
-    """Unlike `lexists`, it does not take a folder that may not be read for an empty one."""
-    try:
-        return bool(os.lstat(path))
-    except (FileNotFoundError, NotADirectoryError):
         return False

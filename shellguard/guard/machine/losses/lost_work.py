@@ -7,13 +7,13 @@ from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import HOME, has_hole
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.guard.machine.git import NoAnswer
+from shellguard.guard.machine.losses.clean import cleaned
+from shellguard.guard.machine.losses.disk import has_content
 from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
-from shellguard.guard.machine.losses.globs import fits
 from shellguard.guard.machine.losses.history import weigh_commits
 from shellguard.guard.machine.losses.index import is_object
 from shellguard.guard.machine.losses.journal import GitCommand
 from shellguard.guard.machine.losses.look import Look
-from shellguard.guard.machine.losses.survey import has_content, name_in
 from shellguard.wording import count
 
 IN_SUBMODULES = "It goes into submodules too, and their commits were not looked at."
@@ -47,6 +47,13 @@ class _Discard:
 
     def reset(self) -> None:
         self._changes([])
+        if staged := self._journal.staged:  # an earlier `git add` has made them tracked files
+            items = self._look.survey.in_tree(self._top, [self._top])
+            self._weigh(
+                each
+                for each in items
+                if each.standing != "changed" and any(takes(each) for _, takes in staged)
+            )
         if self._operands in ([], ["HEAD"], ["@"]):
             return
         target, head = self._commit(self._operands[0]), self._journal.head
@@ -78,7 +85,8 @@ class _Discard:
             raise Unknown
         if self._operands and self._operands != ["HEAD"]:
             target = self._commit(self._operands[0])
-            self._in_the_way(target, [])
+            if self._command.name == "checkout":  # `switch` refuses
+                self._in_the_way(target, [])
             if self._git.branch is None:
                 weigh_commits(self._look, self._top, ["HEAD", f"^{target}"], [], self._evidence)
 
@@ -97,37 +105,7 @@ class _Discard:
         self._evidence.has_gaps |= os.path.lexists(f"{self._top}/.gitmodules")
 
     def clean(self) -> None:
-        options, operands, survey = self._options, self._operands, self._look.survey
-        excluded = [each.text.strip("/") for each in options.values("--exclude")]
-        if any(each.startswith("!") or has_hole(each) for each in excluded) or (
-            excluded and options.has("-X")
-        ):
-            raise Unknown
-        standings = (
-            {"ignored"}
-            if options.has("-X")
-            else {"untracked", "ignored"}
-            if options.has("-x")
-            else {"untracked"}
-        )
-        is_chosen = self._command.choice(operands)
-        takes_repositories = sum("--force" in each.names for each in options.given) > 1
-        are_plain = operands and not any(is_pattern(each) or each == ":/" for each in operands)
-        start = self._top if ":/" in operands else self._command.folder
-        roots = [*map(self._command.path, operands)] if are_plain else [start]
-        index = survey.index(self._top, [name_in(self._top, each) for each in roots])
-
-        def is_taken(item: Item) -> bool:
-            name = name_in(self._top, item.path)
-            if not is_chosen(item) or any(_excludes(pattern, name) for pattern in excluded):
-                return False
-            if item.top != self._top:  # it is in another repository
-                return takes_repositories and not index.has(name_in(self._top, item.top or self._top))
-            folder = os.path.dirname(item.path)
-            is_reached = options.has("-d") or operands or folder == start or index.has(os.path.dirname(name))
-            return (item.standing in standings or item.standing == "outside") and bool(is_reached)
-
-        self._weigh(filter(is_taken, survey.in_tree(self._top, roots)))
+        self._weigh(cleaned(self._look, self._command))
 
     def stash(self) -> None:
         if stashes := self._git.stashes() + bool(self._journal.stashed):
@@ -218,12 +196,6 @@ class _Discard:
         )
         is_set = self._git.settings.get("submodule.recurse", "false").lower() not in _FALSE
         return is_told or is_set or self._options.has("--recurse-submodules")
-
-
-def _excludes(pattern: str, name: str) -> bool:
-    if "/" in pattern:
-        return fits(name, pattern) or fits(name, f"{pattern}/*")
-    return any(fits(each, pattern) for each in name.split("/"))
 
 
 _SUBCOMMANDS: dict[str, Callable[[_Discard], None]] = {

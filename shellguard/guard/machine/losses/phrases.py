@@ -3,11 +3,11 @@
 import os
 from collections.abc import Sequence
 
-from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.vocabulary import Deletes, Loses
 from shellguard.analysis.place import Place
+from shellguard.analysis.rules.wipes import describe_delete
+from shellguard.guard.machine.losses.disk import is_within
 from shellguard.guard.machine.losses.evidence import Evidence, Item, Standing
-from shellguard.guard.machine.losses.worth import is_within
 from shellguard.wording import count, listed, quoted
 
 _MOST_IN_A_MESSAGE = 3
@@ -73,7 +73,7 @@ class Phrases:
         return tuple(dict.fromkeys([*facts, *(remark for each in found for remark in each.remarks)]))
 
     def unknown_loss(self, effect: Deletes, evidence: Evidence) -> Loses:
-        return Loses(effect.site, f"deletes {shown(effect.path)}, and {evidence.failure}")
+        return Loses(effect.site, f"{describe_delete(effect)}, and {evidence.failure}")
 
     def _names(self, files: Sequence[Item]) -> str:
         names = [self._name(each) for each in files[: _MOST_IN_A_MESSAGE + 1]]

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shellguard.analysis.effects.values import HOME, has_hole
 from shellguard.analysis.effects.vocabulary import Finds
-from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.losses.evidence import Unknown
 from shellguard.guard.machine.losses.globs import fits
 from shellguard.guard.machine.losses.layout import Layout
+from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.worth import is_generated_folder
 
 _PRINTS = ("-print", "-print0", "-printf")
@@ -24,6 +24,7 @@ _ALWAYS_TRUE = frozenset(
 _SECONDS = {"time": 86400, "min": 60}
 _BYTES = {"c": 1, "w": 2, "b": 512, "": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _TYPES = {"f": stat.S_ISREG, "l": stat.S_ISLNK, "p": stat.S_ISFIFO, "s": stat.S_ISSOCK}
+_MOST_REPEATS = 3
 _NEVER_FAIL = ("rm", "echo", "ls", "unlink", "shred")
 
 
@@ -44,11 +45,18 @@ class _Entry:
 _Test = Callable[[_Entry, bool], bool | None]
 
 
-def found(
-    finds: Finds, start: str, action: str, layout: Layout, deadline: Deadline
-) -> Iterator[tuple[str, bool]]:
+def found(finds: Finds, action: str, look: Look) -> Iterator[tuple[str, bool]]:
     """Each path that reaches `action`, and whether it is sure to. `-print` stands for all that print."""
-    terms = list(finds.terms)
+    for path, written in finds.starts:
+        is_wild, folder = look.is_wild(path, finds.site), os.path.dirname(written.rstrip("/"))
+        for start in look.paths(path, finds.site):
+            spelled = os.path.join(folder, os.path.basename(start)) if is_wild else written
+            entry = _Entry(start, spelled, look.layout.is_folder(start), look.layout)
+            yield from _found(finds, entry, action, look)
+
+
+def _found(finds: Finds, start: _Entry, action: str, look: Look) -> Iterator[tuple[str, bool]]:
+    terms, layout, deadline = list(finds.terms), look.layout, look.deadline
     if not any(name in _ACTIONS for name, _ in terms):
         terms = [("(", ""), *(terms or [("-true", "")]), (")", ""), ("-print", "")]
     test = _Parser(terms).whole()
@@ -57,7 +65,7 @@ def found(
         raise Unknown
     least, most = int(depths.get("-mindepth", 0)), float(depths.get("-maxdepth", "inf"))
     may_prune = not any(name in ("-delete", "-depth", "-d") for name, _ in terms)
-    waiting = [iter([_Entry(start, finds.spelled, layout.is_folder(start), layout)])]
+    waiting = [iter([start])]
     while waiting:
         deadline.check()
         if (entry := next(waiting[-1], None)) is None:
@@ -83,6 +91,7 @@ def _entries_in(folder: _Entry, layout: Layout) -> Iterator[_Entry]:
 class _Parser:
     def __init__(self, terms: Sequence[tuple[str, str]]) -> None:
         self._waiting = list(reversed(terms))
+        self._regex_type = dict(terms).get("-regextype", "emacs")
 
     def whole(self) -> _Test:
         test = self._alternatives()
@@ -120,7 +129,28 @@ class _Parser:
         name, value = self._waiting.pop()
         if name in (*_ACTIONS, "-prune"):
             return _action(name, value)
+        if name in ("-regex", "-iregex"):
+            pattern = _as_regex(value, self._regex_type, ignores_case=name == "-iregex")
+            return lambda entry, _: bool(pattern.fullmatch(entry.spelled)) if pattern else None
         return lambda entry, _: _passes(entry, name, value)
+
+
+def _as_regex(text: str, kind: str, *, ignores_case: bool) -> re.Pattern[str] | None:
+    """None unless it is simple: a match that goes on for ever cannot be interrupted."""
+    if kind == "emacs":  # where a backslash makes these special
+        text = re.sub(r"\\?[(|)]", lambda found: found[0][1:] or f"\\{found[0]}", text).replace("{", r"\{")
+    elif kind not in ("posix-extended", "posix-egrep", "egrep", "awk"):
+        return None
+    if (
+        has_hole(text)
+        or re.search(r"\)[*+{]|\[[:[]|\(\?", text)
+        or len(re.findall(r"[*+?{]", text)) > _MOST_REPEATS
+    ):
+        return None
+    try:
+        return re.compile(text, re.DOTALL | (re.IGNORECASE if ignores_case else 0))
+    except re.error:
+        return None
 
 
 def _until(decisive: bool, tests: list[_Test]) -> _Test:

@@ -10,9 +10,18 @@ from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, Processes, working_tree
 from shellguard.guard.machine.losses import worth
+from shellguard.guard.machine.losses.areas import Areas
+from shellguard.guard.machine.losses.disk import (
+    has_content,
+    is_folder,
+    is_within,
+    mode,
+    name_in,
+    paths_in,
+    size_of,
+)
 from shellguard.guard.machine.losses.evidence import Item, Standing
 from shellguard.guard.machine.losses.index import Index, is_object
-from shellguard.guard.machine.losses.worth import Areas, is_within
 
 _MOST_PATHSPECS = 20
 _SMALL_INDEX = 500_000  # bytes, or about 5,000 files
@@ -69,19 +78,22 @@ class Survey:
     def index(self, top: str, names: Collection[str]) -> Index:
         return self._ask(top, names).index
 
+    def status(self, top: str, names: Collection[str]) -> dict[str, str]:
+        return self._ask(top, names).status
+
     def under(self, roots: Collection[str]) -> Iterator[Item]:
         """The roots are real paths, apart from their last names."""
         by_tree: dict[str, list[str]] = {}
         for root in roots:
             self._deadline.check()
             folder, name = os.path.split(root)
-            is_folder = stat.S_ISDIR(mode(root))
-            if not (is_folder or has_content(root)) or (not is_folder and worth.is_rebuilt(name)):
+            is_a_folder = is_folder(root)
+            if not (is_a_folder or has_content(root)) or (not is_a_folder and worth.is_rebuilt(name)):
                 continue
             area = self.areas.of(root)
             if area == "throwaway":
                 continue
-            top = self.tree(root if is_folder else folder)
+            top = self.tree(root if is_a_folder else folder)
             if any(map(worth.is_generated_folder, self._telling_names(root, top))):
                 continue
             if area == "installed" or "/.git/" in root.lower():
@@ -101,11 +113,9 @@ class Survey:
         names = {name_in(top, root) for root in roots}
         answers = self._ask(top, names)
         for name in [each for each in names if each and not answers.index.has(each)]:
+            self._deadline.check()
             path = os.path.join(top, name)
-            if (spelled := _as_on_disk(top, name)) != name:
-                names.remove(name)
-                yield from self.in_tree(top, [os.path.join(top, spelled)])
-            elif self._is_in_output(path, top, "untracked") and not any(self._strays(path, "untracked", top)):
+            if self._is_in_output(path, top, "untracked") and not any(self._strays(path, "untracked", top)):
                 names.remove(name)  # with no need for `git status`
         if names:
             yield from self._by_status(top, names, answers)
@@ -122,9 +132,13 @@ class Survey:
                     yield self.item(path, "changed", top)._replace(letters=letters)
             elif not _is_among(os.path.dirname(name), status):
                 yield from self._not_in_git(path, _STANDINGS[letters], top, status)
-        for name in names:  # inside a folder that git lists as a whole
-            if name not in status and (above := next(filter(status.get, _parents(name)), None)):
-                standing = _STANDINGS.get(status[above], "untracked")
+        above_listed = {parent for name in status for parent in _parents(name)}
+        for name in filter(None, names - status.keys()):
+            self._deadline.check()
+            # git lists some folders as a whole, and passes over those that it may not read.
+            whole = next(filter(status.get, _parents(name)), None)
+            if whole or not (name in above_listed or answers.index.has(name)):
+                standing = _STANDINGS.get(status.get(whole or "", ""), "untracked")
                 yield from self._not_in_git(os.path.join(top, name), standing, top, status)
         for name, content in answers.index.overlooked():
             self._deadline.check()
@@ -141,19 +155,19 @@ class Survey:
             yield from self.in_tree(top, [top])
             if goes_whole or os.path.isdir(f"{top}/.git"):
                 yield Item(f"{top}/.git", "history", top=top)
-        elif stat.S_ISDIR(mode(top)):
+        elif is_folder(top):
             yield from self._not_in_git(top, "outside", None, {})
 
     def _history(self, top: str) -> Iterator[Item]:
         """That of a linked worktree is somewhere else."""
-        if stat.S_ISDIR(mode(f"{top}/.git")):
+        if is_folder(f"{top}/.git"):
             yield Item(f"{top}/.git", "history", top=top)
 
     def _ask(self, top: str, names: Collection[str]) -> _Answers:
         earlier = self._answers.get(top)
         if earlier and all(_is_among(name, earlier.names) for name in names):
             return earlier
-        if "" in names or (earlier and _size(f"{top}/.git/index") < _SMALL_INDEX):  # more may follow
+        if "" in names or (earlier and size_of(f"{top}/.git/index") < _SMALL_INDEX):  # more may follow
             names = [""]
         elif len(names) > _MOST_PATHSPECS:
             names = [os.path.commonpath([*names])]
@@ -167,74 +181,79 @@ class Survey:
             return
         if standing == "ignored" and top and is_within(self.areas.home, top):
             standing = "outside"  # a repository of dot files ignores everything else
-        if self._is_in_output(root, top, standing):
-            yield from self._strays(root, standing, top)
-            return
-        folders = self._telling_names(root, top)[-2:]
-        is_vague = standing == "ignored" and not any(map(worth.is_data_folder, folders))
+        is_a_tools = standing == "outside" and self.areas.of(root) == "tools"
+        if is_a_tools or self._is_in_output(root, top, standing):
+            yield from self._strays(root, standing, top, is_a_tools=is_a_tools)
+        else:
+            yield from self._walk(root, standing, top, status)
+
+    def _walk(self, root: str, standing: Standing, top: str | None, status: dict[str, str]) -> Iterator[Item]:
+        folders = self._telling_names(root if is_folder(root) else os.path.dirname(root), top)
+        is_data = any(map(worth.is_data_folder, folders[-2:]))
         waiting = [iter([root])]
         while waiting:
             self._deadline.check()
             if (path := next(waiting[-1], None)) is None:
                 waiting.pop()
-            elif path != root and top and status.get(name_in(top, path)) == "!!":
-                yield from self._not_in_git(path, "ignored", top, {})
-            elif not stat.S_ISDIR(mode(path)):
-                yield from self._file(path, standing, top, is_vague=is_vague)
-            elif worth.is_generated_folder(os.path.basename(path)):
                 continue
-            elif os.path.lexists(f"{path}/.git") or (
-                not top and self.areas.of(path) in ("throwaway", "installed")
-            ):
+            name, is_below = os.path.basename(path), path != root
+            if is_below and top and status.get(name_in(top, path)) == "!!":
+                yield from self._not_in_git(path, "ignored", top, {})
+            elif not is_folder(path):
+                is_meant = standing != "ignored" or (is_data and (is_below or not worth.is_code(name)))
+                is_meant = is_meant or worth.is_kept_out_of_git(name, by_its_own_name=not is_below)
+                yield from self._file(path, standing, top, is_doubtful=not is_meant)
+            elif worth.is_generated_folder(name):
+                continue
+            elif os.path.lexists(f"{path}/.git") or (is_below and not top and self.areas.of(path) != "own"):
                 yield from self.under([path])
             elif worth.is_marked_as_output(path) or (
-                path != root and worth.is_output_folder(path, is_ignored=standing == "ignored")
+                is_below and worth.is_output_folder(path, is_ignored=standing == "ignored")
             ):
                 yield from self._strays(path, standing, top)
-            elif not os.access(path, os.R_OK | os.X_OK):
-                yield Item(path, standing, is_doubtful=True)
+            elif not os.access(path, os.R_OK | os.X_OK):  # as a container leaves its database
+                yield Item(path, standing, is_doubtful=not is_data, top=top)
             else:
-                waiting.append(_paths_in(path))
+                waiting.append(paths_in(path))
 
-    def _file(self, path: str, standing: Standing, top: str | None, *, is_vague: bool) -> Iterator[Item]:
+    def _file(self, path: str, standing: Standing, top: str | None, *, is_doubtful: bool) -> Iterator[Item]:
         name = os.path.basename(path)
-        if (
-            worth.is_rebuilt(name)
-            or not has_content(path)
-            or (mode(path) & 0o100 and worth.is_compiled(path))
-        ):
+        is_a_backup = name.endswith(".bak")  # of a file that is still there, as a rule
+        if (worth.is_rebuilt(name) and not is_a_backup) or not has_content(path):
             return
-        item = self.item(path, standing, top)
-        is_vague = is_vague or (standing == "outside" and self.areas.of(path) != "own")
-        yield item._replace(is_doubtful=is_vague and not (item.is_precious or worth.is_kept_out_of_git(name)))
+        if not (mode(path) & stat.S_IXUSR and worth.is_compiled(path)):
+            yield self.item(path, standing, top)._replace(is_doubtful=is_doubtful or is_a_backup)
 
     def item(self, path: str, standing: Standing, top: str | None) -> Item:
         is_precious = worth.is_precious(os.path.basename(path)) or self.areas.holds_settings(path)
         return Item(path, standing, is_precious, top=top)
 
-    def _strays(self, root: str, standing: Standing, top: str | None) -> Iterator[Item]:
-        """The keys, databases and clones near the top of some build output."""
-        paths, room = [root], _OUTPUT_ENTRIES
+    def _strays(
+        self, root: str, standing: Standing, top: str | None, *, is_a_tools: bool = False
+    ) -> Iterator[Item]:
+        """The keys, databases and clones near the top of some build output, or of a tool's own folder."""
+        if is_a_tools or (standing == "outside" and not is_within(root, self.here)):
+            yield Item(root, standing, is_doubtful=True)  # away from a project, a name is only a guess
+        counts = worth.is_precious if is_a_tools else worth.is_secret_or_database
+        paths = [root]
         for depth in range(_OUTPUT_DEPTH + 1):
             inside: list[str] = []
             for path in paths:
                 self._deadline.check()
                 name = os.path.basename(path)
-                if worth.is_secret_or_database(name) and not worth.is_rebuilt(name) and has_content(path):
+                if counts(name) and not worth.is_rebuilt(name) and has_content(path):
                     yield Item(path, standing, is_precious=True, top=top)
-                elif (
-                    depth == _OUTPUT_DEPTH or worth.is_generated_folder(name) or not stat.S_ISDIR(mode(path))
-                ):
+                elif depth == _OUTPUT_DEPTH or worth.is_generated_folder(name) or not is_folder(path):
                     continue
                 elif os.path.lexists(f"{path}/.git"):
                     yield from self.under([path])
                 else:
-                    inside += islice(_paths_in(path), room - len(inside))
+                    inside += islice(paths_in(path), _OUTPUT_ENTRIES - len(inside))
             paths = inside
 
     def _is_in_output(self, path: str, top: str | None, standing: Standing) -> bool:
         """A folder with tracked files is one of sources, whatever its name."""
-        folder = path if stat.S_ISDIR(mode(path)) else os.path.dirname(path)
+        folder = path if is_folder(path) else os.path.dirname(path)
         for _ in self._telling_names(folder, top):
             if worth.is_output_folder(folder, is_ignored=standing == "ignored"):
                 name = name_in(top, folder) if top and standing == "untracked" else ""
@@ -254,36 +273,6 @@ class Survey:
         return [name for name in name_in(start, path).split("/") if name]
 
 
-def name_in(folder: str, path: str) -> str:
-    return path[len(folder) :].lstrip("/")
-
-
-def mode(path: str) -> int:
-    """0 if nothing is there."""
-    try:
-        return os.lstat(path).st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        return 0
-
-
-def has_content(path: str) -> bool:
-    """Links, empty files and special files have none."""
-    return _size(path) > 0
-
-
-def _size(path: str) -> int:
-    try:
-        status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return 0
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
-
-
-def _paths_in(folder: str) -> Iterator[str]:
-    with os.scandir(folder) as entries:
-        yield from (entry.path for entry in entries)
-
-
 def _parents(name: str) -> Iterator[str]:
     while name:
         name = name.rpartition("/")[0]
@@ -292,17 +281,3 @@ def _parents(name: str) -> Iterator[str]:
 
 def _is_among(name: str, folders: Collection[str]) -> bool:
     return name in folders or any(each in folders for each in _parents(name))
-
-
-def _as_on_disk(top: str, name: str) -> str:
-    """APFS finds a file under any case and either Unicode form of its name, and git knows only one."""
-    if name.isascii() and not os.path.lexists(f"{top}/.GIT"):
-        return name
-    from unicodedata import normalize
-
-    spelled = ""
-    for part in name.split("/"):
-        names = [normalize("NFC", each) for each in os.listdir(os.path.join(top, spelled))]
-        alike = [each for each in names if each.casefold() == normalize("NFC", part).casefold()]
-        spelled = os.path.join(spelled, part if part in names or not alike else alike[0])
-    return spelled if os.path.lexists(os.path.join(top, spelled)) else name

@@ -3,10 +3,7 @@
 import os
 import re
 
-from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES, secret_in
-from shellguard.analysis.place import Place
-from shellguard.analysis.rules.stakes import SETTINGS
-from shellguard.lazy import Literal
+from shellguard.guard.machine.losses.disk import opened
 
 # Tools fill these, and people do not. They can be huge, and are never entered.
 _GENERATED_FOLDERS = frozenset(
@@ -15,7 +12,7 @@ _GENERATED_FOLDERS = frozenset(
     " .pnpm-store .docusaurus .vite .astro .nyc_output .hypothesis .stack-work .zig-cache .direnv .output"
     " .serverless .jekyll-cache .deps .libs .trash cmakefiles deriveddata htmlcov site-packages".split()
 )
-_GENERATED_ENDINGS = (".egg-info", ".dist-info", ".dsym", "te.cache")
+_GENERATED_ENDINGS = (".egg-info", ".dist-info", ".dsym")
 # These hold output as a rule, but source can have such a name too.
 _OUTPUT_FOLDERS = frozenset(
     "build builds _build dist out output target obj coverage cover tmp temp .tmp cache caches log logs vendor"
@@ -60,26 +57,8 @@ _DATA_EXTENSIONS = frozenset("csv tsv sql dump parquet jsonl h5 ckpt safetensors
 _NOTES_WORDS = frozenset("notes note todo ideas journal draft thesis".split())
 _DATA_FOLDERS = frozenset(
     "data datasets db database pgdata uploads media backup backups dumps secrets keys certs private notes"
-    " drafts volumes".split()
+    " drafts volumes config instance vscode".split()
 )
-
-_TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm")
-_PER_USER_TEMPORARY = ("/var/folders/", "/private/var/folders/")
-_THROWAWAY = (
-    "/var/cache /var/log /var/lib/apt /var/crash /var/run /var/lock /run /dev /proc /sys /Library/Caches"
-    " ~/.cache ~/.Trash ~/.local/share/Trash ~/Library/Caches ~/Library/Logs ~/Library/Developer"
-).split()
-_INSTALLED = (
-    "/usr /opt /bin /sbin /lib /lib64 /boot /nix /snap /Applications /Library /System /home/linuxbrew"
-    " /etc/apt /etc/yum.repos.d /etc/alternatives /etc/bash_completion.d ~/Applications ~/bin ~/go/bin"
-    " ~/.local/bin ~/.local/lib ~/.nvm ~/.npm ~/.pnpm-store ~/.yarn ~/.bun ~/.deno ~/.volta ~/.fnm ~/.rustup"
-    " ~/.cargo/bin ~/.cargo/git ~/.cargo/registry ~/.pyenv ~/.rbenv ~/.rvm ~/.gem ~/.asdf ~/.sdkman ~/.ivy2"
-    " ~/.m2/repository ~/.gradle/caches ~/.nuget/packages ~/.oh-my-zsh ~/.fzf ~/.vscode ~/.vscode-server"
-    " ~/miniconda3 ~/anaconda3 ~/miniforge3 ~/.conda ~/go/pkg ~/.config/fish/completions"
-).split()
-_OWN_SETTINGS = ("~/.config/", "~/.ssh/", "~/.gnupg/", "~/.password-store/", "/etc/", "/private/etc/")
-
-Area = Literal["throwaway", "installed", "tools", "own"]
 
 
 def is_generated_folder(name: str) -> bool:
@@ -122,7 +101,7 @@ def is_rebuilt(name: str) -> bool:
 def is_compiled(path: str) -> bool:
     """Call it only for a regular file."""
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", buffering=0) as file:
+        with opened(path) as file:
             return file.read(4) in _PROGRAM_STARTS
     except OSError:
         return False
@@ -157,9 +136,16 @@ def is_written_by_hand(name: str) -> bool:
     return _extension(name.lower()) in _SOURCE_EXTENSIONS or _is_a_document(name.lower())
 
 
-def is_kept_out_of_git(name: str) -> bool:
-    """An ignored file of this kind is too private or too large to commit, and no build makes it."""
-    return _is_a_document(name.lower()) or _extension(name.lower()) in _DATA_EXTENSIONS
+def is_kept_out_of_git(name: str, *, by_its_own_name: bool) -> bool:
+    """An ignored file that no build makes. Among compiled files, `config.js` and `notes.html` are no sign."""
+    if by_its_own_name and (is_precious(name) or _is_a_document(name.lower())):
+        return True
+    extension = _extension(name.lower())
+    return is_secret_or_database(name) or extension in _DOCUMENT_EXTENSIONS or extension in _DATA_EXTENSIONS
+
+
+def is_code(name: str) -> bool:
+    return _extension(name.lower()) in _SOURCE_EXTENSIONS - {"md", "rst", "org", "tex", "ipynb"}
 
 
 def is_data_folder(name: str) -> bool:
@@ -176,80 +162,3 @@ def _extension(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     return re.findall("[a-z]+", name)
-
-
-def is_routine_by_name(path: str) -> bool:
-    """For the path of an effect, with no look at the disk."""
-    name = os.path.basename(path.removesuffix("/*"))
-    is_installed = any(is_within(path, each) for each in (*_THROWAWAY, *_INSTALLED))
-    return (
-        is_installed
-        or is_generated_folder(name)
-        or is_output_folder(path.removesuffix("/*"))
-        or is_rebuilt(name)
-    )
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-class Areas:
-    """What the parts of this machine's tree are for. All paths are real ones."""
-
-    def __init__(self, place: Place, project: str | None) -> None:
-        self.home = os.path.realpath(place.home or "/nonexistent")
-        self._project = project
-        self._temporary = [*_TEMPORARY]
-        if os.path.isabs(chosen := place.variables.get("TMPDIR", "")):
-            self._temporary.append(os.path.realpath(chosen))
-
-    def of(self, path: str) -> Area:
-        short = self.shortened(path)
-        if self._is_scratch(path):
-            return "throwaway"
-        if self._is_the_projects(path):
-            return "own"
-        if any(is_within(short, each) for each in _THROWAWAY):
-            return "throwaway"
-        is_drop_in = short.startswith("/etc/") and os.path.dirname(short).endswith(".d")
-        if is_drop_in or any(is_within(short, each) for each in _INSTALLED):
-            return "installed"
-        is_hidden = short.startswith(("~/.", "~/Library/")) and not self.holds_settings(path)
-        return "tools" if is_hidden else "own"
-
-    def holds_settings(self, path: str) -> bool:
-        """Going by where it is, whatever its name."""
-        short = self.shortened(path)
-        if short.endswith((".pub", "known_hosts")) or self._is_the_projects(path):
-            return False
-        if f"{short}/".startswith(_OWN_SETTINGS):
-            return True
-        if not short.startswith("~/."):
-            return False
-        is_rc_file = short.count("/") == 1 and short.endswith(("rc", "config", "profile"))
-        return bool(is_rc_file or SETTINGS.find(short) or STARTUP_FILES.find(short) or secret_in(short))
-
-    def shortened(self, path: str) -> str:
-        return "~" + path[len(self.home) :] if self.home != "/" and is_within(path, self.home) else path
-
-    def _is_the_projects(self, path: str) -> bool:
-        """A project is one wherever it is, even in /opt. The home folder and /etc are none."""
-        project = self._project
-        if not project or not is_within(path, project) or is_within(self.home, project):
-            return False
-        short = f"{self.shortened(project)}/"
-        return not short.startswith(_OWN_SETTINGS) and short.count("/") > 1 + short.startswith("/")
-
-    def _is_scratch(self, path: str) -> bool:
-        """A project or a home folder can live in /tmp, and then what is beside it counts too."""
-        ours = [each for each in (self.home, self._project) if each]
-        roots = self._temporary
-        if path.startswith(_PER_USER_TEMPORARY):
-            roots = [*roots, "/".join(path.split("/")[: 6 + path.startswith("/private")])]
-        for root in roots:
-            if is_within(path, root):
-                first = os.path.join(root, path[len(root) + 1 :].partition("/")[0]).rstrip("/")
-                if not any(is_within(each, first) for each in ours):
-                    return True
-        return False
