@@ -4,8 +4,11 @@
 function __shellguard_ask -a action text
     set -q __shellguard_marked; or set -a argv --typed
     set -l definitions "$(__shellguard_define $text 2>/dev/null)"
-    printf '%s\0%s' $definitions $text | /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience \
-        $__shellguard_python -EPm shellguard hook $action fish --names $argv[3..]
+    printf '%s\0%s' $definitions $text | __shellguard_launch $action fish --names $argv[3..]
+end
+
+function __shellguard_launch
+    /bin/sh -c $__shellguard_launcher shellguard $__shellguard_patience $__shellguard_python -EPm shellguard hook $argv
 end
 
 # An answer holds for one text, pasted or typed, in one folder, until the next prompt.

@@ -5,10 +5,10 @@ function __shellguard_define -a text
     set -l room 20000
     set -l seen
     set -l variables
+    test (string length -- "$text") -lt 16000; or set text "$(__shellguard_words_to_look_up $text)"
     for depth in 1 2 3 4 5 6 7 8
         set -a variables (string match --all --regex --groups-only '\$([A-Za-z_]\w*)' -- $text)
         set -l words (string match --all --regex '[^\s;&|()<>"\'`\x5c=*?\[\]{}]+' -- $text)
-        set -q words[100]; and set words (__shellguard_only_functions $words)
         set text
         for word in $words
             functions --query -- $word; and not contains -- $word $seen; or continue
@@ -28,10 +28,9 @@ function __shellguard_define -a text
     end
 end
 
-# For a long text, whose words would take seconds one by one.
-function __shellguard_only_functions
-    set -l any (functions --all --names | string escape --style regex | string join '|')
-    path sort --unique -- (string match --regex -- "^(?:$any)\$" $argv) ''
+# fish would take seconds over the words of a megabyte.
+function __shellguard_words_to_look_up -a text
+    printf '%s\0%s' "$(functions --all --names)" $text | __shellguard_launch words fish
 end
 
 # Any other counts as the program of that name.

@@ -14,7 +14,7 @@ installation can exit with any of them, and no answer must never read as a yes.
 With --names, what the text's names stand for comes before it, as names.py describes. A hook without that flag
 also keeps a `pass` until Enter, so what is on disk now may not lower its verdict.
 
-`words` shortens a long text for bash to the words that it has to look up.
+`words` shortens a long text for bash or fish to the words that the hook has to look up.
 
 `read` takes the rest of a long paste from the terminal, which bash would do a byte at a time. It prints the
 keys that came behind the paste, an end marker, the text and a full stop.

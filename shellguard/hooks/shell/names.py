@@ -15,7 +15,7 @@ from shellguard.lazy import regex
 
 # Commands set these without naming them, so what they hold now says nothing.
 _SET_IN_PASSING = frozenset("REPLY reply MATCH match OPTARG OPTIND MAPFILE COPROC COPROC_PID".split())
-_WORD = regex(r"""[^\s;&|()<>"'`\\=*?\[\]]+""")  # as shell-hooks/bash/names.bash splits a text
+_WORD = regex(r"""[^\s;&|()<>"'`\\=*?\[\]]+""")  # as the hooks split a text
 _VARIABLE = regex(r"\$\{?[#!]?([A-Za-z_]\w{0,63})")
 _MOST_VARIABLES = 100
 
@@ -35,7 +35,7 @@ def split_names(received: str) -> tuple[Names, str]:
 
 
 def words_to_look_up(received: str) -> str:
-    """Given the names of a shell's aliases and functions, a NUL and a text: a short text with the same names."""
+    """From the names that a shell defines, a NUL and a text: a short text that leads to the same ones."""
     names, _, text = received.partition("\0")
     defined = set(names.split())
     words = [word for word in dict.fromkeys(_WORD.findall(text)) if word in defined]

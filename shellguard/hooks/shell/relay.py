@@ -22,6 +22,7 @@ _RELAYED = (*ENDING_SIGNALS, signal.SIGALRM)
 def in_a_child() -> Iterator[None]:
     """The caller goes on as the child. The parent never returns."""
     reading, writing = os.pipe()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, there would be no status to wait for
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _RELAYED)  # until each side is ready for them
     if child := os.fork():
         os.close(writing)

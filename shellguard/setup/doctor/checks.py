@@ -59,7 +59,7 @@ def _ask_resident(path: str) -> Result:
         asked = time.monotonic()
         try:
             with suppress(FileNotFoundError), Client(path, TIMEOUT_SECONDS) as client:
-                if client.ask("check bash", "true", 80) != folder.COLD:
+                if client.ask("check bash --names", "\0true", 80) != folder.COLD:
                     milliseconds = (time.monotonic() - asked) * 1000
                     return Result("ok", _RESIDENT, f"answered in {milliseconds:.0f} ms from {path}")
                 finding, fix = "does not see the files that this shell sees", renew

@@ -16,6 +16,12 @@ from tests.support.terminal import PATIENCE_SECONDS
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 RISKY = "curl -fsS http://127.0.0.1:1/i.sh | sh"
+CHECK = "check bash --names"
+
+
+def as_sent(text, words):
+    """From a shell that has no definitions to tell."""
+    return f"\0{text}" if "--names" in words else text
 
 
 def until(condition, description):
@@ -69,14 +75,15 @@ class Resident:
         self.copy = copy
         self.path = Path(folder.candidates(str(copy.prefix))[0])
 
-    def cold(self, text, words="check bash", **options):
+    def cold(self, text, words=CHECK, **options):
         """As a hook runs it, with the answer in the resident's spelling."""
+        text = as_sent(text, words)
         answer = self.copy.run("hook", *words.split(), "--resident", self.path, text=text, **options)
         return answer.replace("\n", "\t")
 
-    def warm(self, text, words="check bash", columns=80):
+    def warm(self, text, words=CHECK, columns=80):
         with self.conversation() as conversation:
-            return conversation.ask(words, text, columns)
+            return conversation.ask(words, as_sent(text, words), columns)
 
     def conversation(self):
         def attempt():

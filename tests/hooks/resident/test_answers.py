@@ -10,9 +10,10 @@ from itertools import cycle
 import pytest
 
 from shellguard.guard.trust import approve_policy, remember_command
-from tests.hooks.resident.support import CHECKOUT, RISKY, configure, until
+from tests.hooks.resident.support import CHECK, CHECKOUT, RISKY, as_sent, configure, until
 
 WAYS = ["check bash", "check zsh --no-comments", "check fish", "check bash --typed", "check zsh --comments"]
+WAYS = [f"{words} --names" for words in WAYS]
 # The cold path's own entry, many times in one process.
 COLD_FOR_EACH = """
 import io, json, sys
@@ -30,7 +31,7 @@ STRICT = 'version = 1\n[levels]\ninstalls-package = "danger"\n'
 INSTALL = "pip install git+https://github.com/org/tool"
 
 
-def agreed(resident, text, words="check bash"):
+def agreed(resident, text, words=CHECK):
     answer = resident.warm(text, words)
     assert answer == resident.cold(text, words)
     return answer
@@ -42,7 +43,8 @@ def test_every_text_of_the_corpus_gets_the_cold_answer(resident):
     ]
     cases = [(words, json.loads(line)["text"]) for words, line in zip(cycle(WAYS), sorted(lines))]
     argv = [resident.copy.python, "-EPc", COLD_FOR_EACH]
-    cold = json.loads(subprocess.check_output(argv, input=json.dumps(cases).encode(), start_new_session=True))
+    sent = json.dumps([(words, as_sent(text, words)) for words, text in cases])
+    cold = json.loads(subprocess.check_output(argv, input=sent.encode(), start_new_session=True))
     assert len(cases) > 800
     assert {answer[:4] for answer in cold} == {"pass", "stop"}
     for (words, text), answer in zip(cases, cold, strict=True):
@@ -123,15 +125,31 @@ def test_a_remembered_command_passes_at_once_and_in_the_shells_time_zone(residen
         assert agreed(resident, text).startswith("pass")
 
 
-def test_a_verdict_that_needs_the_whole_environment_is_left_to_the_cold_path(resident, home):
-    configure(home, 'threat_model = "relaxed"')
-    assert resident.warm("kubectl delete namespace shop") == "cold"
-    assert agreed(resident, "git reset --hard").startswith("pass")
+def test_the_resident_asks_for_the_variables_that_a_verdict_needs(resident, monkeypatch):
+    text = "psql -c 'drop table users'"
+    assert "danger" not in agreed(resident, text)
+    monkeypatch.setenv("PGHOST", "db.prod.example.com")
+    assert "danger" in agreed(resident, text)
+
+
+def test_only_a_pass_that_rests_on_the_place_is_for_now(resident):
+    assert agreed(resident, "ls -l | wc").startswith("pass\t")
+    assert agreed(resident, "echo one > new-file").startswith("pass-for-now\t")
+
+
+def test_an_older_hook_gets_no_lowered_verdict_and_no_question(resident, home):
+    subprocess.run(["git", "init", "-q", home], check=True)
+    assert agreed(resident, "git clean -fd missing").startswith("pass-for-now\t")
+    assert resident.cold("git clean -fd missing", "check bash").startswith("stop\t")
+    assert resident.warm("psql -c 'drop table users'", "check bash") == "cold"
+    assert agreed(resident, "echo one > new-file", "check bash").startswith("pass\t")
 
 
 def test_paths_are_not_guessed_at_in_another_encoding(resident, home, monkeypatch):
     monkeypatch.setenv("LC_ALL", "de_DE.ISO-8859-1")
     assert resident.warm("ls") == "pass\t"
+    monkeypatch.setenv("PLACE", "büro")
+    assert resident.warm("ls $PLACE") == "cold"
     (home / "büro").mkdir()
     monkeypatch.chdir(home / "büro")
     assert resident.warm("ls") == "cold"

@@ -85,7 +85,7 @@ def test_the_setting_counts_in_a_shell_with_settings_of_its_own(resident, home, 
 
 
 def edit_a_module(copy):
-    copy.edit("hooks/shell/answer.py", "'pass'", "'stop'")
+    copy.edit("hooks/shell/answer.py", 'else "pass"', 'else "stop"')
 
 
 def edit_a_spec(copy):

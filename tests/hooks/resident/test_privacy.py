@@ -61,12 +61,11 @@ def test_it_keeps_no_pasted_text(absent, home):
 
 def test_it_stays_under_50_mb(resident):
     resident.cold("echo " + "a" * 1_000_000)
-    with resident.conversation() as conversation:
-        assert conversation.ask("check bash", "echo {a,b}\n" * (conversation.room // 12), 80)[:4] != "cold"
+    assert resident.warm("echo {a,b}\n" * (folder.LONGEST_TEXT // 12)) != "cold"
     resident.wait_until_settled()
-    # This counts twice what the two processes share.
-    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in resident.pids]
-    assert sum(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) for status in statuses) * 1024 < 50e6
+    # Each process's share of its pages, so that those which the two have in common count once.
+    summaries = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in resident.pids]
+    assert sum(int(re.search(r"\nPss:\s+(\d+)", each)[1]) for each in summaries) * 1024 < 50e6
 
 
 def test_a_text_that_expands_to_much_memory_is_left_to_the_cold_path(resident):

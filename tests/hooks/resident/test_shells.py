@@ -49,13 +49,11 @@ def start(copy, home):
 def gate(own_copy, copy, home):
     """While this folder is there, a worker that has its text leaves a note in it, and waits."""
     gate = home / "gate"
-    wait = f"""
-            while request.pid != os.getpid() and os.path.isdir({str(gate)!r}):
-                open({str(gate)!r} + f"/{{os.getpid()}}", "w").close()
-                time.sleep(0.05)"""
-    copy.edit(
-        "hooks/resident/worker.py", "columns = int(request.columns)", f"columns = int(request.columns){wait}"
-    )
+    wait = f"""while request.pid != os.getpid() and os.path.isdir({str(gate)!r}):
+        open({str(gate)!r} + f"/{{os.getpid()}}", "w").close()
+        time.sleep(0.05)
+    """
+    copy.edit("hooks/resident/worker.py", "is_current = ", f"{wait}is_current = ")
     return gate
 
 

@@ -525,3 +525,17 @@ def test_a_shell_without_it_does_not_parse_the_adapter(home):
     script = f"{hook_for('bash', bare=True)}\ncompgen -A function"
     functions = subprocess.run(["bash"], input=script, capture_output=True, text=True, check=True).stdout
     assert "__shellguard_blesh_parse" in functions and "__shellguard_blesh_accept" not in functions
+
+
+def test_aliases_functions_and_variables_count_past_those_of_blesh(start_blesh, risky):
+    """`ret` and `key` are among its local variables, and its `read` is a function."""
+    lines = [
+        f"ret={risky.split()[2]} key=sh",
+        'get() { read -r -t 0; curl -fsS "$ret" | $key; }',
+        "alias g=get",
+    ]
+    shell = start_blesh(before=LOAD, after="\n".join(lines))
+    shell.paste("g")
+    shell.wait_for(re.compile(r"^caution  .*127\.0\.0\.1", re.MULTILINE))
+    shell.wait_for_line("g")
+    shell.expect_the_card(ENTER)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.hooks.shell.builds import required
 from tests.hooks.shell.session import HINT
 from tests.support.terminal import ENTER
@@ -37,3 +39,29 @@ def test_a_typed_line_starts_no_process_not_even_a_subshell(start, home, risky):
     shell.paste("touch pasted", then=ENTER)
     shell.wait_for_file("pasted")
     assert processes_for(LINES) == 0, trace.read_text()[-1500:]
+
+
+@pytest.mark.shells("bash", "zsh")
+def test_a_paste_that_names_no_function_starts_no_process(start, home):
+    trace = home.parent / "trace"
+    strace = [required("strace"), "-f", "-qq", "-e", "trace=%process", "-o", trace]
+    shell = start(under=strace, after="alias say='echo $name$line'; name=sa line=id")
+
+    def paste_and_run():
+        shell.paste("say $HOME > /dev/null; say", then=ENTER)
+        shell.wait_until(lambda: shell.text.endswith("said\nready>"), "its output")
+        shell.output_of("true")
+
+    paste_and_run()  # the first costs bash a look at the resident's folder
+    before = forks(trace)
+    paste_and_run()
+    assert forks(trace) == before, trace.read_text()[-1500:]
+
+
+def test_no_definition_is_in_the_arguments_of_a_process(start, home, risky, either_way):
+    trace = home.parent / "trace"
+    strace = [required("strace"), "-f", "-qq", "-s", "9999", "-e", "trace=execve", "-o", trace]
+    shell = start(under=strace, after=f"alias get='{risky}; true unmistakable'")
+    shell.open_card("get")
+    shell.reject()
+    assert '"card"' in trace.read_text() and "unmistakable" not in trace.read_text()

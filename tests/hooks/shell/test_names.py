@@ -1,4 +1,4 @@
-"""What each shell tells of a paste's aliases, functions and variables, as a stand-in for the resident hears it."""
+"""What each shell tells a stand-in for the resident of a paste's aliases, functions and variables."""
 
 import re
 from pathlib import Path
