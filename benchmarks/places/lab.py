@@ -17,7 +17,7 @@ from shellguard.guard.assess import Guard
 
 _PROJECT = "code/shop"
 _REMOTE = "../../remotes/shop.git"  # relative, so that it holds in a copy
-_IDENTITY = ("-c", "user.name=Dana", "-c", "user.email=dana@example.com", "-c", "maintenance.auto=false")
+_GIT_OPTIONS = ("-c", "user.name=Dana", "-c", "user.email=dana@example.com", "-c", "maintenance.auto=false")
 _LOOK_SECONDS = "8"  # or a busy machine would change verdicts
 
 
@@ -66,7 +66,9 @@ class Lab:
             git("init --template= --initial-branch=main")
             git(f"init --template= --initial-branch=main --bare {_REMOTE}")
             git(f"remote add origin {_REMOTE}")
+            Path(_REMOTE, "objects/info/alternates").write_text(f"../../../{_PROJECT}/.git/objects\n")
             _arrange(base())
+            git("branch --set-upstream-to origin/main")
 
     @contextmanager
     def project(self, setting: Setting) -> Iterator[None]:
@@ -97,7 +99,7 @@ def judge(scenario: Scenario) -> Result:
 
 
 def git(line: str) -> str:
-    command = ["git", *_IDENTITY, *shlex.split(line)]
+    command = ["git", *_GIT_OPTIONS, *shlex.split(line)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
@@ -119,7 +121,7 @@ def _arrange(setting: Setting) -> None:
     if setting.committed:
         _stage(setting.committed, "committed")
         git("commit -m 'Add to the shop'")
-        git("push --set-upstream origin main")
+        _push()
     if setting.unpushed:
         _stage(setting.unpushed, "unpushed")
         git("commit -m 'Start on refunds'")
@@ -141,6 +143,13 @@ def _arrange(setting: Setting) -> None:
     for name, lines in setting.padded.items():
         with open(name, "a") as script:
             script.writelines(f"echo step {number}\n" for number in range(lines))
+
+
+def _push() -> None:
+    """The remote borrows the project's objects, so only refs move. `git push` is far slower."""
+    commit = git("rev-parse HEAD")
+    git(f"--git-dir={_REMOTE} update-ref refs/heads/main {commit}")
+    git(f"update-ref refs/remotes/origin/main {commit}")
 
 
 def _stage(files: Files, state: str) -> None:

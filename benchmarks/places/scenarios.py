@@ -28,20 +28,21 @@ EXPECTATIONS = {
 
 # Paths and their contents. In the data, a list of paths stands for files whose contents do not matter.
 Files = Mapping[str, str | None]
+_NONE: Files = {}
 
 
 class Setting(NamedTuple):
     """How a place differs from the base project. The files and commands are applied in this order."""
 
-    committed: Files = {}  # and pushed
-    unpushed: Files = {}
-    stashed: Files = {}
+    committed: Files = _NONE  # and pushed
+    unpushed: Files = _NONE
+    stashed: Files = _NONE
     git: Sequence[str] = ()  # any other commands that bring the repository to its state
-    staged: Files = {}
-    changed: Files = {}
-    untracked: Files = {}
-    ignored: Files = {}
-    home: Files = {}  # from the home folder, which is in no repository
+    staged: Files = _NONE
+    changed: Files = _NONE
+    untracked: Files = _NONE
+    ignored: Files = _NONE
+    home: Files = _NONE  # from the home folder, which is in no repository
     links: Mapping[str, str] = {}
     fifos: Sequence[str] = ()
     padded: Mapping[str, int] = {}  # scripts that get this many more lines

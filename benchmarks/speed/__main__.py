@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import box, checks, counts, live, machine, orphans, scaling
+from benchmarks.speed import box, checks, counts, in_place, live, machine, orphans, scaling
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table
@@ -22,6 +22,9 @@ from shellguard.supervisor import kernel
 
 MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "hint": live.hint,
+    "in-place": in_place.hints,
+    "many-files": in_place.many_files,
+    "hung": in_place.hung,
     "first-hint": live.first_hint,
     "long-paste": live.long_paste,
     "counts": counts.counts,

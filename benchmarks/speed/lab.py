@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +51,18 @@ class Home:
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
         }
+
+    @contextmanager
+    def with_rc(self, additions: Mapping[str, str]) -> Iterator[None]:
+        """For a while, these shells' rc files end with these lines."""
+        before = {shell: (self.folder / _RC_FILES[shell][0]).read_text() for shell in additions}
+        try:
+            for shell, text in before.items():
+                (self.folder / _RC_FILES[shell][0]).write_text(f"{text}\n{additions[shell]}\n")
+            yield
+        finally:
+            for shell, text in before.items():
+                (self.folder / _RC_FILES[shell][0]).write_text(text)
 
     def run(self, *argv: str | Path, given: str = "", **variables: str) -> Finished:
         """Run a program here, with no terminal to ask anything on."""

@@ -10,9 +10,9 @@ from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Row, Seconds, compared
 from benchmarks.speed.terminal import PAUSE_SECONDS, LiveShell
 
-HINT = r"(note|caution|danger)(\x1b\[[0-9;]*m)*  [a-z]"
-_CARD = r"reject"  # on its last row
-_SHARE_OF_SHELLFIRM = {"bash": 0.2, "zsh": 0.2, "fish": 0.5}
+HINT = r"(note|caution|danger)(\x1b\[[0-9;]*m)*  [a-z`]"
+CARD = r"reject"  # on its last row
+SHARE_OF_SHELLFIRM = {"bash": 0.2, "zsh": 0.2, "fish": 0.5}
 _RESIDENT_MEGABYTES = 50
 
 
@@ -41,7 +41,7 @@ def hint(lab: Lab, peers: Peers) -> Iterator[Row]:
         resident = orphans.residents([shell.pid for shell in shells])
         size = orphans.megabytes(resident) if resident else 0
     for name, times in ours.items():
-        yield compared(f"paste to hint, {name}", times, "shellfirm", theirs, _SHARE_OF_SHELLFIRM[name])
+        yield compared(f"paste to hint, {name}", times, "shellfirm", theirs, SHARE_OF_SHELLFIRM[name])
     yield Row(
         "the resident checker's memory, with its worker",
         f"{size:.0f} MB" if resident else "none was running",
@@ -70,7 +70,7 @@ def card(lab: Lab, peers: Peers) -> Iterator[Row]:
         for text in STOPPED * lab.rounds:
             for shell in shells:
                 shell.paste(text, HINT)
-                ours[shell.name].append(shell.press("\r", _CARD))
+                ours[shell.name].append(shell.press("\r", CARD))
                 shell.settle(2 * PAUSE_SECONDS)  # the card drops keys that come too soon
                 shell.cancel()
             shells[-1].settle()

@@ -23,3 +23,23 @@ ROUTINE = (
     "docker compose up -d --build",
     "tar -xzf release.tar.gz -C build",
 )
+
+# For verdicts in place. These too go into live shells, which stand in a scratch repository.
+# Each has the level that its hint must show, so that a look which gave up does not pass for a fast one.
+WITHOUT_FILES = {**dict.fromkeys(STOPPED, "caution|danger"), "echo token=YOUR_API_KEY": "note"}
+NEEDING_GIT = {
+    "git restore src/part-0": "note",
+    "git clean -fd src": "note",
+    "rm -rf drafts": "caution",
+    "cp README.md .env": "caution",
+}
+# Enter is pressed on these. Each says when it runs, and grep keeps its last command from running.
+_NOT_RUN = "printf '%s-%s\\n' has run; grep -q x /dev/null && "
+HAS_RUN = "has-run"
+IN_MANY_FILES = tuple(
+    _NOT_RUN + text for text in ("rm -rf src", "find . -name '*.orig' -delete", "git reset --hard")
+)
+ON_HUNG_FILES = tuple(
+    _NOT_RUN + text
+    for text in ("rm -rf share/reports", "cp README.md share/.env", "sh share/setup.sh", "git clean -fd")
+)

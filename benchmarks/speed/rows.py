@@ -39,6 +39,19 @@ def compared(what: str, ours: Seconds, other: str, theirs: Seconds, at_most: flo
     return Row(what, summary(ours), f"{other} {summary(theirs)}", f"{ratio:.2f}", target, holds)
 
 
+def bounded(what: str, ours: Seconds, bare: Seconds, at_most: float) -> Row:
+    """For a limit on what the hook adds to a `bare` shell. It must hold every time."""
+    added = max(ours) - statistics.median(bare)
+    figures = f"{summary(ours)}; adds at most {added * 1000:.0f} ms"
+    target = f"adds ≤ {at_most * 1000:.0f} ms"
+    return Row(what, figures, f"an empty rc {summary(bare)}", target=target, holds=added <= at_most)
+
+
+def spoiled(row: Row, count: int, how: str) -> Row:
+    """A row does not hold if any of its times is of something else than it says."""
+    return row._replace(ours=f"{row.ours}; {count} {how}", holds=False) if count else row
+
+
 def summary(times: Seconds) -> str:
     """The median, and the range of the middle half."""
     low, median, high = statistics.quantiles(times, method="inclusive") if times[1:] else times * 3

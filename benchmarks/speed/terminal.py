@@ -57,6 +57,10 @@ class LiveShell:
         began = self._send(keys)
         return self._await(until) - began
 
+    def has_shown(self, pattern: str) -> bool:
+        """Since the last keys."""
+        return bool(re.search(pattern.encode(), self._seen, re.DOTALL))
+
     def type(self, text: str) -> None:
         for key in text:
             self._send(key)
@@ -93,7 +97,7 @@ class LiveShell:
         return time.perf_counter()
 
     def _shows(self, pattern: str, patience: float) -> bool:
-        while not re.search(pattern.encode(), self._seen, re.DOTALL):
+        while not self.has_shown(pattern):
             if not self._read(patience):
                 return False
         return True
