@@ -13,12 +13,14 @@ from typing import Any
 Table = dict[str, Any]
 
 _MARSHAL_FORMAT = 4  # which every Python since 3.4 reads
-_LEVEL_KEYS = {"options", "global_options", "options_first", "assume_values", "dry_run", "help"}
+_TARGET_KEYS = {"named_by", "env_files", "dotenv_in"}
+_LEVEL_KEYS = {*_TARGET_KEYS, *"options global_options options_first assume_values dry_run help".split()}
 _TRAITS = {"single_dash", "abbreviations", "bundles", "double_dash", "prefixes", "target", "ecosystem"}
 _PROGRAM_KEYS = {*_LEVEL_KEYS, *_TRAITS, *"names aliases suffix common handler subcommand usage".split()}
 _SUBCOMMAND_KEYS = {*_LEVEL_KEYS, "match", "only"}
 _EFFECT_KEYS = {"changes", "prints_secret", "prints_credential", "runs", "shell", "handler"}
-_ROW_KEYS = {*_EFFECT_KEYS, *"match unless says undo where secret".split()}
+_ROW_KEYS = {*_EFFECT_KEYS, *"match unless says undo where secret impact named_by".split()}
+_IMPACTS = ("none", "select", "change", "destroy")
 _EXAMPLE_KEYS = {"only", "fires", "quiet"}
 _OPTION = re.compile(r"(--?[^\s|=]+(?:\|--?[^\s|=]+)*)(|=|==|=\?|=\.\.\.)")
 _NEEDS_A_VALUE = re.compile(r"(?:^|[ |!])(--?[\w-]+)(?==)")
@@ -97,6 +99,8 @@ def _check(program: Table) -> None:
             raise SpecError(
                 f"`{row.get('match', '')}` needs `says` with one of `changes` and `undo`, or none"
             )
+        if "impact" in row and (row["impact"] not in _IMPACTS or "target" not in program):
+            raise SpecError(f"`impact` is one of {', '.join(_IMPACTS)}, and its program needs a `target`")
     for table in (*program.get("subcommand", ()), *program.get("usage", ())):
         if strangers := set(table.get("only", ())) - set(program["names"]):
             raise SpecError(f"`only` has {min(strangers)}, which is not in `names`")

@@ -11,6 +11,7 @@ from shellguard.lazy import NamedTuple, regex
 
 BLANK = regex(r"\{([^}]*)\}")
 _ANY_NUMBER = ["..."]
+_NO_MORE = [";"]
 _UNKNOWN_WORD = "$"
 _OPERANDS = {
     **dict.fromkeys(("", "path"), slice(1)),
@@ -63,8 +64,12 @@ def matching(invocation: Invocation, *keys: str) -> Iterator[Match]:
 
 def match(usage: Usage, invocation: Invocation) -> Match | None:
     end = _end_of(usage.operands, invocation)
-    if end is None or not all(_has(invocation, choices) for choices in usage.required):
+    if end is None:
         return None
+    for choices in usage.required:
+        # A target is often chosen before the subcommand, as with `docker --context`.
+        if not (_has(invocation, choices) or (usage.impact and invocation.globals.has(" ".join(choices)))):
+            return None
     if any(_has(invocation, choices) for choices in usage.forbidden):
         return None
     if usage.unless and any(re.search(usage.unless, each.text) for each in invocation.arguments):
@@ -79,7 +84,7 @@ def _end_of(wanted: Sequence[Choices], invocation: Invocation) -> int | None:
         if len(wanted) in reached:
             return position
         if operand is None:
-            break
+            return position if len(wanted) - 1 in reached and wanted[-1] == _NO_MORE else None
         word, is_doubtful = operand.text.lower(), position in invocation.doubtful
         advanced = {count + 1 for count in reached if word and _is_one_of(word, wanted[count])}
         reached = advanced | {count for count in reached if is_doubtful or wanted[count] == _ANY_NUMBER}

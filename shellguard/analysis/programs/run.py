@@ -32,7 +32,7 @@ def run(call: Call) -> Value:
         break
     if spec.handler:
         outputs.append(handler_named(spec.handler)(call))
-    if any(each.says is None for each in spec.usages):
+    if any(each.says is None and not each.impact for each in spec.usages):
         keys = "prints_secret", "prints_credential", "runs", "shell", "handler"
         outputs += [_carry_out(call, found) for found in matching(call.options, *keys)]
     return next(filter(None, outputs), None) or unknown(call.stdin)

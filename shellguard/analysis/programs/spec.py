@@ -35,6 +35,8 @@ class Usage(NamedTuple):
     where: str | None = None
     handler: str | None = None
     secret: Sequence[str] = ()
+    impact: str | None = None
+    named_by: dict[str, Sequence[str]] | None = None
 
 
 class Spec(NamedTuple):

@@ -12,6 +12,7 @@ from shellguard.analysis.explain.purposes import described
 from shellguard.analysis.paste.secrets import redact
 from shellguard.analysis.programs import spec
 from shellguard.analysis.programs.compiler import programs_in, rows_of
+from shellguard.analysis.programs.impact import impact_row, operations_in
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import matching
 from shellguard.analysis.verdict import Level
@@ -45,6 +46,8 @@ def rows_hit(text, name, usage):
         if usage.changes:
             first = next(matching(invocation, "changes"), None)
             yield from [first] if first and not invocation.only_looks else []
+        elif usage.impact:
+            yield from filter(None, [impact_row(invocation)])
         elif usage.undo:
             yield from filter(None, described(invocation, str)[:1])
         else:
@@ -82,6 +85,8 @@ def fault_in_staying_quiet(text, name, usage):
         return None if redact(text) == text else f"is redacted as {redact(text)!r}"
     if any(each.usage is usage for each in rows_hit(text, name, usage)):
         return "hits the row"
+    if usage.impact and any(each.is_change for each in operations_in(effects(text, Effect))):
+        return "is a change"
     return "is stopped" if usage.changes and check(text).stop else None
 
 
@@ -108,6 +113,16 @@ def test_each_row_has_an_example(program):
 def test_each_handler_is_a_function(program):
     for table in (program, *program.get("usage", ())):
         assert "handler" not in table or callable(spec.handler_named(table["handler"]))
+
+
+@pytest.mark.parametrize("program", [each for each in PROGRAMS if "target" in each.values[0]])
+def test_each_option_that_names_a_target_is_declared(program):
+    """Or its value would be taken for an operand."""
+    for each in map(spec.spec_of, program["names"]):
+        tables = filter(None, (each.root.get("named_by"), *(usage.named_by for usage in each.usages)))
+        options = {source.split()[0] for table in tables for sources in table.values() for source in sources}
+        undeclared = {name for name in options if name.startswith("-")} - each.declared().keys()
+        assert not undeclared or each.root.get("assume_values")
 
 
 def test_no_recorded_verdict_is_lost():

@@ -1,16 +1,18 @@
 """However a caution comes to be waved through, in production it is a danger."""
 
+import threading
+
 import pytest
 
 from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Level
 from shellguard.guard import assess as guard
-from shellguard.guard.machine import localise, production
-from shellguard.guard.machine.deadline import Deadline
-from shellguard.guard.team.in_force import load_policies
+from shellguard.guard import trust
+from shellguard.guard.machine import LOOK_VARIABLE
+from shellguard.guard.machine.targets.tool_files import ToolFiles
+from shellguard.guard.trust.repeatable import local_code
 from tests.guard.assess.support import (
     DELETE,
-    INSTALLER,
     RESET,
     approved,
     assess,
@@ -20,9 +22,15 @@ from tests.guard.assess.support import (
     system,
 )
 
+
+def remember_here(text):
+    """As the card does, so for the target that it names."""
+    trust.remember_command(text, "bash", 3600, local_code=local_code(assess(text)))
+
+
 EXCUSES = {
     "relaxed": lambda: configure('threat_model = "relaxed"'),
-    "remembered": lambda: remember(DELETE),
+    "remembered": lambda: remember_here(DELETE),
     "approved": lambda: approved(f"approved = ['{DELETE}']"),
     "approved by the system": lambda: system(f"approved = ['{DELETE}']"),
     "lowered": lambda: approved('levels.destroys-infrastructure = "note"'),
@@ -30,21 +38,29 @@ EXCUSES = {
 }
 each_excuse = pytest.mark.parametrize("excuse", EXCUSES.values(), ids=EXCUSES)
 APPLY = '[rules.by-hand]\nprogram = "kubectl"\narguments = ["apply"]\nmessage = "deploys by hand"'
+SET_IMAGE = "kubectl set image deploy/web web=shop:2"
 
 
-@pytest.fixture(autouse=True)
-def patience(monkeypatch):
-    monkeypatch.setattr(production, "_SECONDS", 120)
+@pytest.fixture
+def hung_disk(monkeypatch):
+    release, read = threading.Event(), ToolFiles._read
 
+    def hang(files, path):
+        if files._may_open:
+            release.wait()
+        return read(files, path)
 
-def on_the_card(text):
-    return localise(assess(text), load_policies(), Place.here(), Deadline.after(120))
+    monkeypatch.setenv(LOOK_VARIABLE, "0.05")
+    monkeypatch.setattr(ToolFiles, "_read", hang)
+    monkeypatch.setattr("shellguard.guard.machine.production._HASTE_SECONDS", 60)
+    yield
+    release.set()
 
 
 @each_excuse
 def test_no_excuse_holds_in_production(excuse):
-    excuse()
     switch_context("shop-dev")
+    excuse()
     assert not assess(DELETE).stop
     switch_context("shop-prod")
     verdict = assess(DELETE)
@@ -52,30 +68,57 @@ def test_no_excuse_holds_in_production(excuse):
     assert not guard.Guard.load().may_remember(verdict)
 
 
-@each_excuse
-def test_the_environment_is_asked_for(excuse):
-    assert assess(DELETE, has_environment=False).stop
+@pytest.mark.parametrize(
+    "excuse",
+    [
+        EXCUSES["relaxed"],
+        lambda: remember(SET_IMAGE),
+        lambda: system(f"approved = ['{SET_IMAGE}']"),
+        lambda: approved('levels.changes-production = "note"'),
+    ],
+    ids=["relaxed", "remembered", "approved", "lowered"],
+)
+def test_nor_for_a_change_that_destroys_nothing(excuse):
     excuse()
-    with pytest.raises(guard.NeedsEnvironment):
-        assess(DELETE, has_environment=False)
+    switch_context("shop-prod")
+    verdict = assess(SET_IMAGE)
+    assert (verdict.stop, verdict.level, verdict.excuse) == (True, Level.CAUTION, None)
+    assert not guard.Guard.load().may_remember(verdict)
 
 
-@pytest.mark.parametrize("text", [RESET, INSTALLER, "kubectl get pods", f"kubectl get pods; {INSTALLER}"])
-def test_the_environment_is_not_asked_for_without_need(text):
-    EXCUSES["relaxed"]()
-    assert not assess(text, has_environment=False).stop
+@pytest.mark.parametrize("threat_model", ["standard", "relaxed"])
+def test_the_text_alone_says_nothing_of_such_a_change(threat_model):
+    configure(f'threat_model = "{threat_model}"')
+    switch_context("shop-prod")
+    verdict = guard.Guard.load(looks=False).assess(f"{RESET}; {SET_IMAGE}", "bash")
+    assert [each.rule for each in verdict.findings] == ["discards-work"]
 
 
 @each_excuse
-def test_no_answer_in_time_is_not_a_no(excuse, monkeypatch):
+def test_no_answer_in_time_is_not_a_no(excuse, hung_disk):
     excuse()
-    monkeypatch.setattr(production, "_SECONDS", 0)
     assert assess(DELETE).stop
 
 
-def test_a_paste_too_long_to_look_into_is_stopped():
+def test_the_commands_own_words_count_on_a_disk_that_hangs(hung_disk):
+    assert assess(f"{SET_IMAGE} --context prod").level is Level.CAUTION
+    assert "could not be told" in assess(SET_IMAGE).findings[0].message
+
+
+def test_a_look_that_gets_no_time_says_so(hung_disk, monkeypatch):
+    monkeypatch.setattr("shellguard.guard.machine.production._HASTE_SECONDS", 0)
+    assert "could not be looked up in time" in assess(SET_IMAGE).findings[0].message
+
+
+def test_a_long_paste_is_looked_into():
+    switch_context("shop-prod")
+    assert assess(f"kubectl apply -f - <<EOF\n{'a: b' * 20_000}\nEOF").level is Level.CAUTION
+
+
+def test_a_database_that_cannot_be_told_is_not_waved_through():
     EXCUSES["relaxed"]()
-    assert assess(f"{DELETE} # {'x' * 70_000}").stop
+    assert not assess("psql shop -c 'drop table users'").stop
+    assert assess("psql \"$(cat url)\" -c 'drop table users'").stop
 
 
 @pytest.mark.parametrize(
@@ -101,18 +144,16 @@ def test_a_lowered_finding_is_raised_beside_one_that_stops_anyway():
 def test_the_card_has_the_facts_on_a_finding_that_is_raised_already():
     EXCUSES["relaxed"]()
     switch_context("shop-prod")
-    verdict, facts = on_the_card(DELETE)
-    (finding,) = verdict.findings
+    (finding,) = assess(DELETE).findings
     assert finding.message.count("in production") == 1
-    assert facts[finding][0] == 'It would hit the Kubernetes context "shop-prod".'
+    assert finding.facts[0] == 'It would hit the Kubernetes context "shop-prod".'
 
 
 def test_a_policy_adds_patterns_and_takes_none_away():
     system('production = ["blue"]')
     approved('production = ["shop-*-live"]')
     levels = {
-        name: on_the_card(f"{DELETE} --context {name}").verdict.level
-        for name in ("blue", "shop-eu-live", "prod", "dev")
+        name: assess(f"{DELETE} --context {name}").level for name in ("blue", "shop-eu-live", "prod", "dev")
     }
     assert [name for name, level in levels.items() if level is Level.DANGER] == [
         "blue",
@@ -124,15 +165,15 @@ def test_a_policy_adds_patterns_and_takes_none_away():
 def test_a_lock_keeps_the_default_patterns():
     configure("production = []")
     switch_context("prod")
-    assert on_the_card(DELETE).verdict.level is Level.CAUTION
+    assert assess(DELETE).level is Level.CAUTION
     system('locked = ["production"]')
-    assert on_the_card(DELETE).verdict.level is Level.DANGER
+    assert assess(DELETE).level is Level.DANGER
 
 
 def test_a_teams_own_rule_is_raised_too():
     path = approved(APPLY)
     switch_context("prod")
-    (finding,) = on_the_card("kubectl apply -f app.yaml").verdict.findings
+    (finding,) = assess("kubectl apply -f app.yaml").findings
     assert (finding.level, finding.policy) == (Level.DANGER, str(path))
     EXCUSES["relaxed"]()
     assert assess("kubectl apply -f app.yaml").findings == (finding,)
@@ -188,8 +229,8 @@ def test_the_card_raises_a_command_past_the_findings_listed_once_and_with_its_fa
     text = (
         "".join(f"kubectl delete namespace n{number}\n" for number in range(12)) + f"{DELETE} --context prod"
     )
-    verdict, facts = on_the_card(text)
+    verdict = assess(text)
     [danger] = (each for each in verdict.findings if each.level is Level.DANGER)
     assert "namespace payments" in danger.message and danger.message.count("in production") == 1
-    assert facts[danger][0] == 'It would hit the Kubernetes context "prod".'
-    assert on_the_card(text.replace("prod", "dev")).verdict.level is Level.CAUTION
+    assert danger.facts[0] == 'It would hit the Kubernetes context "prod".'
+    assert assess(text.replace("prod", "dev")).level is Level.CAUTION

@@ -1,13 +1,16 @@
-"""The statements that a database client is given, and what they would lose."""
+"""The statements that a database client is given, whether they write, and what they would lose."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from shellguard.analysis.effects.values import Value, has_hole, shown
-from shellguard.analysis.effects.vocabulary import Change, RunsCode
+from shellguard.analysis.effects.values import Value, has_hole, shown, starts_with_hole
+from shellguard.analysis.effects.vocabulary import Change, Hits, RunsCode
 from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.impact import impact_row
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import matching
+from shellguard.lazy import NamedTuple, regex
 
 # Each counts only for a client whose spec gives it a value: to psql, `-q` and `-e` are flags.
 _STATEMENT_OPTIONS = "-c -e -q -Q -cmd -execute --command --eval --init-command --query-string --sql"
@@ -28,6 +31,43 @@ _MONGO = {
     r"\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?\)": "deletes every document in a collection",
     r"\.updateMany\s*\(\s*\{\s*\}": "changes every document in a collection",
 }
+# Of files on disk. A larger one is a dump, and would take longer to read than a check may.
+_MOST_BYTES = 128 << 10
+_MOST_INCLUDED = 20
+_MOST_LOSSES = 20  # of one script; a verdict lists fewer
+# Rows of data, and code that is stored and not run.
+_NOT_RUN = regex(r"(?ims)(?<=from stdin;)\n.*?(?:^\\\.$|\Z)|(?<=\bas)\s++(\$\w*\$).*?(?:\1|\Z)")
+_WRITES = regex(
+    r"(?i)(?:explain \(?analy[sz]e[^()]{0,40}?\)? ?)?"
+    r"(?:insert|update|delete|merge|upsert|replace|alter|drop|truncate|rename|grant|revoke|reassign"
+    r"|create(?! (?:or replace )?temp)|call|do|exec|execute|load|import|restore|refresh|reindex|cluster"
+    r"|comment on|vacuum \(?full|optimize|repair|flush|kill|purge|shutdown|set (?:global|persist|password))\b"
+    r"|copy [^ (]++ ?(?:\([^)]*\) ?)?from\b"
+    r"|with .*?[()] ?(?:insert|update|delete|merge) "
+    r"|select .*?(?:\binto (?!outfile|dumpfile|temp|@)|\b(?:setval|pg_(?:terminate|cancel)_backend) ?\()"
+)
+_CLIENT_WRITES = regex(
+    r"(?im)^[ \t]*+(?:\\copy +[^ (]++ *+(?:\([^)\n]*\) *+)?from|\.import|\.restore)\b|\\gexec\b"
+)
+_MONGO_WRITES = regex(
+    r"\.(?:insert|update|delete(?:One|Many)|replaceOne|remove|drop|create(?:Collection|Index|User|Role|View)"
+    r"|renameCollection|bulkWrite|findAndModify|findOneAnd|save|grant|revoke|changeUserPassword|shutdownServer"
+    r"|stepDown|reconfig|killOp)\w*+\s*+\(|\$(?:out|merge)['\"]?\s*+:"
+)
+_CYPHER_WRITES = regex(r"(?i)\b(?:create|merge|set|delete|remove|drop)\s")
+
+
+class _Scripts(NamedTuple):
+    run: list[Value]  # with the text of any that is a file on disk
+    others: list[Value]  # words and input that may or may not be statements
+
+    @property
+    def all(self) -> list[Value]:
+        distinct = {each.text: each for each in self.run}
+        return [
+            *distinct.values(),
+            *{each.text: each for each in self.others if each.text not in distinct}.values(),
+        ]
 
 
 def sql_client(call: Call) -> None:
@@ -41,66 +81,113 @@ def sql_operands(call: Call) -> None:
     _run_sql(call, _scripts(call, call.rest))
 
 
+def sql_after_name(call: Call) -> None:
+    """The first operand is the database, and the others are statements."""
+    _run_sql(call, _scripts(call, call.rest[1:], call.rest[:1]))
+
+
 def embedded(call: Call) -> Value:
-    """The first operand is the database's file, and the others are statements."""
-    sql_operands(call)
+    sql_after_name(call)
     return call.computed_from(call.input(call.rest[:1]))
 
 
 def mongo(call: Call) -> None:
     call.emit(RunsCode(call.site, call.stdin))
-    files = [call.read(name) for name in call.rest if name.text.endswith(".js")]
-    for script in _scripts(call, [*call.rest, *files]):
+    scripts = _scripts(call, [call.read(name) for name in call.rest if name.text.endswith(".js")], call.rest)
+    for script in scripts.all:
         for pattern, what in _MONGO.items():
             if re.search(pattern, script.text):
                 call.changes(Change.DATA, what)
+    if any(_MONGO_WRITES.search(each.text) or starts_with_hole(each.text) for each in scripts.run):
+        _changes_its_target(call)
 
 
 def cypher(call: Call) -> None:
     scripts = _scripts(call, call.rest)
-    if any(re.search(r"(?i)match \(\w+\) detach delete|drop database", each.text) for each in scripts):
+    if any(re.search(r"(?i)match \(\w+\) detach delete|drop database", each.text) for each in scripts.all):
         call.changes(Change.DATA, "deletes the whole graph")
+    if any(_CYPHER_WRITES.search(each.text) or starts_with_hole(each.text) for each in scripts.run):
+        _changes_its_target(call)
 
 
 def redis(call: Call) -> None:
     """With no operands, each line of input is a command, and is judged by the same rows."""
-    lines = [] if call.rest else [line for line in call.stdin.text.splitlines() if line.strip()]
+    lines = [] if call.rest else [line for line in _read(call, call.stdin).text.splitlines() if line.strip()]
     # A bulk load has thousands of lines, and one of each kind will do.
     kinds = {(line.split()[0].lower(), has_hole(line)): line for line in lines}
     for line in kinds.values():
         command = Invocation(call.name, [Value(word) for word in line.split()])
         if found := next(matching(command, "changes"), None):
             call.changes(Change[str(found.usage.changes).upper()], found.filled(str(found.usage.says)))
+        elif (found := impact_row(command)) and found.usage.impact == "change":
+            _changes_its_target(call)
 
 
-def _scripts(call: Call, operands: Sequence[Value] = ()) -> list[Value]:
+def _changes_its_target(call: Call) -> None:
+    """Which that is, is looked up later."""
+    call.emit(Hits(call.site, target="", is_production=False))
+
+
+def _scripts(call: Call, statements: Sequence[Value] = (), others: Sequence[Value] = ()) -> _Scripts:
     """Statements come as operands, as an option's value, from a file or on standard input."""
     options = call.options
     if options.only_looks:
-        return []
+        return _Scripts([], [])
     undeclared = [options.operands[at] for at in sorted(options.doubtful)]
     undeclared += [each.value for each in options.given if each.value and each.takes is None]
     files = [call.read(name) for name in options.values(_FILE_OPTIONS)]
-    scripts = [*operands, *undeclared, *options.values(_STATEMENT_OPTIONS), *files, call.stdin]
-    return list({each.text: each for each in scripts}.values())
+    given = [*statements, *options.values(_STATEMENT_OPTIONS), *files]
+    # Beside a statement, the input is data or is left unread.
+    unused_input = [call.stdin] if given else []
+    return _Scripts(
+        [_read(call, each) for each in given or [call.stdin]], [*others, *undeclared, *unused_input]
+    )
 
 
-def _run_sql(call: Call, scripts: list[Value]) -> None:
-    included = [each.with_text(name) for each in scripts for name in re.findall(_INCLUDE, each.text)]
-    for script in (*scripts, *map(call.read, included)):
+def _read(call: Call, script: Value) -> Value:
+    """What cannot be read stays a hole, and so may be any statement."""
+    text = call.walker.local.read(script.file, call.frame, _MOST_BYTES) if script.file else None
+    if text is None:
+        return script
+    # PostgreSQL's comments need no space after their dashes.
+    text = re.sub(r"(?m)^--.*", "", _NOT_RUN.sub("\n", text))
+    return script.with_text(text if starts_with_hole(script.text) else f"{text}\n{script.text}")
+
+
+def _run_sql(call: Call, scripts: _Scripts) -> None:
+    def included(by: list[Value]) -> list[Value]:
+        return [call.read(each.with_text(name)) for each in by for name in re.findall(_INCLUDE, each.text)]
+
+    files = list(dict.fromkeys(included(scripts.run)))
+    run = [*scripts.run, *(_read(call, each) for each in files[:_MOST_INCLUDED]), *files[_MOST_INCLUDED:]]
+    every = _Scripts(run, [*scripts.others, *included(scripts.others)]).all
+    writes = False
+    for script in every:
+        statements = _statements(script.text)
         if re.search(r"(?i)\bgrant all[^;]{0,200}@'%'", script.text):
             call.changes(Change.ACCESS, "gives an account full rights over a database, from any host")
-        for what in _losses(script.text):
+        for what in islice(dict.fromkeys(_losses(statements)), _MOST_LOSSES):
             call.changes(Change.DATA, shown(what))
+        if script in run and not writes:
+            writes = any(starts_with_hole(each) or _WRITES.match(each, 0, 2000) for each in statements)
+            writes = writes or bool(_CLIENT_WRITES.search(script.text))
+    if writes:
+        _changes_its_target(call)
+    for script in every:
         for command in re.findall(r"(?im)^[ \t]*(?:\\!|\.shell|\.system|system) (.*)", script.text):
             call.run_shell(script.with_text(command))
         for command in re.findall(r"(?i)\b(?:to|from) program '([^']*)'", script.text):
             call.elsewhere("on the database server").run_shell(script.with_text(command))
 
 
-def _losses(script: str) -> Iterator[str]:
+def _statements(script: str) -> list[str]:
+    """Each kind once, on one line, with its strings emptied."""
     bare = re.sub(_STRINGS_AND_COMMENTS, lambda match: "''" if match[0][0] == "'" else " ", script)
-    for statement in (" ".join(each.split()) for each in re.split(_BETWEEN_STATEMENTS, bare)):
+    return [" ".join(each.split()) for each in dict.fromkeys(re.split(_BETWEEN_STATEMENTS, bare))]
+
+
+def _losses(statements: list[str]) -> Iterator[str]:
+    for statement in statements:
         if drop := re.match(_DROP, statement, re.IGNORECASE):
             yield f"drops the {drop[1].lower()} {drop[2]}"
         elif truncate := re.match(r"(?i)truncate (?:table )?(\S+)", statement):

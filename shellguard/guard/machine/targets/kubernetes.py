@@ -1,116 +1,103 @@
 """The Kubernetes context, as kubectl's rules for kubeconfig files choose it."""
 
 import os
-from typing import Any
 
-from shellguard.guard.machine.commands import Command, Unknown
-from shellguard.guard.machine.targets.target import Target, is_call, operand_after, option, read_settings
-from shellguard.wording import quoted
+from shellguard.analysis.effects.values import HOLE
+from shellguard.guard.machine.commands import Unknown
+from shellguard.guard.machine.targets.client import Client
+from shellguard.guard.machine.targets.connections import parse_connection
+from shellguard.guard.machine.targets.kubeconfig import Kubeconfig, parse_kubeconfig
+from shellguard.guard.machine.targets.target import Target, label
 
-_DEEPEST = 32
 
+def context(client: Client) -> Target | None:
+    name = client.option("--context --kube-context")
+    namespace = client.option("--namespace")
+    server = client.option("--kube-apiserver --server")
+    if client.invocation.program in ("helm", "helmfile"):
+        name = name or client.variable("HELM_KUBECONTEXT")
+        namespace = namespace or client.variable("HELM_NAMESPACE")
+        server = server or client.variable("HELM_KUBEAPISERVER")
+    if server := _host(server):
+        return Target(label("the Kubernetes server", server), (server, namespace))
 
-def context(command: Command) -> Target | None:
-    is_helm = "--kube-context" in command.invocation.spec.root["options"]  # helm, or what runs it
-    name = option(command, "--context --kube-context")
-    namespace = option(command, "--namespace")
-    server = option(command, "--kube-apiserver --server")
-    if is_helm:
-        name = name or command.variable("HELM_KUBECONTEXT")
-        namespace = namespace or command.variable("HELM_NAMESPACE")
-        server = server or command.variable("HELM_KUBEAPISERVER")
-    if server:
-        server = server.rpartition("@")[2]  # without any password
-        return Target(f"the Kubernetes server {quoted(server)}", (server, namespace))
-
-    name = name or _switched_to(command)
+    unknown = ""
     try:
-        current, contexts = _merged(_files(command))
+        name = name or _switched_to(client)
+        config = _merged(client)
     except Unknown:
-        if not name:
-            raise
-        current, contexts = "", {}
-    if not (name := name or current):
-        return None
-    details = contexts.get(name, {})
-    cluster = option(command, "--cluster") or str(details.get("cluster", ""))
-    namespace = namespace or _switched_namespace(command) or str(details.get("namespace", ""))
-    if command.invocation.has("--all-namespaces"):
+        config, unknown = Kubeconfig("", {}, {}), HOLE
+    if not (name := name or config.current):
+        # With no context, a namespace is still worth naming.
+        what = label("the Kubernetes namespace", namespace)
+        return Target(what, (namespace, unknown)) if namespace or unknown else None
+    details = config.contexts.get(name, {})
+    cluster = client.option("--cluster") or details.get("cluster", "")
+    server = _host(config.clusters.get(cluster, {}).get("server", ""))
+    namespace = namespace or _switched_namespace(client) or details.get("namespace", "")
+    if client.invocation.has("--all-namespaces"):
         namespace = ""
-    what = f"the Kubernetes context {quoted(name)}"
-    what += f", cluster {quoted(cluster)}" if cluster not in name else ""
-    what += f", namespace {quoted(namespace)}" if namespace else ""
-    return Target(what, (name, cluster, namespace))
+    what = label("the Kubernetes context", name)
+    what += label(", cluster", "" if cluster in name else cluster) + label(", namespace", namespace)
+    return Target(what, (name, cluster, namespace, server, unknown))
 
 
-def _files(command: Command) -> list[str]:
-    if named := option(command, "--kubeconfig"):
-        return [command.path(named)]
-    listed = [command.path(each) for each in command.variable("KUBECONFIG").split(os.pathsep) if each]
-    return listed or [command.in_home(".kube/config")]
+def _host(server: str) -> str:
+    return (parse_connection(server) or {}).get("host", server)
 
 
-def _switched_to(command: Command) -> str:
+def _files(client: Client) -> list[str]:
+    if named := client.option("--kubeconfig"):
+        return [client.path(named)]
+    # In an assignment, the shell expands a tilde after each colon too.
+    paths = filter(None, client.variable("KUBECONFIG").split(os.pathsep))
+    listed = [client.in_home(each[2:]) if each.startswith("~/") else client.path(each) for each in paths]
+    return listed or [client.in_home(".kube/config")]
+
+
+def _merged(client: Client) -> Kubeconfig:
+    """The first file to give a value wins."""
+    merged = Kubeconfig("", {}, {})
+    for path in _files(client):
+        each = client.files.parsed(path, parse_kubeconfig)
+        merged = Kubeconfig(
+            merged.current or each.current, each.contexts | merged.contexts, each.clusters | merged.clusters
+        )
+    return merged
+
+
+def _switched_to(client: Client) -> str:
     """The context that the paste has made current by now."""
-    for earlier in command.earlier:
-        if (name := _switch(earlier)) and _files(earlier) == _files(command):
+    for earlier in client.earlier:
+        if (name := _switch(earlier)) and _files(earlier) == _files(client):
             if name == "-":
                 raise Unknown
             return name
     return ""
 
 
-def _switch(command: Command) -> str:
-    if is_call(command, "aws eks update-kubeconfig"):
-        return option(command, "--alias") or option(command, "--name")
-    if is_call(command, "az aks get-credentials"):
-        return option(command, "--context") or option(command, "--name")
-    if is_call(command, "kubectx") and not command.invocation.given:
-        return operand_after(command, "kubectx")
-    return operand_after(command, "kubectl|oc config use-context|use") or operand_after(
-        command, "gcloud container clusters get-credentials"
-    )
+def _switch(client: Client) -> str:
+    if client.is_call("aws eks update-kubeconfig"):
+        return client.option("--alias") or client.option("--name")
+    if client.is_call("az aks get-credentials"):
+        return client.option("--context") or client.option("--name")
+    if client.is_call("eksctl utils write-kubeconfig"):
+        return client.option("--cluster")
+    if client.is_call("oc login"):
+        return _host(client.option("--server") or client.operand_after("oc login"))
+    if cluster := client.operand_after("gcloud container clusters get-credentials"):
+        return "_".join(filter(None, (client.option("--project"), cluster)))
+    return client.operand_after("kubectx") or client.operand_after("kubectl|oc config use-context|use")
 
 
-def _switched_namespace(command: Command) -> str:
-    for earlier in command.earlier:
+def _switched_namespace(client: Client) -> str:
+    for earlier in client.earlier:
         if _switch(earlier):
             break
-        if is_call(earlier, "kubectl|oc config set-context") and earlier.invocation.has("--current"):
-            namespace = option(earlier, "--namespace")
+        if earlier.is_call("kubectl|oc config set-context") and earlier.invocation.has("--current"):
+            namespace = earlier.option("--namespace")
         else:
-            namespace = operand_after(earlier, "kubens") or operand_after(earlier, "oc project")
+            namespace = earlier.operand_after("kubens") or earlier.operand_after("oc project")
         if namespace:
             return namespace
     return ""
-
-
-def _merged(files: list[str]) -> tuple[str, dict[str, dict[str, Any]]]:
-    """The current context and all contexts. The first file to give a value wins."""
-    current = ""
-    contexts: dict[str, dict[str, Any]] = {}
-    for path in files:
-        try:
-            settings = _parsed(read_settings(path)) or {}
-            current = current or str(settings.get("current-context") or "")
-            for entry in settings.get("contexts") or ():
-                contexts.setdefault(str(entry["name"]), dict(entry["context"] or {}))
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise Unknown from None
-    return current, contexts
-
-
-def _parsed(text: str) -> Any:
-    import yaml  # slow to load, and most cards have no use for it
-
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    try:
-        # The C loader overflows the stack on deep nesting, and aliases can make a value immense.
-        depth = 0
-        for event in yaml.parse(text, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _DEEPEST or isinstance(event, yaml.AliasEvent):
-                raise Unknown
-        return yaml.load(text, loader)
-    except yaml.YAMLError:
-        raise Unknown from None

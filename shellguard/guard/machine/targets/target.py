@@ -1,64 +1,41 @@
-"""What the readers of each tool's settings share."""
+"""What a command would hit, and whether that is production."""
 
-import operator
 import os
-import re
-import stat
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from shellguard.analysis.programs.spec import resolve
-from shellguard.files import decode_saved
-from shellguard.guard.machine.commands import Command, Unknown
+from shellguard.analysis.effects.values import has_hole, shown
+from shellguard.files import SettingsError
+from shellguard.guard.team.in_force import Policies
+from shellguard.lazy import NamedTuple, regex
+from shellguard.locations import settings_file
+from shellguard.wording import quoted
 
-_MAX_BYTES = 4 << 20
-_WORD = re.compile(r"(?:[^\W\d_]|\*)+|\d+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_NEGATION = re.compile(r"\b(non|not|pre) ")
+DEFAULT_PRODUCTION = ("prod", "production")
+_WORD = regex(r"(?:[^\W\d_]|\*)+|\d+")
+_CAMEL_HUMP = regex(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_NEGATION = regex(r"\b(non|not|pre) ")
 
 
 class Target(NamedTuple):
-    what: str  # 'the AWS profile "shop"'
+    """A part that only running the paste would tell is a hole."""
+
+    what: str  # 'the AWS profile "shop"'; empty if nothing of it is known
     names: tuple[str, ...]  # any of which can mark it as production
+    is_local: bool = False  # on this machine, so not worth naming
+
+    @property
+    def is_known(self) -> bool:
+        return not any(map(has_hole, self.names))
+
+    def production_name(self, patterns: Sequence[str]) -> str | None:
+        """A variable whose value is not known goes by its own name, as `$PROD_URL` does."""
+        return next((name for name in map(shown, self.names) if name and is_production(name, patterns)), None)
 
 
-def read_settings(path: str) -> str:
-    """Another tool's file, or '' if there is none. The paste can name any path, so a FIFO or a
-    device is not so much as opened.
-    """
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
-            raise Unknown
-        with open(path, "rb") as file:
-            return decode_saved(file.read(status.st_size), "replace")
-    except FileNotFoundError:
-        return ""
-    except OSError:
-        raise Unknown from None
-
-
-def option(command: Command, names: str) -> str:
-    """The value given with one of these options, or ''."""
-    invocation = command.invocation
-    value = invocation.value(names) or invocation.globals.value(names)
-    return command.filled(value.text) if value else ""
-
-
-def is_call(command: Command, words: str) -> bool:
-    """Whether the program and its first operands are these. `|` separates spellings of one."""
-    programs, *wanted = (word.split("|") for word in words.split())
-    if resolve(command.program)[0] not in programs:  # spares most commands a parse
-        return False
-    given = command.invocation.words
-    return len(given) >= len(wanted) and all(map(operator.contains, wanted, given))
-
-
-def operand_after(command: Command, words: str) -> str:
-    """The operand after these, as in `kubectl config use-context NAME`; '' for any other command."""
-    rest = command.invocation.words[len(words.split()) - 1 :] if is_call(command, words) else []
-    return command.filled(rest[0]) if rest else ""
+def label(words: str, name: str) -> str:
+    """'' if there is no name."""
+    return f"{words} {quoted(shown(name))}" if name else ""
 
 
 def is_production(name: str, patterns: Sequence[str]) -> bool:
@@ -72,3 +49,21 @@ def is_production(name: str, patterns: Sequence[str]) -> bool:
 def _words(text: str) -> str:
     """`non-prod` is one word, and so is not `prod`."""
     return _NEGATION.sub(r"\1", " ".join(_WORD.findall(text.lower())))
+
+
+def production_patterns(policies: Policies) -> tuple[Sequence[str], bool]:
+    """A policy adds to the user's, so none can take a name off the list.
+
+    Also whether these are all: a file that has changed or is broken may be the one that marks a target.
+    """
+    users: Sequence[str] = DEFAULT_PRODUCTION
+    are_all = all(each.why == "unapproved" for each in policies.not_in_force)
+    if os.path.lexists(settings_file()):
+        from shellguard.guard.settings import load_settings  # slow to load
+
+        try:
+            users = load_settings().production
+        except SettingsError:
+            are_all = False
+    kept = DEFAULT_PRODUCTION if "production" in policies.locked else ()
+    return (*users, *kept, *(pattern for policy in policies.files for pattern in policy.production)), are_all
