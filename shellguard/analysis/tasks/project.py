@@ -4,7 +4,9 @@ A path here is a word: it is absolute, starts with the home marker, or is relati
 """
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Afterwards, Frame
@@ -19,16 +21,19 @@ from shellguard.analysis.effects.values import (
     shown,
     without_markers,
 )
-from shellguard.analysis.effects.vocabulary import Deletes, Inside
+from shellguard.analysis.effects.vocabulary import Deletes, Inside, Runs
 from shellguard.analysis.limits import LimitReached
 from shellguard.analysis.place import Kind
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.syntax.tree import Function
 from shellguard.analysis.text import Shell
 
+SYSTEM = {"darwin": "macos"}.get(sys.platform, sys.platform.rstrip("0123456789"))
+
 _LONGEST_TEXT = 256 << 10
 _LONG_TEXT = 2048
-_MOST_FOLDERS_LISTED = 200
+_MOST_FOLDERS_LISTED = 100
+_SPARE_SECONDS = 0.07
 _DEEPEST_GLOB = 4  # for `**`
 _SHELLS: dict[str, Shell] = {
     **dict.fromkeys("sh bash dash ash ksh mksh".split(), "bash"),
@@ -54,6 +59,7 @@ class Project:
         self._scope = call.walker.scope
         self._origins: dict[Origin, str] = {}  # each with the text that came from there
         self._folders_listed = 0
+        self._effects_before = len(call.walker.effects)
 
     # Files
 
@@ -77,6 +83,12 @@ class Project:
             return "file"
         return self._local.kind(path, self.call.frame)
 
+    @property
+    def is_first_step(self) -> bool:
+        """Whether no other program of the paste's has run, and may have made files."""
+        earlier = self.call.walker.effects[: self._effects_before]
+        return sum(isinstance(each, Runs) and each.program != "cd" for each in earlier) <= 1
+
     def was_deleted(self, word: str) -> bool:
         """By an earlier step of the paste."""
         names = self.path(word).split("/")
@@ -88,34 +100,33 @@ class Project:
         ask = getattr(self._local.place.disk, "modified", None)
         return ask(absolute) if ask and absolute else None
 
-    def names(self, folder: str) -> list[str] | None:
-        """Of what is in a folder. None if that is not known."""
+    def entries(self, folder: str) -> Mapping[str, bool] | None:
+        """The names in a folder, with whether each is a folder too. None if that is not known."""
         self._folders_listed += 1
         absolute = self._local.absolute(self.path(folder), self.call.frame)
-        ask = getattr(self._local.place.disk, "names", None)
+        ask = getattr(self._local.place.disk, "entries", None)
         if not (ask and absolute) or self._folders_listed > _MOST_FOLDERS_LISTED:
             return None
         self._local.asked_the_disk = True
-        names = ask(absolute)
-        return None if names is None else sorted(map(without_markers, names))
+        entries: Mapping[str, bool] | None = ask(absolute)
+        return entries
 
-    def glob(self, pattern: str, *, globstar: bool = False) -> list[str] | None:
-        """The paths that are there. None if that is not known."""
-        parts = pattern.split("/")
+    def glob(self, pattern: str, *, for_packages: bool = False) -> list[str] | None:
+        """The paths that are there. None if that is not known. Packages are folders, and `**` finds them."""
         if has_hole(pattern):
             return None
-        found = [""]
+        parts, found = pattern.split("/"), [""]
         for at, part in enumerate(parts):
             if not is_pattern(part):
                 found = [f"{each}{part}/" for each in found]
                 continue
-            is_deep = globstar and part == "**"
+            is_deep = for_packages and part == "**"
             level, found = found, found if is_deep else []
             for _ in range(_DEEPEST_GLOB if is_deep else 1):
-                inside = self._matching(level, part, folders_only=globstar or at < len(parts) - 1)
+                inside = self._matching(level, part, folders_only=for_packages or at < len(parts) - 1)
                 if inside is None:
                     return None
-                level = [each for each in inside if not (globstar and each.endswith("/node_modules/"))]
+                level = [each for each in inside if not (for_packages and each.endswith("/node_modules/"))]
                 found = found + level
         paths = [each[:-1] for each in found if each]
         kinds = {} if is_pattern(parts[-1]) else {each: self.kind(each or "/") for each in paths}
@@ -124,21 +135,25 @@ class Project:
     def _matching(self, folders: list[str], pattern: str, *, folders_only: bool) -> list[str] | None:
         found = []
         for folder in folders:
-            if (names := self.names(folder or ".")) is None:
+            if (entries := self.entries(folder or ".")) is None:
                 return None
-            for name in names:
+            for name in sorted(entries):
                 self.budget.step()
                 fits = matches(name, pattern) and (name[0] != "." or pattern[0] == ".")
-                if fits and (not folders_only or self.kind(folder + name) == "folder"):
-                    found.append(f"{folder}{name}/")
+                if fits and (entries[name] or not folders_only):
+                    found.append(f"{folder}{without_markers(name)}/")
         return found
 
+    def find(self, paths: Iterable[str]) -> str | None:
+        """The first that may be a file. If it is not known to be one, `read` says so."""
+        return next((each for each in paths if self.kind(each) not in ("missing", "folder")), None)
+
     def upwards(self, folder: str) -> Iterator[str]:
-        """This folder and each above it. None at all if it is not known to be there."""
+        """This folder and, if it is known to be there, each above it."""
         path = self.path(folder)
         absolute = self._local.absolute(path, self.call.frame)
-        if absolute and self._local.kind(path, self.call.frame) == "missing":
-            yield self._local.as_word(absolute)  # the paste may have made it, and written there
+        if not absolute or self._local.kind(path, self.call.frame) == "missing":
+            yield self.absolute(folder)  # the paste may have made it, and written there
             return
         while absolute:
             yield self._local.as_word(absolute)
@@ -156,6 +171,9 @@ class Project:
 
     def unresolved(self, what: str) -> None:
         self._local.unresolved(self.call.frame, shown(what))
+
+    def unknown_shell(self, file: str, shell: str) -> None:
+        self.unresolved(f"runs a recipe of {file}, which was not read: it is written for {shell}")
 
     # Values
 
@@ -214,13 +232,18 @@ class Project:
         return process
 
     def is_running(self, task: str) -> bool:
-        """Whether this task has started itself. If not, its `process` is marked for the next to ask."""
+        """Whether this task keeps starting itself. Once is usual, with another variable set."""
         name = f"running {task}"
-        if self._scope.items(name) is not None:
+        if len(starts := self._scope.items(name) or ()) > 1:
             return True
-        self._scope.set(name)
+        self._scope.set(name, *starts, Value(task))
         self._scope.export(name)
         return False
+
+    @property
+    def is_short_of_time(self) -> bool:
+        """Inside `reading`."""
+        return self.budget.local_code().deadline - time.thread_time() < _SPARE_SECONDS
 
     def reading(self, file: Inside, action: Callable[[], Value]) -> Value:
         """Within the time that the place's code gets. A limit ends `action` with a note."""

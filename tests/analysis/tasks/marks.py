@@ -19,10 +19,10 @@ _MARK = '#!/bin/sh\necho "$(pwd -P)" "$@" >> "$HOME/marks"\n'
 
 
 class _Disk(LocalDisk):
-    def names(self, path):
-        with suppress(OSError):
-            return os.listdir(path)
-        return []
+    def entries(self, path):
+        with suppress(OSError), os.scandir(path) as entries:
+            return {each.name: each.is_dir() for each in entries}
+        return {}
 
     def modified(self, path):
         with suppress(OSError):
@@ -70,6 +70,13 @@ def observed(text):
     (home / "marks").write_text("")
     offline = {"npm_config_registry": "http://127.0.0.1:9", "npm_config_update_notifier": "false"}
     variables = {**os.environ, **offline, "PATH": f"{home}/bin:{os.environ['PATH']}"}
+    variables |= {"COREPACK_ENABLE_NETWORK": "0", "YARN_DISABLE_SELF_UPDATE_CHECK": "true"}
+    if (
+        program == "yarn"
+        and subprocess.run(["yarn", "-v"], env=variables, capture_output=True, check=False).stdout[:2]
+        != b"1."
+    ):
+        pytest.skip("the cases are for Yarn 1")
     subprocess.run(["bash", "-c", text], env=variables, stdin=subprocess.DEVNULL, timeout=60, check=False)
     marks = [line.split(" ") for line in (home / "marks").read_text().splitlines()]
     return [_line(folder, words) for folder, *words in marks]

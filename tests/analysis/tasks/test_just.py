@@ -38,7 +38,8 @@ greet name greeting=("hello-" + stage):
 
 @values:
   mark {{stage}} $SHOWN {{path}} {{echoed}} {{where}} $FROM_FILE {{ file_name(justfile_directory()) }}
-  mark '{{{{x}}' {{ replace(path, "/", "-") }} {{ quote("a b") }} {{ if path_exists("sub") == "true" { "y" } else { "n" } }}
+  mark '{{{{x}}' {{ replace(path, "/", "-") }} {{ quote("a b") }}
+  mark {{ if path_exists("sub") == "true" { "y" } else { "n" } }}
 
 many +files:
     mark {{files}}
@@ -83,9 +84,9 @@ flagged kind="plain":
 CASES = {
     "just": ["hello-dev A", "first continued", "second", "hello-dev Z"],
     "just greet a hi stay": ["hi A", "stay"],
-    "just v": ["dev shown-dev a/b one near from-file project", "{{x}} a-b a b y"],
-    "just stage=prod path=c values": ["prod shown-prod c one far from-file project", "{{x}} c a b y"],
-    "STAGE=test just --set path c v": ["test shown-test c one between from-file project", "{{x}} c a b y"],
+    "just v": ["dev shown-dev a/b one near from-file project", "{{x}} a-b a b", "y"],
+    "just stage=prod path=c values": ["prod shown-prod c one far from-file project", "{{x}} c a b", "y"],
+    "STAGE=test just --set path c v": ["test shown-test c one between from-file project", "{{x}} c a b", "y"],
     "just many a --b stay": ["a --b stay"],
     "just maybe a b": ["a a b"],
     "just move system script": ["sub: move", "unix", "sub: dev"],
@@ -153,8 +154,10 @@ def test_an_item_that_is_not_understood_hides_no_other():
         "x := " + "(" * 5000,
         "a n='x': (a n + 'x')\n",
         "a:\n  echo {{\n",
+        "a:\n" + "  true\n" * 20_000,
+        "set shell := ['nu', '-c']\na:\n  ls\n",
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_what_cannot_be_read_is_a_note(justfile):
     write({"justfile": justfile})

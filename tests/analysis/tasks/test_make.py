@@ -23,7 +23,7 @@ LIST = a.c \
 LIST += $(AFTER).h
 override FIXED = fixed
 export SHOWN = shown-$(STAGE)
-ECHOED != echo one two
+ECHOED != echo one two $(shell uname -s)
 Q = @
 
 define steps
@@ -56,7 +56,7 @@ two::
 	-@mark again
 ordered:
 	$(Q)mark ordered \
-	  continued
+	continued
 
 	# a comment
 	+mark forced
@@ -176,12 +176,8 @@ def test_an_unknown_value_is_not_empty_and_an_undefined_one_is():
 
 
 def test_an_unsettled_condition_goes_both_ways():
-    condition = "ifeq ($(shell uname),Darwin)\n"
-    write(
-        {
-            "Makefile": f"{condition}A = mac\nB = b\n$(error no)\nelse\nA = linux\nendif\na: ; mark $(A) $(B)/\n"
-        }
-    )
+    branches = "ifeq ($(shell tool),a)\nA = mac\nB = b\n$(error no)\nelse\nA = linux\nendif\n"
+    write({"Makefile": branches + "a: ; mark $(A) $(B)/\n"})
     assert sorted(predicted("make")) == ["linux b/", "mac b/"]
 
 
@@ -216,8 +212,10 @@ def test_object_files_do_not_crowd_out_a_task():
         "".join(f"t{n}: t{n + 1}\n" for n in range(500)),
         "#" * (2 << 20),
         "include $(shell tool)/rules.mk\n",
+        "SHELL = python3\na: ; print()\n",
+        "x " * 50_000 + ":" + " y" * 50_000,
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_cannot_be_read_is_a_note(makefile):
     write({"Makefile": makefile})
@@ -226,10 +224,30 @@ def test_what_cannot_be_read_is_a_note(makefile):
 
 def test_a_make_that_starts_itself_ends():
     write({"Makefile": "a:\n\tmark\n\t$(MAKE) a\n"})
-    assert predicted("make a") == [""]
+    assert predicted("make a") == ["", ""]
 
 
 def test_no_makefile_is_no_note_and_another_machines_is_not_this_one():
     assert notes("make") == []
     write({"Makefile": "a: ; mark\n"})
     assert predicted("ssh build make") == []
+
+
+def test_an_error_about_a_file_is_not_certain_after_a_step_that_may_make_it():
+    write({"Makefile": "ifeq ($(wildcard config.h),)\n$(error configure first)\nendif\na: ; mark a\n"})
+    assert predicted("make") == []
+    assert predicted("autoreconf && make") == ["a"]
+
+
+def test_names_that_a_command_lists_are_exported():
+    write({"Makefile": "include .env\nexport $(shell cut -d= -f1 .env)\na: ; mark $$A\n", ".env": "A=1\n"})
+    assert predicted("make") == observed("make") == ["1"]
+
+
+def test_a_token_in_a_file_stays_out_of_the_commands():
+    write({"Makefile": "include .env\na: ; mark $(API_TOKEN)\n", ".env": "API_TOKEN=abc\n"})
+    assert predicted("make") == ["$API_TOKEN"]
+
+
+def test_a_makefile_that_the_paste_writes_is_read():
+    assert predicted("echo 'a: ; mark new' > Makefile; make") == ["new"]

@@ -96,7 +96,7 @@ def test_the_manager_agrees(files, text, marks):
         ("dotenv -e .env.test -- sh -c 'mark $A'", ["test"]),
         ("env-cmd sh -c 'mark $A'", ["plain"]),
         ("node --run x -- a", ["x a"]),
-        ("mark once && npm run it", ["once"]),
+        ("mark again && npm run it", ["again", "again"]),
     ],
 )
 def test_scripts_that_start_others(script, marks):

@@ -36,7 +36,8 @@ def just(call: Call) -> Value | None:
 
 def glue(call: Call) -> Value | None:
     """The programs that package.json scripts are put together with."""
-    if not _is_in_place(call):
+    is_for_windows = call.name == "del" and not call.site.inside
+    if is_for_windows or not _is_in_place(call):
         run_unlisted(call)
         return None
     from shellguard.analysis.tasks.npm import glue

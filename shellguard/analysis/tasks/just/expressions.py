@@ -2,17 +2,14 @@
 
 import posixpath
 import re
-import sys
 from collections.abc import Callable, Mapping
 
 from shellguard.analysis.effects.values import HOLE, HOME, has_hole, hole, without_holes
 from shellguard.analysis.effects.vocabulary import Inside
 from shellguard.analysis.limits import LimitReached
 from shellguard.analysis.tasks.just.syntax import Expression
-from shellguard.analysis.tasks.project import Project, below
+from shellguard.analysis.tasks.project import SYSTEM, Project, below
 from shellguard.lazy import regex
-
-SYSTEM = {"darwin": "macos"}.get(sys.platform, sys.platform.rstrip("0123456789"))
 
 _DEEPEST = 100
 _FACTS = {"os": SYSTEM, "os_family": "unix", "home_dir": HOME, "just_executable": "just"}

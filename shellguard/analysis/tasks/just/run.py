@@ -12,7 +12,7 @@ from shellguard.analysis.limits import LimitReached
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import errexit_in
 from shellguard.analysis.tasks.dotenv import load_dotenv
-from shellguard.analysis.tasks.just.expressions import SYSTEM, Evaluator, Stop
+from shellguard.analysis.tasks.just.expressions import Evaluator, Stop
 from shellguard.analysis.tasks.just.syntax import Dependency, Expression, NotUnderstood, Parser, Recipe
 from shellguard.analysis.tasks.project import Project, below, shell_in
 from shellguard.lazy import regex
@@ -23,7 +23,6 @@ _RUNS_NOTHING = (
     "--dry-run --list --show --summary --dump --json --edit --fmt --init --variables --groups --usage"
     " --changelog --completions --man --version"
 )
-_SYSTEMS = frozenset("android dragonfly freebsd linux macos netbsd openbsd unix windows".split())
 _OVERRIDE = regex(r"(?s)([A-Za-z_][\w-]*)=(.*)")
 _DEEPEST = 30
 
@@ -60,8 +59,7 @@ def _find(project: Project, start: str) -> str | None:
         return project.absolute(project.text(named))
     is_global = options.has("--global-justfile")
     folders = map(project.with_home, _GLOBAL_FOLDERS) if is_global else project.upwards(start)
-    paths = (below(folder, name) for folder in folders for name in _NAMES)
-    return next((path for path in paths if project.kind(path) == "file"), None)
+    return project.find(below(folder, name) for folder in folders for name in _NAMES)
 
 
 class _Module:
@@ -104,7 +102,7 @@ class _Module:
             if imported and name not in (path, *importers):
                 self._load(name, imported, [*importers, path])
         # Its own come first, for the default, and replace those that it imports.
-        own = {each.name: each for each in justfile.recipes if _is_for_this_system(each)}
+        own = {each.name: each for each in justfile.recipes}
         self.recipes = own | self.recipes | own
         self.aliases |= justfile.aliases
         self.modules |= {name: (posixpath.dirname(path), each) for name, each in justfile.modules.items()}
@@ -119,11 +117,6 @@ class _Module:
             text = output.text.removesuffix("\n")
             self._outputs[key] = self._project.text(output.with_text(text if without_holes(text) else HOLE))
         return self._outputs[key]
-
-
-def _is_for_this_system(recipe: Recipe) -> bool:
-    systems = _SYSTEMS & recipe.attributes.keys()
-    return not systems or bool(systems & {SYSTEM, "unix"})
 
 
 class _Run:
@@ -202,7 +195,7 @@ class _Run:
             path = below(folder, name)
             paths = [f"{path}.just"]
         paths += [below(path, each) for each in ("mod.just", *_NAMES)]
-        path = project.absolute(next((each for each in paths if project.kind(each) == "file"), paths[0]))
+        path = project.absolute(project.find(paths) or paths[0])
         if path not in self._modules:
             if not (file := project.read(path)):
                 raise Stop
@@ -294,6 +287,8 @@ class _Run:
         else:
             given = [each.text for each in self._options.values("--shell")]
             program, commands = given or module.setting("shell") or ["sh"], list(_lines(whole))
+            if commands and not shell_in(program):
+                self._project.unknown_shell(recipe.file, program[0])
         if not (shell := shell_in(program)):
             return
         folder = (

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from shellguard.analysis.limits import Budget, LimitReached
+from shellguard.analysis.tasks.project import SYSTEM
 from shellguard.lazy import NamedTuple, regex
 
 _TOKEN = regex(
@@ -17,6 +18,8 @@ _ESCAPE = regex(r"(?s)\\(u\{[0-9a-fA-F]{1,6}\}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\n": ""}
 _COMPARISONS = ("==", "!=", "=~", "!~")
 _OPERATORS = (("||",), ("&&",), ("+", "/"))  # the loosest first
+_SYSTEMS = frozenset("android dragonfly freebsd linux macos netbsd openbsd unix windows".split())
+_LONGEST_BODY = 64 << 10
 _DEEPEST = 40
 
 
@@ -89,7 +92,9 @@ class Parser:
                     self._attributes(attributes)
                 elif not self._accept("\n"):
                     given, attributes = attributes, {}
-                    self._item(justfile, given)
+                    systems = _SYSTEMS & given.keys()
+                    is_for_others = systems and not systems & {SYSTEM, "unix"}
+                    self._item(Justfile() if is_for_others else justfile, given)
             except NotUnderstood:
                 justfile.skipped.append(line)
                 self._brackets = self._depth = 0
@@ -101,6 +106,7 @@ class Parser:
         """Of a text with `{{ }}` in it."""
         position = 0
         while (start := self._text.find("{{", position)) >= 0:
+            self._budget.step()
             yield Expression("text", self._text[position:start])
             if self._text.startswith("{{{{", start):
                 yield Expression("text", "{{")
@@ -230,6 +236,8 @@ class Parser:
         while (line := _BODY_LINE.match(self._text, self._end)) and line[0]:
             self._budget.step()
             self._end = line.end()
+            if self._end - start > _LONGEST_BODY:
+                raise LimitReached(f"a recipe is longer than {_LONGEST_BODY >> 10} KiB")
         body, self._token = self._text[start : self._end], ""
         self._next()
         return body

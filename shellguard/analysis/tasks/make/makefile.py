@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import HOLE, has_hole, without_holes
 from shellguard.analysis.effects.vocabulary import Inside
-from shellguard.analysis.limits import LimitReached
+from shellguard.analysis.limits import LimitReached, check_word_count
 from shellguard.analysis.tasks.make.functions import stem_of
 from shellguard.analysis.tasks.make.variables import Variable, Variables, closing, is_filled, split_arguments
-from shellguard.analysis.tasks.project import Project, below
+from shellguard.analysis.tasks.project import SYSTEM, Project, below
 from shellguard.lazy import NamedTuple, regex
 
 _DEEPEST_INCLUDE = 12
@@ -20,6 +20,9 @@ _FIRST_WORD = regex(r"([a-z-]++)(?:[ \t]++|$|(?=\())(?![:+?!]*=|:)")
 _SEPARATOR = regex(r"\$[({]|\\#|[#;=]|[+?!]=|:{1,3}+=?")
 _COMMENT = regex(r"\$[({]|\\#|#")
 _QUOTED_PAIR = regex(r"""(["'])([^"']*)\1\s*(["'])([^"']*)\3""")
+# Makefiles branch on this more than on anything else.
+_ASKS_FOR_THE_SYSTEM = regex(r"(?:sh -c ')?uname(?: -s)?(?: 2> ?/dev/null)?(?: \|\| echo \w+)?'?")
+_KERNELS = {"linux": "Linux", "macos": "Darwin"}
 _SUFFIX_RULE = regex(r"(\.\w+)(\.\w+)")
 
 
@@ -94,6 +97,8 @@ class Makefile:
         self.parse(self.line._replace(text=text, position=-1))
 
     def _shell(self, code: str) -> str:
+        if _ASKS_FOR_THE_SYSTEM.fullmatch(code.strip()) and SYSTEM in _KERNELS:
+            return _KERNELS[SYSTEM]
         if code not in self._outputs:
             output = self._project.run(self.line._replace(text=code, position=0))
             text = output.text.rstrip("\n").replace("\n", " ")
@@ -132,6 +137,7 @@ class _Parser:
         continued: list[str] = []
         for number, line in enumerate([*self._file.text.split("\n"), ""], 1):
             self._project.budget.step()
+            self._project.check_length(len(line))
             continued.append(line)
             if not line.endswith("\\") or (len(line) - len(line.rstrip("\\"))) % 2 == 0:
                 yield number - len(continued) + 1, "\n".join(continued)
@@ -227,9 +233,11 @@ class _Parser:
 
     def _directive(self, word: str, names: list[str]) -> None:
         makefile = self._makefile
-        if not names and word.endswith("export"):
+        # `export $(shell sed 's/=.*//' .env)` is taken to name them all.
+        if word.endswith("export") and (not names or (word == "export" and HOLE in names)):
             makefile.exports_all = word == "export"
         for name in names:
+            self._project.budget.step()
             if word in _INCLUDES:
                 makefile.include(name, is_optional=word != "include")
             elif word.endswith("export"):
@@ -252,8 +260,9 @@ class _Parser:
             text = self._without_comment(rest).lstrip()
             if separator.startswith(":"):
                 text = self._variables.choices(text, middle.strip())[0].replace("$", "$$")
+            assignment = Assignment("".join(words(middle)), separator, text, modifiers)
             for target in targets:
-                assignment = Assignment("".join(words(middle)), separator, text, modifiers)
+                self._project.budget.step()
                 makefile.target_variables.setdefault(target, []).append(assignment)
                 if "%" in target:
                     makefile.variable_patterns[target] = None
@@ -267,13 +276,14 @@ class _Parser:
         normal, _, order_only = " ".join(words(middle)).partition("|")
         is_additional = colons == "::" or bool(self._variables.doubts)
         rule = Rule(normal.split(), order_only.split(), self._recipe, is_additional)
-        for target in targets:
+        check_word_count(len(rule.prerequisites) + len(rule.order_only))
+        for target in dict.fromkeys(targets):
             self._project.budget.step()
             self._add(target, with_stem(rule, pattern, target) or rule if pattern else rule)
 
     def _add(self, target: str, rule: Rule) -> None:
         makefile = self._makefile
-        makefile.has_unknown_targets |= has_hole(target) and "." not in without_holes(target)
+        makefile.has_unknown_targets |= has_hole(target) and not _is_a_path(without_holes(target))
         if "%" in target:
             makefile.pattern_rules.append((target, rule))
             return
@@ -308,6 +318,10 @@ def with_stem(rule: Rule, pattern: str, target: str) -> Rule | None:
         return [folder + each.replace("%", stem, 1) if "%" in each else each for each in names]
 
     return Rule(filled(rule.prerequisites), filled(rule.order_only), *rule[2:4], folder + stem)
+
+
+def _is_a_path(text: str) -> bool:
+    return "." in text or "/" in text
 
 
 def _first_word(line: str) -> tuple[str, str]:

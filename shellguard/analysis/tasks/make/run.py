@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import reduce
 from itertools import pairwise
 
-from shellguard.analysis.effects.values import Value, has_hole, unknown
+from shellguard.analysis.effects.values import Value, has_hole, unknown, without_holes
 from shellguard.analysis.effects.vocabulary import Inside
-from shellguard.analysis.limits import LimitReached
+from shellguard.analysis.limits import LimitReached, check_word_count
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import errexit_in
 from shellguard.analysis.programs.invocation import Invocation
@@ -28,6 +28,8 @@ _NEEDS_ESCAPE = regex(r"[\s\\]")
 _PREFIXES = regex(r"(?:[\s@+-]|\ufdd0[.\w]*\ufdd1(?=@))*")  # a hole, as `$(QUIET)` may be
 _COMMAND_END = regex(r"(?<!\\)\n")
 _NEVER_EXPORTED = ("SHELL", "MAKEFLAGS", "PWD")
+_ONLY_PRINTS = regex(r"(?:echo|printf) [^$`<>|&;\n\ufdd0]*")
+_COMPILED = (".o", ".lo", ".obj", ".a", ".so", ".dylib", ".d", ".class", ".pyc")
 _DEEPEST = 60
 _FILES_IN_ORDER = 16  # further files wait until the tasks have been read
 _FILES_A_RULE = 2  # the thousandth object file says no more than the first
@@ -41,8 +43,10 @@ def run_make(call: Call, options: Invocation) -> Value | None:
         named = [project.text(each) for each in options.values("--file")]
         if named == ["-"]:
             return None
-        usual = (name for name in _NAMES if project.kind(name) == "file")
-        names = named or list(filter(None, [next(usual, None)]))
+        usual = None if named else project.find(_NAMES)
+        if usual and project.kind(usual) is None:  # for the note, the name that it most likely has
+            usual = _NAMES[-1]
+        names = [usual] if usual else named
         files = {name: file for name in names if (file := project.read(name))}
         if not files or project.is_running(f"make {project.path('.')} {call.words} {_inherited(project)}"):
             return None
@@ -82,7 +86,9 @@ class _Run:
                 self._makefile.parse(self._makefile.line._replace(text=text.text, position=-1))
             for name, file in files.items():
                 self._makefile.load(file, name)
-            self._phony = {name for rule in self._makefile.rules.get(".PHONY", ()) for name in rule[0]}
+            for rule in self._makefile.rules.get(".PHONY", ()):
+                self._project.budget.step()
+                self._phony.update(rule.prerequisites)
             self._update_included()
             for goal in goals or self._variables.words("$(.DEFAULT_GOAL)")[:1]:
                 self._update_goal(goal.removeprefix("./"), self._makefile.line.name)
@@ -121,12 +127,11 @@ class _Run:
             self._project.unresolved(f"includes {name}, which was not read: it is not there now")
 
     def _update_goal(self, goal: str, file: str) -> None:
-        makefile = self._makefile
-        if has_hole(goal):
+        if has_hole(goal) and "." not in without_holes(goal):  # or else a file, such as `libz.so.$(VERSION)`
             self._project.unresolved(
                 f"runs the target {goal} of {file}, which was not read: its name is not known"
             )
-        elif makefile.has_unknown_targets and not (self._rules_for(goal) or self._exists(goal)):
+        elif self._makefile.has_unknown_targets and not (self._rules_for(goal) or self._exists(goal)):
             self._project.unresolved(f"runs the target {goal}, which was not found in {file}")
         else:
             self._update(goal, (), depth=0, may_wait=False)
@@ -139,6 +144,8 @@ class _Run:
         if depth > _DEEPEST:
             raise LimitReached(f"its prerequisites nest more than {_DEEPEST} levels deep")
         is_file = _is_a_file_name(target) and target not in self._phony
+        if is_file and target.endswith(_COMPILED) and self._project.is_short_of_time:
+            return True
         rules = self._rules_for(target)
         if is_file and rules and may_wait and self._files_seen >= _FILES_IN_ORDER:
             self._waiting.append((target, inherited))
@@ -175,10 +182,12 @@ class _Run:
         rules = [each for each in explicit if each.recipe]
         last = max((at for at, each in enumerate(rules) if not each.is_additional), default=0)
         chosen = rules[last:] or ([] if target in self._phony else self._pattern_rule_for(target))
-        others = [each for each in explicit if not any(each is rule for rule in chosen)]
+        kept = set(map(id, chosen))
+        others = [each for each in explicit if id(each) not in kept]
         if not others:
             return chosen
         first = chosen[0] if chosen else Rule([], [], [], False)
+        check_word_count(sum(len(each.prerequisites) + len(each.order_only) for each in others))
         normal = [name for each in (first, *others) for name in each.prerequisites]
         order_only = [name for each in (first, *others) for name in each.order_only]
         return [first._replace(prerequisites=normal, order_only=order_only), *chosen[1:]]
@@ -248,12 +257,12 @@ class _Run:
         for name, choices in self._environments[context].items():
             self._project.export(name, *choices)
         words = variables.words("$(SHELL) $(.SHELLFLAGS)")
-        shell = shell_in(words) or ("bash" if has_hole("".join(words[:1])) else None)
+        if not (shell := shell_in(words) or (None if words and not has_hole(words[0]) else "bash")):
+            self._project.unknown_shell(recipe[0].name, words[0])
+            return
         exits_on_error = bool(errexit_in([each for each in words if each.startswith("-")]))
-        for command in commands if shell else ():
-            self._outputs.append(
-                self._project.run(command, shell=shell or "bash", exits_on_error=exits_on_error)
-            )
+        for command in commands:
+            self._outputs.append(self._project.run(command, shell=shell, exits_on_error=exits_on_error))
 
     def _commands(self, line: Inside, is_recursive: bool) -> list[Inside]:
         """A variable can hold several lines, and each gets a shell of its own."""
@@ -265,7 +274,8 @@ class _Run:
         return [
             line._replace(text=command)
             for command, prefix in zip(commands, prefixes, strict=False)
-            if command.strip() and (not self._only_looks or is_recursive or "+" in prefix + prefixes[0])
+            if command.strip() and not _ONLY_PRINTS.fullmatch(command)
+            if (not self._only_looks or is_recursive or "+" in prefix + prefixes[0])
         ]
 
     def _environment(self) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Variables, and the expansion of `$(...)`.
 
-A condition that cannot be settled, such as one on `$(shell uname)`, leaves a variable with several possible
+A condition that cannot be settled, such as one on `$(shell arch)`, leaves a variable with several possible
 values. A text is then expanded once for each: the first time with every first value, and so on.
 """
 
@@ -63,7 +63,8 @@ def closing(text: str, start: int) -> int:
 
 
 def split_arguments(text: str, most: int = 0) -> list[str]:
-    arguments, depth, start = [], 0, 0
+    arguments: list[str] = []
+    depth = start = 0
     for mark in _BRACKETS_AND_COMMAS.finditer(text):
         if mark[0] != ",":
             depth = depth + 1 if mark[0] in "({" else max(depth - 1, 0)
@@ -89,6 +90,7 @@ class Variables:
         self._depth = 0
         self._turn, self._turns = 0, 1
         self._is_testing = False
+        self._may_lack_a_file = False
 
     def get(self, name: str) -> Variable | None:
         if name in self.table:
@@ -269,7 +271,7 @@ class Variables:
             case "eval":
                 self._evaluate(self.expand(text))
                 return ""
-            case "error" if not self.doubts and self._turns == 1:
+            case "error" if not self._is_in_doubt():
                 raise Stop
             case "error" | "warning" | "info":
                 self.expand(text)
@@ -283,6 +285,10 @@ class Variables:
             case "file":
                 return "" if text.startswith(">") else HOLE
         return HOLE if name in ("let", "intcmp", "guile") else None
+
+    def _is_in_doubt(self) -> bool:
+        is_outdated = self._may_lack_a_file and not self._project.is_first_step  # as after `./configure`
+        return bool(self.doubts) or self._turns > 1 or is_outdated
 
     def _if(self, condition: str, then: str, otherwise: str) -> str:
         was_testing, self._is_testing = self._is_testing, True
@@ -323,6 +329,7 @@ class Variables:
         found = self._project.glob(self._project.with_home(word))
         if found is None:
             return _WILDCARD.sub(HOLE, word) if not self._is_testing else HOLE
+        self._may_lack_a_file |= not found
         return " ".join(found)
 
     def describe(self, aspect: str, name: str) -> str:

@@ -67,7 +67,8 @@ def run_all(call: Call) -> Value | None:
 
 
 def concurrently(call: Call) -> Value:
-    commands, arguments = call.options.operands, []
+    commands = call.options.operands
+    arguments: list[Value] = []
     if call.options.has("--passthrough-arguments"):
         commands, arguments = _split_at_dashes(call)
     outputs = []

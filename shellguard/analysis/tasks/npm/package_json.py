@@ -5,14 +5,17 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
-from shellguard.analysis.effects.paths import matches
+from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.values import without_markers
 from shellguard.analysis.effects.vocabulary import Inside
 from shellguard.analysis.tasks.project import Project, below
 from shellguard.lazy import Any, regex
 
 _MOST_WORKSPACES = 64
+_MOST_ITEMS = 500  # of a list in a settings file
+_LONGEST_WITH_COMMENTS = 64 << 10
 _SCRIPTS = regex(r'"scripts"\s*+:\s*+\{')
 _STRING_OR_COMMENT = regex(r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[]}])')
 _YAML_PACKAGES = regex(r"(?m)^packages:((?:.*+\n(?=[\s#\]-]))*+.*)")
@@ -22,8 +25,10 @@ _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
 
 def fields_of(text: str, *, has_comments: bool = False) -> dict[str, Any] | None:
     """None if it is not a JSON object."""
+    if has_comments and len(text) <= _LONGEST_WITH_COMMENTS:
+        text = _STRING_OR_COMMENT.sub(r"\1", text)
     try:
-        fields = json.loads(_STRING_OR_COMMENT.sub(r"\1", text) if has_comments else text)
+        fields = json.loads(text)
     except (ValueError, RecursionError):
         return None
     return fields if isinstance(fields, dict) else None
@@ -34,7 +39,8 @@ def table(value: object) -> dict[str, Any]:
 
 
 def strings(value: object) -> list[str]:
-    return [_plain(each) for each in value if isinstance(each, str)] if isinstance(value, list) else []
+    items = value[:_MOST_ITEMS] if isinstance(value, list) else []
+    return [_plain(each) for each in items if isinstance(each, str)]
 
 
 def _plain(text: str) -> str:
@@ -55,20 +61,23 @@ class Package:
 
     @classmethod
     def at(cls, project: Project, folder: str) -> "Package | None":
-        if not (file := project.read_if_there(below(folder, "package.json"))):
+        path = project.find([below(folder, "package.json")])
+        return cls._read(project, path) if path else None
+
+    @classmethod
+    def _read(cls, project: Project, path: str) -> "Package | None":
+        if not (file := project.read(path)):
             return None
         # Bun allows comments.
         fields = fields_of(file.text) or fields_of(file.text, has_comments=True)
         if fields is None:
             project.unresolved(f"uses {file.name}, which was not read: it is not valid JSON")
-        return cls(project, folder, file, fields or {})
+        return cls(project, posixpath.dirname(path), file, fields or {})
 
     @classmethod
     def nearest(cls, project: Project, folder: str) -> "Package | None":
-        holders = (
-            each for each in project.upwards(folder) if project.kind(below(each, "package.json")) != "missing"
-        )
-        return next((cls.at(project, each) for each in holders), None)
+        path = project.find(below(each, "package.json") for each in project.upwards(folder))
+        return cls._read(project, path) if path else None
 
     def text(self, *keys: str) -> str:
         value: object = self.fields
@@ -102,7 +111,7 @@ class Package:
             return patterns
         file = self._project.read_if_there(below(self.folder, "pnpm-workspace.yaml"))
         found = file and _YAML_PACKAGES.search(file.text)
-        return [each for each in _YAML_ITEM.findall(found[1]) if each] if found else []
+        return strings(list(filter(None, _YAML_ITEM.findall(found[1])))) if found else []
 
     @cached_property
     def root(self) -> "Package":
@@ -122,28 +131,32 @@ class Package:
         )
 
     def workspaces(self, wanted: Sequence[str] = (), *, quietly: bool = False) -> Iterator["Package"]:
-        """Those in a folder that is named as in `wanted` come first, since the search is bounded."""
-        project, folders = self._project, []
-        for pattern in self.patterns:
-            if not pattern.startswith("!"):
-                found = project.glob(posixpath.normpath(below(self.folder, pattern)), globstar=True)
-                if found is None and not quietly:
-                    project.unresolved(
-                        f"uses the workspaces {pattern}, which were not read: they cannot be listed"
-                    )
-                folders += found or ()
-        names = set(map(posixpath.basename, wanted))
-        listed = [each for each in dict.fromkeys(folders) if each != self.folder and self.lists(each)]
-        count = 0
-        for folder in sorted(listed, key=lambda each: posixpath.basename(each) not in names):
-            if package := Package.at(project, folder):
-                if (count := count + 1) > _MOST_WORKSPACES:
-                    if not quietly:
-                        project.unresolved(
-                            f"uses over {_MOST_WORKSPACES} workspaces, and the others were not read"
-                        )
-                    return
-                yield package
+        """The search is bounded, so it starts where the names or folders in `wanted` suggest."""
+        packages = filter(None, (Package.at(self._project, each) for each in self._folders(wanted, quietly)))
+        yield from islice(packages, _MOST_WORKSPACES)
+        if not quietly and next(packages, None):
+            self._project.unresolved(f"uses over {_MOST_WORKSPACES} workspaces, and the others were not read")
+
+    def _folders(self, wanted: Sequence[str], quietly: bool) -> Iterator[str]:
+        project, seen = self._project, {self.folder}
+        if wanted and all(each.startswith(".") for each in wanted):
+            patterns = list(map(project.absolute, wanted))
+        else:
+            listed = [each for each in self.patterns if not each.startswith("!")]
+            names = [posixpath.basename(each) for each in wanted if each and not is_pattern(each)]
+            guesses = [each.rstrip("*") + name for each in listed if each.endswith("/*") for name in names]
+            in_order = (*guesses, *sorted(listed, key=lambda each: "**" in each))
+            patterns = [posixpath.normpath(below(self.folder, each)) for each in in_order]
+        for pattern in patterns:
+            found = project.glob(pattern, for_packages=True)
+            if found is None and not quietly:
+                name = project.path(pattern)
+                project.unresolved(f"uses the workspaces {name}, which were not read: they cannot be listed")
+            for folder in found or ():
+                project.budget.step()
+                if folder not in seen and self.lists(folder):
+                    seen.add(folder)
+                    yield folder
 
 
 def _excludes(path: str, pattern: str) -> bool:

@@ -102,33 +102,35 @@ class Scripts:
         wanted = [each for each in selectors if not each.startswith("!")]
         unwanted = [each[1:] for each in selectors if each.startswith("!")]
         names = [_SELECTOR_MARKS.sub("", each) for each in wanted]
+        has_relatives = any("..." in each for each in wanted)
         are_plain = wanted and names == wanted and not any(map(is_pattern, wanted))
         if any(map(has_hole, wanted)):
             self._project.unresolved(
                 "runs a script of a workspace, which was not read: its name is not known"
             )
         seen = [root] if with_root or not root.patterns else []
-        for package in root.workspaces(names):
+        for package in root.workspaces(() if has_relatives else names):
             seen.append(package)
-            if are_plain and {each.name for each in seen}.issuperset(wanted):
+            if are_plain and all(any(self._is_named(each, name) for each in seen) for name in wanted):
                 break
         chosen = [each for each in seen if not wanted or self._fits(each, names)]
-        if any("..." in each for each in wanted):
+        if has_relatives:
             chosen = _with_relatives(chosen, seen, needs=any(each.endswith("...") for each in wanted))
         return [each for each in chosen if not self._fits(each, unwanted)]
 
+    def _is_named(self, package: Package, pattern: str) -> bool:
+        """pnpm and turbo do without the scope."""
+        return matches(package.name, pattern) or matches(package.name.rpartition("/")[2], pattern)
+
     def _fits(self, package: Package, selectors: Iterable[str]) -> bool:
-        for selector in selectors:
-            if not selector or any(
-                matches(name, selector) for name in (package.name, package.name.split("/")[-1])
-            ):
-                return True
-            folder = self._project.absolute(selector)
-            if matches(package.folder, folder) or (
-                self.manager == "npm" and posixpath.dirname(package.folder) == folder
-            ):
-                return True
-        return False
+        # npm also takes the folder that holds several.
+        folders = [package.folder, *[posixpath.dirname(package.folder)] * (self.manager == "npm")]
+        return any(
+            not selector  # it was one on changes, as in `[main]`
+            or self._is_named(package, selector)
+            or any(matches(folder, self._project.absolute(selector)) for folder in folders)
+            for selector in selectors
+        )
 
 
 def _with_relatives(chosen: list[Package], packages: list[Package], *, needs: bool) -> list[Package]:
