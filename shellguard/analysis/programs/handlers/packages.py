@@ -62,7 +62,7 @@ def run_package(call: Call) -> Value | None:
 def _is_installed(call: Call, program: Value) -> bool:
     """`npx` and `bunx` take the project's own, if it has one."""
     always_fetches = call.name == "pnpx" or call.options.subcommand == ["dlx"]
-    if call.options.spec.ecosystem != "npm" or always_fetches or not call.walker.local.applies(call.frame):
+    if call.options.spec.ecosystem != "npm" or always_fetches or not call.is_in_place:
         return False
     from shellguard.analysis.tasks.npm.scripts import is_local_program
     from shellguard.analysis.tasks.project import Project

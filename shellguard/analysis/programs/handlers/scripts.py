@@ -51,7 +51,7 @@ def python(call: Call) -> Value | None:
 def javascript(call: Call) -> Value | None:
     """Node.js, Bun and Deno."""
     options = call.options
-    if (script := options.value("--run")) and call.walker.local.applies(call.frame):
+    if (script := options.value("--run")) and call.is_in_place:
         from shellguard.analysis.tasks.npm.managers import run_with_node
 
         return run_with_node(call, script)
@@ -111,7 +111,7 @@ def make(call: Call) -> Value | None:
     for makefile in options.values("--file") or [Value("Makefile")]:
         path = join([folder, makefile], "/") if folder and makefile.text[:1].isalnum() else makefile
         call.emit(RunsCode(call.site, call.read(path)))
-    if not call.walker.local.applies(call.frame):
+    if not call.is_in_place:
         return None
     from shellguard.analysis.tasks.make.run import run_make
 

@@ -13,12 +13,8 @@ _GLUE = {
 }
 
 
-def _is_in_place(call: Call) -> bool:
-    return call.walker.local.applies(call.frame)
-
-
 def package_manager(call: Call) -> Value | None:
-    if not _is_in_place(call):
+    if not call.is_in_place:
         return None
     from shellguard.analysis.tasks.npm.managers import run_manager
 
@@ -26,7 +22,7 @@ def package_manager(call: Call) -> Value | None:
 
 
 def just(call: Call) -> Value | None:
-    if not _is_in_place(call):
+    if not call.is_in_place:
         run_unlisted(call)
         return None
     from shellguard.analysis.tasks.just.run import run_just
@@ -37,7 +33,7 @@ def just(call: Call) -> Value | None:
 def glue(call: Call) -> Value | None:
     """The programs that package.json scripts are put together with."""
     is_for_windows = call.name == "del" and not call.site.inside
-    if is_for_windows or not _is_in_place(call):
+    if is_for_windows or not call.is_in_place:
         run_unlisted(call)
         return None
     from shellguard.analysis.tasks.npm import glue
@@ -48,7 +44,7 @@ def glue(call: Call) -> Value | None:
 
 
 def dotenv(call: Call) -> Value:
-    if not _is_in_place(call):
+    if not call.is_in_place:
         return call.run(call.rest[1:] if call.options.words[:1] == ["--"] else call.rest)
     from shellguard.analysis.tasks.npm.glue import with_dotenv
 
