@@ -13,6 +13,7 @@ from shellguard.lazy import NamedTuple
 _DRY_RUN = ("--dry-run", "--dryrun", "--what-if", "--noop", "--simulate")
 _HELP = ("--help", "-help")
 _OFF = ("false", "f", "0", "no", "none")
+_ON = ("true", "t", "1", "yes", "client", "server")
 _VALUES_TAKEN = {"=": 1, "=...": 1, "==": 2}
 _LONGEST_BUNDLE = 64
 
@@ -42,11 +43,12 @@ class Options:
 
     def is_on(self, name: str) -> bool:
         """The last word on it counts: `--force --no-force` is off."""
+        negated: set[str] = set()
         for option in reversed(self.given):
             if name in option.names:
-                return not option.is_off
-            if option.names[-1].startswith("--no-") and self._is_negated_by(option, name):
-                return False
+                return not option.is_off and negated.isdisjoint(option.names)
+            if option.names[-1].startswith("--no-"):
+                negated.add("--" + option.names[-1].removeprefix("--no-"))
         return False
 
     def values(self, names: str) -> list[Value]:
@@ -55,10 +57,6 @@ class Options:
 
     def value(self, names: str) -> Value | None:
         return next(reversed(self.values(names)), None)
-
-    def _is_negated_by(self, negation: Option, name: str) -> bool:
-        negated = "--" + negation.names[-1].removeprefix("--no-")
-        return any(name in each.names and negated in each.names for each in self.given)
 
 
 class Invocation(Options):
@@ -83,7 +81,12 @@ class Invocation(Options):
 
     @property
     def is_dry_run(self) -> bool:
-        return any(map(self.is_on, (*_DRY_RUN, *self._listed("dry_run"))))
+        """Not with a value that may turn it off, as in `--dry-run=$DRY`."""
+        names = [name for name in (*_DRY_RUN, *self._listed("dry_run")) if self.is_on(name)]
+        last = (next(each for each in reversed(self.given) if name in each.names) for name in names)
+        return any(
+            not each.value or each.takes in _VALUES_TAKEN or each.value.text.lower() in _ON for each in last
+        )
 
     @property
     def asks_for_help(self) -> bool:
@@ -91,7 +94,9 @@ class Invocation(Options):
         listed, texts = self._listed("help"), [each.text for each in self.arguments[-2:]]
         if any(self.is_on(name) or self.globals.is_on(name) for name in (*_HELP, *listed)):
             return True
-        if texts in (["--version"], ["-V"]) or ("help" in listed and self.words[-1:] == ["help"]):
+        if texts in (["--version"], ["-V"]) or (
+            "help" in listed and self.words[-1:] == ["help"] and not self._has_values()
+        ):
             return True
         if texts[-1:] == ["-h"] and self.given[-1:] == [Option(("-h",), None, None)]:
             return len(texts) == 1 or self.spec.has_subcommands
@@ -101,6 +106,10 @@ class Invocation(Options):
     def only_looks(self) -> bool:
         return self.is_dry_run or self.asks_for_help
 
+    def _has_values(self) -> bool:
+        """After `--names faq`, a last `help` is one more name."""
+        return any(each.takes is None and each.value for each in self.given)
+
     def _listed(self, key: str) -> list[str]:
         return [name for level in self._levels for name in level.get(key, ())]
 
@@ -108,6 +117,8 @@ class Invocation(Options):
         may_be_value = False
         while waiting:
             argument = waiting.pop()
+            if argument.text == "--" and self.spec.prefixes and self._is_before_operands():
+                continue
             if argument.text == "--":
                 self.after_dashes = waiting[::-1]
                 break
@@ -119,10 +130,14 @@ class Invocation(Options):
             may_be_value = False
         self.operands += reversed(waiting)
 
+    def _is_before_operands(self) -> bool:
+        """Values of undeclared options aside. Prefixes stand here, as in `terragrunt run --all -- apply`."""
+        return len(self.operands) == len(self.doubtful)
+
     def _read_operand(self, operand: Value, may_be_value: bool) -> bool:
         """False if it ends the options."""
         level = self._levels[-1]
-        if not self.operands and any(matches(operand.text, each) for each in self.spec.prefixes):
+        if self._is_before_operands() and any(matches(operand.text, each) for each in self.spec.prefixes):
             return True
         self.operands.append(operand)
         if self._takes_subcommand and operand.text in level["subcommands"]:
@@ -145,7 +160,7 @@ class Invocation(Options):
             return self._read_bundle(argument, waiting)
         into, names, takes = self._declared(name) or self._abbreviated(name) or self._undeclared(name)
         value = argument.with_text(attached) if equals else self._take(takes, waiting)
-        if takes is None and not equals and self._levels[-1].get("assume_values"):
+        if takes is None and not equals and self.operands and self._levels[-1].get("assume_values"):
             value = waiting.pop() if waiting and not waiting[-1].text.startswith("-") else None
         into.given.append(Option(names, value, takes))
         return takes is None and value is None

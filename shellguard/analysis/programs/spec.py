@@ -76,7 +76,7 @@ def resolve(name: str) -> list[str]:
     for program, suffix in index["suffixes"].items():
         if name.startswith(program) and (found := re.fullmatch(suffix, name[len(program) :])):
             return [program, *found.groups()]
-    return [name]
+    return resolve(name.removesuffix(".exe")) if name.endswith(".exe") else [name]  # as under WSL
 
 
 def spec_of(program: str) -> Spec:

@@ -111,10 +111,12 @@ def _command(call: Call) -> list[Value]:
 
 
 def _start(call: Call, where: str) -> Value | None:
-    if not call.rest or call.options.only_looks:
+    if call.options.only_looks:
         return None
     if access := _host_access(call):
         call.changes(Change.HOST_ACCESS, f"gives a container {access}")
+    if not call.rest:  # an option that we do not know has taken the image for its value
+        return None
     entrypoint = call.options.value("--entrypoint")
     command = [entrypoint, *call.rest[1:]] if entrypoint and entrypoint.text else call.rest[1:]
     return _run_inside(call, where, command)
