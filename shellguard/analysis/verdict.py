@@ -140,13 +140,15 @@ class Verdict(NamedTuple):
         """Those that only the place shows."""
         if not self.in_place:
             return []
-        own = {each.gist: each.span for each in self.analysis.findings}
+        own = [(each.rule, mark) for each in self.analysis.findings for mark in each.marks]
 
-        def is_own(finding: Finding) -> bool:
-            span = own.get(finding.gist)
-            return span is not None and span.start <= finding.span.end and finding.span.start <= span.end
+        def is_own(rule: str, mark: Span) -> bool:
+            return any(
+                rule == other and mark.start <= end and start <= mark.end for other, (start, end) in own
+            )
 
-        return [each for each in self.stopping_findings if each.through or not is_own(each)]
+        stops = self.stopping_findings
+        return [each for each in stops if each.through or not all(is_own(each.rule, at) for at in each.marks)]
 
     @property
     def team_rules(self) -> set[str]:

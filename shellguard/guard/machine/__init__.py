@@ -97,8 +97,13 @@ def look_seconds(place: Place) -> float:
 
 
 def has_a_target(effects: Iterable[Effect]) -> bool:
-    """Whether it runs a program that works on a cluster, an account or a database."""
-    return any(isinstance(each, Runs) and spec_of(resolve(each.program)[0]).target for each in effects)
+    """Whether it changes a cluster, an account or a database. A read does not count."""
+    effects = list(effects)
+    if not any(isinstance(each, Runs) and spec_of(resolve(each.program)[0]).target for each in effects):
+        return False
+    from shellguard.analysis.programs.impact import operations_in
+
+    return any(each.is_change for each in operations_in(effects))
 
 
 def _may_lose_files(effect: Effect) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shellguard.files import read_saved
-from shellguard.guard import THREAT_MODELS
+from shellguard.guard import DEFAULT_PRODUCTION, THREAT_MODELS
 from shellguard.guard.schema import Invalid, check_keys, nearest, one_of, read_table, texts
 from shellguard.guard.settings.runners import (
     LOCAL,
@@ -17,7 +17,6 @@ from shellguard.guard.settings.runners import (
 from shellguard.locations import settings_file
 
 VERSION = 1
-DEFAULT_PRODUCTION = ("prod", "production")
 GUARDS = ("pastes", "all")
 LIMIT_RANGES = {
     "seconds": range(1, 86_401),

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 
 from shellguard.analysis.effects.values import has_hole, shown
 from shellguard.files import SettingsError
+from shellguard.guard import DEFAULT_PRODUCTION
 from shellguard.guard.team.in_force import Policies
 from shellguard.lazy import NamedTuple, regex
 from shellguard.locations import settings_file
 from shellguard.wording import quoted
 
-DEFAULT_PRODUCTION = ("prod", "production")
 _WORD = regex(r"(?:[^\W\d_]|\*)+|\d+")
 _CAMEL_HUMP = regex(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _NEGATION = regex(r"\b(non|not|pre) ")
