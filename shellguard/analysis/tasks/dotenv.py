@@ -24,7 +24,7 @@ def load_dotenv(project: Project, path: str, *, overrides: bool = False) -> bool
 def _settings(project: Project, text: str) -> Iterator[tuple[str, str]]:
     earlier: dict[str, str] = {}
     for line in text.split("\n"):
-        project.budget.step()
+        project.step()
         if not (found := _SETTING.match(line)):
             continue
         name, literal, quoted, bare = found.groups()

@@ -31,6 +31,7 @@ from shellguard.analysis.text import Shell
 SYSTEM = {"darwin": "macos"}.get(sys.platform, sys.platform.rstrip("0123456789"))
 
 _LONGEST_TEXT = 256 << 10
+_STEPS_BETWEEN_CLOCK_READS = 16
 _LONG_TEXT = 2048
 _MOST_FOLDERS_LISTED = 100
 _SPARE_SECONDS = 0.07
@@ -54,12 +55,18 @@ def below(folder: str, path: str) -> str:
 class Project:
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.budget = call.walker.budget
+        self._budget = call.walker.budget
         self._local = call.walker.local
         self._scope = call.walker.scope
         self._origins: dict[Origin, str] = {}  # each with the text that came from there
-        self._folders_listed = 0
+        self._folders_listed = self._steps = 0
         self._effects_before = len(call.walker.effects)
+
+    def step(self) -> None:
+        """Not the budget's own steps: after many of those, shell code is read less closely."""
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_CLOCK_READS == 0:
+            self._budget.check_clock()
 
     # Files
 
@@ -138,7 +145,7 @@ class Project:
             if (entries := self.entries(folder or ".")) is None:
                 return None
             for name in sorted(entries):
-                self.budget.step()
+                self.step()
                 fits = matches(name, pattern) and (name[0] != "." or pattern[0] == ".")
                 if fits and (entries[name] or not folders_only):
                     found.append(f"{folder}{without_markers(name)}/")
@@ -190,7 +197,7 @@ class Project:
 
     def check_length(self, length: int) -> None:
         if length > _LONG_TEXT:
-            self.budget.check_clock()
+            self._budget.check_clock()
             if length > _LONGEST_TEXT:
                 raise LimitReached(f"it expands to more than {_LONGEST_TEXT >> 10} KiB")
 
@@ -243,7 +250,7 @@ class Project:
     @property
     def is_short_of_time(self) -> bool:
         """Inside `reading`."""
-        return self.budget.local_code().deadline - time.thread_time() < _SPARE_SECONDS
+        return self._budget.local_code().deadline - time.thread_time() < _SPARE_SECONDS
 
     def reading(self, file: Inside, action: Callable[[], Value]) -> Value:
         """Within the time that the place's code gets. A limit ends `action` with a note."""

@@ -251,3 +251,8 @@ def test_a_token_in_a_file_stays_out_of_the_commands():
 
 def test_a_makefile_that_the_paste_writes_is_read():
     assert predicted("echo 'a: ; mark new' > Makefile; make") == ["new"]
+
+
+def test_a_long_makefile_has_its_recipes_read_as_closely_as_a_short_one():
+    write({"Makefile": "# a comment\n" * 2000 + "a: ; for x in a b; do mark $$x; done\n"})
+    assert predicted("make") == ["a", "b"]

@@ -91,7 +91,7 @@ class Evaluator:
         return list(dict.fromkeys(results))
 
     def evaluate(self, expression: Expression, parameters: Mapping[str, str]) -> str:
-        self._project.budget.step()
+        self._project.step()
         if self._depth > _DEEPEST:
             raise LimitReached(f"its variables nest more than {_DEEPEST} levels deep")
         self._depth += 1

@@ -94,7 +94,7 @@ class _Module:
         project = self._project
         if len(importers) > _DEEPEST:
             raise LimitReached(f"its imports nest more than {_DEEPEST} levels deep")
-        justfile = Parser(file.text, file.name, project.budget).justfile()
+        justfile = Parser(file.text, file.name, project).justfile()
         for expression, is_optional in justfile.imports:
             name = project.with_home(self.evaluator.evaluate(expression, {}))
             name = project.absolute(below(posixpath.dirname(path), name))
@@ -206,7 +206,7 @@ class _Run:
     def _recipe_at(self, module: _Module, path: list[str]) -> tuple[_Module, Recipe]:
         """Takes the names that it needs off `path`."""
         while path:
-            self._project.budget.step()
+            self._project.step()
             name = path.pop(0)
             name, *rest = module.aliases.get(name) or name.split("::")
             path[:0] = filter(None, rest)
@@ -308,7 +308,7 @@ class _Run:
 
     def _interpolated(self, evaluator: Evaluator, code: Inside, parameters: Mapping[str, str]) -> list[str]:
         try:
-            parts = tuple(Parser(code.text, code.name, self._project.budget, code.first_line).fragments())
+            parts = tuple(Parser(code.text, code.name, self._project, code.first_line).fragments())
         except NotUnderstood:
             self._project.unresolved(f"runs line {code.first_line} of {code.name}, which is not understood")
             return []

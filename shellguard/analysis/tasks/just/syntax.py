@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterator
 
-from shellguard.analysis.limits import Budget, LimitReached
-from shellguard.analysis.tasks.project import SYSTEM
+from shellguard.analysis.limits import LimitReached
+from shellguard.analysis.tasks.project import SYSTEM, Project
 from shellguard.lazy import NamedTuple, regex
 
 _TOKEN = regex(
@@ -71,10 +71,10 @@ class Justfile:
 
 
 class Parser:
-    def __init__(self, text: str, file: str, budget: Budget, line: int = 1) -> None:
+    def __init__(self, text: str, file: str, project: Project, line: int = 1) -> None:
         self._text = text
         self._file = file
-        self._budget = budget
+        self._project = project
         self._token = ""
         self._start = self._end = 0  # of that token
         self._counted = 0, line
@@ -106,7 +106,7 @@ class Parser:
         """Of a text with `{{ }}` in it."""
         position = 0
         while (start := self._text.find("{{", position)) >= 0:
-            self._budget.step()
+            self._project.step()
             yield Expression("text", self._text[position:start])
             if self._text.startswith("{{{{", start):
                 yield Expression("text", "{{")
@@ -130,10 +130,8 @@ class Parser:
         token = self._token
         self._brackets += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
         while found := _TOKEN.match(self._text, self._end):
-            self._budget.step()
+            self._project.step()
             self._token, self._start, self._end = found[1], found.start(1), found.end()
-            if self._token in ("'", '"', "`"):  # never closed, and each further one would search to the end
-                self._budget.check_clock()
             if self._token != "\n" or self._brackets <= 0:
                 break
         return token
@@ -234,7 +232,7 @@ class Parser:
     def _body(self) -> str:
         start = self._end
         while (line := _BODY_LINE.match(self._text, self._end)) and line[0]:
-            self._budget.step()
+            self._project.step()
             self._end = line.end()
             if self._end - start > _LONGEST_BODY:
                 raise LimitReached(f"a recipe is longer than {_LONGEST_BODY >> 10} KiB")
@@ -314,7 +312,7 @@ class Parser:
         if quote == '"':
             text = _ESCAPE.sub(lambda found: _unescaped(found[1]), text)
         if prefix == "f":
-            return Expression("+", "", tuple(Parser(text, self._file, self._budget, line).fragments()))
+            return Expression("+", "", tuple(Parser(text, self._file, self._project, line).fragments()))
         kind = "backtick" if quote == "`" else "expanded" if prefix else "text"
         return Expression(kind, text, (), self._file, line)
 

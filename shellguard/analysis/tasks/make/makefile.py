@@ -136,7 +136,7 @@ class _Parser:
     def _logical_lines(self) -> Iterator[tuple[int, str]]:
         continued: list[str] = []
         for number, line in enumerate([*self._file.text.split("\n"), ""], 1):
-            self._project.budget.step()
+            self._project.step()
             self._project.check_length(len(line))
             continued.append(line)
             if not line.endswith("\\") or (len(line) - len(line.rstrip("\\"))) % 2 == 0:
@@ -172,7 +172,7 @@ class _Parser:
         """At the first separator that is not inside a reference."""
         pattern, position = _COMMENT if comments_only else _SEPARATOR, 0
         while found := pattern.search(line, position):
-            self._project.budget.step()
+            self._project.step()
             if found[0] == "\\#":
                 position = found.end()
             elif found[0][0] == "$":
@@ -237,7 +237,7 @@ class _Parser:
         if word.endswith("export") and (not names or (word == "export" and HOLE in names)):
             makefile.exports_all = word == "export"
         for name in names:
-            self._project.budget.step()
+            self._project.step()
             if word in _INCLUDES:
                 makefile.include(name, is_optional=word != "include")
             elif word.endswith("export"):
@@ -262,7 +262,7 @@ class _Parser:
                 text = self._variables.choices(text, middle.strip())[0].replace("$", "$$")
             assignment = Assignment("".join(words(middle)), separator, text, modifiers)
             for target in targets:
-                self._project.budget.step()
+                self._project.step()
                 makefile.target_variables.setdefault(target, []).append(assignment)
                 if "%" in target:
                     makefile.variable_patterns[target] = None
@@ -278,7 +278,7 @@ class _Parser:
         rule = Rule(normal.split(), order_only.split(), self._recipe, is_additional)
         check_word_count(len(rule.prerequisites) + len(rule.order_only))
         for target in dict.fromkeys(targets):
-            self._project.budget.step()
+            self._project.step()
             self._add(target, with_stem(rule, pattern, target) or rule if pattern else rule)
 
     def _add(self, target: str, rule: Rule) -> None:

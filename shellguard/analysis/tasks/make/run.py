@@ -87,7 +87,7 @@ class _Run:
             for name, file in files.items():
                 self._makefile.load(file, name)
             for rule in self._makefile.rules.get(".PHONY", ()):
-                self._project.budget.step()
+                self._project.step()
                 self._phony.update(rule.prerequisites)
             self._update_included()
             for goal in goals or self._variables.words("$(.DEFAULT_GOAL)")[:1]:
@@ -138,7 +138,7 @@ class _Run:
 
     def _update(self, target: str, inherited: Sequence[Assignment], *, depth: int, may_wait: bool) -> bool:
         """Whether it is made anew."""
-        self._project.budget.step()
+        self._project.step()
         if target in self._remade:
             return self._remade[target]
         if depth > _DEEPEST:
@@ -195,7 +195,7 @@ class _Run:
     def _pattern_rule_for(self, target: str) -> list[Rule]:
         fitting = []
         for pattern, rule in self._makefile.pattern_rules:
-            self._project.budget.step()
+            self._project.step()
             if rule.recipe and (found := with_stem(rule, pattern, target)):
                 fitting.append(found)
         for rule in sorted(fitting, key=lambda each: len(each.stem)):

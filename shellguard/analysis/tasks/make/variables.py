@@ -175,7 +175,7 @@ class Variables:
     def _joined(self, pieces: Iterator[str], separator: str) -> str:
         kept, length = [], 0
         for piece in pieces:
-            self._project.budget.step()
+            self._project.step()
             kept.append(piece)
             length += len(piece)
             self._project.check_length(length)

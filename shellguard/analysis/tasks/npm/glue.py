@@ -59,7 +59,7 @@ def run_all(call: Call) -> Value | None:
         for task in tasks:
             pattern, *words = _with_arguments(project.text(task), arguments).split() or [""]
             for name in scripts.package.scripts:
-                project.budget.step()
+                project.step()
                 if fits(name, pattern):
                     scripts.run(scripts.package, name, [each.strip("'\"") for each in words if each != "--"])
 
@@ -138,7 +138,7 @@ def turbo(call: Call) -> Value | None:
         pipeline = table(fields.get("tasks") or fields.get("pipeline"))
         tasks = list(asked)
         for task in () if call.options.has("--only") else tasks:
-            project.budget.step()
+            project.step()
             needed = strings(table(pipeline.get(task)).get("dependsOn"))
             tasks += [
                 each for each in dict.fromkeys(each.lstrip("^") for each in needed) if each not in tasks

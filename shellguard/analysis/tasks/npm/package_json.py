@@ -153,7 +153,7 @@ class Package:
                 name = project.path(pattern)
                 project.unresolved(f"uses the workspaces {name}, which were not read: they cannot be listed")
             for folder in found or ():
-                project.budget.step()
+                project.step()
                 if folder not in seen and self.lists(folder):
                     seen.add(folder)
                     yield folder
