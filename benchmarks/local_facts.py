@@ -1,6 +1,7 @@
 """Times verdicts that look at files, on scratch trees: python benchmarks/local_facts.py. No paste is run."""
 
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -49,20 +50,29 @@ def set_up() -> None:
     os.mkfifo("hung/.git/index")
 
 
+def _processor_seconds() -> float:
+    """git's too."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in usages)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
+        Path(scratch, "work").mkdir()
+        os.chdir(Path(scratch, "work"))
         os.environ.update(HOME=f"{scratch}/home", XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
         set_up()
         for name, text in CASES.items():
-            times = []
+            times, used = [], _processor_seconds()
             for _ in range(RUNS + 1):
                 start = time.perf_counter()
                 verdict = assess(text, "bash")
                 times.append(1000 * (time.perf_counter() - start))
             median, most = statistics.median(times[1:]), max(times[1:])  # the first loads the code
+            processor = 1000 * (_processor_seconds() - used) / len(times)
             said = verdict.findings[0].message[:70] if verdict.findings else ""
-            print(f"{name:32} median {median:4.0f} ms, most {most:4.0f} ms  {verdict.level!s:8}{said}")
+            print(f"{name:32} median {median:4.0f} ms, most {most:4.0f} ms,", end=" ")
+            print(f"processor {processor:4.0f} ms  {verdict.level!s:8}{said}")
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ class Copies(NamedTuple):
     filters: tuple[tuple[str, str], ...] | None = ()
     deletes_excluded: bool = False
     is_certain: bool = False  # no condition stands before it
-    covers: "tuple[Effect, ...]" = ()  # what stands for it in a reading of the text alone
+    covers: tuple[Writes | Deletes, ...] = ()  # what stands for it in a reading of the text alone
 
 
 class Finds(NamedTuple):

@@ -45,6 +45,10 @@ def test_with_no_time_the_texts_verdict_stands_and_unknown_worth_stops(text, exp
     assert weighed(text, EXPIRED) == expected
 
 
+def test_what_is_beside_a_project_in_the_temporary_folder_is_of_unknown_worth(tmp_path):
+    assert weighed(f"rm -rf {tmp_path}/other", EXPIRED)[0][0] == "caution"
+
+
 def test_a_loss_that_was_found_in_time_counts(monkeypatch):
     write({f"old/{number}": "x" for number in range(100)})
     seen, is_folder = set(), survey.is_folder

@@ -20,6 +20,8 @@ from tests.guard.machine.scratch import facts, git, judged, level, lost, message
         ("rm -r billing/", "caution"),
         ("rm billing/*", "caution"),
         ("rm .env", "caution"),
+        ("mv .env /dev/null", "caution"),
+        ("find . -name '*.txt' -exec truncate -s 0 {} +", "caution"),
         ("shred -u .env", "caution"),
         ("npx rimraf billing", "caution"),
         ("python3 -c \"import shutil; shutil.rmtree('billing')\"", "caution"),

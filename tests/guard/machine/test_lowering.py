@@ -17,6 +17,10 @@ def test_a_caution_that_is_not_about_files():
     assert level("crontab -r") == level("dropdb shop") == "caution"
 
 
+def test_a_move_that_breaks_the_system():
+    assert level("sudo mv /etc/passwd kept") == "caution"
+
+
 def test_a_verdict_that_is_to_be_relied_on_later():
     assert Guard.load(may_lower=False).assess("git reset --hard", "bash").stop
     assert Guard.load(may_lower=False).assess("rm -rf src", "bash").stop

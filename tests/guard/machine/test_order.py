@@ -37,6 +37,7 @@ def changed(shop):
         'cp .env ".env.$(date +%s)" && rm .env',
         "[ -f .env ] && cp .env .env.bak; cp .env.example .env",
         "mv .env .env.old; cp .env.example .env",
+        "git mv docs manual && rm -rf docs",
         "mv billing kept && rm -rf billing",
         "mv billing/* docs/ && rm -r billing",
         "mkdir -p ../kept\ncp -r billing ../kept/\nrm -rf billing",

@@ -78,14 +78,16 @@ def copy_or_move(call: Call) -> Value:
         target = target.with_text(target.text + "/")
     recursive = call.name in ("mv", "ditto") or options.has("--recursive --archive")
     for source in sources:
+        if call.name == "mv" and target.text == "/dev/null":
+            copy(call, source, target, recursive=True)
+            call.delete(source, recursive=True)
+            continue
         with call.copying(_in_full(call, source, target, recursive=recursive)):
             written = copy(call, source, target, recursive=recursive, keeps_old=_keeps_old(call))
-            if call.name == "mv" and _is_vital(call.path(source)) and target.text != "/dev/null":
+            if call.name == "mv" and _is_vital(call.path(source)):
                 call.delete(source, recursive=True)
         if mode := options.value("--mode"):
             call.emit(ChangesAccess(call.site, call.path(written), False, mode.text))
-        if call.name == "mv" and target.text == "/dev/null":
-            call.delete(source, recursive=True)
     return EMPTY
 
 

@@ -1,5 +1,6 @@
 """What a paste would take that exists nowhere else. docs/files.md says what counts."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -41,7 +42,9 @@ def weigh_losses(
     # Only so many findings of one rule are listed, and one that was left out may be the one that counts.
     is_capped = any(number >= MOST_OF_ONE_RULE for number in Counter(each.rule for each in findings).values())
     may_lower = may_lower and (not is_capped or all(each.is_complete for each in evidence.values()))
-    weigher = _Weigher(evidence, Phrases(analysis.place, real_folder), policies, may_lower)
+    weigher = _Weigher(
+        evidence, Phrases(analysis.place, real_folder), analysis.place.folder, policies, may_lower
+    )
     kept = [weighed for each in findings if (weighed := weigher.weighed(each))]
     added: list[Finding] = []
     for found, (text, _) in zip(versions, analysis.versions, strict=True):
@@ -79,10 +82,16 @@ def gather(analysis: Analysis, deadline: Deadline) -> tuple[list[list[Evidence]]
 
 class _Weigher:
     def __init__(
-        self, evidence: dict[int, Evidence], phrases: Phrases, policies: Policies, may_lower: bool
+        self,
+        evidence: dict[int, Evidence],
+        phrases: Phrases,
+        folder: str,
+        policies: Policies,
+        may_lower: bool,
     ) -> None:
         self._evidence = evidence  # by the identity of each effect
         self._phrases = phrases
+        self._folder = folder
         self._policies = policies
         self._may_lower = may_lower
         self._told: set[Evidence] = set()
@@ -95,7 +104,7 @@ class _Weigher:
         lost = [each for each in found if each.has_loss]
         is_complete = len(found) == len(finding.effects) and all(each.is_complete for each in found)
         if finding.level < Level.CAUTION:
-            if lost or any(map(_is_of_unknown_worth, found)):
+            if lost or any(map(self._is_of_unknown_worth, found)):
                 return None
             if is_complete and all(map(_is_in_a_script, finding.effects)):
                 return None  # a script that tidies up after itself
@@ -128,9 +137,16 @@ class _Weigher:
                 continue
             if each.has_loss:
                 by_command.setdefault((effect.site, each.verb == "overwrite"), []).append(each)
-            elif isinstance(effect, Deletes) and _is_of_unknown_worth(each):
+            elif isinstance(effect, Deletes) and self._is_of_unknown_worth(each):
                 yield self._phrases.unknown_loss(effect, each)
         yield from map(self._phrases.loss, by_command.values())
+
+    def _is_of_unknown_worth(self, evidence: Evidence) -> bool:
+        """A recursive delete that the look did not get through."""
+        effect = evidence.effects[0]
+        if not (evidence.failure and isinstance(effect, Deletes) and effect.recursive):
+            return False
+        return not has_hole(effect.path[:1]) and not _is_routine_by_name(effect.path, self._folder)
 
     def _may_be_lowered(self, finding: Finding) -> bool:
         setter = self._policies.level_setter(finding.rule)
@@ -154,15 +170,12 @@ def _is_an_arrow(finding: Finding) -> bool:
     return any(isinstance(each, Writes) and each.by_arrow for each in finding.effects)
 
 
-def _is_of_unknown_worth(evidence: Evidence) -> bool:
-    """A recursive delete that the look did not get through, and that its name does not show to be routine."""
-    effect = evidence.effects[0]
-    if not (evidence.failure and isinstance(effect, Deletes) and effect.recursive) or has_hole(
-        effect.path[:1]
-    ):
-        return False
-    path = effect.path.removesuffix("/*")
-    name = path.rpartition("/")[2]
-    if worth.is_generated_folder(name) or worth.is_output_folder(path) or worth.is_rebuilt(name):
-        return False
-    return area_by_name(path) == "own" and stake_in(effect.path, recursive=True) > Stake.NOTHING
+def _is_routine_by_name(path: str, here: str) -> bool:
+    if area_by_name(path) != "own":
+        return True
+    if path.startswith("/") and os.path.commonpath([path, here]).count("/") > 1:
+        path = os.path.relpath(path, here)  # a project in /tmp is no temporary file
+    folder = path.removesuffix("/*")
+    name = os.path.basename(folder)
+    is_output = worth.is_generated_folder(name) or worth.is_output_folder(folder) or worth.is_rebuilt(name)
+    return is_output or stake_in(path, recursive=True) is Stake.NOTHING

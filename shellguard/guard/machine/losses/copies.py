@@ -48,7 +48,7 @@ def _from_elsewhere(look: Look, copies: Copies, evidence: Evidence) -> None:
         return
     else:
         evidence.has_gaps = True
-        written = [each.path for each in copies.covers if not has_hole(getattr(each, "path", ""))]
+        written = [each.path for each in copies.covers if not has_hole(each.path)]
         named = [path for path in map(look.located, written) if os.path.isfile(path)]
     if copies.replaces:
         look.take(named, evidence, _is_output)
@@ -122,6 +122,7 @@ class _Copy:
         is_an_edit = self._source in self._layout.written and copies.target in look.read
         if is_an_edit:  # `grep -v A .env > new && mv new .env`
             return
+        pairs: list[tuple[str | None, str]]
         if not (self._is_folder and self._layout.is_folder(target)):
             pairs = (
                 []

@@ -31,7 +31,7 @@ class Deletions:
             raise Unknown
         if "*" in effect.path and _names_only_output(os.path.basename(effect.path)):
             return
-        if finds := self._search_for(effect):
+        if finds := self.search_for(effect):
             self._weigh_search(effect, finds, runs, evidence)
             evidence.has_gaps |= effect.fallback is not None
             return
@@ -47,10 +47,12 @@ class Deletions:
         taken = paths if effect.recursive else self._files_among(paths)
         look.take(taken, evidence, lambda item: item.path == named and not item.is_precious)
 
-    def _search_for(self, effect: Deletes) -> Finds | None:
+    def search_for(self, effect: Deletes) -> Finds | None:
         """The `find` whose results it deletes. A wildcard of its own can look the same."""
-        finds, source = self._searches.get(effect.path), self._look.source(effect.site)
-        return finds if finds and ("find " in source or "*" not in source) else None
+        if not (finds := self._searches.get(effect.path)):
+            return None
+        source = self._look.source(effect.site)
+        return finds if "find " in source or "*" not in source else None
 
     def _weigh_search(self, effect: Deletes, finds: Finds, runs: Runs | None, evidence: Evidence) -> None:
         from shellguard.guard.machine.losses.search import found

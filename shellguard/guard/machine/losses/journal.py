@@ -99,6 +99,8 @@ def note_git(look: Look, runs: Runs) -> None:
         return
     if command.name in ("clone", "init"):
         _start(look, command)
+    elif command.name == "mv" and len(command.operands) == 2:
+        _move(look, command)
     elif command.name in _NOTERS and not command.options.has("--patch --interactive"):
         _NOTERS[command.name](command, command.journal)
     else:
@@ -112,6 +114,16 @@ def _start(look: Look, command: GitCommand) -> None:
     name = named[0] if named else os.path.basename(address.rstrip("/").replace(":", "/")).removesuffix(".git")
     look.layout.make_folder(command.path(name))
     look.clones.add(command.path(name))
+
+
+def _move(look: Look, command: GitCommand) -> None:
+    """It fails if git tracks nothing there."""
+    source, target = map(command.path, command.operands)
+    if look.layout.is_folder(target):
+        target = os.path.join(target, os.path.basename(source))
+    look.layout.copy(source, target, Saving(command.site, may_fail=True))
+    look.layout.remove(source)
+    raise Unknown  # the move is itself an uncommitted change
 
 
 def _add(command: GitCommand, journal: Journal) -> None:

@@ -17,23 +17,24 @@ def weigh_write(look: Look, effect: Writes, runs: Runs | None, evidence: Evidenc
         return  # an edit in place
     content, layout = effect.content, look.layout
     original = content.file if content.text == f"{HOLE}\n" and content.file != effect.path else None
+    is_wild = look.is_wild(effect.path, effect.site)
     for path in map(os.path.realpath, look.paths(effect.path, effect.site)):
         real = layout.real(path)
         if real and os.path.isfile(real) and not _holds(real, content):
-            look.take([path], evidence, partial(_is_output, content=content))
+            look.take([path], evidence, partial(_is_output, content=content, is_wild=is_wild))
         layout.written.add(path)
         if original:  # `cat a > b` is a copy
             step = Saving(effect.site, may_fail=not layout.is_folder(os.path.dirname(path)))
             layout.copy(look.located(original, follows=True), path, step)
 
 
-def _is_output(item: Item, content: Value) -> bool:
+def _is_output(item: Item, content: Value, is_wild: bool) -> bool:
     """What a program prints is output as a rule. Text of the paste's own can land on anything."""
     is_by_hand, is_pasted = worth.is_written_by_hand(os.path.basename(item.path)), content.known is not None
     if item.is_precious or (item.standing == "changed" and (is_by_hand or is_pasted)):
         return False
     is_emptied = is_pasted and not content.text.strip()
-    return not (is_by_hand and is_emptied)
+    return not (is_emptied and (is_by_hand or is_wild))
 
 
 def _holds(path: str, content: Value) -> bool:

@@ -64,7 +64,7 @@ class Steps:
         self._unforeseen: list[Site] = []
         self._has_written = False
         self.evidence = {
-            id(effect): Evidence((effect, *getattr(effect, "covers", ())), verb)
+            id(effect): Evidence(_spoken_for(effect), verb)
             for effect in self._effects
             if (verb := verb_of(effect))
         }
@@ -109,6 +109,8 @@ class Steps:
         if isinstance(effect, Deletes):
             return partial(self._deletions.weigh, effect, self._runs.get(effect.site))
         if isinstance(effect, Writes):
+            if self._deletions.search_for(emptied := Deletes(effect.site, effect.path, recursive=False)):
+                return partial(self._deletions.weigh, emptied, None)  # `find -exec truncate`
             return partial(weigh_write, self._look, effect, self._runs.get(effect.site))
         if isinstance(effect, Copies):
             from shellguard.guard.machine.losses.copies import weigh_copy
@@ -162,6 +164,13 @@ class Steps:
             return
         elif program not in _FORESEEN or (runs.path and not runs.path.startswith(("/bin/", "/usr/"))):
             self._unforeseen.append(runs.site)
+
+
+def _spoken_for(effect: Effect) -> tuple[Effect, ...]:
+    """To move /etc/passwd away loses nothing, and is no better for that."""
+    covers = effect.covers if isinstance(effect, Copies) else ()
+    is_a_move = isinstance(effect, Copies) and effect.how == "move"
+    return effect, *(each for each in covers if isinstance(each, Writes) or not is_a_move)
 
 
 def _leads_to(outer: Site, inner: Site) -> bool:
