@@ -27,6 +27,13 @@ class Disk:
         """The start of a regular file, with Unix line ends. Raises `Unreadable`."""
         raise NotImplementedError
 
+    def entries(self, path: str) -> Mapping[str, bool] | None:
+        """The names in a folder, with whether each is a folder too. None if they are unknown, or too many."""
+        raise NotImplementedError
+
+    def modified(self, path: str) -> float | None:
+        raise NotImplementedError
+
     def size(self, path: str) -> int:
         """Of a path whose kind is `file`."""
         raise NotImplementedError

@@ -104,19 +104,18 @@ class Project:
 
     def modified(self, word: str) -> float | None:
         absolute = self._local.absolute(self.path(word), self.call.frame)
-        ask = getattr(self._local.place.disk, "modified", None)
-        return ask(absolute) if ask and absolute else None
+        disk = self._local.place.disk
+        return disk.modified(absolute) if disk and absolute else None
 
     def entries(self, folder: str) -> Mapping[str, bool] | None:
         """The names in a folder, with whether each is a folder too. None if that is not known."""
         self._folders_listed += 1
         absolute = self._local.absolute(self.path(folder), self.call.frame)
-        ask = getattr(self._local.place.disk, "entries", None)
-        if not (ask and absolute) or self._folders_listed > _MOST_FOLDERS_LISTED:
+        disk = self._local.place.disk
+        if not (disk and absolute) or self._folders_listed > _MOST_FOLDERS_LISTED:
             return None
         self._local.asked_the_disk = True
-        entries: Mapping[str, bool] | None = ask(absolute)
-        return entries
+        return disk.entries(absolute)
 
     def glob(self, pattern: str, *, for_packages: bool = False) -> list[str] | None:
         """The paths that are there. None if that is not known. Packages are folders, and `**` finds them."""

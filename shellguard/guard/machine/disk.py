@@ -4,11 +4,13 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from shellguard.analysis.place import Disk, Kind, Unreadable
-from shellguard.files import decode_saved
 from shellguard.guard.machine.deadline import Deadline, best_by
 from shellguard.lazy import Any
+
+_MOST_ENTRIES = 2000
 
 
 class LocalDisk(Disk):
@@ -32,10 +34,22 @@ class LocalDisk(Disk):
         real = self._ask(os.path.realpath, path)
         return real if isinstance(real, str) else None
 
+    def entries(self, path: str) -> dict[str, bool] | None:
+        entries = self._ask(_entries, path)
+        if isinstance(entries, FileNotFoundError | NotADirectoryError):
+            return {}
+        return entries if isinstance(entries, dict) and len(entries) <= _MOST_ENTRIES else None
+
+    def modified(self, path: str) -> float | None:
+        status = self._ask(os.stat, path)
+        return status.st_mtime if isinstance(status, os.stat_result) else None
+
     def size(self, path: str) -> int:
         return int(self._ask(os.stat, path).st_size)
 
     def read(self, path: str, most_bytes: int) -> str:
+        from shellguard.files import decode_saved
+
         data = self._ask(_read_regular, path, most_bytes)
         if isinstance(data, Exception):
             raise Unreadable(str(getattr(data, "strerror", None) or data).lower())
@@ -58,6 +72,11 @@ class LocalDisk(Disk):
             self.has_timed_out |= answer is None
             self._answers[key] = Unreadable("the disk did not answer in time") if answer is None else answer
         return self._answers[key]
+
+
+def _entries(path: str) -> dict[str, bool]:
+    with os.scandir(path) as entries:
+        return {each.name: each.is_dir() for each in islice(entries, _MOST_ENTRIES + 1)}
 
 
 def _read_regular(path: str, most_bytes: int) -> bytes:

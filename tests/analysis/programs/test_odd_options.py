@@ -24,6 +24,7 @@ from shellguard.analysis.analyser import check
         "pkill -term -u bob",
         "lvreduce -L -1t vg/data",
         "fdisk -cdos /dev/sda",
+        "sudo A=b -E C=d -H rm -rf /",
         "kubectl.exe delete ns shop",
         "man -P 'rm -rf ~' ls",
         "rm -rf " + "--no-a a " * 500 + "~",

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,19 +17,8 @@ _RUNNERS = ("make", "just", "npm", "pnpm", "yarn", "bun")
 _MARK = '#!/bin/sh\necho "$(pwd -P)" "$@" >> "$HOME/marks"\n'
 
 
-class _Disk(LocalDisk):
-    def entries(self, path):
-        with suppress(OSError), os.scandir(path) as entries:
-            return {each.name: each.is_dir() for each in entries}
-        return {}
-
-    def modified(self, path):
-        with suppress(OSError):
-            return os.stat(path).st_mtime
-
-
 def _effects(text, kind):
-    place = Place.here()._replace(disk=_Disk(lambda: 8))
+    place = Place.here()._replace(disk=LocalDisk(lambda: 8))
     return [each for each in analyse(text, Dialect("bash"), place=place).effects if isinstance(each, kind)]
 
 

@@ -9,6 +9,7 @@ from shellguard.analysis.programs.handlers.shells import run_stdin
 from shellguard.analysis.programs.invocation import Invocation
 
 _LONGEST_QUOTED_INPUT = 10_000
+_MOST_RUNS_OF_SETTINGS = 8
 _ENTER_KEYS = ("Enter", "ENTER", "C-m", "C-j")
 
 
@@ -25,8 +26,10 @@ def project_program(call: Call) -> Value:
 def sudo(call: Call) -> Value | None:
     options = call.options
     settings, command = _split_settings(options.operands)
-    if settings and command and command[0].text.startswith("-"):  # options may follow them
-        options = Invocation(call.name, [*call.arguments[: -len(options.operands)], *command])
+    for _ in range(_MOST_RUNS_OF_SETTINGS):
+        if not (settings and command and command[0].text.startswith("-")):  # options may follow them
+            break
+        options = Invocation(call.name, [*options.arguments[: -len(options.operands)], *command])
         more, command = _split_settings(options.operands)
         settings += more
     if options.has("--list --validate --edit --version --help"):
