@@ -6,7 +6,15 @@ from functools import partial
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Frame
-from shellguard.analysis.effects.values import Value, has_hole, hole_names, join, unknown, without_holes
+from shellguard.analysis.effects.values import (
+    Value,
+    emptied,
+    has_hole,
+    hole_names,
+    join,
+    unknown,
+    without_holes,
+)
 from shellguard.analysis.effects.vocabulary import Connects, Runs, RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import run_file, run_from_disk
@@ -37,6 +45,8 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
         # `$PYTHON` is Python. Any other variable may be empty, as `$SUDO` often is.
         name = without_holes(name) or next((n.lower() for n in hole_names(name) if knows(n.lower())), "")
         if not name:
+            if emptied(first.text)[0]:  # not just a variable that the environment lacks
+                walker.local.note_unknown_code(frame, "a command")
             if all(each.text[:1] == "-" for each in arguments) and "PAGER" not in first.text:
                 walker.emit(RunsCode(frame.site, frame.stdin))  # it may well be an interpreter
             with walker.budget:

@@ -189,6 +189,11 @@ class Local:
         self.made_a_difference = True
         self._walker.emit(Unresolved(frame.site, what))
 
+    def note_unknown_code(self, frame: Frame, what: str) -> None:
+        """Only in a file. The functions of nvm and its like do this at every call."""
+        if (inside := frame.site.inside) and inside.kind == "file" and self.applies(frame):
+            self.unresolved(frame, f"runs {what} that only running {shown(inside.name)} would tell")
+
     def walk(self, code: Inside, frame: Frame, text: str | None = None) -> Value:
         """Runs the place's code in the current shell. `text` is what to read, if more than `code.text`."""
         walker = self._walker

@@ -21,6 +21,7 @@ class Inside(NamedTuple):
     first_line: int = 1
     position: int = 0
     outer: "Inside | None" = None  # where it was started, unless by the paste itself
+    title: str = ""  # of a script in package.json, which may be a hook that the paste does not name
 
     @property
     def chain(self) -> "list[Inside]":

@@ -54,5 +54,6 @@ def _phrase(code: Inside) -> str:
         return f"`{code.name}` is `{shown(excerpt(text, _LONGEST_CODE))}`"
     line = shown(line_at(code.text, min(code.position, len(code.text)), _LONGEST_CODE))
     if code.kind == "file":
-        return f"{shown(code.name)}, line {code.line}: {line}"
+        title = f" ({excerpt(code.title, _LONGEST_CODE)})" if code.title else ""
+        return f"{shown(code.name)}, line {code.line}{title}: {line}"
     return f"your function `{code.name}` runs `{line.removesuffix(';')}`"

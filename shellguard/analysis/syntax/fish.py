@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, islice, takewhile
 
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.escapes import unescape
@@ -20,7 +21,7 @@ _ORDINARY = regex(r"""(?:[^ \t\r\n;&|<>()\\'"$]|&(?=[^\s&|>;)]))+""")
 _DOUBLE_QUOTED = regex(r'(?:[^"\\$]|\\[^"$\\\n])+')
 _SINGLE_QUOTED = regex(r"(?:[^'\\]|\\.)*+", re.DOTALL)
 _ESCAPE = regex(r"\\(?:[xX][0-9a-fA-F]{1,2}|[0-7]{1,3}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[abefnrtv])")
-_VARIABLE = regex(r"\$+(\w+)(?:\[[\d. -]*\])?")
+_VARIABLE = regex(r"\$+(\w+)(?:\[([\d. -]*)\])?")
 # `then` and `do` come from bash. fish refuses them, but the same text may be tried in bash next.
 _PREFIXES = frozenset({"not", "!", "time", "and", "or", "then", "do"})
 
@@ -119,7 +120,7 @@ class FishParser:
         return (
             tree.For(name, header[2:], body)
             if keyword == "for"
-            else tree.Function(name, body, header[0].span)
+            else tree.Function(name, tree.sequence([*_named_arguments(header), body]), header[0].span)
         )
 
     def _if(self) -> Node:
@@ -210,7 +211,11 @@ class FishParser:
         if source.take("$("):
             return [Substitution("$", self._substituted(), quoted)]
         if variable := source.scan(_VARIABLE):
-            return [Parameter("@" if variable[1] == "argv" else variable[1], quoted)]
+            name, index = variable[1], variable[2] if (variable[2] or "").isdecimal() else None
+            if name == "argv":
+                return [Parameter(index or "@", quoted)]
+            subscript = Word((Text(index),), source.span(variable.start())) if index else None
+            return [Parameter(name, quoted, subscript=subscript)]
         if source.take("\\\n"):
             return []
         source.take("\\")
@@ -223,3 +228,12 @@ class FishParser:
         body = self._block()
         self._source.close(")", start)
         return body
+
+
+def _named_arguments(header: tuple[Word, ...]) -> Iterator[Node]:
+    """`function f -a dir` starts with `set dir $argv[1]`."""
+    after = dropwhile(lambda word: word.bare not in ("-a", "--argument-names", "--argument"), header)
+    names = takewhile(lambda word: (word.bare or "").isidentifier(), islice(after, 1, None))
+    for position, name in enumerate(names, 1):
+        value = Word((Parameter(str(position), quoted=False),), name.span)
+        yield tree.Command((Word((Text("set"),), name.span), name, value), (), name.span)

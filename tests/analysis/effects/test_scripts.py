@@ -211,6 +211,13 @@ def test_what_cannot_be_read_is_a_note_that_says_why(set_up, reason, text):
     assert (finding.level, finding.message) == (Level.NOTE, f"runs run.sh, which was not read: {reason}")
 
 
+@pytest.mark.parametrize("line", ['"$(pick)" --all', 'eval "$(settings)"', "tool=$(pick); $tool"])
+def test_so_is_a_command_that_only_running_would_tell(line):
+    write({"run.sh": f"{line}\n$SUDO true\n"})
+    (finding,) = judged("./run.sh").findings
+    assert (finding.rule, finding.through) == ("script-not-read", (f"run.sh, line 1: {line}",))
+
+
 def test_scripts_that_start_each_other_end():
     write({"a.sh": "./b.sh\n./a.sh\n", "b.sh": f"./a.sh\n{DROP}"})
     assert rules("./a.sh") == ["destroys-data"]

@@ -91,6 +91,15 @@ def test_a_fish_alias_is_told_as_one():
     )
 
 
+def test_a_fish_functions_arguments():
+    body = "switch $argv[1]\ncase drop\ndropdb $name\ncase '*'\nlist $name\nend"
+    names = {"functions": {"db": f"function db --argument-names action name\n{body}\nend"}}
+    assert [commands(f"db {verb} shop", "fish", **names)[-1] for verb in ("drop", "show")] == [
+        "dropdb shop",
+        "list shop",
+    ]
+
+
 def test_a_tools_function_is_judged_by_the_subcommand_that_is_asked_for():
     tool = 'tool () { local c="$1"; shift; case "$c" in use) echo "$1";; implode) rm -rf ~/;; esac; }'
     levels = [judged(text, functions={"tool": tool}).level for text in ("tool use 20", "tool implode")]

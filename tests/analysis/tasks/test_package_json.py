@@ -123,7 +123,7 @@ def test_the_card_shows_the_line():
     write({"package.json": package({"db:reset": "cross-env A=1 dropdb shop"})})
     finding = judged("npm run db:reset").findings[0]
     assert finding.level == Level.CAUTION
-    assert finding.through == ("package.json, line 16: cross-env A=1 dropdb shop",)
+    assert finding.through == ("package.json, line 16 (db:reset): cross-env A=1 dropdb shop",)
     assert lines("npm run x") == [("package.json", 4), ("package.json", 5), ("package.json", 6)]
 
 

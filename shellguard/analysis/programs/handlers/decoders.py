@@ -94,6 +94,8 @@ def uudecode(call: Call) -> Value:
 
 def openssl(call: Call) -> Value | None:
     if not call.words or not re.fullmatch(_CIPHER_COMMANDS, call.words[0]):
+        for name in call.options.values("-out -keyout"):
+            call.output(name, unknown())
         return None
     options = call.options
     data = call.input(options.values("-in"))

@@ -90,7 +90,8 @@ class Package:
         if table_start := min(_SCRIPTS.finditer(text), key=self._indentation, default=None):
             key = re.compile(re.escape(json.dumps(name, ensure_ascii=False)) + r"\s*+:")
             start = (key.search(text, table_start.end()) or table_start).start()
-        return Inside("file", self.file.name, _plain(self.scripts[name]), text.count("\n", 0, start) + 1)
+        line = text.count("\n", 0, start) + 1
+        return Inside("file", self.file.name, _plain(self.scripts[name]), line, title=_plain(name))
 
     def _indentation(self, found: re.Match[str]) -> int:
         """Other tools keep a `scripts` of their own, further in."""
