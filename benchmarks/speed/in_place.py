@@ -116,12 +116,16 @@ class _HintTimer:
 
 def _enter_held(lab: Lab, project: Path, where: str, texts: Sequence[str]) -> Iterator[Row]:
     """The shell may wait too: fish colours a line by the files that it names before it runs it."""
-    with _shells_in(lab, project) as (shells, cold), lab.bare.with_rc(dict.fromkeys(SHELLS, _cd(project))):
+    bare: dict[str, Seconds] = {}
+    # These end first: a shell cannot be killed while it queues behind another's request to a hung mount.
+    with lab.bare.with_rc(dict.fromkeys(SHELLS, _cd(project))):
+        for name in SHELLS:
+            with LiveShell(name, lab.bare) as shell:
+                bare[name] = [_enter(shell, text) for text in texts]
+    with _shells_in(lab, project) as (shells, cold):
         for shell in shells:
             ours = [_enter(shell, text) for text in [*texts] * lab.rounds]
-            with LiveShell(shell.name, lab.bare) as bare:
-                theirs = [_enter(bare, text) for text in texts]
-            row = bounded(f"Enter held {where}, {shell.name}", ours, theirs, _LONGEST_HOLD)
+            row = bounded(f"Enter held {where}, {shell.name}", ours, bare[shell.name], _LONGEST_HOLD)
             yield spoiled(row, cold.take()[shell.name], "went cold")
 
 

@@ -14,10 +14,11 @@ def residents(shells: Collection[int] = ()) -> list[int]:
 
 
 def any_at_work() -> bool:
-    """On a busy machine a silent shell may only be waiting for the processor."""
-    return any(
-        _read(pid, "stat").rpartition(") ")[2].startswith(("R", "D")) for pid in _descendants(os.getpid())
-    )
+    """On a busy machine a silent shell may only be waiting for the processor.
+
+    One that waits for a disk does not count: on a hung mount it does so for ever, even once killed.
+    """
+    return any(_read(pid, "stat").rpartition(") ")[2].startswith("R") for pid in _descendants(os.getpid()))
 
 
 def await_rest(pids: Collection[int]) -> None:

@@ -37,7 +37,7 @@ NEEDING_GIT = {
 _NOT_RUN = "printf '%s-%s\\n' has run; grep -q x /dev/null && "
 HAS_RUN = "has-run"
 IN_MANY_FILES = tuple(
-    _NOT_RUN + text for text in ("rm -rf src", "find . -name '*.orig' -delete", "git reset --hard")
+    _NOT_RUN + text for text in ("rm -rf src", "find . -name '*.env' -delete", "git reset --hard")
 )
 ON_HUNG_FILES = tuple(
     _NOT_RUN + text

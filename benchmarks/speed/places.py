@@ -24,7 +24,7 @@ def repository(home: Home, files: int) -> Iterator[Path]:
     tracked = (f"src/part-{number // _FILES_IN_A_FOLDER}/file-{number}.py" for number in range(files))
     try:
         _write(folder, {"README.md": "# Project\n", ".gitignore": ".env\n"})
-        _write(folder, dict.fromkeys(tracked, "pass\n"))
+        _write(folder, dict.fromkeys(tracked, ""))
         git = ("git", "-C", folder, "-c", "user.name=Dana", "-c", "user.email=dana@example.com")
         for step in (("init",), ("add", "."), ("commit", "--quiet", "--message", "First")):
             if (done := home.run(*git, *step)).status:
@@ -41,6 +41,8 @@ def _write(folder: Path, files: dict[str, str]) -> None:
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+        if not text:  # a hole takes no block, and freeing 100,000 blocks can take minutes
+            os.truncate(path, 100)
         os.utime(path, (earlier, earlier))
 
 
