@@ -1,13 +1,12 @@
 """Runs git in a repository that is not trusted: its settings can name programs to run."""
 
 import os
-import select
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.machine.processes import Processes
 
 # A refreshed index is not written back, which also keeps the post-index-change hook from running.
 _OPTIONS = ("--no-pager", "--no-optional-locks")
@@ -18,7 +17,6 @@ _FILTER_OFF = ("clean=", "process=", "required=false")
 # that does not know the first.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _INHERITED = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "DEVELOPER_DIR")
-_SIGKILL = 9  # `signal` takes half a millisecond to load
 
 
 class NoAnswer(Exception):
@@ -31,69 +29,6 @@ def working_tree(folder: str) -> str | None:
         if folder == (folder := os.path.dirname(folder)):
             return None
     return folder
-
-
-class Processes:
-    """Those of one look. `subprocess` would take longer to load than git takes to answer."""
-
-    def __init__(self) -> None:
-        self._running: set[int] = set()
-
-    def run(
-        self, arguments: Sequence[str], environment: dict[str, str], deadline: Deadline
-    ) -> tuple[int, bytearray]:
-        """Its exit code and its output. Raises `TimeoutError` at the deadline."""
-        deadline.check()
-        reader, writer = os.pipe()
-        try:
-            try:
-                process = _spawn(arguments, environment, writer)
-            finally:
-                os.close(writer)
-            self._running.add(process)
-            try:
-                output = _read(reader, deadline)
-            except BaseException:
-                _end(process)
-                raise
-            finally:
-                self._running.discard(process)
-                _, status = os.waitpid(process, 0)
-        finally:
-            os.close(reader)
-        return os.waitstatus_to_exitcode(status), output
-
-    def end_all(self) -> None:
-        """The thread that started them may not get another turn before this process exits."""
-        for process in tuple(self._running):
-            _end(process)
-
-
-def _read(reader: int, deadline: Deadline) -> bytearray:
-    output = bytearray()
-    while True:
-        if not (deadline.left and select.select([reader], [], [], deadline.left)[0]):
-            raise TimeoutError
-        if not (chunk := os.read(reader, 1 << 16)):
-            return output
-        output += chunk
-
-
-def _spawn(arguments: Sequence[str], environment: dict[str, str], output: int) -> int:
-    streams = [
-        (os.POSIX_SPAWN_DUP2, output, 1),
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-    ]
-    try:  # away from the terminal
-        return os.posix_spawn(arguments[0], list(arguments), environment, file_actions=streams, setsid=True)
-    except NotImplementedError:  # Python was built for an older system
-        return os.posix_spawn(arguments[0], list(arguments), environment, file_actions=streams, setpgroup=0)
-
-
-def _end(process: int) -> None:
-    with suppress(OSError):
-        os.killpg(process, _SIGKILL)
 
 
 class Git:
@@ -113,26 +48,27 @@ class Git:
         except TimeoutError:
             raise NoAnswer from None
 
-    def ask(self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False) -> bytearray:
-        search_path = self._search_path
-        programs = (os.path.join(each, "git") for each in search_path)
-        program = next((each for each in programs if os.path.isfile(each) and os.access(each, os.X_OK)), None)
-        if not program:
-            raise NoAnswer
-        inherited = {name: value for name in _INHERITED if (value := self._place.variables.get(name))}
-        environment = {**inherited, **_NO_FETCHING, "PATH": os.pathsep.join(search_path)}
-        if os.path.lexists(f"{self._folder}/.git"):  # if that is broken, git would go on to the one above
-            environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(self._folder)
-        command = [program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
+    def start(
+        self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False
+    ) -> Callable[[], bytearray]:
+        """Returns what waits for the answer. Call that once at most."""
+        self._deadline.check()
+        command = [self._program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
         try:
-            code, output = self._processes.run(command, environment, self._deadline)
-        except TimeoutError:
-            raise
+            process = self._processes.start(command, self._environment)
         except (OSError, ValueError):
             raise NoAnswer from None
-        if code not in ((0, 1) if may_find_nothing else (0,)):
-            raise NoAnswer
-        return output
+
+        def answer() -> bytearray:
+            code, output = self._processes.result(process, self._deadline)
+            if code not in ((0, 1) if may_find_nothing else (0,)):
+                raise NoAnswer
+            return output
+
+        return answer
+
+    def ask(self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False) -> bytearray:
+        return self.start(*arguments, folder=folder, may_find_nothing=may_find_nothing)()
 
     def records(
         self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False
@@ -186,6 +122,20 @@ class Git:
         if any("=" in driver for driver in drivers):
             raise NoAnswer  # `-c` cannot spell such a name
         return [word for driver in drivers for off in _FILTER_OFF for word in ("-c", f"{driver}.{off}")]
+
+    @cached_property
+    def _program(self) -> str:
+        for program in (os.path.join(folder, "git") for folder in self._search_path):
+            if os.path.isfile(program) and os.access(program, os.X_OK):
+                return program
+        raise NoAnswer
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        environment = {name: value for name in _INHERITED if (value := self._place.variables.get(name))}
+        if os.path.lexists(f"{self._folder}/.git"):  # if that is broken, git would go on to the one above
+            environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(self._folder)
+        return {**environment, **_NO_FETCHING, "PATH": os.pathsep.join(self._search_path)}
 
     @cached_property
     def _search_path(self) -> list[str]:

@@ -8,7 +8,7 @@ import pytest
 
 from shellguard.analysis.place import Place
 from shellguard.guard.assess import Guard
-from shellguard.guard.machine.git import Processes
+from shellguard.guard.machine.processes import Processes
 from shellguard.wording import size
 from tests.guard.machine.scratch import facts, git, judged, level, lost, messages, write
 
@@ -105,13 +105,13 @@ def test_ignored_files(name, counts, repository):
 
 
 def test_an_ignored_folder_counts_by_its_name_or_by_what_is_in_it(repository):
-    write({".git/info/exclude": "lib/\nuploads/\nresults/\n"})
+    write({".git/info/exclude": "api/\nuploads/\nresults/\n"})
     write(
         dict.fromkeys(
-            ["lib/config.js", "lib/notes.html", "uploads/a.png", "results/a.csv", "results/a.png"], "x"
+            ["api/config.js", "api/notes.html", "uploads/a.png", "results/a.csv", "results/a.png"], "x"
         )
     )
-    assert lost("rm -rf lib uploads results") == {"uploads/a.png", "results/a.csv"}
+    assert lost("rm -rf api uploads results") == {"uploads/a.png", "results/a.csv"}
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may read anything")
@@ -362,8 +362,8 @@ def test_another_spelling_of_a_tracked_folder_is_that_folder(repository, monkeyp
 )
 def test_git_is_run_only_a_few_times(text, most, shop, monkeypatch):
     write({"node_modules/a/index.js": "x"})
-    runs, run = [], Processes.run
-    monkeypatch.setattr(Processes, "run", lambda *arguments: runs.append(arguments) or run(*arguments))
+    runs, run = [], Processes.start
+    monkeypatch.setattr(Processes, "start", lambda *arguments: runs.append(arguments) or run(*arguments))
     judged(text)
     assert len(runs) <= most
 

@@ -22,6 +22,8 @@ WRITERS = (
     "dd if=README.md of={}",
     "truncate -s 0 {}",
     ": > {}",
+    "python3 -c \"open('{}', 'w').write('a')\"",
+    "node -e \"fs.writeFileSync('{}', 'a')\"",
 )
 
 
@@ -47,6 +49,8 @@ def test_output_gets_a_hint_and_settings_a_stop(writer):
         "ln -s .env.example .env",
         "[ -f .env ] || cp .env.example .env",
         "sed -i s/a/b/ .env",
+        "python3 -c \"open('.env', 'a').write('a')\"",
+        "python3 -c \"old = open('.env').read(); open('.env', 'w').write(old.upper())\"",
         "sort -o .env .env",
         "grep -v A .env | sponge .env",
         "grep -v A .env > new && mv new .env",
@@ -99,6 +103,14 @@ def test_a_sync_that_refreshes_its_own_older_copies_is_a_hint():
 @pytest.mark.parametrize("text", ["mv README.md {}", "cp README.md {}", "> {}", "truncate -s0 {}"])
 def test_what_was_written_by_hand_is_no_output(text):
     assert level(text.format("billing/invoice.py")) == level(text.format("notes.txt")) == "caution"
+
+
+def test_a_data_set_stops_unless_a_program_writes_it_again():
+    write({name: name for name in ("customers.csv", "backup.sql", "report.csv", "query.sql")})
+    for text in ("rm customers.csv", "rm backup.sql", "> customers.csv", "mv report.csv customers.csv"):
+        assert level(text) == "caution"
+    for text in ("rm report.csv", "rm query.sql", "pg_dump shop > backup.sql"):
+        assert level(text) == "note"
 
 
 def test_uncommitted_changes():

@@ -149,4 +149,5 @@ def test_rsync_from_another_machine_stops_only_for_settings():
     write({"one/.env": "A=1\n"})
     assert messages("rsync -a --delete host:site/ one/") == ["may delete one/.env, which has no copy"]
     assert level("rsync -a --delete --exclude .env host:site/ one/") == "note"
+    assert level("make && rsync -a --delete dist/ one/") == "caution"
     assert level("rsync -an --delete host:site/ one/") == "clear"

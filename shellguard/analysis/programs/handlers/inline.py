@@ -39,6 +39,7 @@ _EVALUATE = r"\b(?:exec|eval|instance_eval|Function|runIn\w+Context|loadstring|r
 _DELETE = (
     r"\b(?:(rmtree|rm_rf|rm_r|remove_dir|remove_tree|rmSync|rmdirSync|fs\.rm)|os\.remove|unlink|unlinkSync)\b"
 )
+_WRITE = r"\b(?:(open)|writeFileSync|writeFile|File\.write|file_put_contents)\b"
 _DECODINGS = {
     "base64": r"b64decode|decodebytes|\batob\b|decode_?(?:base)?64|base64_decode|Buffer\.from|unpack1?\b",
     "hex": r"fromhex|unhexlify|hex2bin|\bpack\b",
@@ -117,6 +118,8 @@ def read_inline(call: Call, code: Value) -> Value:
             call.write(_as_path(name), obtained)
     _execute(call, script, code, obtained)
     _delete(call, script)
+    if call.is_in_place:
+        _overwrite(call, script)
     if script.has(_ENDLESS_FORK):
         call.changes(Change.FORK_BOMB, "starts copies of itself without end")
     for pattern, kind, what in _APPLESCRIPT if call.name == "osascript" else ():
@@ -206,6 +209,15 @@ def _delete(call: Call, script: _Script) -> None:
         if names:
             ends_open = re.search(r"§\s*[+%]\s*[^\s§]|[(\s]f§", arguments)
             call.delete(_as_path("/".join([*names, HOLE] if ends_open else names)), recursive=bool(match[1]))
+
+
+def _overwrite(call: Call, script: _Script) -> None:
+    """A file that one literal names. One that is named twice is likely read first, and so only edited."""
+    for match, arguments in script.calls(_WRITE):
+        name, *others = script.literals_in(arguments) or [""]
+        is_for_writing = not match[1] or any(mode in ("w", "wb", "wt", "w+") for mode in others[:1])
+        if is_for_writing and re.match(r"\(\s*§\d+§\s*,", arguments) and script.literals.count(name) == 1:
+            call.write(_as_path(name), unknown())
 
 
 def _as_path(literal: str) -> Value:

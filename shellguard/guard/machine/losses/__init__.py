@@ -11,7 +11,6 @@ from shellguard.analysis.rules import MOST_OF_ONE_RULE, Tag, gathered, gravest_f
 from shellguard.analysis.rules.stakes import Stake, stake_in
 from shellguard.analysis.verdict import Analysis, Finding, Level
 from shellguard.guard.machine.deadline import Deadline, best_by
-from shellguard.guard.machine.git import Processes
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.areas import area_by_name
 from shellguard.guard.machine.losses.evidence import Evidence
@@ -19,6 +18,7 @@ from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.phrases import Phrases
 from shellguard.guard.machine.losses.steps import Steps
 from shellguard.guard.machine.losses.survey import Survey
+from shellguard.guard.machine.processes import Processes
 from shellguard.guard.team.in_force import Policies
 
 NOTHING_LOST = "Nothing that it takes exists only here, as the files are now."
@@ -72,8 +72,11 @@ def gather(analysis: Analysis, deadline: Deadline) -> tuple[list[list[Evidence]]
 
     def follow() -> Iterator[str]:
         yield survey.here
-        for steps in versions:
-            steps.follow()
+        try:
+            for steps in versions:
+                steps.follow()
+        finally:
+            processes.close()
 
     real_folder = best_by(deadline, follow())
     processes.end_all()

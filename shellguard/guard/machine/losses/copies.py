@@ -26,7 +26,10 @@ def weigh_copy(look: Look, copies: Copies, evidence: Evidence) -> None:
         _from_elsewhere(look, copies, evidence)
         return
     for source in look.paths(copies.source, copies.site):
-        _Copy(look, copies, source, evidence).weigh()
+        if copies.how == "mirror" and not (look.layout.is_folder(source) or look.layout.real(source)):
+            _from_elsewhere(look, copies, evidence)  # an earlier step may build it
+        else:
+            _Copy(look, copies, source, evidence).weigh()
 
 
 def _from_elsewhere(look: Look, copies: Copies, evidence: Evidence) -> None:
@@ -187,8 +190,9 @@ class _Copy:
 
 
 def _is_output(item: Item) -> bool:
-    is_by_hand = worth.is_written_by_hand(os.path.basename(item.path))
-    return not (item.is_precious or is_by_hand or item.standing == "changed")
+    name = os.path.basename(item.path)
+    is_an_original = worth.is_written_by_hand(name) or worth.is_a_data_set(name)
+    return not (item.is_precious or is_an_original or item.standing == "changed")
 
 
 def _is_left_out(leaves_out: _Filter, root: str, path: str) -> bool:

@@ -6,7 +6,7 @@ from shellguard.analysis.effects.paths import resolve
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Deletes, Finds, Runs, Site
 from shellguard.guard.machine.losses import worth
-from shellguard.guard.machine.losses.evidence import Evidence, Unknown
+from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
 from shellguard.guard.machine.losses.look import Look
 
 _FILTERS = ("grep", "head", "tail", "[", "test")
@@ -45,7 +45,7 @@ class Deletions:
         look, paths = self._look, self._look.paths(path, effect.site)
         named = None if look.is_wild(path, effect.site) else look.layout.real(paths[0])
         taken = paths if effect.recursive else self._files_among(paths)
-        look.take(taken, evidence, lambda item: item.path == named and not item.is_precious)
+        look.take(taken, evidence, lambda item: item.path == named and not _holds_much(item))
 
     def search_for(self, effect: Deletes) -> Finds | None:
         """The `find` whose results it deletes. A wildcard of its own can look the same."""
@@ -92,6 +92,10 @@ class Deletions:
             if not self._look.layout.is_folder(path) or os.path.islink(path):
                 files.append(path)
         return files
+
+
+def _holds_much(item: Item) -> bool:
+    return item.is_precious or worth.is_a_data_set(os.path.basename(item.path))
 
 
 def _names_only_output(pattern: str) -> bool:

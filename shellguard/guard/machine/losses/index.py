@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from shellguard.guard.machine.git import Git
+from shellguard.guard.machine.git import Git, NoAnswer
 from shellguard.guard.machine.losses.disk import opened
 
 
@@ -12,8 +13,15 @@ class Index:
     """git's sorted listing, searched as it is: a list of 100,000 names would take megabytes."""
 
     def __init__(self, git: Git, pathspecs: Sequence[str]) -> None:
-        # Each record is "H 100644 OBJECT 0\tNAME\0".
-        self._listing = git.ask("ls-files", "-z", "-v", "--stage", "--", *pathspecs)
+        """git sets to work at once, and is waited for only when its answer is needed."""
+        self._answers = [git.start("ls-files", "-z", "-v", "--stage", "--", *pathspecs)]
+
+    @cached_property
+    def _listing(self) -> bytearray:
+        """Each record is a tag, a mode, an object and a stage, then a tab, the name and a zero byte."""
+        if not self._answers:  # it has failed before
+            raise NoAnswer
+        return self._answers.pop()()
 
     def has(self, name: str) -> bool:
         """This file, or any below this folder."""

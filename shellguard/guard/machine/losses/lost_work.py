@@ -143,6 +143,7 @@ class _Discard:
 
     def _changed_files(self, top: str, pathspecs: list[str], keeps_staged: bool) -> Iterator[Item]:
         survey, folder = self._look.survey, self._command.folder if top == self._top else top
+        index = survey.index(top, [""])
         for name, letters in survey.git(top).status(["--untracked-files=no"], pathspecs, folder).items():
             path = f"{top}/{name}"
             is_only_staged = letters[1] == " " and letters != "D "
@@ -150,7 +151,7 @@ class _Discard:
             if is_only_in_the_index or (has_content(path) and not (keeps_staged and is_only_staged)):
                 yield survey.item(path, "changed", top)._replace(letters=letters)
         is_chosen = self._command.choice([each for each in pathspecs if not each.startswith(":")])
-        for name, content in survey.index(top, [""]).overlooked(only_assumed=True):
+        for name, content in index.overlooked(only_assumed=True):
             item = Item(f"{top}/{name}", "changed", top=top)
             if is_chosen(item) and has_content(item.path) and not is_object(item.path, content):
                 yield item

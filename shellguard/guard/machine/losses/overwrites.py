@@ -30,11 +30,12 @@ def weigh_write(look: Look, effect: Writes, runs: Runs | None, evidence: Evidenc
 
 def _is_output(item: Item, content: Value, is_wild: bool) -> bool:
     """What a program prints is output as a rule. Text of the paste's own can land on anything."""
-    is_by_hand, is_pasted = worth.is_written_by_hand(os.path.basename(item.path)), content.known is not None
+    name = os.path.basename(item.path)
+    is_by_hand, is_pasted = worth.is_written_by_hand(name), content.known is not None
     if item.is_precious or (item.standing == "changed" and (is_by_hand or is_pasted)):
         return False
     is_emptied = is_pasted and not content.text.strip()
-    return not (is_emptied and (is_by_hand or is_wild))
+    return not (is_emptied and (is_by_hand or is_wild or worth.is_a_data_set(name)))
 
 
 def _holds(path: str, content: Value) -> bool:

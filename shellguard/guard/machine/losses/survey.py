@@ -8,7 +8,7 @@ from itertools import islice
 
 from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
-from shellguard.guard.machine.git import Git, Processes, working_tree
+from shellguard.guard.machine.git import Git, working_tree
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.areas import Areas
 from shellguard.guard.machine.losses.disk import (
@@ -22,6 +22,7 @@ from shellguard.guard.machine.losses.disk import (
 )
 from shellguard.guard.machine.losses.evidence import Item, Standing
 from shellguard.guard.machine.losses.index import Index, is_object
+from shellguard.guard.machine.processes import Processes
 
 _MOST_PATHSPECS = 20
 _SMALL_INDEX = 500_000  # bytes, or about 5,000 files
@@ -32,16 +33,13 @@ _STANDINGS: dict[str, Standing] = {"??": "untracked", "!!": "ignored"}
 
 
 class _Answers:
-    """What git says about part of a working tree. It is asked for each only if that is needed."""
+    """What git says about part of a working tree. The status, which takes longest, may not be needed."""
 
     def __init__(self, git: Git, names: Sequence[str]) -> None:
         self.git = git
         self.names = names
         self._pathspecs = [f":(literal){name}" for name in names if name]
-
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.git, self._pathspecs)
+        self.index = Index(git, self._pathspecs)
 
     @cached_property
     def status(self) -> dict[str, str]:
@@ -112,10 +110,11 @@ class Survey:
     def in_tree(self, top: str, roots: Collection[str]) -> Iterator[Item]:
         names = {name_in(top, root) for root in roots}
         answers = self._ask(top, names)
-        for name in [each for each in names if each and not answers.index.has(each)]:
+        for name in [*filter(None, names)]:
             self._deadline.check()
             path = os.path.join(top, name)
-            if self._is_in_output(path, top, "untracked") and not any(self._strays(path, "untracked", top)):
+            is_output = self._is_in_output(path, top, "untracked") and not answers.index.has(name)
+            if is_output and not any(self._strays(path, "untracked", top)):
                 names.remove(name)  # with no need for `git status`
         if names:
             yield from self._by_status(top, names, answers)

@@ -18,6 +18,7 @@ _OUTPUT_FOLDERS = frozenset(
     "build builds _build dist out output target obj coverage cover tmp temp .tmp cache caches log logs vendor"
     " deps pods venv _site zig-out dist-newstyle storybook-static test-results playwright-report".split()
 )
+_OUTPUT_IF_IGNORED = frozenset("bin lib es esm cjs gen generated site debug release".split())
 _OUTPUT_STARTS = ("build-", "build_", "cmake-build-", "dist-", "bazel-")
 _OUTPUT_ENDINGS = ("-build", "-cache", "_cache")
 _SOURCE_FOLDERS = frozenset({"src", "lib", "app", "pkg", "internal", "cmd"})
@@ -54,10 +55,11 @@ _SOURCE_EXTENSIONS = frozenset(
 )
 _DOCUMENT_EXTENSIONS = frozenset("doc docx odt xls xlsx ods ppt pptx psd sketch fig blend".split())
 _DATA_EXTENSIONS = frozenset("csv tsv sql dump parquet jsonl h5 ckpt safetensors pt patch".split())
+_RESULT_WORDS = frozenset("out output report result results export".split())
 _NOTES_WORDS = frozenset("notes note todo ideas journal draft thesis".split())
 _DATA_FOLDERS = frozenset(
     "data datasets db database pgdata uploads media backup backups dumps secrets keys certs private notes"
-    " drafts volumes config instance vscode".split()
+    " drafts photos scratch volumes config instance vscode".split()
 )
 
 
@@ -73,6 +75,8 @@ def _is_a_tools_cache(name: str) -> bool:
 def is_output_folder(path: str, *, is_ignored: bool = False) -> bool:
     """`src/cache` is a package, unless git is told to ignore it."""
     parent, name = os.path.split(path.lower())
+    if is_ignored and name in _OUTPUT_IF_IGNORED:
+        return True
     if not is_ignored and os.path.basename(parent) in _SOURCE_FOLDERS:
         return False
     return name in _OUTPUT_FOLDERS or name.startswith(_OUTPUT_STARTS) or name.endswith(_OUTPUT_ENDINGS)
@@ -130,6 +134,16 @@ def is_precious(name: str) -> bool:
 def is_secret_or_database(name: str) -> bool:
     """Among build output, `config.json` is output too."""
     return is_precious(name) and _extension(name.lower()) not in {*_SETTINGS_FORMATS, "ini", "conf", "local"}
+
+
+def is_a_data_set(name: str) -> bool:
+    """`customers.csv` and `backup.sql` are. `report.csv` and `query.sql` are not."""
+    extension, words = _extension(name.lower()), {*_words(name.lower())}
+    if extension in ("sql", "patch"):
+        return not words.isdisjoint({"dump", "backup"})
+    return extension in _DATA_EXTENSIONS and words.isdisjoint(
+        _RESULT_WORDS | _THROWAWAY_WORDS | _SAMPLE_WORDS
+    )
 
 
 def is_written_by_hand(name: str) -> bool:
