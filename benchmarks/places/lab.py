@@ -17,7 +17,7 @@ from shellguard.guard.assess import Guard
 
 _PROJECT = "code/shop"
 _REMOTE = "../../remotes/shop.git"  # relative, so that it holds in a copy
-_GIT_OPTIONS = ("-c", "user.name=Dana", "-c", "user.email=dana@example.com", "-c", "maintenance.auto=false")
+_GIT_OPTIONS = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "maintenance.auto=false")
 _LOOK_SECONDS = "8"  # or a busy machine would change verdicts
 
 
@@ -60,7 +60,7 @@ class Lab:
     """Prepares the base project once in `scratch`. Each scenario gets a copy."""
 
     def __init__(self, scratch: Path) -> None:
-        self._prepared, self._home = scratch.resolve() / "prepared", scratch.resolve() / "dana"
+        self._prepared, self._home = scratch.resolve() / "prepared", scratch.resolve() / "user"
         (self._prepared / _PROJECT).mkdir(parents=True)
         with _as_user(self._prepared), chdir(self._prepared / _PROJECT):
             git("init --template= --initial-branch=main")
@@ -107,7 +107,7 @@ def git(line: str) -> str:
 def _as_user(home: Path) -> Iterator[None]:
     environment = {
         "HOME": str(home),
-        "USER": "dana",
+        "USER": "user",
         "PATH": os.environ["PATH"],
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",

@@ -25,7 +25,7 @@ def repository(home: Home, files: int) -> Iterator[Path]:
     try:
         _write(folder, {"README.md": "# Project\n", ".gitignore": ".env\n"})
         _write(folder, dict.fromkeys(tracked, ""))
-        git = ("git", "-C", folder, "-c", "user.name=Dana", "-c", "user.email=dana@example.com")
+        git = ("git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.com")
         for step in (("init",), ("add", "."), ("commit", "--quiet", "--message", "First")):
             if (done := home.run(*git, *step)).status:
                 raise Broken(f"git {step[0]} failed: {done.output}")
