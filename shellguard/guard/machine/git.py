@@ -7,6 +7,7 @@ from functools import cached_property
 from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.processes import Processes
+from shellguard.lazy import regex
 
 # A refreshed index is not written back, which also keeps the post-index-change hook from running.
 _OPTIONS = ("--no-pager", "--no-optional-locks")
@@ -17,6 +18,8 @@ _FILTER_OFF = ("clean=", "process=", "required=false")
 # that does not know the first.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _INHERITED = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "DEVELOPER_DIR")
+_STATUS_RECORD = regex(r"(?m)^[ MTADRCU?!]{2} ")
+_CLOSED_FOLDER = regex(r"could not open directory '(.*)/': ")
 
 
 class NoAnswer(Exception):
@@ -49,13 +52,17 @@ class Git:
             raise NoAnswer from None
 
     def start(
-        self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False
+        self,
+        *arguments: str,
+        folder: str | None = None,
+        may_find_nothing: bool = False,
+        with_errors: bool = False,
     ) -> Callable[[], bytearray]:
         """Returns what waits for the answer. Call that once at most."""
         self._deadline.check()
         command = [self._program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
         try:
-            process = self._processes.start(command, self._environment)
+            process = self._processes.start(command, self._environment, with_errors=with_errors)
         except (OSError, ValueError):
             raise NoAnswer from None
 
@@ -85,10 +92,14 @@ class Git:
             raise NoAnswer  # it would be about other files
         # To look into a submodule, git would start again there, with that one's filters.
         fixed = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
-        records = self.records(
-            *self._without_filters(), "status", *fixed, *options, "--", *pathspecs, folder=folder
-        )
-        return {record[3:].removesuffix("/"): record[:2] for record in records}
+        arguments = [*self._without_filters(), "status", *fixed, *options, "--", *pathspecs]
+        output = os.fsdecode(bytes(self.start(*arguments, folder=folder, with_errors=True)()))
+        # Only a warning, ahead of the records, tells of a folder that it could not enter.
+        start = first.start() if (first := _STATUS_RECORD.search(output)) else len(output)
+        closed = dict.fromkeys(_CLOSED_FOLDER.findall(output, 0, start), "??")
+        return closed | {
+            record[3:].removesuffix("/"): record[:2] for record in output[start:].split("\0")[:-1]
+        }
 
     @cached_property
     def settings(self) -> dict[str, str]:

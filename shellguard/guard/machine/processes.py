@@ -16,10 +16,13 @@ class Processes:
     def __init__(self) -> None:
         self._readers: dict[int, int] = {}  # of the output of each that has not been waited for
 
-    def start(self, arguments: Sequence[str], environment: dict[str, str]) -> int:
+    def start(
+        self, arguments: Sequence[str], environment: dict[str, str], *, with_errors: bool = False
+    ) -> int:
+        """`with_errors`, its standard error is part of its output."""
         reader, writer = os.pipe()
         try:
-            process = _spawn(arguments, environment, writer)
+            process = _spawn(arguments, environment, writer, with_errors)
         except BaseException:
             os.close(reader)
             raise
@@ -65,11 +68,11 @@ def _read(reader: int, deadline: Deadline) -> bytearray:
         output += chunk
 
 
-def _spawn(arguments: Sequence[str], environment: dict[str, str], output: int) -> int:
+def _spawn(arguments: Sequence[str], environment: dict[str, str], output: int, with_errors: bool) -> int:
     streams = [
         (os.POSIX_SPAWN_DUP2, output, 1),
         (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        (os.POSIX_SPAWN_DUP2, 1, 2) if with_errors else (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
     try:  # away from the terminal
         return os.posix_spawn(arguments[0], list(arguments), environment, file_actions=streams, setsid=True)

@@ -363,7 +363,9 @@ def test_another_spelling_of_a_tracked_folder_is_that_folder(repository, monkeyp
 def test_git_is_run_only_a_few_times(text, most, shop, monkeypatch):
     write({"node_modules/a/index.js": "x"})
     runs, run = [], Processes.start
-    monkeypatch.setattr(Processes, "start", lambda *arguments: runs.append(arguments) or run(*arguments))
+    monkeypatch.setattr(
+        Processes, "start", lambda *given, **named: runs.append(given) or run(*given, **named)
+    )
     judged(text)
     assert len(runs) <= most
 

@@ -101,6 +101,12 @@ def test_a_clean_of_only_build_output_is_lowered():
     assert level("git clean -fdx") == "note"
 
 
+def test_a_stash_is_not_advised_for_what_it_would_not_keep():
+    write({".git/info/exclude": ".env\n", ".env": "A=1\n", "new.py": "x"})
+    assert "keep a copy with `git stash -u`" in judged("git clean -f").findings[0].advice
+    assert "leaves ignored files out" in judged("git clean -fx").findings[0].advice
+
+
 def test_clean_takes_a_repository_only_when_forced_twice():
     git("init other")
     git("-C other commit --allow-empty -m first")

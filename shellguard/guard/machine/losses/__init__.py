@@ -124,6 +124,8 @@ class _Weigher:
             return None
         self._told.update(found)
         finding = finding._replace(facts=(*finding.facts, *self._phrases.facts(found)))
+        if lost and lost[0].verb == "discard":
+            finding = finding._replace(advice=self._phrases.advice(lost, finding.advice))
         # A yes to a script is remembered along with its messages, which must not change with the files.
         if not lost or finding.level is Level.DANGER or finding.through or _is_an_arrow(finding):
             return finding

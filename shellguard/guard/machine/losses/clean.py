@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import has_hole
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses.disk import name_in
-from shellguard.guard.machine.losses.evidence import Item, Unknown
+from shellguard.guard.machine.losses.evidence import Item
 from shellguard.guard.machine.losses.globs import fits
 from shellguard.guard.machine.losses.journal import GitCommand
 from shellguard.guard.machine.losses.look import Look

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Copies
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.disk import opened
-from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
+from shellguard.guard.machine.losses.evidence import Evidence, Item
 from shellguard.guard.machine.losses.layout import Saving, rebased
 from shellguard.guard.machine.losses.look import Look
 
@@ -45,7 +47,7 @@ def _from_elsewhere(look: Look, copies: Copies, evidence: Evidence) -> None:
         leaves_out = _filter(look, copies)
         look.take([target], seen, lambda item: False)
         evidence.verb, evidence.is_certain = "delete", False
-        evidence.has_gaps = seen.has_loss or not seen.is_complete
+        evidence.has_gaps |= seen.has_loss or not seen.is_complete
         grave = [each for each in seen.files if each.is_precious or each.standing == "changed"]
         evidence.files += [each for each in grave if not _is_left_out(leaves_out, target, each.path)]
         return
@@ -76,43 +78,33 @@ class _Copy:
         copies, layout = self._copies, self._layout
         if self._is_folder and not copies.recursive and copies.how != "link":
             return
-        target = self._target()
-        if target == self._source:
-            return
-        is_in_the_way = not target.startswith(_ELSEWHERE) and layout.real(target) is not None
-        try:
-            if is_in_the_way:
-                self._weigh_target(target)
-        finally:
-            if copies.how != "link" and (copies.replaces or not is_in_the_way):
-                self._record(target)
-
-    def _target(self) -> str:
-        copies = self._copies
         if copies.target is None or has_hole(copies.target) or self._look.is_wild(copies.target, copies.site):
-            self._evidence.has_gaps = copies.target is not None
-            return _ELSEWHERE + self._source
-        target = self._look.located(copies.target, follows=copies.how not in ("move", "link"))
-        if copies.how == "archive":
-            return f"{target}\0{self._source}"
-        is_made_a_folder = self._is_folder and copies.how in ("sync", "mirror")
-        goes_inside = is_made_a_folder or self._layout.is_folder(target)
+            self._evidence.has_gaps |= copies.target is not None
+            self._record(_ELSEWHERE + self._source, may_fail=copies.target is None)
+            return
+        named = self._look.located(copies.target, follows=copies.how not in ("move", "link"))
+        may_fail = not layout.is_folder(os.path.dirname(named))
+        if copies.how == "archive":  # as if it were a folder, so that its members go when it does
+            self._record(named + self._source, may_fail=may_fail)
+            return
+        if (target := self._target(named)) == self._source:
+            return
+        if is_in_the_way := layout.real(target) is not None:
+            self._weigh_target(target)
+        if copies.how != "link" and (copies.replaces or not is_in_the_way):
+            self._record(target, may_fail=may_fail)
+
+    def _target(self, named: str) -> str:
+        copies = self._copies
         if copies.goes_inside is False and (self._is_folder or copies.how == "link"):
-            return target
-        return os.path.join(os.path.realpath(target), self._name) if goes_inside else target
+            return named
+        if self._layout.is_folder(named) or (self._is_folder and copies.how in ("sync", "mirror")):
+            return os.path.join(os.path.realpath(named), self._name)
+        return named
 
-    def _record(self, target: str) -> None:
+    def _record(self, target: str, *, may_fail: bool) -> None:
         copies, layout = self._copies, self._layout
-        folder = os.path.dirname(target.partition("\0")[0]) or "/"
-        is_remote = target.startswith(_ELSEWHERE) and copies.target is None
-        may_fail = is_remote or not (target.startswith(_ELSEWHERE) or layout.is_folder(folder))
-        if "\0" in target and copies.how == "archive":  # so that it goes when the archive does
-            target = target.replace("\0", "", 1)
-        real_root = layout.real(self._root) or self._root
-
-        def leaves_out(real: str) -> bool:
-            return _is_left_out(self._leaves_out, real_root, real)
-
+        leaves_out = partial(_is_left_out, self._leaves_out, layout.real(self._root) or self._root)
         step = Saving(copies.site, may_fail, copies.is_certain)
         layout.copy(self._source, target, step, leaves_out if copies.filters else None)
         if self._source in layout.written:
@@ -125,15 +117,11 @@ class _Copy:
         is_an_edit = self._source in self._layout.written and copies.target in look.read
         if is_an_edit:  # `grep -v A .env > new && mv new .env`
             return
-        pairs: list[tuple[str | None, str]]
-        if not (self._is_folder and self._layout.is_folder(target)):
-            pairs = (
-                []
-                if self._layout.is_folder(target) and not os.path.islink(target)
-                else [(self._source, target)]
-            )
-        else:  # a move fails if the folder that it would replace has anything in it
-            pairs = [] if copies.how in ("move", "link") else [*self._pairs(self._source, target)]
+        pairs: list[tuple[str | None, str]] = []
+        if not self._layout.is_folder(target) or os.path.islink(target):
+            pairs = [(self._source, target)]
+        elif self._is_folder and copies.how not in ("move", "link"):  # these replace only an empty folder
+            pairs = [*self._pairs(self._source, target)]
         extra = [path for source, path in pairs if source is None]
         replaced = [
             (source, path)

@@ -5,8 +5,9 @@ import os
 from shellguard.analysis.effects.paths import resolve
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Deletes, Finds, Runs, Site
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses import worth
-from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
+from shellguard.guard.machine.losses.evidence import Evidence, Item
 from shellguard.guard.machine.losses.look import Look
 
 _FILTERS = ("grep", "head", "tail", "[", "test")

@@ -10,10 +10,6 @@ Standing = Literal["changed", "untracked", "ignored", "outside", "history"]
 Verb = Literal["delete", "overwrite", "discard"]
 
 
-class Unknown(Exception):
-    """The answer depends on something that only running the paste would tell."""
-
-
 class Item(NamedTuple):
     """A file whose content git does not have, or the `.git` of a repository."""
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.text import Shell
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
-from shellguard.guard.machine.losses.evidence import Unknown
 from shellguard.guard.machine.losses.layout import Layout
 from shellguard.guard.machine.losses.worth import is_generated_folder
 from shellguard.lazy import NamedTuple, regex

@@ -4,7 +4,8 @@ import os
 
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import has_hole
-from shellguard.guard.machine.losses.evidence import Evidence, Unknown
+from shellguard.guard.machine.commands import Unknown
+from shellguard.guard.machine.losses.evidence import Evidence
 from shellguard.guard.machine.losses.journal import Journal
 from shellguard.guard.machine.losses.look import Look
 from shellguard.wording import count

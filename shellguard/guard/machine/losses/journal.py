@@ -8,9 +8,9 @@ from shellguard.analysis.effects.paths import is_pattern, resolve
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.programs.invocation import Invocation
-from shellguard.guard.machine.commands import Command
+from shellguard.guard.machine.commands import Command, Unknown
 from shellguard.guard.machine.losses.disk import is_within
-from shellguard.guard.machine.losses.evidence import Item, Unknown
+from shellguard.guard.machine.losses.evidence import Item
 from shellguard.guard.machine.losses.layout import Saving
 from shellguard.guard.machine.losses.look import Look
 

@@ -10,9 +10,10 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Site
 from shellguard.analysis.place import Place
 from shellguard.analysis.text import Dialect
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.losses.disk import as_git_spells, mode
-from shellguard.guard.machine.losses.evidence import MOST_FILES, Evidence, Item, Unknown
+from shellguard.guard.machine.losses.evidence import MOST_FILES, Evidence, Item
 from shellguard.guard.machine.losses.globs import Globbing, expand, has_wildcard
 from shellguard.guard.machine.losses.layout import Layout, Saving
 from shellguard.guard.machine.losses.survey import Survey

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import HOME, has_hole
 from shellguard.analysis.effects.vocabulary import Runs
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses.clean import cleaned
 from shellguard.guard.machine.losses.disk import has_content
-from shellguard.guard.machine.losses.evidence import Evidence, Item, Unknown
+from shellguard.guard.machine.losses.evidence import Evidence, Item
 from shellguard.guard.machine.losses.history import weigh_commits
 from shellguard.guard.machine.losses.index import is_object
 from shellguard.guard.machine.losses.journal import GitCommand

@@ -59,6 +59,14 @@ class Phrases:
             return f"drops {listed(history, most=_MOST_IN_A_MESSAGE)}"
         return f"{texts_own}: {self._names(files)}"
 
+    def advice(self, found: Sequence[Evidence], texts_own: str) -> str:
+        """`git stash -u`, which the text's finding on a git command suggests, keeps only some things."""
+        if _history(found):
+            return "Push or copy what you want to keep first."
+        if any(each.standing == "ignored" for each in _files(found)):
+            return "Copy what you want to keep first. A commit or `git stash -u` leaves ignored files out."
+        return texts_own
+
     def facts(self, found: Sequence[Evidence]) -> tuple[str, ...]:
         files, facts = _files(found), []
         for standing, label in _STANDINGS.items():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shellguard.analysis.effects.values import HOME, has_hole
 from shellguard.analysis.effects.vocabulary import Finds
-from shellguard.guard.machine.losses.evidence import Unknown
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses.globs import fits
 from shellguard.guard.machine.losses.layout import Layout
 from shellguard.guard.machine.losses.look import Look

@@ -211,7 +211,7 @@ class Survey:
             ):
                 yield from self._strays(path, standing, top)
             elif not os.access(path, os.R_OK | os.X_OK):  # as a container leaves its database
-                yield Item(path, standing, is_doubtful=not is_data, top=top)
+                yield Item(path, standing, is_precious=is_data, is_doubtful=not is_data, top=top)
             else:
                 waiting.append(paths_in(path))
 
