@@ -21,10 +21,11 @@ from shellguard.analysis.effects.vocabulary import (
 )
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.spec import resolve as resolve_program
+from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.deletions import Deletions
-from shellguard.guard.machine.losses.evidence import Evidence, Unknown, Verb
+from shellguard.guard.machine.losses.evidence import Evidence, Verb
 from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.overwrites import weigh_write
 
