@@ -16,21 +16,21 @@ __shellguard_follow_words() {
     # shellcheck disable=SC2141
     local LC_ALL=C IFS=$' \t\n\r;&|()<>"\'`\\=*?[]' count=0 depth word
     local -a text next entry
-    local -A seen
+    local -A __shellguard_seen
     text=$1
     ((${#1} < 16000)) || text=`__shellguard_words_to_look_up "$1"` || :
     for ((depth = 0; depth < 8; depth++)); do
         next=''
         for word in $text; do
-            [[ $word && ! ${seen[:$word]-} ]] || continue
-            seen[:$word]=1
+            [[ $word && ! ${__shellguard_seen[:$word]-} ]] || continue
+            __shellguard_seen[:$word]=1
             if [[ $word == *\$* ]]; then
                 __shellguard_note_variables "$word"
             else
-                [[ ! ${BASH_ALIASES[$word]+set} ]] || __shellguard_add_alias "$word"
-                ! builtin declare -F -- "$word" >/dev/null || __shellguard_add_function "$word"
+                ! builtin alias -- "$word" || __shellguard_add_alias "$word"
+                ! builtin declare -F -- "$word" || __shellguard_add_function "$word"
             fi
-        done
+        done >/dev/null
         [[ $next ]] || break
         text=$next
     done

@@ -42,7 +42,7 @@ __shellguard_type() {
 # bash lets no function have a variable of its own by a name that is read-only outside it.
 __shellguard_has_its_names() {
     local before call chars choice chunk count depth end entry flags folder hinted key keymap keys letters line \
-        lines listing name names next others padding pasted question rest room row rows seen shown slot slots \
+        lines listing name names next others padding pasted question rest room row rows shown slot slots \
         start text typed wanted word
 }
 

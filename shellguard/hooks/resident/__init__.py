@@ -35,7 +35,7 @@ path, which answers and then starts a resident if one is wanted and none runs.
        NAME=VALUE       for each variable of the offer that is exported, and no others
        (empty)
 
-6. Read the line `ready`: the resident is running and current, and has just verified the folder. Then write
+6. Read the line `ready`: the resident is running, and has just verified the folder. Then write
 
        DEFINITIONS      with --names: what the text's names stand for, see hooks/shell/names.py
        TEXT             which may hold NULs of its own

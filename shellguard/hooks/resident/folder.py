@@ -18,6 +18,7 @@ OFFER, STALLED = "offer-1", "stalled"
 ASK, ANSWER, TAKEN = "ask", "answer", "taken"  # in each slot
 READY, COLD, VARIABLE = "ready", "cold", "variable"  # what the resident says
 PRIVATE = 0o700
+SLOT_NAME_LENGTH = 16
 MOST_ROOM = 32 << 10
 LONGEST_TEXT = 16 << 10  # bounds the grammar's memory; a longer one takes longer to read than Python to start
 _ROOM_IF_UNKNOWN = 4 << 10  # half of a FIFO on macOS
@@ -103,7 +104,7 @@ class Slot:
     """We hold both FIFOs open and read neither. Once we let go, a waiting hook sees the end of the file."""
 
     def __init__(self) -> None:
-        self.name = os.urandom(8).hex()
+        self.name = os.urandom(SLOT_NAME_LENGTH // 2).hex()
         os.mkdir(self.name)
         self._ask, self._answer = self._fifo(ASK), self._fifo(ANSWER)
         self._seen_taken: float | None = None

@@ -108,11 +108,13 @@ class _Server:
     def _workers(self) -> list[Worker]:
         return [*self._busy, self._spare] if self._spare else [*self._busy]
 
-    def _may_answer(self) -> bool:
-        return folder.is_working_directory(self._path) and self._code.is_current()
+    def _is_private(self) -> bool:
+        return folder.is_working_directory(self._path)
 
     def _has_a_use(self) -> bool:
-        if time.time() - self._last_of_use > IDLE_SECONDS or not self._may_answer():
+        if time.time() - self._last_of_use > IDLE_SECONDS:
+            return False
+        if not (self._is_private() and self._code.is_current()):
             return False
         if self._free and not (os.path.exists(folder.OFFER) and all(map(Slot.is_intact, self._free))):
             return False  # someone is clearing the folder out
@@ -149,11 +151,12 @@ class _Server:
     def _hand_over(self, slot: Slot) -> None:
         worker, self._spare = self._spare or self._new_worker(), None
         worker.give(slot)
+        worker.confirm(self._code.is_current())
         self._free.remove(slot)
         self._busy.append(worker)
 
     def _new_worker(self) -> Worker:
-        return Worker(self._may_answer)
+        return Worker(self._is_private)
 
     def _end(self, worker: Worker) -> None:
         if worker is self._spare:

@@ -22,7 +22,17 @@ from shellguard.guard.machine import LOOK_VARIABLE
 from shellguard.guard.machine.deadline import best_by
 from shellguard.hooks.resident.control import close_all_but, is_wanted
 from shellguard.hooks.resident.environment import ShellEnvironment
-from shellguard.hooks.resident.folder import ANSWER, ASK, COLD, LONGEST_TEXT, MOST_ROOM, READY, VARIABLE, Slot
+from shellguard.hooks.resident.folder import (
+    ANSWER,
+    ASK,
+    COLD,
+    LONGEST_TEXT,
+    MOST_ROOM,
+    READY,
+    SLOT_NAME_LENGTH,
+    VARIABLE,
+    Slot,
+)
 from shellguard.hooks.shell.answer import answer_for
 from shellguard.hooks.shell.names import split_names
 from shellguard.ui.terminal.keyboard import PASTE_END, bytes_waiting
@@ -32,7 +42,7 @@ _LOCALE = ("LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
 VARIABLES = tuple(dict.fromkeys((*assess.VARIABLES, LOOK_VARIABLE, "TERM", "NO_COLOR", "TZ", *_LOCALE)))
 
 _FLAGS = {"--comments", "--no-comments", "--typed", "--no-hint", "--names"}
-_ANSWERED = b"!"
+_YES, _NO = b"y", b"n"
 _PAUSE_SECONDS = 0.02
 _LOCAL_FLAGS = 3
 
@@ -53,7 +63,7 @@ _SAMPLES = (
 class Worker:
     """The parent's handle on one."""
 
-    def __init__(self, may_answer: Callable[[], bool]) -> None:
+    def __init__(self, is_private: Callable[[], bool]) -> None:
         orders, self._orders = os.pipe()
         self._lifeline, lifeline = os.pipe()
         self.slot: Slot | None = None
@@ -62,8 +72,8 @@ class Worker:
         if self._pid == 0:
             try:
                 close_all_but(orders, lifeline)  # so that the lock and the FIFOs go with the parent
-                if _work(orders, may_answer):
-                    os.write(lifeline, _ANSWERED)
+                if _work(orders, is_private):
+                    os.write(lifeline, _YES)
             finally:
                 _leave()
         os.close(orders)
@@ -76,8 +86,15 @@ class Worker:
     def give(self, slot: Slot) -> None:
         self.slot, self._deadline = slot, time.monotonic() + TIMEOUT_SECONDS
         slot.leave_to_hook()
+        self._order(slot.name.encode())
+
+    def confirm(self, is_current: bool) -> None:
+        """Whether its code is still the installed one. We look while it reads, and it waits for this."""
+        self._order(_YES if is_current else _NO)
+
+    def _order(self, order: bytes) -> None:
         with suppress(BrokenPipeError):  # it has just died, which `fileno` will show
-            os.write(self._orders, slot.name.encode())
+            os.write(self._orders, order)
 
     def is_overdue(self) -> bool:
         return time.monotonic() > self._deadline
@@ -91,7 +108,7 @@ class Worker:
         os.close(self._orders)
         with open(self._lifeline, "rb", buffering=0) as lifeline:
             os.set_blocking(self._lifeline, False)
-            return lifeline.read(1) == _ANSWERED
+            return lifeline.read(1) == _YES
 
     def reap(self) -> bool:
         """Whether it has gone. A thread that is stuck in a hung file system can keep it here for ever."""
@@ -106,13 +123,13 @@ def _leave() -> NoReturn:
         os._exit(0)
 
 
-def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
-    may_answer()  # touches its pages too
+def _work(orders: int, is_private: Callable[[], bool]) -> bool:
+    is_private()  # touches its pages too
     for _ in touch_pages():
         if select.select([orders], [], [], 0)[0]:
             break
     _exit_on_growth()
-    if not (slot := os.read(orders, 64)):
+    if not (slot := os.read(orders, SLOT_NAME_LENGTH)):
         return False
     signal.alarm(TIMEOUT_SECONDS)  # for when the parent is not there to end us
     ask = os.open(f"{slot.decode()}/{ASK}", os.O_RDONLY | os.O_NONBLOCK)
@@ -121,10 +138,12 @@ def _work(orders: int, may_answer: Callable[[], bool]) -> bool:
     line = COLD
     with suppress(Exception):  # a fault that the cold path will meet and report
         head = _read_until(ask, b"\0\0")
-        if may_answer():
+        if is_private():
             _say(answer, READY)
             request = Request.parse(head, _read_until(ask, b"\0" + slot + b"\0"))
             line = reply(request, lambda name: _fetch(name, ask, answer))
+    if os.read(orders, 1) != _YES:
+        line = COLD
     _say(answer, line)
     return line != COLD
 

@@ -141,17 +141,8 @@ def test_the_card_counts_what_a_delete_would_take(shell, home):
     (home / "Documents").mkdir()
     for name in "abc":
         (home / "Documents" / name).write_text("x")
-    shell.paste("rm -r ~/Documents")
-
-    def counted():  # a busy machine can miss the deadline for facts
-        shell.send(ENTER)
-        shell.wait_for(CARD)
-        found = re.search("^   • .*3 files", shell.text, re.MULTILINE)
-        shell.choose("e")
-        shell.wait_for_line("rm -r ~/Documents")
-        return found
-
-    shell.wait_until(counted, "the count")
+    shell.open_card("rm -r ~/Documents")
+    assert "3 files with no copy: ~/Documents/a, " in shell.text.rpartition("caution  ")[2]
 
 
 @pytest.mark.parametrize("key", "ner")

@@ -42,20 +42,20 @@ def test_a_typed_line_starts_no_process_not_even_a_subshell(start, home, risky):
 
 
 @pytest.mark.shells("bash", "zsh")
-def test_a_paste_that_names_no_function_starts_no_process(start, home):
+def test_aliases_and_variables_cost_a_paste_no_process(start, home):
     trace = home.parent / "trace"
     strace = [required("strace"), "-f", "-qq", "-e", "trace=%process", "-o", trace]
     shell = start(under=strace, after="alias say='echo $name$line'; name=sa line=id")
 
-    def paste_and_run():
-        shell.paste("say $HOME > /dev/null; say", then=ENTER)
+    def processes_for(text):
+        before = forks(trace)
+        shell.paste(text, then=ENTER)
         shell.wait_until(lambda: shell.text.endswith("said\nready>"), "its output")
         shell.output_of("true")
+        return forks(trace) - before
 
-    paste_and_run()  # the first costs bash a look at the resident's folder
-    before = forks(trace)
-    paste_and_run()
-    assert forks(trace) == before, trace.read_text()[-1500:]
+    processes_for("echo said")  # the first costs bash a look at the resident's folder
+    assert processes_for("say $HOME > /dev/null; say") == processes_for("echo said")
 
 
 def test_no_definition_is_in_the_arguments_of_a_process(start, home, risky, either_way):

@@ -142,7 +142,7 @@ def test_a_check_that_hangs_is_cut_off(shell):
     shell.patch_checker(
         "import re, shellguard.guard.assess, shellguard.hooks.shell.answer\n"
         "shellguard.hooks.shell.answer.TIMEOUT_SECONDS = 1\n"
-        "shellguard.guard.assess.analyse = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
+        "shellguard.guard.assess.judge_here = lambda *_, **__: re.match('(a+)+b', 'a' * 34)"
     )
     shell.paste("touch marker")
     shell.wait_for_line("touch marker")

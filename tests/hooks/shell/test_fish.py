@@ -360,7 +360,7 @@ def test_lines_typed_ahead_of_a_card_do_not_outlive_it(start, risky):
 @pytest.mark.parametrize("enter", ["later", "at once"])
 def test_an_abbreviation_behind_a_hint_is_expanded_before_the_check(start, risky, enter):
     shell = start(before=f"abbr -a go '{risky}'")
-    line = "rm -r scratch; go"  # a note
+    line = "echo >> ~/.profile; go"  # a note
     shell.paste(line, then=ENTER if enter == "at once" else "")
     if enter == "later":
         shell.wait_for(re.compile("^note  ", re.MULTILINE))

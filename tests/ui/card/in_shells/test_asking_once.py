@@ -43,13 +43,15 @@ def test_a_remembered_script_runs_unasked_until_it_changes(shell, site):
 
 
 def test_a_remembered_command_passes_and_the_log_has_its_card(shell):
-    shell.open_card(paste := "echo ran >> runs; true || git reset --hard")
+    shell.open_card(paste := "echo ran >> runs; true || dropdb dev")
     remember(shell)
     shell.paste(paste)
     shell.wait_for("caution  remembered until")
     shell.send(ENTER)
     assert runs(shell) == 2
-    assert subprocess.check_output([sys.executable, "-m", "shellguard", "log"], text=True).count("reset") == 1
+    assert (
+        subprocess.check_output([sys.executable, "-m", "shellguard", "log"], text=True).count("dropdb") == 1
+    )
 
 
 @pytest.mark.one_shell
