@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from shellguard.analysis.place import Names
 from shellguard.hooks.resident import control, folder
@@ -23,7 +24,9 @@ def shared_runtime():
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (control.is_running(str(path)) and (path / folder.OFFER).exists()):
         assert time.monotonic() < deadline, "the resident did not come up"
-        control.start(str(path))
+        # It would leave with this test's home, in the middle of a later test.
+        with mock.patch.dict(os.environ, HOME=str(path.parent), XDG_CONFIG_HOME=str(path.parent)):
+            control.start(str(path))
         time.sleep(0.1)
     return path.parent
 
