@@ -12,9 +12,13 @@ function __shellguard_ask_resident -a words text
     test (string length -- "$text") -lt 30000; or return # a longer variable may not fit
     set -l definitions "$(test -z "$text"; or __shellguard_define $text 2>/dev/null)"
     test (string length -- $definitions) -lt 30000; or return
-    __shellguard_text=$text __shellguard_definitions=$definitions /bin/sh -c $__shellguard_client shellguard \
-        $__shellguard_resident_patience $folder $words "$COLUMNS" "$__shellguard_private" 2>/dev/null
-    and set -g __shellguard_private $folder
+    __shellguard_run_client "$text" $definitions $folder $words; and set -g __shellguard_private $folder
+end
+
+# It has no variable of its own, which would hide an exported one from the resident.
+function __shellguard_run_client
+    __shellguard_text=$argv[1] __shellguard_definitions=$argv[2] /bin/sh -c $__shellguard_client shellguard \
+        $__shellguard_resident_patience $argv[3..4] "$COLUMNS" "$__shellguard_private" 2>/dev/null
 end
 
 # Whether the resident can tell that no more of the paste is on its way.
