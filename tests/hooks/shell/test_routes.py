@@ -174,6 +174,7 @@ def test_an_abbreviation_is_expanded_before_the_check_and_only_once(start, risky
 def test_a_killed_paste_is_guarded_when_it_is_yanked_on_a_later_line(shell, risky):
     shell.paste(risky)
     shell.wait_for(HINT)
+    shell.wait_for_line(risky)  # a key that comes sooner is played by fish's hook, which has no kill ring
     shell.send(CTRL_U + "touch between" + ENTER)
     shell.wait_for_file("between")
     shell.output_of("true")
