@@ -121,6 +121,7 @@ class Verdict(NamedTuple):
     analysis: Analysis = Analysis()
     in_place: Analysis | None = None  # likewise, with the place's aliases, variables and scripts
     is_perishable: bool = False  # it rests on files or settings, so Enter must ask again
+    may_hit_production: bool = False  # or its target could not be told
     is_cut_short: bool = False  # the look ran out of time, so an earlier one may have found more
 
     @property

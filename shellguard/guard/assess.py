@@ -91,7 +91,7 @@ class Guard(NamedTuple):
         return (
             verdict.level is Level.CAUTION
             and self.threat_model != PARANOID
-            and not verdict.held
+            and not (verdict.held or verdict.may_hit_production)
             and "remember" not in self.policies.locked
             and all(map(self.policies.may_excuse, verdict.findings))
         )
@@ -99,14 +99,15 @@ class Guard(NamedTuple):
     def _judged(self, text: str, dialect: Dialect) -> Verdict:
         """Nothing lets a caution through that may hit production."""
         if self.looks:
-            strict, is_spared = judge_here(text, dialect, self.policies, self.place, may_lower=self.may_lower)
-            eased = self._eased(strict)
+            strict = judge_here(text, dialect, self.policies, self.place, may_lower=self.may_lower)
         else:
-            strict, is_spared = analyse(text, dialect, self.policies.judge_strictly).verdict, True
-            eased = self._eased(strict)
-            if self.is_personal and _waves_a_caution_through(eased, strict):
-                strict, is_spared = with_targets(strict, self.policies, self.place)
-        if is_spared or not _waves_a_caution_through(eased, strict):
+            strict = analyse(text, dialect, self.policies.judge_strictly).verdict
+        eased = self._eased(strict)
+        if not _waves_a_caution_through(eased, strict):
+            return eased
+        if self.is_personal and not self.looks:
+            strict = with_targets(strict, self.policies, self.place)
+        if not strict.may_hit_production:
             return eased
         return self._releveled(strict) if strict.level is Level.DANGER else strict
 

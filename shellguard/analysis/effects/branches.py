@@ -1,5 +1,6 @@
 """Conditions and loops: which steps may run, and what each then knows."""
 
+from contextlib import nullcontext
 from functools import partial
 from itertools import groupby, islice
 
@@ -239,9 +240,10 @@ class Branches:
         return output
 
     def for_loop(self, loop: tree.For, frame: Frame) -> Value:
-        output = self._scope.for_each_binding(
-            variables_in(loop.items or ()), partial(self._rounds, loop, frame)
-        )
+        with self._flow.doubt() if loop.is_menu else nullcontext():
+            output = self._scope.for_each_binding(
+                variables_in(loop.items or ()), partial(self._rounds, loop, frame)
+            )
         self._flow.forget_status()
         return output
 
@@ -268,7 +270,7 @@ class Branches:
                 if is_the_rest:
                     break
         if not are_counted:  # there may be none
-            self._flow.land("exit", "return")
+            self._flow.may_have_gone_on()
         return join(outputs)
 
     def _guarded(self, guard: _Guard, if_so: Branch, if_not: Branch, leaving: _Leaving | None) -> list[Value]:

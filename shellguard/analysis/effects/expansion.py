@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, product
+from math import prod
 
 from shellguard.analysis.effects.scope import ERREXIT, Frame
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, has_hole, join
@@ -22,6 +23,7 @@ _LONGEST_COUNT = 4  # nothing hangs on which number it is, so a longer count is 
 _CHANGED_BY_ARITHMETIC = regex(
     r"\b([A-Za-z_]\w*) *(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))|(?:\+\+|--) *([A-Za-z_]\w*)"
 )
+_ZSH_MODIFIER = regex(r":[aAcehlPqQrstu]")
 _TILDE = regex(r"~(\+|[a-z_][\w.-]*)?(?=/|$)")
 
 
@@ -49,7 +51,9 @@ class Expander:
         """One value with no splitting, as on the right of an assignment."""
         if word is None:
             return EMPTY
-        value = join([join(self._items(part, frame), " ") for part in self._with_home(list(word.parts))])
+        value = join(
+            [join(self._items(part, frame), " ") for part in self._with_home(list(word.parts), frame)]
+        )
         self._walker.budget.count_value(len(value.text))
         return Value(value.text, value.origins, frame.locate(word.span))
 
@@ -76,14 +80,25 @@ class Expander:
                 self._scope.set(match[1] or match[2], Value(HOLE))
 
     def _split(self, parts: list[Part], frame: Frame) -> Iterator[Value]:
-        field: list[Value] = []
-        for part in self._with_home(parts):
+        expanded = []
+        for part in self._with_home(parts, frame):
             items = self._items(part, frame)
             quoted = getattr(part, "quoted", True)
-            if isinstance(part, Text) or quoted:
-                pieces = items
-            else:
-                pieces = [piece for item in items for piece in self._pieces(item, part, frame)]
+            if not (isinstance(part, Text) or quoted):
+                items = [piece for item in items for piece in self._pieces(item, part, frame)]
+            expanded.append((items, quoted))
+        if (
+            frame.dialect.shell == "fish"
+            and len(expanded) > 1
+            and any(len(each) != 1 for each, _ in expanded)
+        ):
+            check_word_count(prod(len(each) for each, _ in expanded))
+            yield from map(
+                join, product(*(each for each, _ in expanded))
+            )  # each item gets the text around it
+            return
+        field: list[Value] = []
+        for pieces, quoted in expanded:
             for index, piece in enumerate(pieces):
                 if index and field:
                     yield join(field)
@@ -107,7 +122,13 @@ class Expander:
         check_word_count(len(texts))
         return [item.with_text(text) for text in texts]
 
-    def _with_home(self, parts: list[Part]) -> list[Part]:
+    def _with_home(self, parts: list[Part], frame: Frame) -> list[Part]:
+        if (
+            frame.dialect.shell == "zsh"
+            and _has_a_modifier(parts)
+            and self._walker.local.refuses_to_guess(frame)
+        ):
+            parts = [*parts, Text(HOLE, quoted=True)]
         first = parts[0] if parts else None
         if not isinstance(first, Text) or first.quoted or "~" not in first.text:
             return parts
@@ -120,6 +141,13 @@ class Expander:
         home: Part = (
             Parameter("PWD" if user else "HOME", True) if user in (None, "+") else Text(f"/home/{user}")
         )
+        local = self._walker.local
+        if (
+            isinstance(home, Text)
+            and local.kind(home.text, frame) != "folder"
+            and local.refuses_to_guess(frame)
+        ):
+            home = Text(HOLE)
         return [Text(first.text[: tilde.start()]), home, Text(first.text[tilde.end() :]), *parts[1:]]
 
     def _items(self, part: Part, frame: Frame) -> list[Value]:
@@ -149,6 +177,14 @@ class Expander:
         if part.kind == "$":
             return output._replace(text=output.text.rstrip("\n"))
         return Value(self._walker.files.pipe(output, reader=run if part.kind == ">" else None))
+
+
+def _has_a_modifier(parts: list[Part]) -> bool:
+    """As in zsh's `$path:t`, which is not worked out."""
+    return any(
+        isinstance(part, Parameter) and isinstance(after, Text) and _ZSH_MODIFIER.match(after.text)
+        for part, after in pairwise(parts)
+    )
 
 
 def _literal(part: Part) -> str | None:

@@ -5,13 +5,13 @@ nor `[ -f .env ] || cp .env.example .env` by a copy that will not happen. Whatev
 """
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from shellguard.analysis.effects.expansion import variables_in
 from shellguard.analysis.effects.paths import is_pattern, matches
-from shellguard.analysis.effects.scope import Afterwards, Frame
-from shellguard.analysis.effects.values import EMPTY, HOME, Value, emptied, has_hole, without_holes
-from shellguard.analysis.effects.variables import as_assignment
+from shellguard.analysis.effects.scope import SOURCED, Afterwards, Frame
+from shellguard.analysis.effects.values import EMPTY, HOME, Value, emptied, has_hole
+from shellguard.analysis.effects.variables import GUESSED_VARIABLES, as_assignment
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.tree import Word
 from shellguard.lazy import TYPE_CHECKING, Literal, regex
@@ -35,6 +35,9 @@ _COMPARISONS = {
 }
 _KINDS = {"-e": ("file", "folder", "other"), "-f": ("file",), "-d": ("folder",)}
 _NEED_A_FILE = ("-r", "-w", "-x", "-s")
+_LONGEST_TEST = 5  # words
+# What any other program prints is a guess, or stands for several lines.
+_PRINT_EXACTLY = frozenset({"cd", "pwd", "dirname", "basename", "realpath", "readlink", "git", "echo"})
 _NUMBER = regex(r"-?[0-9]{1,18}")
 _BEYOND_FNMATCH = regex(r"[(|^\\<]|\[:")
 # A script finds these set, though the environment lacks them.
@@ -51,8 +54,9 @@ class Flow:
         self._local = walker.local
         self._has_status = self._has_jumps = False  # most pastes have neither, and need no look at the scope
         # Variables that may hold something else than we think, so that no condition on them is settled.
-        self._open_until_set: set[str] = set()
-        self._open_in_loops: set[str] = set()
+        self._open_until_set = set(GUESSED_VARIABLES)
+        self._open_for_good: set[str] = set()
+        self._doubts = 0  # while there are any, nothing is settled
 
     def after_unknown_code(self) -> None:
         """It may have set any variable."""
@@ -63,17 +67,43 @@ class Flow:
     def before_unknown_rounds(self, body: tree.Node) -> None:
         """A loop is walked once or twice, and a later round may find other values."""
         if self._local.is_on:
-            self._open_in_loops.update(_assigned_in(body))
+            self._open_for_good.update(_assigned_in(body))
 
-    def note_assignment(self, name: str) -> None:
-        self._open_until_set.discard(name)
+    def note_assignment(self, name: str, *, is_exact: bool) -> None:
+        """A path that has returned early keeps the old value."""
+        if is_exact and not self._may_have_jumped():
+            self._open_until_set.discard(name)
+        else:
+            self._open_until_set.add(name)
 
-    def reads_open_variables(self, words: Sequence[Word]) -> bool:
-        if not (self._open_until_set or self._open_in_loops):
-            return False
-        return any(
-            name in self._open_until_set or name in self._open_in_loops for name in variables_in(words)
-        )
+    def note_attributes(self, names: Iterable[str]) -> None:
+        """As `declare -i` gives them. What is assigned is then not what is kept."""
+        self._open_for_good.update(names)
+
+    def doubt(self) -> Afterwards:
+        """Nothing is settled until it is undone."""
+        self._doubts += 1
+        return Afterwards(self._end_doubt)
+
+    def _end_doubt(self) -> None:
+        self._doubts -= 1
+
+    def is_open(self, words: Iterable[Word | None]) -> bool:
+        """Whether these may expand to something else than we take them for."""
+        for part in (part for word in words if word for part in word.parts):
+            if isinstance(part, tree.Parameter):
+                is_indexed = part.subscript is not None and part.subscript.bare not in ("@", "0")
+                is_guessed = part.name in self._open_until_set or part.name in self._open_for_good
+                if is_guessed or is_indexed or part.operator == "+" or self.is_open([part.operand]):
+                    return True
+            elif isinstance(part, tree.Substitution) and not self._prints_exactly(part.body):
+                return True
+        return False
+
+    def _prints_exactly(self, node: object) -> bool:
+        if isinstance(node, tree.Command):
+            return bool(node.words) and node.words[0].bare in _PRINT_EXACTLY and not self.is_open(node.words)
+        return not isinstance(node, tuple) or all(map(self._prints_exactly, node))
 
     @property
     def status(self) -> bool | None:
@@ -83,7 +113,7 @@ class Flow:
         return None if bindings[0] is None else bool(bindings[0])
 
     def set_status(self, succeeded: bool | None, frame: Frame) -> None:
-        if succeeded is not None and self._local.applies(frame):
+        if succeeded is not None and self._local.applies(frame) and not self._doubts:
             self._has_status = True
             self._scope.bind(_STATUS, (EMPTY,) if succeeded else ())
         else:
@@ -105,17 +135,32 @@ class Flow:
     def jump(self, kind: Jump, frame: Frame) -> None:
         """Not in the paste itself, where `return` is an error and `exit` may be refused."""
         inside = frame.site.inside
-        if inside and inside.kind != "alias" and self._local.applies(frame):
+        if kind == "return" and not (self._walker.definitions.in_a_function or self._scope.items(SOURCED)):
+            return  # an error, after which a script goes on
+        if inside and inside.kind != "alias" and self._local.applies(frame) and not self._doubts:
+            if self._may_have_jumped():  # and perhaps with another status
+                self.forget_status()
             self._has_jumps = True
-            self._scope.set(_JUMPED, Value(kind))
+            self._scope.bind(_JUMPED, *(each or (Value(kind),) for each in self._scope.bindings(_JUMPED)))
+
+    def _may_have_jumped(self) -> bool:
+        """On a path that will join this one again."""
+        ways = self._scope.bindings(_JUMPED) if self._has_jumps else ()
+        return any(each not in (None, (Value("exit"),)) for each in ways)
 
     def land(self, *kinds: Jump) -> None:
         """What follows runs again after these jumps."""
         if self._has_jumps:
             ends = [(Value(kind),) for kind in kinds]
+            if self._may_have_jumped() and not self.has_jumped:
+                self.forget_status()
             self._scope.bind(
                 _JUMPED, *(None if each in ends else each for each in self._scope.bindings(_JUMPED))
             )
+
+    def may_have_gone_on(self) -> None:
+        if self._has_jumps:
+            self._scope.bind(_JUMPED, None, *self._scope.bindings(_JUMPED))
 
     def landing(self, *kinds: Jump) -> Afterwards:
         return Afterwards(lambda: self.land(*kinds))
@@ -156,7 +201,7 @@ class Flow:
 
     def _may_vary(self, words: Sequence[Word]) -> bool:
         has_choices = any(len(self._scope.bindings(name)) > 1 for name in variables_in(words))
-        return has_choices or self.reads_open_variables(words)
+        return has_choices or self._doubts > 0 or self.is_open(words)
 
     def _condition(self, terms: Sequence[Value | str], frame: Frame, has_patterns: bool) -> bool | None:
         if any(each not in ("&&", "||", "-a", "-o") for each in terms if isinstance(each, str)):
@@ -184,7 +229,7 @@ class Flow:
             case [left, sign, right] if sign in _COMPARISONS:
                 are_numbers = _NUMBER.fullmatch(left) and _NUMBER.fullmatch(right)
                 return bool(_COMPARISONS[sign](int(left), int(right))) if are_numbers else None
-            case ["!", _, *_]:
+            case ["!", _, *_] if len(words) <= _LONGEST_TEST:
                 return negated(self._simple(words[1:], frame, has_patterns))
             case [text] | ["-n", text]:
                 return _is_filled(text)
@@ -199,6 +244,7 @@ class Flow:
 
     def _text(self, value: Value, frame: Frame) -> str:
         """Less the variables that the environment is sure to lack."""
+        self._walker.budget.step()
         rest, names = emptied(value.text)
         are_empty = all(name and not _SET_BY_SHELLS.fullmatch(name) for name in names) and all(
             self._local.lacks(name, frame) for name in names
@@ -229,7 +275,7 @@ def _is_open(text: str) -> bool:
 
 
 def _is_filled(text: str) -> bool | None:
-    return True if without_holes(text) else None if text else False
+    return None if _is_open(text) else bool(text)
 
 
 def _is_same(left: str, right: str) -> bool | None:

@@ -31,9 +31,7 @@ _INERT = frozenset(
 )
 _TAKE_FILES_AWAY = frozenset({"mv", "git", "rmdir", "gzip", "gunzip", "xz", "bzip2"})
 # The shell sets these for itself, whatever the environment holds.
-_THE_SHELLS_OWN = frozenset(
-    {"PWD", "OLDPWD", "IFS", "HOME", "RANDOM", "SECONDS", "LINENO", "BASH", "SHELL", "_"}
-)
+_THE_SHELLS_OWN = frozenset({"PWD", "OLDPWD", "IFS", "HOME", "RANDOM", "SECONDS", "LINENO", "BASH", "_"})
 
 
 class Local:
@@ -56,6 +54,11 @@ class Local:
     def applies(self, frame: Frame) -> bool:
         """Whether this runs here and now."""
         return self.is_on and not (frame.site.remote or frame.site.later)
+
+    def refuses_to_guess(self, frame: Frame) -> bool:
+        """Ask it where a reading of the text alone guesses. That reading is then made too."""
+        self.made_a_difference |= self.applies(frame)
+        return self.applies(frame)
 
     def note(self, effect: Effect) -> None:
         """What the paste has done by now can outdate what the disk says."""
@@ -139,8 +142,12 @@ class Local:
     def kind_by_now(self, path: str, frame: Frame) -> Kind | None:
         """As `kind`, unless an earlier step may have changed that."""
         kind = self.kind(path, frame)
-        is_outdated = self._may_have_made_files if kind == "missing" else self._may_have_removed_files
-        return None if is_outdated else kind
+        # Programs often remove the folders that they make, and seldom a file such as `.env`.
+        may_be_gone = kind != "missing" and self._may_have_removed_files
+        is_outdated = may_be_gone or (kind != "file" and self._may_have_made_files)
+        folder = self._walker.files.folder
+        has_failed_to_move = folder != "." and self.kind(folder, frame) != "folder"
+        return None if is_outdated or has_failed_to_move else kind
 
     def real(self, path: str, frame: Frame) -> str | None:
         """With its links followed, as a word."""
@@ -183,7 +190,8 @@ class Local:
             start = self.place.disk.read(absolute, 512)
         except Unreadable:
             return None
-        return None if "\0" in start else without_markers(start.partition("\n")[0])
+        line = start.partition("\n")[0]
+        return None if "\0" in (line if line.startswith("#!") else start) else without_markers(line)
 
     def unresolved(self, frame: Frame, what: str) -> None:
         self.made_a_difference = True

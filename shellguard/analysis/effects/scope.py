@@ -21,6 +21,7 @@ Branch = Callable[[], Value]
 # Names that no variable can have.
 ERREXIT = "set -e"
 NO_UNSET = "set -u"
+SOURCED = "is sourced"
 
 _UNSET: tuple[Binding, ...] = (None,)
 _MAX_BINDINGS = 12

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from shellguard.analysis.effects.scope import Frame
+from shellguard.analysis.effects.scope import SOURCED, Frame
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
 from shellguard.analysis.effects.values import Value, shown, unknown
 from shellguard.analysis.effects.vocabulary import Inside
@@ -29,13 +29,17 @@ def walk_script(walker: "Walker", path: str, frame: Frame) -> Value:
     if len(chain) > _DEEPEST:
         local.unresolved(frame, f"runs {shown(path)}, which was not read: it is over {_DEEPEST} scripts deep")
         return unknown()
-    if (text := local.read(path, frame, MAX_SCRIPT_BYTES)) is None or "\0" in text:
+    if (text := local.read(path, frame, MAX_SCRIPT_BYTES)) is None:
         walker.flow.after_unknown_code()
         return unknown()
+    if "\0" in text:  # as in an installer with an archive at its end
+        text = text.partition("\0")[0].rpartition("\n")[0]
+        local.unresolved(frame, f"runs {shown(path)}, which was not fully read: part of it is not text")
     own_name = Value(local.spelled(path, frame))
     is_started = scope.is_in_a_child and not scope.items("BASH_SOURCE")
-    with scope.temporarily(["BASH_SOURCE", "0"]), walker.flow.landing("return"):
+    with scope.temporarily(["BASH_SOURCE", "0", SOURCED]), walker.flow.landing("return"):
         scope.set("BASH_SOURCE", own_name)
+        scope.bind(SOURCED, None if is_started else (own_name,))
         if is_started or frame.dialect.shell == "zsh":
             scope.set("0", own_name)
         dialect = frame.dialect._replace(comments=True)

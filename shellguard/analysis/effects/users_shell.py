@@ -117,6 +117,8 @@ class UsersShell:
             or self._walker.definitions.is_running(f"alias {name}")
         ):
             return None
+        if self._scope.was_unset(f"alias {name}") or self._scope.items(f"alias {name}"):
+            return None
         # The shell expanded those in a function when it defined it.
         if frame.site.inside and frame.site.inside.kind == "function" and frame.follows_inside:
             return None

@@ -4,6 +4,7 @@ Holes are spelled with Unicode non-characters, so that they survive being joined
 parsed again as nested code.
 """
 
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
 
@@ -123,7 +124,12 @@ def never_empty(text: str) -> str:
 
 
 def shown(text: str) -> str:
-    spelled = _HOLE.sub(lambda match: f"${match[2]}" if match[2] else "…", text)
+    def spell(match: re.Match[str]) -> str:
+        following = text[match.end() : match.end() + 1]
+        name = f"{{{match[2]}}}" if following.isalnum() or following == "_" else match[2]
+        return f"${name}" if match[2] else "…"
+
+    spelled = _HOLE.sub(spell, text)
     return spelled.replace(HOME, "~").replace(_OPEN, "").replace(_CLOSE, "")
 
 

@@ -116,6 +116,7 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
         walker.expander.value(Word((index,), word.span), frame)
     array = word.parts[0] if word.parts and isinstance(word.parts[0], Array) else None
     items = walker.expander.fields(array.items, frame) if array else [walker.expander.value(word, frame)]
+    sources = array.items if array else [word]
     is_output = any(isinstance(part, Substitution) for part in word.parts)
     if is_output and not array and not without_holes(items[0].text):  # a command that fails prints nothing
         # A script that has always worked is taken to get its answer.
@@ -127,11 +128,12 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
         set_variable(walker, name, whole if array or index else [join(whole)], frame)
     else:
         set_variable(walker, name, items, frame)
+    if walker.local.is_on:
+        walker.flow.note_assignment(name, is_exact=not (index or appends or walker.flow.is_open(sources)))
 
 
 def set_variable(walker: "Walker", name: str, items: Sequence[Value], frame: Frame) -> None:
     walker.scope.bind(name, tuple(items))
-    walker.flow.note_assignment(name)
     start = join(items[:_MOST_ITEMS_TOLD], " ")
     # What a script sets ends with it. And a search path is judged as the text spells it, not by all that it
     # already holds or by where the project happens to be.
@@ -166,6 +168,7 @@ _ENVIRONMENT = {
     "XDG_CACHE_HOME": f"{HOME}/.cache",
     "XDG_DATA_HOME": f"{HOME}/.local/share",
 }
+GUESSED_VARIABLES = _ENVIRONMENT.keys() - {"HOME", "PWD", "0"}
 _ALWAYS_SET = frozenset(
     {"USER", "LOGNAME", "UID", "RANDOM", "PATH", "HOSTNAME", "OLDPWD", "$", "!", "?", "#"}
 )
@@ -223,7 +226,7 @@ class Parameters:
         items = list(self.variable(part.name, frame)) if part.name else [operand]
         if part.prefix == "!" and items and (target := items[0].text).isidentifier():
             items = list(self.variable(target, frame))
-        elif part.prefix in ("!", "#"):
+        elif part.prefix in ("!", "#") or self._has_zsh_flags(part, frame):
             return [Value(HOLE)]
         items = self._selected(items, part, subscript.text, frame)
         if part.operator in ("+", ":+") and (inner := _whole_list(part)):
@@ -232,6 +235,11 @@ class Parameters:
             self._walker.emit(RunsCode(frame.site, join(items)))
             return [expander.evaluate(item, frame) for item in items]
         return self._operated(items, part, operand, frame) if part.name and part.operator else items
+
+    def _has_zsh_flags(self, part: Parameter, frame: Frame) -> bool:
+        """They are not worked out, and a look at the wrong path would be no evidence."""
+        has_flags = part.prefix.startswith("(") and part.prefix != "(@)" and "e" not in part.prefix
+        return has_flags and self._walker.local.refuses_to_guess(frame)
 
     def _selected(self, items: list[Value], part: Parameter, subscript: str, frame: Frame) -> list[Value]:
         shell = frame.dialect.shell
@@ -250,6 +258,8 @@ class Parameters:
             # Of a variable from outside nothing is known, and the default is what the author expects.
             if emptied(whole.text)[0] or not operand.text:
                 return items
+            if whole.text and self._may_be_filled(part.name, frame):
+                return [unknown(whole, operand).with_text(HOLE)]
             if operator == "=":
                 self._set(part.name, operand)
             return [operand.with_origins(*whole.origins)]
@@ -272,6 +282,13 @@ class Parameters:
                     items[int(operand.text[:9]) - (part.name == "@") :] if operand.text.isdecimal() else items
                 )
         return [self._edited(item, operator, operand) for item in items]
+
+    def _may_be_filled(self, name: str, frame: Frame) -> bool:
+        """In place, where taking the default for granted could settle a condition or lower a verdict."""
+        local, is_set_here = self._walker.local, self._scope.items(name) is not None
+        may_be_loaded = local.has_loaded_unknown_code and frame.site.inside is not None
+        is_withheld = local.applies(frame) and name in local.place.variables  # a token
+        return (is_set_here or may_be_loaded or is_withheld) and local.refuses_to_guess(frame)
 
     def _edited(self, item: Value, operator: str, operand: Value) -> Value:
         self._walker.budget.check_clock()

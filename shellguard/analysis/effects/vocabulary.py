@@ -122,6 +122,7 @@ class Finds(NamedTuple):
     starts: tuple[tuple[str, str], ...]  # each path, and how it was written, which `-path` compares with
     terms: tuple[tuple[str, str], ...]  # each test, action and operator, with the first word that it takes
     patterns: tuple[str, ...]  # the paths that stand for what it finds in other effects
+    is_exact: bool = True  # not for `ls` or `git ls-files`, which list only some of that
 
 
 class ChangesAccess(NamedTuple):
@@ -245,7 +246,7 @@ class Loses(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """A change to a cluster, account, workspace or database. It is found in place, never predicted."""
+    """A change to a cluster, account, workspace or database. A look at the place fills its target in."""
 
     site: Site
     target: str  # 'the Kubernetes context "shop-prod"'

@@ -114,7 +114,7 @@ class Walker:
         if isinstance(node, tree.Command):
             output = self._command(node, frame.at(node.span))
             self.budget.count_value(len(output.text))
-            if self.flow.reads_open_variables(node.words):
+            if self.flow.status is not None and self.flow.is_open(node.words):
                 self.flow.forget_status()
         else:
             with self.budget:
@@ -198,8 +198,11 @@ class Walker:
         words = command.words[len(assignments) :]
         if words and words[0].bare in _DECLARATIONS:
             declared = [as_assignment(word) for word in words]
+            flags = "".join(word.bare for word in words if word.bare and word.bare.startswith("-"))
+            if not set(flags) <= set("-grxa"):
+                self.flow.note_attributes(each.name for each in declared if each)
             for assignment in filter(None, declared):
-                if words[0].bare in _LOCAL_DECLARATIONS:
+                if words[0].bare in _LOCAL_DECLARATIONS and "g" not in flags:
                     self.definitions.make_local(assignment.name)
                 assign(self, assignment, frame)
             words = tuple(

@@ -13,6 +13,7 @@ from shellguard.analysis.effects.vocabulary import (
     Copies,
     Deletes,
     Effect,
+    Finds,
     Inside,
     Site,
     Writes,
@@ -203,10 +204,12 @@ class Call:
                 self.walker.scope.set(ERREXIT)
             return self.walker.local.walk(code, self.frame._replace(dialect=Dialect(shell), is_tested=False))
 
-    def text_of(self, content: Value) -> Value:
-        """With what a file on disk holds, for a program that will run it, as `psql -f` does."""
-        text = content.file and self.walker.local.read(content.file, self.frame)
-        return join([Value(text), content], "\n") if text else content
+    def listing(self, starts: Sequence[Value], test: tuple[str, str], found: Sequence[Value]) -> Value:
+        """Prints some of what `find STARTS TEST` would, for which `found` are the patterns."""
+        spelled = tuple((self.path(each), each.text) for each in starts)
+        self.emit(Finds(self.site, spelled, (test,), tuple(map(self.path, found)), is_exact=False))
+        self.walker.local.made_a_difference = True
+        return join([each.with_text(each.text + "\n") for each in found])
 
     def _in_a_new_process(self, folder: Value | None, settings: Sequence[Value]) -> Afterwards:
         process = self.walker.scope.process(inherits=self._passes_environment)

@@ -14,7 +14,10 @@ Table = dict[str, Any]
 
 _MARSHAL_FORMAT = 4  # which every Python since 3.4 reads
 _TARGET_KEYS = {"named_by", "env_files", "dotenv_in"}
-_LEVEL_KEYS = {*_TARGET_KEYS, *"options global_options options_first assume_values dry_run help".split()}
+_LEVEL_KEYS = {
+    *_TARGET_KEYS,
+    *"options global_options options_first interspersed assume_values dry_run help".split(),
+}
 _TRAITS = {"single_dash", "abbreviations", "bundles", "double_dash", "prefixes", "target", "ecosystem"}
 _PROGRAM_KEYS = {*_LEVEL_KEYS, *_TRAITS, *"names aliases suffix common handler subcommand usage".split()}
 _SUBCOMMAND_KEYS = {*_LEVEL_KEYS, "match", "only"}

@@ -128,6 +128,14 @@ class Invocation(Options):
             if not self._read_operand(argument, may_be_value):
                 break
             may_be_value = False
+        while self.after_dashes is None and self._levels[-1].get("interspersed") and waiting:
+            argument = waiting.pop()
+            if argument.text == "--":
+                break
+            if self._declared(argument.text.partition("=")[0]):
+                self._read_option(argument, waiting)
+            else:
+                self.operands.append(argument)
         self.operands += reversed(waiting)
 
     def _is_before_operands(self) -> bool:

@@ -101,7 +101,9 @@ def _shell_command(values: _Values) -> Node:
 
 def _for(values: _Values) -> Node:
     items = next((value for value in values if isinstance(value, list)), [])
-    return tree.For(values[1].bare or "", tuple(items) if "IN" in values else None, values[-2])
+    return tree.For(
+        values[1].bare or "", tuple(items) if "IN" in values else None, values[-2], values[0] == "SELECT"
+    )
 
 
 def _if(values: _Values) -> Node:

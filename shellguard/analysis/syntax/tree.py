@@ -128,6 +128,7 @@ class For(_Record):
     name: str
     items: tuple[Word, ...] | None  # None stands for the arguments
     body: "Node"
+    is_menu: bool = False  # `select`, where the user picks the items
 
 
 class Function(_Record):

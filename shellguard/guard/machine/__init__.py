@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from shellguard.analysis.analyser import analyse
+from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Change, Changes, Copies, Deletes, Effect, Runs, Writes
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
@@ -29,24 +30,24 @@ _TARGETS_SHARE = 0.6
 _LAST_SHARE = 0.15  # a look stops about this far from its deadline, to sum up
 
 
-def judge_here(
-    text: str, dialect: Dialect, policies: Policies, place: Place, *, may_lower: bool
-) -> tuple[Verdict, bool]:
-    """With no level lowered by a policy yet. Also whether production is sure to be out of its reach."""
+def judge_here(text: str, dialect: Dialect, policies: Policies, place: Place, *, may_lower: bool) -> Verdict:
+    """With no level lowered by a policy yet."""
     disk, start = LocalDisk(lambda: look_seconds(place) * _DISKS_SHARE), time.monotonic()
     here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
     spent = time.monotonic() - start if here.basis.code else disk.waited
     alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
     look = _look(here, policies, spent, may_lower=may_lower)
-    verdict = Verdict(
-        look.findings if alone is here else _with_the_texts_own(look.findings, alone, may_lower=may_lower),
+    return Verdict(
+        look.findings
+        if alone is here
+        else _with_the_texts_own(look.findings, here, alone, policies, may_lower=may_lower),
         alone.repair,
         analysis=alone,
         in_place=here,
         is_perishable=look.was_needed or here.basis.asked_the_disk,
         is_cut_short=look.is_cut_short or here.basis.ran_out_of_time or disk.has_timed_out,
+        may_hit_production=not look.spares_production,
     )
-    return verdict, look.spares_production
 
 
 class _Look(NamedTuple):
@@ -78,15 +79,15 @@ def _look(here: Analysis, policies: Policies, spent: float, *, may_lower: bool) 
     return _Look(findings, True, is_cut_short, spares_production)
 
 
-def with_targets(verdict: Verdict, policies: Policies, place: Place) -> tuple[Verdict, bool]:
+def with_targets(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
     """As `judge_here`, for production alone, on a text that has been read without its place."""
     if not has_a_target(verdict.analysis.all_effects):
-        return verdict, True
+        return verdict
     from shellguard.guard.machine.production import weigh_targets
 
     analysis, deadline = verdict.analysis._replace(place=place), Deadline.after(_UNHURRIED_SECONDS)
     findings, spares_production = weigh_targets(verdict.findings, analysis, policies, deadline)
-    return verdict._replace(findings=findings), spares_production
+    return verdict._replace(findings=findings, may_hit_production=not spares_production)
 
 
 def look_seconds(place: Place) -> float:
@@ -117,13 +118,33 @@ def _may_lose_files(effect: Effect) -> bool:
 
 
 def _with_the_texts_own(
-    findings: tuple[Finding, ...], alone: Analysis, *, may_lower: bool
+    findings: tuple[Finding, ...], here: Analysis, alone: Analysis, policies: Policies, *, may_lower: bool
 ) -> tuple[Finding, ...]:
     """An alias or a variable can add to what the text shows. It takes away only a guess about files."""
 
+    unknown = [
+        each.site.span
+        for each in here.all_effects
+        if isinstance(each, Deletes | Writes) and has_hole(each.path)
+    ]
+
+    def is_outdone(own: Finding) -> bool:
+        graver = [each for each in findings if each.level >= own.level and has_tag(each, Tag.LOSES_FILES)]
+        return own.rule not in policies.locked and all(
+            any(_overlaps(mark, each) for each in graver) for mark in own.marks
+        )
+
+    def is_refuted(own: Finding) -> bool:
+        """The place shows what the step really takes, or that it does not run."""
+        return (
+            may_lower
+            and own.rule not in policies.locked
+            and not any(_overlaps(span, own) for span in unknown)
+        )
+
     def is_settled(own: Finding) -> bool:
         is_a_guess = own.level < Level.DANGER and has_tag(own, Tag.LOSES_FILES) and not own.policy
-        if is_a_guess and (may_lower or own.level < Level.CAUTION):
+        if is_a_guess and (own.level < Level.CAUTION or is_outdone(own) or is_refuted(own)):
             return True
         twins = [each for each in findings if each.rule == own.rule and each.level >= own.level]
         return all(any(_overlaps(mark, each) for each in twins) for mark in own.marks)

@@ -1,14 +1,13 @@
-"""Each command of a paste with its folder and variables, and the commands behind each finding."""
+"""Each command of a paste with its folder and variables."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.paths import as_text, is_pattern
 from shellguard.analysis.effects.values import HOLE, HOME, has_hole, hole, hole_names
 from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs, Site
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.verdict import Analysis, Finding
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.lazy import NamedTuple, regex
 
@@ -114,24 +113,6 @@ def _is_misread(text: str, place: Place) -> bool:
 class Step(NamedTuple):
     effect: Deletes | Changes | Installs | Runs  # the last for a team's own rules
     command: Command
-
-
-def steps_behind(
-    findings: Iterable[Finding], analysis: Analysis, deadline: Deadline
-) -> dict[Finding, list[Step]]:
-    """What happens here and now, for each finding that has any such steps."""
-    behind: dict[Finding, list[Step]] = {}
-    # As in the verdict, the repaired text speaks first, and the paste for what only it does.
-    for text, effects in analysis.versions:
-        waiting = [each for each in findings if each not in behind]
-        if not waiting or len(text) > LONGEST_PASTE:
-            continue
-        steps = list(steps_in(text, effects, analysis.place, deadline))
-        for finding in waiting:
-            own = set(map(id, finding.effects))
-            if found := [step for step in steps if id(step.effect) in own]:
-                behind[finding] = found
-    return behind
 
 
 def steps_in(text: str, effects: Sequence[Effect], place: Place, deadline: Deadline) -> Iterator[Step]:

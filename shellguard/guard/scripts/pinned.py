@@ -101,8 +101,8 @@ def _own_findings(effects: Iterable[Effect], length: int, policies: Policies) ->
 
 def _in_view_of_production(script: Analysis, policies: Policies, place: Place) -> tuple[Finding, ...]:
     """What would hit production is as grave in a script as in a paste."""
-    verdict, is_spared = with_targets(script.verdict, policies, place)
-    if is_spared or verdict.level is Level.DANGER:
+    verdict = with_targets(script.verdict, policies, place)
+    if not verdict.may_hit_production or verdict.level is Level.DANGER:
         return verdict.findings
     # So it is not remembered, and does not run unasked.
     doubt = unread("whether it would hit production could not be told", _NO_PLACE)

@@ -22,9 +22,16 @@ def as_approved(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
         may_excuse = all(policies.may_excuse(each, by_the_system=by_the_system) for each in verdict.findings)
         if not (policy.approved and may_excuse and _is_among(text, commands)):
             continue
+        from shellguard.analysis.rules.provenance import definitions_behind
         from shellguard.guard.trust.repeatable import is_about_a_relative_path, what_varies
 
-        if varying := what_varies(verdict):
+        own = (
+            code
+            for each in verdict.stops_beyond_the_text
+            if each.through
+            for code in definitions_behind(each)
+        )
+        if varying := what_varies(verdict) or next((f"your {code.kind} {code.name}" for code in own), None):
             return verdict._replace(notices=(f"It is approved, but what it does depends on {varying}.",))
         if place is not NOWHERE and not by_the_system and is_about_a_relative_path(verdict):
             folder = os.path.dirname(policy.path)

@@ -45,7 +45,10 @@ def local_code(verdict: Verdict) -> str:
         each.message for each in stops if not has_tag(each, Tag.LOSES_FILES) and not _is_a_look(each)
     )
     code = verdict.in_place.basis.code if verdict.in_place and any(each.through for each in stops) else ()
-    return "\0".join([*(f"{each.name}\0{each.text}" for each in code), *deeds])
+    # The same script takes other files if a variable aims it elsewhere.
+    effects = verdict.in_place.all_effects if verdict.in_place and code else ()
+    paths = [each.path for each in effects if each.site.inside and isinstance(each, Deletes | Writes)]
+    return "\0".join([*(f"{each.name}\0{each.text}" for each in code), *deeds, *paths])
 
 
 def _is_a_look(finding: Finding) -> bool:

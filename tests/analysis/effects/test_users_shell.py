@@ -169,3 +169,22 @@ def test_a_condition_on_a_file_decides_in_the_paste_too():
     write({".env": "A=1\n", ".env.example": "A=\n"})
     assert judged("[ -f .env ] || cp .env.example .env").findings == ()
     assert judged("[ -f .env ] && cp .env.example .env").stop
+
+
+@pytest.mark.parametrize(
+    ("text", "shell"),
+    [
+        ("d=$(cat name); rm -rf ~/projects/${d:-other}", "bash"),
+        ("read a; [[ ${a:-n} == y ]] && rm -rf ~/projects/shop", "bash"),
+        ("set d other shop; rm -rf ~/projects/$d", "fish"),
+        ("d=old/shop; rm -rf ~/projects/$d:t", "zsh"),
+        ("d=SHOP; rm -rf ~/projects/${(L)d}", "zsh"),
+        ("rm -rf ~nobody-here/projects", "bash"),
+        ("unalias rm\nrm -rf ~/projects/shop", "bash"),
+        ("sudo \\rm /bin/sh; \\rm /bin/sh", "bash"),
+    ],
+)
+def test_a_guess_is_no_evidence_that_nothing_would_be_lost(text, shell):
+    write({"~/projects/shop/app.py": "the only copy\n"})
+    aliases = {"rm": "echo no"} if "alias" in text else {}
+    assert judged(text, shell, aliases=aliases).stop

@@ -66,7 +66,7 @@ def test_an_unapproved_file_does_nothing_and_does_not_nag():
     assert assess("ls").notices == ()
     for text in (NOTE, INSTALLER):
         notice = f"A team policy waits for `shellguard trust approve`: {path}"
-        assert assess(text) == check(text)._replace(notices=(notice,))
+        assert assess(text).to_json() == check(text)._replace(notices=(notice,)).to_json()
 
 
 def test_any_change_takes_it_out_of_force_and_is_said():
@@ -95,7 +95,7 @@ def test_the_nearest_approved_file_counts_and_a_clone_inside_hides_none(folder, 
     approved(LAXER)
     assert (assess(NOTE).stop, assess(INSTALLER).stop) == (False, False)
     monkeypatch.chdir(folder.parent)
-    assert assess(NOTE) == check(NOTE)
+    assert assess(NOTE).to_json() == check(NOTE).to_json()
 
 
 ODD_FILES = {
@@ -127,7 +127,7 @@ def test_a_folder_that_is_gone(folder):
 
 def test_an_approved_command_passes_with_its_findings():
     path = approved(f"approved = ['{INSTALLER}']")
-    assert assess(INSTALLER) == check(INSTALLER)._replace(excuse=f"approved by {path}")
+    assert assess(INSTALLER).to_json() == check(INSTALLER)._replace(excuse=f"approved by {path}").to_json()
 
 
 @pytest.mark.parametrize(

@@ -116,4 +116,6 @@ def test_the_finding_has_the_teams_words_and_points_at_the_command():
         "revealed": None,
         "policy": str(path),
         "link": "https://wiki.example.com",
+        "through": [],
+        "facts": [],
     }

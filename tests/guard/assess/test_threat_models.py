@@ -28,7 +28,7 @@ TEXTS = ("ls", NOTE, MANGLED, RESET, UNREAD, DANGER)
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_with_no_files_the_verdict_is_the_analysis(text):
-    assert assess(text) == check(text)
+    assert assess(text).to_json() == check(text).to_json()
 
 
 @pytest.mark.parametrize(

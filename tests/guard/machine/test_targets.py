@@ -452,3 +452,15 @@ def test_bad_patterns_are_explained(value, cause):
     write({settings_path(): f"version = 1\nproduction = {value}\n"})
     with pytest.raises(SettingsError, match=cause):
         load_settings()
+
+
+def test_herokus_own_options_may_follow_the_command_that_it_runs():
+    assert level("heroku run rails db:migrate -a shop-production") is Level.CAUTION
+    assert level("heroku run rake db:drop --app=shop-production") is Level.DANGER
+    assert level("heroku run -a shop-staging -- rails db:migrate -a shop-production") < Level.CAUTION
+
+
+@pytest.mark.parametrize("start", ["minikube start", "kind create cluster", "k3d cluster create dev"])
+def test_a_new_local_cluster_becomes_the_current_one(start):
+    write({"~/.kube/config": kubeconfig("shop-prod")})
+    assert [level(text) for text in (APPLY, f"{start} && {APPLY}")] == [Level.CAUTION, Level.NOTE]

@@ -70,6 +70,8 @@ class User:
 @pytest.fixture
 def user(monkeypatch, home):
     user = User()
+    (home / "reports").mkdir()
+    (home / "reports/march.md").write_text("The only copy.\n")
     monkeypatch.chdir(home)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(ask, "_ask_with_keys", user.answer)
@@ -123,6 +125,35 @@ def test_a_yes_to_the_text_does_not_cover_what_a_script_or_variable_has_come_to_
     monkeypatch.setenv("STEP", "dropdb shop")
     verdicts = [assess(text, "bash") for text in texts]
     assert [(each.stop, each.remembered_script) for each in verdicts] == [(True, None)] * 3
+
+
+def test_a_remembered_script_asks_again_when_a_variable_aims_it_elsewhere(user, home, monkeypatch):
+    (home / "other").mkdir()
+    (home / "other/april.md").write_text("The only copy.\n")
+    (home / "clean.sh").write_text('rm -rf "$TARGET"\n')
+    monkeypatch.setenv("TARGET", "reports")
+    user.paste("sh clean.sh", "a2")
+    assert not assess("sh clean.sh", "bash").stop
+    monkeypatch.setenv("TARGET", "other")
+    assert assess("sh clean.sh", "bash").stop
+
+
+def test_what_would_be_asked_again_anyway_is_not_offered_for_remembering(user):
+    user.paste('dropdb -h "$(cat host)" shop', "e")
+    assert "a" not in user.offered[0]
+
+
+def test_an_approval_does_not_cover_what_an_alias_adds(user, policy):
+    policy("approved = ['dropdb shop_dev']")
+    user.paste("dropdb shop_dev", "e", aliases={"dropdb": "rm -r ~/reports; dropdb"})
+    assert "depends on your alias dropdb" in user.screens[0]
+
+
+def test_a_locked_rule_stops_a_branch_that_will_not_run(policy):
+    text = "[ -f missing ] && git stash clear"
+    assert not assess(text, "bash").stop
+    policy('locked = ["discards-work"]')
+    assert assess(text, "bash").stop
 
 
 def test_an_alias_stays_out_of_the_log(user):
@@ -213,7 +244,10 @@ def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkey
     user.script = "kubectl --context shop-staging delete namespace shop\n"
     user.paste(INSTALL, "iqa1")
     assert user.paste(INSTALL).choice == "run"
-    monkeypatch.setattr("shellguard.guard.scripts.pinned.with_targets", lambda verdict, *_: (verdict, False))
+    monkeypatch.setattr(
+        "shellguard.guard.scripts.pinned.with_targets",
+        lambda verdict, *_: verdict._replace(may_hit_production=True),
+    )
     assert user.paste(INSTALL, "e").choice == "edit"
 
 
@@ -376,5 +410,5 @@ def test_a_rehearsal_leaves_no_trust_log_or_approval(user, home):
     rehearsal = Rehearsal(RunnerError("no box"), user.fetch, lambda choices: f"After {len(choices)} keys.")
     assert user.paste(INSTALL, "iqr", rehearsal=rehearsal).choice == "run"
     assert user.screens[2].startswith("After 1 keys.") and user.offered[2] == "isren?"
-    written = [folder for folder, _, files in os.walk(home) if files]
+    written = [folder for folder, _, files in os.walk(home) if files and "reports" not in folder]
     assert written == [str(home / ".local/state/shellguard/pins/v1/scripts")]

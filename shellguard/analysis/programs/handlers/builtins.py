@@ -3,7 +3,17 @@
 from shellguard.analysis.effects.paths import as_text
 from shellguard.analysis.effects.scope import ERREXIT, NO_UNSET
 from shellguard.analysis.effects.sensitive_paths import CHANGES_THE_HOOK, is_the_hooks
-from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, From, Value, hole, join, never_empty
+from shellguard.analysis.effects.values import (
+    EMPTY,
+    HOLE,
+    HOME,
+    From,
+    Value,
+    has_hole,
+    hole,
+    join,
+    never_empty,
+)
 from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Sets
 from shellguard.analysis.programs.call import Call
@@ -24,6 +34,8 @@ def control(call: Call) -> Value:
         flow.jump("exit" if call.name == "exit" else "return", call.frame)
     elif call.name in ("break", "continue") and given in (None, "1"):
         flow.jump("break" if call.name == "break" else "continue", call.frame)
+    elif call.name in ("break", "continue"):
+        flow.doubt()  # which loop it leaves is not followed
     elif call.name == "getopts":
         _getopts(call)
     return EMPTY
@@ -115,7 +127,8 @@ def source(call: Call) -> Value:
 def trap(call: Call) -> Value:
     operands = call.options.operands
     if len(operands) > 1:
-        with call.walker.scope.subshell(), call.walker.scope.conditionally():
+        # By the time that it runs, any variable may hold something else.
+        with call.walker.scope.subshell(), call.walker.scope.conditionally(), call.walker.flow.doubt():
             call.walker.run_code(operands[0], call.frame)
         if "ERR" in call.words[1:] and "exit" in operands[0].text.replace(";", " ").split():
             call.walker.scope.set(ERREXIT)
@@ -144,6 +157,19 @@ def alias(call: Call) -> Value:
     return EMPTY
 
 
+def unalias(call: Call) -> Value:
+    for name in call.walker.local.place.names.aliases if call.options.has("-a") else call.options.words:
+        call.walker.scope.set(f"unset alias {name}")
+    return EMPTY
+
+
+def shopt(call: Call) -> Value:
+    """And `umask`, which prints nothing either."""
+    if "nocasematch" in call.words:
+        call.walker.flow.doubt()
+    return EMPTY
+
+
 def declare(call: Call) -> Value:
     """The walker has dealt with the assignments that are spelled as such; these were quoted."""
     if call.name != "local" and call.words in ([], ["-p"], ["-x"]):
@@ -153,6 +179,8 @@ def declare(call: Call) -> Value:
         name, equals, text = argument.text.partition("=")
         if call.name == "export" or options.has("-x"):
             call.walker.scope.export(f"{name}()" if options.has("-f") else name)
+        if has_hole(name):  # as in `export $(cat .env)`
+            call.walker.flow.after_unknown_code()
         if equals and name.isidentifier():
             set_variable(call.walker, name, [argument.with_text(text)], call.frame)
     return EMPTY

@@ -4,7 +4,7 @@ import posixpath
 import re
 from itertools import takewhile
 
-from shellguard.analysis.effects.paths import EVERYTHING_BELOW
+from shellguard.analysis.effects.paths import EVERYTHING_BELOW, is_pattern
 from shellguard.analysis.effects.sensitive_paths import own_file
 from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, Value, unknown
 from shellguard.analysis.effects.vocabulary import ChangesAccess, Copies
@@ -187,6 +187,10 @@ def ls(call: Call) -> Value | None:
     """All that is in the folder, for `ls | xargs rm`."""
     if call.words[:1] == ["-d"]:
         return Value("".join(f"{word}\n" for word in call.words[1:]))
+    # Only wildcards, so that a plain `ls src` needs no look at the disk.
+    names = call.options.operands if call.is_in_place and not call.options.has("-l") else []
+    if names and all(is_pattern(each.text) for each in names):
+        return call.listing(names, ("-maxdepth", "0"), names)
     if call.is_in_place and call.words in (["-A"], ["-a"]):
         return Value("*\n.*\n")
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None

@@ -43,8 +43,7 @@ def find(call: Call) -> Value:
     starts = starts or [Value(".")]
     found = _below(starts, names)
     if call.is_in_place:
-        # `xargs -0` takes all the lines of the output for one name.
-        patterns = tuple(map(call.path, [*found, join(found, "\n")]))
+        patterns = tuple(map(call.path, found))
         spelled = tuple((call.path(start), start.text) for start in starts)
         call.emit(Finds(call.site, spelled, tuple((term.name, term.value.text) for term in terms), patterns))
     for term in terms:

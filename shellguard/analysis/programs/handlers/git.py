@@ -1,5 +1,6 @@
 """What git's and gh's specs cannot say in rows: settings, refs, and where content comes from or goes."""
 
+import posixpath
 import re
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
@@ -17,11 +18,17 @@ _RUNS_A_COMMAND = (
 _FILES = r"\.|\*|.*/|.*\.(?:py|[jt]sx?|go|rs|rb|java|[ch]|cpp|css|html|md|txt|json|ya?ml|toml|lock|sh)"
 _FALSE = ("false", "0", "no", "off")
 _TRUE = ("true", "1", "yes", "on")
+# No alias can take these names, so the usual commands need no look at git's settings.
+_BUILT_IN = frozenset(
+    "add am apply bisect blame branch checkout cherry-pick clean clone commit config describe diff fetch grep"
+    " init log ls-files merge mv pull push rebase remote reset restore rev-list rev-parse revert rm show"
+    " stash status submodule switch tag worktree".split()
+)
 _TAKE_AN_ADDRESS = ("clone", "remote", "fetch", "pull", "submodule")
 
 
-def git(call: Call) -> None:
-    """What holds for any subcommand: settings for this run, and addresses."""
+def git(call: Call) -> Value | None:
+    """What holds for any subcommand: settings for this run, addresses, and the user's aliases."""
     options = call.options
     for setting in (*options.globals.values("-c"), *options.values("--config")):
         key, _, text = setting.text.partition("=")
@@ -36,6 +43,26 @@ def git(call: Call) -> None:
             call.run_shell(address.with_text(address.text[5:].replace("% ", " ")))
         elif re.match(r"[\w.-]+@[^/:]+:", address.text) and options.words[0] in _TAKE_AN_ADDRESS:
             call.emit(Connects(call.site, address.text))
+    if call.is_in_place and call.words[-2:] == ["rev-parse", "--show-toplevel"] and (top := _top(call)):
+        call.walker.local.made_a_difference = True
+        return top.with_text(top.text + "\n")
+    if not (call.is_in_place and options.operands) or options.words[0] in _BUILT_IN:
+        return None
+    from shellguard.analysis.tasks.git_aliases import run_alias
+
+    return run_alias(call, _top(call))
+
+
+def _top(call: Call) -> Value | None:
+    """Of the working tree that it runs in, if the place can tell."""
+    local, chosen = call.walker.local, [each.text for each in call.options.globals.values("-C")]
+    folder = local.absolute(call.path(Value(posixpath.join(".", *chosen))), call.frame)
+    if folder and local.kind(folder, call.frame) == "folder":
+        while local.kind(posixpath.join(folder, ".git"), call.frame) == "missing" and folder != "/":
+            folder = posixpath.dirname(folder)
+        if local.kind(posixpath.join(folder, ".git"), call.frame) in ("folder", "file"):
+            return Value(local.as_word(folder))
+    return None
 
 
 def _clean_unforced(call: Call) -> None:
@@ -72,7 +99,11 @@ def init(call: Call) -> None:
 
 
 def ls_files(call: Call) -> Value | None:
-    return None if call.rest else Value(EVERYTHING_BELOW + "\n")
+    if call.is_in_place and call.options.has("--others --modified"):
+        starts = call.rest or [Value(".")]
+        found = [each.with_text(f"{each.text}/{EVERYTHING_BELOW}") for each in starts]
+        return call.listing(starts, ("-type", "f"), found)
+    return None if call.rest or call.options.has("--ignored") else Value(EVERYTHING_BELOW + "\n")
 
 
 def push(call: Call) -> None:

@@ -106,7 +106,8 @@ def _run_for_each_line(call: Call, command: list[Value], stream: Value) -> Value
 
 
 def _lines(stream: Value, separator: str) -> list[Value]:
-    lines = [line for line in never_empty(stream.text).rstrip("\n").split(separator) if line]
+    # What `find -print0` finds comes as lines too.
+    lines = [line for line in never_empty(stream.text).replace(separator, "\n").split("\n") if line]
     return list(map(stream.with_text, lines or [HOLE]))
 
 

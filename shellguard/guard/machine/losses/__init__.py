@@ -21,7 +21,7 @@ from shellguard.guard.machine.losses.survey import Survey
 from shellguard.guard.machine.processes import Processes
 from shellguard.guard.team.in_force import Policies
 
-NOTHING_LOST = "Nothing that it takes exists only here, as the files are now."
+NOTHING_LOST = "As the files are now, it takes nothing that exists only here."
 _LONGEST_MESSAGE = 200
 _WORKING_SHARE = 0.9  # the rest is for git to end, and for the verdict
 
@@ -111,7 +111,7 @@ class _Weigher:
                 return None
             if is_complete and all(map(_is_in_a_script, finding.effects)):
                 return None  # a script that tidies up after itself
-            return finding._replace(facts=(NOTHING_LOST,)) if is_complete else finding
+            return finding._replace(consequence=NOTHING_LOST, advice="") if is_complete else finding
         may_lower = is_complete and self._may_be_lowered(finding)
         if may_lower and not lost:
             return finding._replace(
@@ -159,7 +159,12 @@ class _Weigher:
             setter and setter.levels[finding.rule] >= Level.CAUTION
         )
         is_plain = finding.level is Level.CAUTION and not (finding.policy or _is_an_arrow(finding))
-        return self._may_lower and is_plain and not is_insisted_on
+        # A link such as /bin/sh holds nothing, and the system still needs it.
+        is_installed = any(
+            isinstance(each, Deletes | Writes) and area_by_name(each.path) == "installed"
+            for each in finding.effects
+        )
+        return self._may_lower and is_plain and not (is_insisted_on or is_installed)
 
 
 def _is_a_wipe(finding: Finding) -> bool:

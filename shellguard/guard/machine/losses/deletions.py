@@ -3,7 +3,7 @@
 import os
 
 from shellguard.analysis.effects.paths import resolve
-from shellguard.analysis.effects.values import has_hole
+from shellguard.analysis.effects.values import HOLE, has_hole
 from shellguard.analysis.effects.vocabulary import Deletes, Finds, Runs, Site
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses import worth
@@ -22,6 +22,10 @@ class Deletions:
 
     def note_search(self, finds: Finds) -> None:
         self._searches.update(dict.fromkeys(finds.patterns, finds))
+        # How the analyser spells `folder/*` once `grep` or `tail` has thinned it out.
+        self._searches.update(
+            {f"{each.rstrip('*')}**/{HOLE}": finds for each in finds.patterns if each[-1:] == "*"}
+        )
         self._is_filtered = False
 
     def note_program(self, name: str) -> None:
@@ -69,7 +73,7 @@ class Deletions:
             return
         is_by_find = runs is not None and runs.program.endswith("find")
         is_piped = not is_by_find and finds.site != effect.site and "-exec" not in dict(finds.terms)
-        evidence.is_certain = not (is_piped and self._is_filtered)
+        evidence.is_certain = finds.is_exact and not (is_piped and self._is_filtered)
         # With no name to go by, a test that cannot be worked out would put every file in doubt.
         has_a_name = not has_hole(effect.path) and not effect.path.endswith("*")
         paths = []

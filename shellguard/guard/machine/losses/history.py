@@ -7,11 +7,14 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.losses.evidence import Evidence
 from shellguard.guard.machine.losses.journal import Journal
-from shellguard.guard.machine.losses.look import Look
+from shellguard.lazy import TYPE_CHECKING
 from shellguard.wording import count
 
+if TYPE_CHECKING:
+    from shellguard.guard.machine.losses.look import Look
 
-def weigh_clone(look: Look, top: str, evidence: Evidence) -> None:
+
+def weigh_clone(look: "Look", top: str, evidence: Evidence) -> None:
     """Its `.git` goes. What a remote had at the last fetch is taken to be there still."""
     git, journal = look.survey.git(top), look.journals.get(top) or Journal()
     pushed = _pushed(look, journal, evidence)
@@ -29,7 +32,7 @@ def weigh_clone(look: Look, top: str, evidence: Evidence) -> None:
 
 
 def weigh_commits(
-    look: Look, top: str, revisions: list[str], branches: list[str], evidence: Evidence
+    look: "Look", top: str, revisions: list[str], branches: list[str], evidence: Evidence
 ) -> None:
     """Those that `revisions` select and no branch or tag leads to, once `branches` no longer do."""
     git, journal = look.survey.git(top), look.journals.get(top) or Journal()
@@ -47,6 +50,6 @@ def weigh_commits(
     evidence.has_gaps |= journal.has_new_commit
 
 
-def _pushed(look: Look, journal: Journal, evidence: Evidence) -> list[str]:
+def _pushed(look: "Look", journal: Journal, evidence: Evidence) -> list[str]:
     site = evidence.effects[0].site
     return [each for step, revisions in journal.pushed if look.can_count_on(step, site) for each in revisions]

@@ -12,7 +12,10 @@ from shellguard.guard.machine.commands import Command, Unknown
 from shellguard.guard.machine.losses.disk import is_within
 from shellguard.guard.machine.losses.evidence import Item
 from shellguard.guard.machine.losses.layout import Saving
-from shellguard.guard.machine.losses.look import Look
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.guard.machine.losses.look import Look
 
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # They make no uncommitted change and no untracked file, and leave HEAD where it is.
@@ -46,7 +49,7 @@ class Journal:
 class GitCommand:
     """Raises `Unknown` unless it is plain where it works."""
 
-    def __init__(self, look: Look, runs: Runs) -> None:
+    def __init__(self, look: "Look", runs: Runs) -> None:
         self.site = runs.site
         self.options = options = Invocation(runs.program, runs.arguments)
         command = Command(runs, look.place, None, False)
@@ -90,7 +93,7 @@ class GitCommand:
         )
 
 
-def note_git(look: Look, runs: Runs) -> None:
+def note_git(look: "Look", runs: Runs) -> None:
     """Raises `Unknown` if the files may be otherwise afterwards."""
     command = GitCommand(look, runs)
     if command.name in ("fetch", "pull") and command.options.has("--prune"):
@@ -107,7 +110,7 @@ def note_git(look: Look, runs: Runs) -> None:
         raise Unknown
 
 
-def _start(look: Look, command: GitCommand) -> None:
+def _start(look: "Look", command: GitCommand) -> None:
     if command.name == "init" or not command.operands:
         raise Unknown
     address, *named = command.operands
@@ -116,7 +119,7 @@ def _start(look: Look, command: GitCommand) -> None:
     look.clones.add(command.path(name))
 
 
-def _move(look: Look, command: GitCommand) -> None:
+def _move(look: "Look", command: GitCommand) -> None:
     """It fails if git tracks nothing there."""
     source, target = map(command.path, command.operands)
     if look.layout.is_folder(target):

@@ -12,6 +12,7 @@ from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.targets.client import Client
 from shellguard.guard.machine.targets.tool_files import ToolFiles
 
+_MAKE_A_LOCAL_CLUSTER = ("minikube", "kind", "k3d")  # and select it. They have no target themselves
 _LOADERS = ("source", ".", "eval")
 _GIVE_VARIABLES = ("aws-vault", "doppler", "railway", "dotenv", "env")  # to the command that they run
 
@@ -78,7 +79,7 @@ class _History:
             self._wrappers.insert(0, (client, paths))
         elif runs.program == "export":
             self._exported_files[:0] = self._spliced_file(command)
-        if operation and operation.impact == "select":
+        if (operation and operation.impact == "select") or runs.program in _MAKE_A_LOCAL_CLUSTER:
             self._selectors = (self.client(command, operation), *self._selectors)
 
     def _spliced_file(self, command: Command) -> list[str]:

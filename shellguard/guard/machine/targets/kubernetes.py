@@ -83,6 +83,8 @@ def _switch(client: Client) -> str:
         return client.option("--context") or client.option("--name")
     if client.is_call("eksctl utils write-kubeconfig"):
         return client.option("--cluster")
+    if any(map(client.is_call, ("minikube start", "kind create cluster", "k3d cluster create"))):
+        return "" if client.invocation.has("--keep-context") else client.invocation.program
     if client.is_call("oc login"):
         return _host(client.option("--server") or client.operand_after("oc login"))
     if cluster := client.operand_after("gcloud container clusters get-credentials"):
