@@ -16,6 +16,8 @@ SCRIPT_SECONDS = 20.0
 LOCAL_CODE_SECONDS = 0.2  # for all the aliases, functions and scripts that one paste leads to
 _JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is still judged
 
+_USUAL_DISK_SECONDS = 0.2
+_MOST_LOCAL_FACTOR = 6  # which leaves the paste itself a good part of its deadline
 _CAREFUL_STEPS = 1500  # in the place's code. Steps, not time, so that every process reads it alike
 _STEPS_BETWEEN_CLOCK_READS = 64
 _LONG_VALUE = 4096  # the clock bounds the sum of shorter ones
@@ -48,9 +50,9 @@ class ScriptTime:
 class _LocalTime:
     """Its clock runs only inside its `with` blocks."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: float) -> None:
         self.deadline = float("inf")
-        self._left = LOCAL_CODE_SECONDS
+        self._left = seconds
         self._depth = 0
 
     @property
@@ -77,15 +79,18 @@ class Budget:
         self._steps = 0
         self._depth = 0
         self._total_length = 0
-        self._local_time = _LocalTime()
+        self._local_time: _LocalTime | None = None
 
-    def local_code(self) -> "_LocalTime":
+    def local_code(self, seconds_allowed: float) -> "_LocalTime":
+        if self._local_time is None:
+            factor = min(max(seconds_allowed / _USUAL_DISK_SECONDS, 1), _MOST_LOCAL_FACTOR)
+            self._local_time = _LocalTime(LOCAL_CODE_SECONDS * factor)
         return self._local_time
 
     @property
     def must_hurry(self) -> bool:
         """In a long script, it is better to reach the end than to try each value of each variable."""
-        return self._steps > _CAREFUL_STEPS and self._local_time.is_running
+        return self._steps > _CAREFUL_STEPS and self._local_time is not None and self._local_time.is_running
 
     def step(self) -> None:
         self._steps += 1
@@ -102,7 +107,7 @@ class Budget:
         now = time.thread_time()
         if now > self._deadline:
             raise OutOfTime(f"reading it takes more than {self._seconds:g} seconds")
-        if now > self._local_time.deadline:
+        if self._local_time and now > self._local_time.deadline:
             raise OutOfLocalTime("that takes too long")
 
     def check_judging_clock(self) -> None:

@@ -34,6 +34,10 @@ class Disk:
     def modified(self, path: str) -> float | None:
         raise NotImplementedError
 
+    def seconds_allowed(self) -> float:
+        """For all its answers together. If that is more than usual, its code gets more time too."""
+        raise NotImplementedError
+
     def size(self, path: str) -> int:
         """Of a path whose kind is `file`."""
         raise NotImplementedError

@@ -12,7 +12,7 @@ from shellguard.analysis.text import Dialect, Shell
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.errors import ShellGuardError
 from shellguard.guard import PARANOID, RELAXED, STANDARD, THREAT_MODELS
-from shellguard.guard.machine import judge_here, with_targets
+from shellguard.guard.machine import LOOK_SECONDS, judge_here, with_targets
 from shellguard.guard.team.in_force import (
     Folder,
     NotInForce,
@@ -36,6 +36,7 @@ class Guard(NamedTuple):
     place: Place
     looks: bool = True  # at the place's files, aliases and targets; otherwise the text alone is judged
     may_lower: bool = True  # not if the verdict will still be relied on after the files may have changed
+    look_seconds: float = LOOK_SECONDS
 
     @classmethod
     def load(cls, place: Place | None = None, *, looks: bool = True, may_lower: bool = True) -> "Guard":
@@ -99,7 +100,9 @@ class Guard(NamedTuple):
     def _judged(self, text: str, dialect: Dialect) -> Verdict:
         """Nothing lets a caution through that may hit production."""
         if self.looks:
-            strict = judge_here(text, dialect, self.policies, self.place, may_lower=self.may_lower)
+            strict = judge_here(
+                text, dialect, self.policies, self.place, self.look_seconds, may_lower=self.may_lower
+            )
         else:
             strict = analyse(text, dialect, self.policies.judge_strictly).verdict
         eased = self._eased(strict)

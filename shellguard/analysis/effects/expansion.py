@@ -173,8 +173,13 @@ class Expander:
                     self._walker.scope.bind(ERREXIT, None)
                 return self._walker.walk(part.body, frame._replace(stdin=stdin))
 
+        start, printed = len(self._walker.effects), self._scope.branches_that_printed
         output = run(EMPTY if part.kind == ">" else frame.stdin)
         if part.kind == "$":
+            # What each branch of the place's code prints is one answer, and not a list: `main` or `master`.
+            has_answers = self._scope.branches_that_printed > printed and "\n" in output.text.rstrip("\n")
+            if has_answers and any(each.site.inside for each in self._walker.effects[start:]):
+                return output.with_text(HOLE)
             return output._replace(text=output.text.rstrip("\n"))
         return Value(self._walker.files.pipe(output, reader=run if part.kind == ">" else None))
 

@@ -215,7 +215,8 @@ class Local:
         inner = frame._replace(site=site, offset=None, follows_inside=True, hole_origins=())
         self._depth += 1
         try:
-            with self._walker.budget, self._walker.budget.local_code():
+            seconds = self.place.disk.seconds_allowed() if self.place.disk else 0
+            with self._walker.budget, self._walker.budget.local_code(seconds):
                 return action(inner)
         except OutOfTime:
             raise

@@ -47,6 +47,7 @@ class Scope:
         # The layers where a process starts, and whether it inherits the environment.
         self._processes: dict[int, bool] = {}
         self.has_choices = False
+        self.branches_that_printed = 0
         self._branches = [object()]
         self._watches: list[tuple[int, Names]] = []  # a layer, and the names looked for below it
 
@@ -181,6 +182,7 @@ class Scope:
             with self.subshell(), self.conditionally():
                 outputs.append(branch())
                 outcomes.append(self._layers[-1])
+        self.branches_that_printed += any(each.text for each in outputs)
         changed: dict[str, list[tuple[Binding, ...]]] = {}
         for outcome in outcomes:
             for name, bindings in outcome.items():

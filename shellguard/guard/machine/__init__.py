@@ -22,7 +22,8 @@ from shellguard.lazy import NamedTuple
 
 LOOK_VARIABLE = "SHELLGUARD_LOOK_SECONDS"
 # Of the 300 ms promised, the rest is for the analysis, and for a busy machine to hand back.
-_LOOK_SECONDS = 0.24
+LOOK_SECONDS = 0.2
+CARDS_LOOK_SECONDS = 0.12  # the card has had to start Python first
 _MOST_LOOK_SECONDS = 8.0  # a hook gives up after ten
 _UNHURRIED_SECONDS = 5.0  # where no prompt is waiting
 _DISKS_SHARE = 0.8
@@ -30,13 +31,15 @@ _TARGETS_SHARE = 0.6
 _LAST_SHARE = 0.15  # a look stops about this far from its deadline, to sum up
 
 
-def judge_here(text: str, dialect: Dialect, policies: Policies, place: Place, *, may_lower: bool) -> Verdict:
-    """With no level lowered by a policy yet."""
-    disk, start = LocalDisk(lambda: look_seconds(place) * _DISKS_SHARE), time.monotonic()
+def judge_here(
+    text: str, dialect: Dialect, policies: Policies, place: Place, seconds: float, *, may_lower: bool
+) -> Verdict:
+    """With no level lowered by a policy yet. The looks get these `seconds`, unless the user gives more."""
+    disk, start = LocalDisk(lambda: _allowed(seconds, place) * _DISKS_SHARE), time.monotonic()
     here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
     spent = time.monotonic() - start if here.basis.code else disk.waited
     alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
-    look = _look(here, policies, spent, may_lower=may_lower)
+    look = _look(here, policies, seconds, spent, may_lower=may_lower)
     return Verdict(
         look.findings
         if alone is here
@@ -57,7 +60,7 @@ class _Look(NamedTuple):
     spares_production: bool = True
 
 
-def _look(here: Analysis, policies: Policies, spent: float, *, may_lower: bool) -> _Look:
+def _look(here: Analysis, policies: Policies, seconds: float, spent: float, *, may_lower: bool) -> _Look:
     """At targets and files, in the time that scripts have left. Loading the code for it is not counted."""
     aims, touches_files = has_a_target(here.all_effects), any(map(_may_lose_files, here.all_effects))
     if not (aims or touches_files):
@@ -66,7 +69,7 @@ def _look(here: Analysis, policies: Policies, spent: float, *, may_lower: bool) 
         from shellguard.guard.machine.production import weigh_targets
     if touches_files:
         from shellguard.guard.machine.losses import weigh_losses
-    seconds = look_seconds(here.place)
+    seconds = _allowed(seconds, here.place)
     deadline = Deadline.after(max(seconds - spent, seconds * (1 - _DISKS_SHARE)))
     findings, spares_production, is_cut_short = here.findings, True, False
     if aims:
@@ -90,11 +93,11 @@ def with_targets(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
     return verdict._replace(findings=findings, may_hit_production=not spares_production)
 
 
-def look_seconds(place: Place) -> float:
+def _allowed(usual: float, place: Place) -> float:
     with suppress(ValueError):
         if (seconds := float(place.variables.get(LOOK_VARIABLE, ""))) > 0:
             return min(seconds, _MOST_LOOK_SECONDS)
-    return _LOOK_SECONDS
+    return usual
 
 
 def has_a_target(effects: Iterable[Effect]) -> bool:

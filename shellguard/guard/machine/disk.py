@@ -44,6 +44,9 @@ class LocalDisk(Disk):
         status = self._ask(os.stat, path)
         return status.st_mtime if isinstance(status, os.stat_result) else None
 
+    def seconds_allowed(self) -> float:
+        return self._seconds()
+
     def size(self, path: str) -> int:
         return int(self._ask(os.stat, path).st_size)
 

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
 TIMEOUT_SECONDS = 10
+OUT_OF_TIME = "There was no time to look at all that this paste points at."
 
 
 def check(args: "Namespace") -> str:
@@ -57,9 +58,12 @@ def check(args: "Namespace") -> str:
 
 def card(args: "Namespace") -> str:
     with _killed_if_hanging():
-        guard, verdict = _read_and_assess(args)
-        if not (verdict.stop or args.always):  # the hooks also come here when `check` gave no answer
+        guard, verdict = _read_and_assess(args, is_for_the_card=True)
+    # The hooks also come here when `check` gave no answer. If it said `stop`, it may have got further.
+    if not (verdict.stop or args.always):
+        if not verdict.is_cut_short:
             return "run"
+        verdict = verdict._replace(notices=(*verdict.notices, OUT_OF_TIME))
     as_bytes = verdict.analysis.text.encode(errors="surrogateescape")
     settled = as_bytes[: args.settled].decode(errors="surrogateescape")
     try:
@@ -151,11 +155,14 @@ def _read_text(args: "Namespace") -> tuple[Names, str]:
     return split_names(_read_input()) if args.names else (Names(), _read_input())
 
 
-def _read_and_assess(args: "Namespace") -> tuple["Guard", Verdict]:
+def _read_and_assess(args: "Namespace", *, is_for_the_card: bool = False) -> tuple["Guard", Verdict]:
     from shellguard.guard.assess import Guard
+    from shellguard.guard.machine import CARDS_LOOK_SECONDS
 
     names, text = _read_text(args)
     guard = Guard.load(Place.here()._replace(names=names), may_lower=args.names)
+    if is_for_the_card:
+        guard = guard._replace(look_seconds=CARDS_LOOK_SECONDS)
     return guard, guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
 
 

@@ -19,7 +19,6 @@ DROP = "dropdb shop\n"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(limits, "LOCAL_CODE_SECONDS", 1.5)
     return tmp_path
 
 

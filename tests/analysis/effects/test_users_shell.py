@@ -106,6 +106,12 @@ def test_a_tools_function_is_judged_by_the_subcommand_that_is_asked_for():
     assert levels == [Level.CLEAR, Level.DANGER]
 
 
+def test_a_function_that_prints_one_of_several_answers():
+    trunk = "trunk () { for b in main dev; do if has $b; then echo $b; return; fi; done; echo master; }"
+    names = {"aliases": {"gcm": "git checkout $(trunk)"}, "functions": {"trunk": trunk}}
+    assert judged("gcm", **names).findings == ()
+
+
 def test_functions_and_aliases_that_call_each_other():
     names = {"aliases": {"a": "b"}, "functions": {"b": "b () { c; b; }", "c": "c () { dropdb shop; }"}}
     assert [each.rule for each in judged("a", **names).findings] == ["destroys-data"]

@@ -103,6 +103,12 @@ def test_where_the_place_makes_a_difference_the_text_alone_is_one_more_reading(w
     assert walks == {DELETE: 2}
 
 
+def test_a_look_that_runs_out_of_time_does_not_wave_through_what_the_hint_stopped(walks, card, monkeypatch):
+    assert card("cp a.env .env", "") == "run"
+    monkeypatch.setenv("SHELLGUARD_LOOK_SECONDS", "1e-9")
+    assert card("cp a.env .env", "e").endswith("edit")
+
+
 def test_a_mangled_paste_and_its_repair_are_one_walk_each(walks, card):
     card(f"$ {DELETE}", "?qsf")
     assert walks == {f"$ {DELETE}": 1, DELETE: 1}
