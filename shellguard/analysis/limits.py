@@ -88,6 +88,10 @@ class Budget:
         return self._local_time
 
     @property
+    def local_seconds_left(self) -> float:
+        return self._local_time.deadline - time.thread_time() if self._local_time else LOCAL_CODE_SECONDS
+
+    @property
     def must_hurry(self) -> bool:
         """In a long script, it is better to reach the end than to try each value of each variable."""
         return self._steps > _CAREFUL_STEPS and self._local_time is not None and self._local_time.is_running

@@ -5,7 +5,6 @@ A path here is a word: it is absolute, starts with the home marker, or is relati
 
 import posixpath
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from shellguard.analysis.effects.paths import is_pattern, matches
@@ -249,7 +248,7 @@ class Project:
     @property
     def is_short_of_time(self) -> bool:
         """Inside `reading`."""
-        return self._budget.local_code().deadline - time.thread_time() < _SPARE_SECONDS
+        return self._budget.local_seconds_left < _SPARE_SECONDS
 
     def reading(self, file: Inside, action: Callable[[], Value]) -> Value:
         """Within the time that the place's code gets. A limit ends `action` with a note."""
