@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, product
-from math import prod
+from itertools import islice, pairwise, product
 
 from shellguard.analysis.effects.scope import ERREXIT, Frame
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, has_hole, join
-from shellguard.analysis.limits import Budget, check_word_count
+from shellguard.analysis.limits import MAX_WORDS, Budget, check_word_count
 from shellguard.analysis.syntax import parse_expansions
 from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.syntax.tree import Arithmetic, Array, Parameter, Part, Substitution, Text, Word
@@ -92,10 +91,8 @@ class Expander:
             and len(expanded) > 1
             and any(len(each) != 1 for each, _ in expanded)
         ):
-            check_word_count(prod(len(each) for each, _ in expanded))
-            yield from map(
-                join, product(*(each for each, _ in expanded))
-            )  # each item gets the text around it
+            # Each item gets the text around it. The caller refuses one word too many.
+            yield from map(join, islice(product(*(each for each, _ in expanded)), MAX_WORDS + 1))
             return
         field: list[Value] = []
         for pieces, quoted in expanded:

@@ -14,14 +14,14 @@ from shellguard.analysis.effects.values import HOME, Value, has_hole, join, show
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Inside, Runs, Unresolved, Writes
 from shellguard.analysis.limits import MAX_DATA_BYTES, LimitReached, OutOfLocalTime, OutOfTime
 from shellguard.analysis.place import Kind, Place, Unreadable
-from shellguard.lazy import TYPE_CHECKING, regex
+from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
-# In these, a relative path is judged by its full name: `rm -rf *` in the home folder deletes all of that.
-_TELLING_FOLDER = regex(
-    r"~$|~/\.|/$|/(?:etc|boot|s?bin|lib|lib64|dev|System|Library|usr/s?bin|usr/lib|var/lib)(?:/|$)|/(?:usr|var)$"
+_SYSTEM_FOLDERS = tuple(
+    f"/{name}/"
+    for name in "etc boot bin sbin lib lib64 dev System Library usr/bin usr/sbin usr/lib var/lib".split()
 )
 # They neither make nor remove a file, redirections aside.
 _INERT = frozenset(
@@ -49,7 +49,7 @@ class Local:
         self._depth = 0
         self._start = self._normal(place.folder) if self.is_on and place.folder else None
         self._homes_parent = f"{place.home}/".startswith(f"{place.folder}/")
-        self._spells_out = bool(self._start and (self._homes_parent or _TELLING_FOLDER.match(self._start)))
+        self._spells_out = bool(self._start and (self._homes_parent or _is_telling(self._start)))
 
     def applies(self, frame: Frame) -> bool:
         """Whether this runs here and now."""
@@ -123,7 +123,7 @@ class Local:
             settled = (whole[len(self._start) + 1 :] or ".") if is_below else whole
         elif self._spells_out or path.startswith(".."):
             whole = self._normal(posixpath.normpath(f"{self.place.folder}/{path}"))
-            if self._spells_out or _TELLING_FOLDER.match(whole.removesuffix("/*") or "/"):
+            if self._spells_out or _is_telling(whole.removesuffix("/*") or "/"):
                 settled = whole
         self.made_a_difference |= settled != path
         return settled
@@ -232,3 +232,8 @@ class Local:
     def _normal(self, absolute: str) -> str:
         word = self.as_word(absolute)
         return "~" + word[1:] if word.startswith(HOME) else word
+
+
+def _is_telling(folder: str) -> bool:
+    """There, a relative path is judged by its full name: `rm -rf *` can be the whole home folder."""
+    return folder in ("~", "/", "/usr", "/var") or f"{folder}/".startswith(("~/.", *_SYSTEM_FOLDERS))
