@@ -8,7 +8,6 @@ from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import (
     Value,
-    emptied,
     has_hole,
     hole_names,
     join,
@@ -31,6 +30,7 @@ _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
 
 def run_command(walker: "Walker", words: list[Value], frame: Frame) -> Value:
+    walker.local.note_unknown_code(words[0], frame)
     program = partial(run_program, walker, words, frame)
     return walker.definitions.call(words[0].text, words[1:], frame, program)
 
@@ -45,8 +45,6 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
         # `$PYTHON` is Python. Any other variable may be empty, as `$SUDO` often is.
         name = without_holes(name) or next((n.lower() for n in hole_names(name) if knows(n.lower())), "")
         if not name:
-            if emptied(first.text)[0]:  # not just a variable that the environment lacks
-                walker.local.note_unknown_code(frame, "a command")
             if all(each.text[:1] == "-" for each in arguments) and "PAGER" not in first.text:
                 walker.emit(RunsCode(frame.site, frame.stdin))  # it may well be an interpreter
             with walker.budget:

@@ -10,7 +10,16 @@ from collections.abc import Callable
 from shellguard.analysis.effects.paths import as_text, is_pattern
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.sensitive_paths import names_a_credential
-from shellguard.analysis.effects.values import HOME, Value, has_hole, join, shown, unknown, without_markers
+from shellguard.analysis.effects.values import (
+    HOLE,
+    HOME,
+    Value,
+    has_hole,
+    join,
+    shown,
+    unknown,
+    without_markers,
+)
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Inside, Runs, Unresolved, Writes
 from shellguard.analysis.limits import MAX_DATA_BYTES, LimitReached, OutOfLocalTime, OutOfTime
 from shellguard.analysis.place import Kind, Place, Unreadable
@@ -197,10 +206,14 @@ class Local:
         self.made_a_difference = True
         self._walker.emit(Unresolved(frame.site, what))
 
-    def note_unknown_code(self, frame: Frame, what: str) -> None:
-        """Only in a file. The functions of nvm and its like do this at every call."""
-        if (inside := frame.site.inside) and inside.kind == "file" and self.applies(frame):
-            self.unresolved(frame, f"runs {what} that only running {shown(inside.name)} would tell")
+    def note_unknown_code(self, code: Value, frame: Frame) -> None:
+        """If it is nothing but some program's output. A variable such as `$JAVACMD` is a program's path.
+
+        Only in a file: the functions of nvm and its like do this at every call.
+        """
+        inside = frame.site.inside
+        if inside and inside.kind == "file" and code.text == HOLE and not code.file and self.applies(frame):
+            self.unresolved(frame, f"runs a command that only running {shown(inside.name)} would tell")
 
     def walk(self, code: Inside, frame: Frame, text: str | None = None) -> Value:
         """Runs the place's code in the current shell. `text` is what to read, if more than `code.text`."""

@@ -18,7 +18,7 @@ from shellguard.analysis.effects.flow import Flow, negated
 from shellguard.analysis.effects.local import Local
 from shellguard.analysis.effects.scope import Frame, Scope
 from shellguard.analysis.effects.users_shell import UsersShell
-from shellguard.analysis.effects.values import EMPTY, Value, emptied, join, unknown, without_holes
+from shellguard.analysis.effects.values import EMPTY, Value, join, unknown, without_holes
 from shellguard.analysis.effects.variables import Parameters, as_assignment, assign
 from shellguard.analysis.effects.vocabulary import Conceals, Deletes, Effect, Holds, RunsCode, Unread
 from shellguard.analysis.limits import Budget, LimitReached, OutOfLocalTime, OutOfTime
@@ -94,8 +94,6 @@ class Walker:
             from_disk.append(walk_script(self, code.file, frame))
         elif code.known is None:
             self.flow.after_unknown_code()
-            if emptied(code.text)[0].strip() and not without_holes(code.text).strip():
-                self.local.note_unknown_code(frame, "code")
         if not without_holes(code.text).strip():
             return from_disk[0].with_origins(*code.origins) if from_disk else code
         found_at = self._text.find(code.text.rstrip("\n"), *(code.span or frame.site.span))

@@ -185,7 +185,7 @@ def overwrites_file(effect: Writes) -> str | None:
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     in_place=True,
     consequence=_NO_UNDO,
-    advice="Commit or copy what you want to keep first.",
+    advice="Copy what you want to keep first, or commit it if it belongs in git.",
     fires=["rm -rf billing", "find . -name '*.env' -delete", "cp .env.example .env", "echo A=1 > .env"],
     quiet=["rm -rf dist docs debug.log", "cp .env .env.bak && cp .env.example .env", "rm notes.txt"],
 )

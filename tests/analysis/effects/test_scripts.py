@@ -231,9 +231,9 @@ def test_what_cannot_be_read_is_a_note_that_says_why(set_up, reason, text):
     assert (finding.level, finding.message) == (Level.NOTE, f"runs run.sh, which was not read: {reason}")
 
 
-@pytest.mark.parametrize("line", ['"$(pick)" --all', 'eval "$(settings)"', "tool=$(pick); $tool"])
+@pytest.mark.parametrize("line", ['"$(pick)" --all', 'eval "$(settings)"'])
 def test_so_is_a_command_that_only_running_would_tell(line):
-    write({"run.sh": f"{line}\n$SUDO true\n"})
+    write({"run.sh": f"{line}\n$SUDO true\njava=$(locate java); exec $java\n"})
     (finding,) = judged("./run.sh").findings
     assert (finding.rule, finding.through) == ("script-not-read", (f"run.sh, line 1: {line}",))
 

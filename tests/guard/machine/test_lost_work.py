@@ -54,7 +54,9 @@ def test_what_is_found_is_what_git_takes(line):
 def test_a_clean_tree_gets_a_hint():
     write({"untracked.py": "x"})
     Path("src/a.py").unlink()
-    assert messages("git reset --hard") == ["discards your uncommitted changes, but nothing would be lost"]
+    assert messages("git reset --hard") == [
+        "nothing would be lost, though it discards your uncommitted changes"
+    ]
     assert level("git reset --hard") == level("git fetch && git checkout -- .") == "note"
     write({"app.py": "changed\n"})
     assert messages("git reset --hard") == ["discards your uncommitted changes: app.py"]

@@ -127,7 +127,7 @@ def test_a_write_goes_through_a_link_and_a_move_does_not():
 
 def test_the_users_own_settings():
     text = "echo '[user]' > ~/.gitconfig"
-    assert messages(text) == ["overwrites ~/.gitconfig, but nothing would be lost"]
+    assert messages(text) == ["nothing would be lost, though it overwrites ~/.gitconfig"]
     write({"~/.gitconfig": "[core]\n", "~/.config/app/theme": "x"})
     assert messages(text) == ["overwrites ~/.gitconfig, which has no copy"]
     assert level("date > ~/.config/app/theme") == "caution"

@@ -113,7 +113,9 @@ def pwd(call: Call) -> Value:
 
 def evaluate(call: Call) -> Value:
     arguments = call.arguments[1:] if call.words[:1] == ["--"] else call.arguments
-    return call.walker.run_code(join(arguments, " "), call.frame)
+    code = join(arguments, " ")
+    call.walker.local.note_unknown_code(code, call.frame)
+    return call.walker.run_code(code, call.frame)
 
 
 def source(call: Call) -> Value:

@@ -116,7 +116,7 @@ class _Weigher:
         if may_lower and not lost:
             return finding._replace(
                 level=Level.NOTE,
-                message=f"{finding.message}, but nothing would be lost",
+                message=f"nothing would be lost, though it {finding.message}",  # a hint may cut its end
                 consequence=NOTHING_LOST,
                 advice="The files are looked at again when you press Enter.",
             )
@@ -151,7 +151,7 @@ class _Weigher:
         effect = evidence.effects[0]
         if not (evidence.failure and isinstance(effect, Deletes) and effect.recursive):
             return False
-        return not has_hole(effect.path[:1]) and not _is_routine_by_name(effect.path, self._folder)
+        return not has_hole(effect.path) and not _is_routine_by_name(effect.path, self._folder)
 
     def _may_be_lowered(self, finding: Finding) -> bool:
         setter = self._policies.level_setter(finding.rule)
