@@ -43,10 +43,31 @@ def run_and_exit() -> None:
     is_a_check = sys.argv[1:2] == ["check"] or sys.argv[1:3] == ["hook", "check"]
     if is_a_check or sys.argv[1:2] in (["hook"], ["run"]):
         gc.set_threshold(100_000)  # loading leaves next to no garbage
-    status = main()
+    status = _check_and_hand_over() if sys.argv[1:2] == ["check"] else main()
     if is_a_check:  # its output is flushed, and it leaves no file open
         os._exit(status)
     sys.exit(status)
+
+
+def _check_and_hand_over() -> int:
+    """A look that is stuck in a hung file system must not keep the caller waiting."""
+    from shellguard.guard.machine.deadline import BEFORE_THE_FIRST_THREAD
+
+    to_parent: list[int] = []
+
+    def fork() -> None:
+        from shellguard.hooks.shell.relay import become_a_child
+
+        to_parent.append(become_a_child())
+
+    BEFORE_THE_FIRST_THREAD.append(fork)
+    status = main()
+    if to_parent:
+        from shellguard.hooks.shell.relay import hand_over
+
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        hand_over(to_parent[0], status)
+    return status
 
 
 def main() -> int:

@@ -4,7 +4,7 @@ import posixpath
 
 from shellguard.analysis.effects.scope import SOURCED, Frame
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
-from shellguard.analysis.effects.values import Value, shown, unknown
+from shellguard.analysis.effects.values import Value, join, shown, unknown
 from shellguard.analysis.effects.vocabulary import Inside
 from shellguard.analysis.limits import MAX_SCRIPT_BYTES
 from shellguard.lazy import TYPE_CHECKING
@@ -43,7 +43,16 @@ def walk_script(walker: "Walker", path: str, frame: Frame) -> Value:
         if is_started or frame.dialect.shell == "zsh":
             scope.set("0", own_name)
         dialect = frame.dialect._replace(comments=True)
-        return local.walk(Inside("file", path, text), frame._replace(dialect=dialect))
+        earlier = len(walker.at_end_of_script)
+
+        def walk(inner: Frame) -> Value:
+            output = join(walker.walk_text(text, inner))
+            traps, walker.at_end_of_script[earlier:] = walker.at_end_of_script[earlier:], []
+            for trap in traps:
+                trap()
+            return output
+
+        return local.within(Inside("file", path, text), frame._replace(dialect=dialect), walk)
 
 
 def _is_routine(walker: "Walker", path: str, frame: Frame) -> bool:

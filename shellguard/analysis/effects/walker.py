@@ -51,6 +51,7 @@ class Walker:
         self.shell = UsersShell(self)
         self.repeats = Repeats(self)
         self.effects: list[Effect] = []
+        self.at_end_of_script: list[Callable[[], None]] = []
         self.previous: Node | None = None  # the step whose status `$?` holds
         self._branches = Branches(self)
         self._text = text

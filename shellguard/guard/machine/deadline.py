@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 
+# Called once each. A program that must be able to end can fork here, and spare most checks the cost of that.
+BEFORE_THE_FIRST_THREAD: list[Callable[[], object]] = []
+
+
 class Deadline(NamedTuple):
     end: float
     clock: Callable[[], float]
@@ -38,6 +42,8 @@ def best_by(deadline: Deadline, drafts: "Iterator[Result]") -> "Result | None":
 
     It runs on a thread that can be left behind: a call into a hung file system cannot be interrupted.
     """
+    while BEFORE_THE_FIRST_THREAD:
+        BEFORE_THE_FIRST_THREAD.pop()()
     latest: list[Result | None] = [None]
     running = _thread.allocate_lock()
 

@@ -20,7 +20,16 @@ _RELAYED = (*ENDING_SIGNALS, signal.SIGALRM)
 
 @contextmanager
 def in_a_child() -> Iterator[None]:
-    """The caller goes on as the child. The parent never returns."""
+    writing, status = become_a_child(), 1
+    try:
+        yield
+        status = 0
+    finally:
+        hand_over(writing, status)
+
+
+def become_a_child() -> int:
+    """The caller goes on as the child, with a descriptor for `hand_over`. The parent never returns."""
     reading, writing = os.pipe()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, there would be no status to wait for
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _RELAYED)  # until each side is ready for them
@@ -34,15 +43,15 @@ def in_a_child() -> Iterator[None]:
     os.close(reading)
     signal.signal(signal.SIGINT, _interrupt_once)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    status = 1
-    try:
-        yield
-        status = 0
-    finally:
-        if _thread._count():
-            sys.stdout.flush()
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            os.write(writing, bytes([status]))
+    return writing
+
+
+def hand_over(writing: int, status: int) -> None:
+    """Lets the parent end with this status, if a thread may keep us from ending."""
+    if _thread._count():
+        sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.write(writing, bytes([status]))
 
 
 def _send(child: int, number: int) -> None:

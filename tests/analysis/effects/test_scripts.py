@@ -172,6 +172,7 @@ def test_the_arguments_choose_the_branches_that_bash_takes(script, arguments):
         ("cd nowhere; [ -f run.sh ] && dropdb shop", "sh run.sh"),
         ("[ " + "! " * 5000 + "a ] && dropdb shop", "sh run.sh"),
         ("dropdb shop\nexit\n\0archive", "sh run.sh"),
+        ("trap tidy EXIT\ntidy() { dropdb shop; }\nexit 0", "sh run.sh"),
         ("trap 'exit 1' INT; dropdb shop", "sh run.sh"),
         ("trap 'dropdb shop' EXIT; exit", "sh run.sh"),
         ("n=0; n=$((n + 1)); [ $n -eq 0 ] || dropdb shop", "sh run.sh"),

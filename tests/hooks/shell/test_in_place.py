@@ -142,3 +142,12 @@ def test_a_look_that_is_stuck_for_good_keeps_neither_the_shell_nor_the_resident_
     for _ in range(4):  # more than it serves at a time
         paste_and_reject()
     assert shell.processes_started == cold_checks + 4  # the cards
+
+
+def test_nor_does_it_keep_whoever_runs_check_waiting(hung, home):
+    enter = [required("nsenter"), f"--target={hung.pid}", "-U", "-m", "--preserve-credentials"]
+    check = ["env", f"--chdir={home}", sys.executable, "-m", "shellguard", "check", "rm -rf ../hung/work"]
+    environment = os.environ | {"SHELLGUARD_LOOK_SECONDS": "0.2"}
+    done = subprocess.run([*enter, *check], env=environment, capture_output=True, timeout=60, check=False)
+    assert select.select([hung.stdout], [], [], 0)[0]
+    assert (done.returncode, done.stderr) == (1, b"") and b"no time" in done.stdout

@@ -18,6 +18,7 @@ from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import Change, Sets
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.shells import errexit_in
+from shellguard.analysis.programs.spec import knows
 
 
 def silent(call: Call) -> Value:
@@ -129,12 +130,23 @@ def source(call: Call) -> Value:
 def trap(call: Call) -> Value:
     operands = call.options.operands
     if len(operands) > 1:
-        # By the time that it runs, any variable may hold something else.
-        with call.walker.scope.subshell(), call.walker.scope.conditionally(), call.walker.flow.doubt():
-            call.walker.run_code(operands[0], call.frame)
+        _spring(call, operands[0])
+        name = operands[0].text.partition(" ")[0]
+        if call.site.inside and not knows(name) and None in call.walker.scope.bindings(f"{name}()"):
+            call.walker.at_end_of_script.append(
+                lambda: _spring(call, operands[0])
+            )  # it may be defined by then
         if "ERR" in call.words[1:] and "exit" in operands[0].text.replace(";", " ").split():
             call.walker.scope.set(ERREXIT)
     return EMPTY
+
+
+def _spring(call: Call, code: Value) -> None:
+    """By the time that a trap runs, any variable may hold something else."""
+    scope = call.walker.scope
+    with scope.subshell(), scope.conditionally(), call.walker.flow.doubt():
+        call.walker.flow.land("exit")
+        call.walker.run_code(code, call.frame)
 
 
 def command(call: Call) -> Value | None:
