@@ -14,7 +14,7 @@ __shellguard_define() {
 # Adds the aliases and functions that the text names, then those that they name, and so on.
 __shellguard_follow_words() {
     # shellcheck disable=SC2141
-    local LC_ALL=C IFS=$' \t\n\r;&|()<>"\'`\\=*?[]' count=0 depth word
+    local LC_ALL=C IFS=$' \t\n\r;(&)|<>"\'`\\=*?[]' count=0 depth word
     local -a text next entry
     local -A __shellguard_seen
     text=$1
@@ -111,7 +111,7 @@ __shellguard_uncover() {
 
 __shellguard_add_variable() {
     local __shellguard_items="$1[@]"
-    [[ ! -R $1 ]] || return 0
+    ! builtin test -R "$1" || return 0 # in [[, bash 3.2 could not parse it
     if [[ ! ${!__shellguard_items+set} ]]; then
         __shellguard_add 28000 unset "$1" || :
     elif [[ ${!1+set} ]]; then # which leaves out the arrays that do not count from 0

@@ -89,7 +89,7 @@ def test_abbreviations_in_a_burst_expand_as_they_do_when_typed(start):
     shell.wait_for_file("one")
     assert shell.files == ["1", "3", "one", "xy"]
     assert {"true; and touch 1", "true; touch 3", "touch xy"} <= {
-        *map(str.strip, (shell.home / "seen").read_text().splitlines())
+        *map(str.strip, (shell.home / "seen").read_text().replace("\0", "\n").splitlines())
     }
 
 

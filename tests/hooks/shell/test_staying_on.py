@@ -91,7 +91,7 @@ def test_too_old_a_bash_says_so_once_and_is_left_alone(start):
 
 def test_the_bash_hook_has_none_of_the_grammar_that_came_after_3_2():
     code = re.sub(r"(?m)(^|\s)# .*", "", hook_for("bash"))
-    assert not re.findall(r";;?&|\|&|&>>|\bcoproc\b|\[\[ -[vR] |\s\{\w+\}[<>]|\$\(\s*case\b", code)
+    assert not re.findall(r";;?&|\|&|&>>|\bcoproc\b|\[\[ (?:! )?-[vR] |\s\{\w+\}[<>]|\$\(\s*case\b", code)
 
 
 @pytest.mark.parametrize("guard", ["pastes", "all"])

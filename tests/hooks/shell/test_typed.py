@@ -124,7 +124,9 @@ def test_an_answer_to_a_question_never_reaches_the_checker(start, name, guard):
     shell = start(guard=guard)
     shell.replace_checker("cat >> ~/seen; echo pass")
     for number, question in enumerate(QUESTIONS[name]):
-        shell.paste(f"{question}; touch $word", then=ENTER)  # pasted, so that the keys are borrowed
+        # Pasted, so that the keys are borrowed. A later paste that names the variable would get its value.
+        forget = "set -e word" if name == "fish" else "unset word"
+        shell.paste(f"{question}; touch $word; {forget}", then=ENTER)
         shell.wait_until(lambda: shell.text.endswith("\nsecret:"), "the question")
         if number == 0:  # a line editor, which asks for the markers
             shell.paste("hunter0", then=ENTER)
