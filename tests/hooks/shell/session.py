@@ -21,7 +21,7 @@ COULD_NOT_CHECK = "could not check this line"
 
 _SECONDS_BETWEEN_KEYS = 0.008
 _SECONDS_FOR_AN_ECHO = 5  # after Ctrl-C in a macro, readline shows one key only when the next comes
-_HINT_BELOW = re.compile(r"\n(repair|note|caution|danger)  .*\Z")
+_HINT_BELOW = re.compile(r"\n(repair|notice|clear|note|caution|danger)  .*\Z")
 _SHELLGUARD = f"{shlex.quote(sys.executable)} -m shellguard"
 _RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 _PROMPTS = {
