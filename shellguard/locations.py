@@ -101,3 +101,7 @@ def stable_prefix() -> str:
 
 def stable_executable() -> str:
     return sys.executable.replace(sys.prefix, stable_prefix(), 1)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")

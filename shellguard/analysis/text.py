@@ -19,6 +19,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def touches(self, other: "Span") -> bool:
+        return self.start <= other.end and other.start <= self.end
+
 
 class Edit(NamedTuple):
     span: Span

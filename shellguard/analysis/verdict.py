@@ -144,9 +144,7 @@ class Verdict(NamedTuple):
         own = [(each.rule, mark) for each in self.analysis.findings for mark in each.marks]
 
         def is_own(rule: str, mark: Span) -> bool:
-            return any(
-                rule == other and mark.start <= end and start <= mark.end for other, (start, end) in own
-            )
+            return any(rule == other and mark.touches(span) for other, span in own)
 
         stops = self.stopping_findings
         return [each for each in stops if each.through or not all(is_own(each.rule, at) for at in each.marks)]

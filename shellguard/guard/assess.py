@@ -168,11 +168,9 @@ class Guard(NamedTuple):
         return tuple(dict.fromkeys(notices))
 
 
-def assess(
-    text: str, shell: Shell, *, comments: bool = True, typed: bool = False, place: Place | None = None
-) -> Verdict:
-    """In this process's place, or the one given, under the files as they are now."""
-    return Guard.load(place).assess(text, shell, comments=comments, typed=typed)
+def assess(text: str, shell: Shell, *, comments: bool = True, typed: bool = False) -> Verdict:
+    """In this process's place, under the files as they are now."""
+    return Guard.load().assess(text, shell, comments=comments, typed=typed)
 
 
 def _waves_a_caution_through(eased: Verdict, strict: Verdict) -> bool:

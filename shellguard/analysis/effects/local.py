@@ -57,8 +57,8 @@ class Local:
         self._may_have_removed_files = False
         self._depth = 0
         self._start = self._normal(place.folder) if self.is_on and place.folder else None
-        self._homes_parent = f"{place.home}/".startswith(f"{place.folder}/")
-        self._spells_out = bool(self._start and (self._homes_parent or _is_telling(self._start)))
+        holds_home = f"{place.home}/".startswith(f"{place.folder}/")
+        self._spells_out = bool(self._start and (holds_home or _is_telling(self._start)))
 
     def applies(self, frame: Frame) -> bool:
         """Whether this runs here and now."""

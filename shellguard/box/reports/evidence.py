@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.values import without_markers
+from shellguard.locations import is_within
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Connection, DecoyLeak, DecoyRead, FileChange, Process, Unobserved
 
@@ -161,10 +162,6 @@ class Evidence:
 def diff_lines(change: FileChange, sign: str) -> list[str]:
     """Those that were added, for `+`, or taken out, for `-`."""
     return [line[1:] for line in (change.diff or "").split("\n") if line.startswith(sign)]
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def any_starts_with(start: str, in_order: Sequence[str]) -> bool:

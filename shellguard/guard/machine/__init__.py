@@ -164,4 +164,4 @@ def _with_the_texts_own(
 
 
 def _overlaps(span: Span, finding: Finding) -> bool:
-    return any(span.start <= mark.end and mark.start <= span.end for mark in finding.marks)
+    return any(map(span.touches, finding.marks))

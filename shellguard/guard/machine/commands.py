@@ -5,14 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.paths import as_text, is_pattern
 from shellguard.analysis.effects.values import HOLE, HOME, has_hole, hole, hole_names
-from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Installs, Runs, Site
+from shellguard.analysis.effects.vocabulary import Effect, Runs
 from shellguard.analysis.place import Place
-from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.deadline import Deadline
-from shellguard.lazy import NamedTuple, regex
-
-# In characters. Each command looks back over those before it, which would not end in time for more.
-LONGEST_PASTE = 64_000
+from shellguard.lazy import regex
 
 # Reading a text alone, the analyser takes `${NAME:-x}` for x and `${NAME%x}` for $NAME, and gives a few
 # variables their usual values.
@@ -25,12 +21,9 @@ class Unknown(Exception):
 
 
 class Command:
-    def __init__(
-        self, runs: Runs, place: Place, previous: "Command | None", is_doubtful: bool, reading: int = -1
-    ) -> None:
+    def __init__(self, runs: Runs, place: Place, is_doubtful: bool, reading: int = -1) -> None:
         self.runs = runs
         self.place = place
-        self.previous = previous
         self.is_doubtful = is_doubtful  # its words may not be what the analyser took them for
         self._reading = reading  # which of a variable's values counts. The last is that if every branch ran
 
@@ -38,27 +31,11 @@ class Command:
     def readings(self) -> "list[Command]":
         """In each environment that it may have."""
         others = range(max((len(each.values) for each in self.runs.variables), default=1) - 1)
-        return [self, *(Command(self.runs, self.place, self.previous, self.is_doubtful, at) for at in others)]
-
-    @property
-    def program(self) -> str:
-        return self.runs.program.lower()
-
-    @property
-    def earlier(self) -> "Iterator[Command]":
-        """The latest first."""
-        command = self.previous
-        while command:
-            yield command
-            command = command.previous
+        return [self, *(Command(self.runs, self.place, self.is_doubtful, at) for at in others)]
 
     @property
     def folder(self) -> str:
         return self.from_the_start(as_text(self.runs.folder))
-
-    @property
-    def invocation(self) -> Invocation:
-        return Invocation(self.runs.program, self.runs.arguments)
 
     def exported(self, name: str) -> str:
         """From its environment. What the paste set may have holes."""
@@ -110,25 +87,11 @@ def _is_misread(text: str, place: Place) -> bool:
     return bool(any(name in place.variables for name in guessed) or _OTHER_HOME.search(text))
 
 
-class Step(NamedTuple):
-    effect: Deletes | Changes | Installs | Runs  # the last for a team's own rules
-    command: Command
-
-
-def steps_in(text: str, effects: Sequence[Effect], place: Place, deadline: Deadline) -> Iterator[Step]:
-    """Raises `TimeoutError` at the deadline: part of a paste would give totals that pass for the whole."""
+def commands_in(text: str, effects: Sequence[Effect], place: Place, deadline: Deadline) -> Iterator[Command]:
+    """Raises `TimeoutError` at the deadline: part of a paste must not pass for the whole."""
     misread = _is_misread(text, place)
-    commands: dict[Site, Command] = {}
-    latest = None
     for effect in effects:
-        if not deadline.left:
-            raise TimeoutError
+        deadline.check()
         site = effect.site
-        if site.remote or site.later:
-            continue
-        if isinstance(effect, Runs):
-            is_doubtful = misread and any(sign in text[slice(*site.span)] for sign in "$~")
-            latest = commands[site] = Command(effect, place, latest, is_doubtful)
-            yield Step(effect, latest)
-        elif isinstance(effect, Deletes | Changes | Installs) and site in commands:
-            yield Step(effect, commands[site])
+        if isinstance(effect, Runs) and not (site.remote or site.later):
+            yield Command(effect, place, misread and any(sign in text[slice(*site.span)] for sign in "$~"))

@@ -5,8 +5,8 @@ import os
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES, secret_in
 from shellguard.analysis.place import Place
 from shellguard.analysis.rules.stakes import SETTINGS
-from shellguard.guard.machine.losses.disk import is_within
 from shellguard.lazy import Literal
+from shellguard.locations import is_within
 
 
 def _folders(names: str) -> tuple[str, ...]:

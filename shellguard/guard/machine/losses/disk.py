@@ -6,10 +6,6 @@ from collections.abc import Iterator
 from io import BufferedReader
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
 def name_in(folder: str, path: str) -> str:
     return path[len(folder) :].lstrip("/")
 

@@ -9,10 +9,10 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.commands import Command, Unknown
-from shellguard.guard.machine.losses.disk import is_within
 from shellguard.guard.machine.losses.evidence import Item
 from shellguard.guard.machine.losses.layout import Saving
 from shellguard.lazy import TYPE_CHECKING
+from shellguard.locations import is_within
 
 if TYPE_CHECKING:
     from shellguard.guard.machine.losses.look import Look
@@ -52,7 +52,7 @@ class GitCommand:
     def __init__(self, look: "Look", runs: Runs) -> None:
         self.site = runs.site
         self.options = options = Invocation(runs.program, runs.arguments)
-        command = Command(runs, look.place, None, False)
+        command = Command(runs, look.place, is_doubtful=False)
         is_elsewhere = options.globals.has("--git-dir --work-tree") or any(
             map(command.exported, _OTHER_REPOSITORY)
         )

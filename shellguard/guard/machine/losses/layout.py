@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from shellguard.analysis.effects.vocabulary import Site
-from shellguard.guard.machine.losses.disk import is_within
 from shellguard.lazy import NamedTuple
+from shellguard.locations import is_within
 
 
 class Saving(NamedTuple):

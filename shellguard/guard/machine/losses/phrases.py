@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from shellguard.analysis.effects.vocabulary import Deletes, Loses
 from shellguard.analysis.place import Place
 from shellguard.analysis.rules.wipes import describe_delete
-from shellguard.guard.machine.losses.disk import is_within
 from shellguard.guard.machine.losses.evidence import Evidence, Item, Standing
+from shellguard.locations import is_within
 from shellguard.wording import count, listed, quoted
 
 _MOST_IN_A_MESSAGE = 3

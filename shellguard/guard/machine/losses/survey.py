@@ -11,18 +11,11 @@ from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, working_tree
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.areas import Areas
-from shellguard.guard.machine.losses.disk import (
-    has_content,
-    is_folder,
-    is_within,
-    mode,
-    name_in,
-    paths_in,
-    size_of,
-)
+from shellguard.guard.machine.losses.disk import has_content, is_folder, mode, name_in, paths_in, size_of
 from shellguard.guard.machine.losses.evidence import Item, Standing
 from shellguard.guard.machine.losses.index import Index, is_object
 from shellguard.guard.machine.processes import Processes
+from shellguard.locations import is_within
 
 _MOST_PATHSPECS = 20
 _SMALL_INDEX = 500_000  # bytes, or about 5,000 files

@@ -48,7 +48,7 @@ def aims_of(
             Assigned(name, (value,), is_exported=True) for name, equals, value in given if equals
         )
         runs = runs._replace(variables=runs.variables + variables)
-        command = Command(runs, client.command.place, None, client.command.is_doubtful)
+        command = Command(runs, client.command.place, client.command.is_doubtful)
         own = _aim(each, Client(command, invocation, each.row, client.files), text, patterns)
         counts = own if own.is_production or outer.is_local else outer
         yield each, counts._replace(is_known=own.is_known and outer.is_known)

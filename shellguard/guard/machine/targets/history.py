@@ -7,7 +7,7 @@ from shellguard.analysis.effects.vocabulary import Effect, Reads, Runs, RunsCode
 from shellguard.analysis.programs.impact import Operation, operations_in
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.verdict import Analysis
-from shellguard.guard.machine.commands import Command, steps_in
+from shellguard.guard.machine.commands import Command, commands_in
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.targets.client import Client
 from shellguard.guard.machine.targets.tool_files import ToolFiles
@@ -22,7 +22,7 @@ def changes_in(
 ) -> Iterator[tuple[Operation, Client]]:
     """Each operation that changes its target. Ask a client before taking the next, as `files` moves on."""
     operations = {id(each.runs): each for each in operations_in(effects)}
-    commands = {id(step.effect): step.command for step in steps_in(text, effects, analysis.place, deadline)}
+    commands = {id(each.runs): each for each in commands_in(text, effects, analysis.place, deadline)}
     history = _History(analysis, files)
     for effect in effects:
         if effect.site.remote or effect.site.later:
