@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from queue import SimpleQueue
+from typing import Protocol
 
 from shellguard.errors import ShellGuardError
 from shellguard.files import SettingsError
@@ -45,6 +46,17 @@ class OwnNotice(Notice):
 Lines = Generator[bytes | OwnNotice, None, None]
 
 
+class ProjectSource(Protocol):
+    """Where a job's project comes from."""
+
+    @property
+    def top(self) -> str | None:
+        """Its real folder on this machine, which `local` may overlay. None if it came from a client."""
+
+    def archive(self, *, whole: bool) -> Iterator[bytes]:
+        """A gzipped tar, in pieces, as `Receiving` asks. Raises `ShellGuardError`."""
+
+
 class Runner(ABC):
     name: str
     remote: bool  # whether the text leaves this process for one that somebody else may own
@@ -53,7 +65,12 @@ class Runner(ABC):
     advice: str | None = None  # one line on how to get a stronger boundary
 
     def run(
-        self, job: Job, *, send_secrets: bool = False, inputs: Inputs | None = None
+        self,
+        job: Job,
+        *,
+        send_secrets: bool = False,
+        inputs: Inputs | None = None,
+        project: ProjectSource | None = None,
     ) -> Generator[Event, None, None]:
         """Yield events up to `Ended`, or raise `RunnerError`. Closing the generator destroys the box."""
         try:

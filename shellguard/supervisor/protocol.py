@@ -28,6 +28,11 @@ MAX_FILES = 5000  # sent with a job, or brought back from it
 MAX_FILE_BYTES = 16 * MIB  # all of them together, each way
 MAX_PATH_BYTES = 1024
 MAX_JOB_BYTES = 32 * MIB
+MAX_PROJECT_BYTES, MAX_PROJECT_FILES = 512 * MIB, 200_000  # of a copy of a project, unpacked
+MAX_CHANGED_BYTES, MAX_CHANGED_FILES = 256 * MIB, 100_000  # brought back from a project
+MAX_REBUILT_BYTES, MAX_REBUILT_FILES = 64 * MIB, 10_000  # and from its rebuildable folders besides
+PROJECTS_FOLDER = "/work"  # apart from the box's home
+KINDS = ("file", "folder", "link", "special", "absent")
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")  # where a box's own programs are
 PINNED_FOLDER = ".cache/downloads"  # in the box's home, by a name that tells a script nothing of where it is
 
@@ -59,6 +64,21 @@ class Keys(NamedTuple):
     data: bytes
 
 
+class Upload(NamedTuple):
+    """An input, after `Receiving`: more of the project's archive, a gzipped tar. An empty one ends it."""
+
+    data: bytes
+
+
+class Project(NamedTuple):
+    """The paste starts in a copy of a project, and the changes to that come back."""
+
+    name: str  # of its folder in the box
+    start: str = ""  # the paste's folder, from its top
+    umask: int = 0o022
+    rebuildable: tuple[str, ...] = ()  # names of folders whose changes come last, and only if they are few
+
+
 class Job(NamedTuple):
     text: str
     shell: str = "bash"
@@ -67,6 +87,7 @@ class Job(NamedTuple):
     files: tuple[File, ...] = ()
     get: tuple[str, ...] = ()  # files and folders to bring back, from the box's home
     terminal: Size | None = None  # without one, the paste's input is closed
+    project: Project | None = None
 
     @property
     def script(self) -> bytes:
@@ -127,6 +148,13 @@ class Policy(NamedTuple):
     # The supervisor's machine is itself a container or a VM that serves this run alone. So its root can
     # be the box's and, where no box can be built in it, the paste can run in it as an ordinary user.
     disposable: bool = False
+    project: str | None = None  # a folder on the supervisor's machine, which a job's project may overlay
+
+
+class Receiving(NamedTuple):
+    """The project's archive is awaited, before `Started`."""
+
+    whole: bool  # otherwise the policy's folder shows through, and the archive has only what must differ
 
 
 class Started(NamedTuple):
@@ -137,6 +165,7 @@ class Started(NamedTuple):
     home: str | None = None
     network: str = NONE  # the reach that it got
     observes: tuple[str, ...] = ()  # those OBSERVABLES for which no event means that nothing happened
+    project: str | None = None  # where it is in the box
 
 
 class Output(NamedTuple):
@@ -235,6 +264,40 @@ class Returned(NamedTuple):
     executable: bool = False
 
 
+class Changed(NamedTuple):
+    """What a path of the project is at the run's end, if not what it was. A folder comes before its entries.
+
+    Nothing is said of what was below a path that is no longer a folder.
+    """
+
+    path: str  # from the project's top
+    kind: str  # one of KINDS
+    mode: int = 0
+    size: int = 0  # of a file. That many bytes follow, as `Content`
+    target: str | None = None  # of a link
+    existed: bool = False  # as anything, at the start
+    same_content: bool = False  # only a file's mode has changed, so no content follows
+
+
+class Content(NamedTuple):
+    """More of the last `Changed` file."""
+
+    data: bytes
+
+
+class LeftOut(NamedTuple):
+    """A rebuildable folder of the project has changes that are not brought back, and no `Changed` for any."""
+
+    path: str
+
+
+class ChangesEnd(NamedTuple):
+    """Without this, or with a `problem`, the project's changes are not all there and cannot be applied."""
+
+    changes: int  # the number of `Changed` events
+    problem: str | None = None
+
+
 class Ended(NamedTuple):
     """The last event of a run. The box is gone."""
 
@@ -249,11 +312,12 @@ class Failed(NamedTuple):
     message: str
 
 
-Input = Keys | Size
+Input = Keys | Size | Upload
 Observation = (
     Process | Exited | FileChange | Rewritten | WriteFailed | Connection | DecoyRead | DecoyLeak | Unobserved
 )
-Event = Started | Output | Notice | Alive | Observation | Returned | Ended | Failed
+ProjectEvent = Changed | Content | LeftOut | ChangesEnd
+Event = Receiving | Started | Output | Notice | Alive | Observation | Returned | ProjectEvent | Ended | Failed
 
 _EVENTS: dict[str, type[Event]] = {kind.__name__.lower(): kind for kind in get_args(Event)}
 _INPUTS: dict[str, type[Input]] = {kind.__name__.lower(): kind for kind in get_args(Input)}

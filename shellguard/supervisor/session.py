@@ -30,6 +30,7 @@ from .protocol import (
     Notice,
     Policy,
     ProtocolError,
+    Size,
     Started,
     decode_job,
     decode_policy,
@@ -222,7 +223,7 @@ class Run:
         for given in inputs:
             if isinstance(given, Keys):
                 self._terminal.type(given.data)
-            else:
+            elif isinstance(given, Size):
                 self._terminal.resize(given)
         if self._terminal.unread:
             self._terminal.type()

@@ -25,6 +25,7 @@ LIMIT_RANGES = {
     "disk_mib": range(4, 1_048_577),
     "output_mib": range(1, 65),
 }
+_UNDO_RANGES = {"days": range(1, 366), "size_mib": range(1, 1_048_577)}
 _KEYS: dict[str, type] = {
     "version": int,
     "guard": str,
@@ -33,11 +34,22 @@ _KEYS: dict[str, type] = {
     "resident": bool,
     "default_runner": str,
     "production": list,
+    "undo": dict,
     "root": str,
     "runners": dict,
     "limits": dict,
     "network": dict,
 }
+
+
+class UndoSettings(NamedTuple):
+    enabled: bool = True
+    days: int = 7
+    size_mib: int = 2048  # of all copies together
+
+    @property
+    def most_bytes(self) -> int:
+        return self.size_mib * 1024 * 1024
 
 
 class Settings(NamedTuple):
@@ -51,6 +63,7 @@ class Settings(NamedTuple):
     threat_model: str | None = None  # without one, the system's policy decides
     log: bool = True  # whether cards and their outcomes are recorded
     resident: bool = True  # whether a checker stays in memory between pastes
+    undo: UndoSettings = UndoSettings()
     is_runner_locked: bool = False  # by the system's policy, to `default_runner`; no key of the file
 
 
@@ -85,6 +98,7 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
         threat_model_in(table),
         table.get("log", True),
         table.get("resident", True),
+        _undo(table.get("undo", {})),
     )
 
 
@@ -103,7 +117,17 @@ def production_patterns(items: list[object]) -> tuple[str, ...]:
 
 def _limits(table: dict[str, Any]) -> dict[str, int]:
     check_keys(table, dict.fromkeys(LIMIT_RANGES, int), "limits")
-    for key, value in table.items():
-        if value not in (allowed := LIMIT_RANGES[key]):
-            raise Invalid(f"limits.{key} must be from {allowed[0]} to {allowed[-1]}", "limits", key)
+    _check_ranges(table, LIMIT_RANGES, "limits")
     return table
+
+
+def _undo(table: dict[str, Any]) -> UndoSettings:
+    check_keys(table, {"enabled": bool, **dict.fromkeys(_UNDO_RANGES, int)}, "undo")
+    _check_ranges(table, _UNDO_RANGES, "undo")
+    return UndoSettings(**table)
+
+
+def _check_ranges(table: dict[str, Any], ranges: dict[str, range], name: str) -> None:
+    for key, allowed in ranges.items():
+        if key in table and table[key] not in allowed:
+            raise Invalid(f"{name}.{key} must be from {allowed[0]} to {allowed[-1]}", name, key)
