@@ -20,6 +20,7 @@ from shellguard.analysis.text import Shell
 from shellguard.box.runner import Runner
 from shellguard.supervisor.reach import NONE, PUBLIC
 
+HOLDS_THE_PROJECT = "it holds your project, which the paste could send away"
 _REMOTE_CHANGES = (Change.SHARED_HISTORY, Change.DATA, Change.INFRASTRUCTURE, Change.WITHDRAWAL)
 
 
@@ -37,14 +38,24 @@ class NetworkRequest(NamedTuple):
 
 
 def reach_or_request(
-    runner: Runner, texts: Sequence[tuple[str, Shell]], refused: Sequence[str], cache: EffectCache
+    runner: Runner,
+    texts: Sequence[tuple[str, Shell]],
+    refused: Sequence[str],
+    cache: EffectCache,
+    in_project: Sequence[Effect] | None = None,
 ) -> str | NetworkRequest:
-    """The reach for a paste and its saved scripts. It is worth a question only where the answer matters."""
+    """The reach for a paste and its saved scripts. It is worth a question only where the answer matters.
+
+    For a box that holds the project, `in_project` is what the paste does there, its recipes included.
+    """
     defaults = (default_network(runner, *each, cache=cache) for each in texts)
     reasons = list(dict.fromkeys(each.why_none for each in defaults if each.why_none))
+    if in_project is not None:
+        reasons.insert(0, HOLDS_THE_PROJECT)
     if not reasons:
         return PUBLIC
-    wanted = list(dict.fromkeys(need for each in texts for need in _needs(cache.of(*each))))
+    readings = [*(cache.of(*each) for each in texts), in_project or ()]
+    wanted = list(dict.fromkeys(need for effects in readings for need in _needs(effects)))
     return NetworkRequest(reasons, wanted, refused) if wanted or refused else NONE
 
 

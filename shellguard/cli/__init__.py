@@ -25,6 +25,8 @@ COMMANDS = {
     "explain": "go through a command step by step, in plain words",
     "scan": "vet the shell code in Markdown guides and scripts",
     "run": "try a command in a throwaway box",
+    "apply": "review the changes of a run on the project, and write them into it",
+    "undo": "take back the last apply, or bring back what a paste removed",
     "runners": "list, add and test the places where a box can run",
     "serve": "be a remote runner",
     "rules": "list the rules, or show one",

@@ -196,10 +196,24 @@ def _logged() -> Offers:
     return {"last": "the newest"} | {entry["id"]: entry["text"] for entry in recent}
 
 
+def _trials() -> Offers:
+    from shellguard.box.project import trials
+
+    return {each: trials.load(each).text for each in trials.shelf().ids()}
+
+
+def _copies() -> Offers:
+    from shellguard.guard.undo import records
+
+    return {each: records.load(each).text for each in records.shelf().ids()[:_MOST_LOGGED]}
+
+
 # The values that no parser can list, by command and metavar. Each source imports only when it is asked.
 SOURCES: dict[tuple[str, str], Callable[[], Offers]] = {
     ("run", "NAME_OR_URL"): _runners,
     ("run", "public|none|HOSTS"): _reaches,
+    ("apply", "ID"): _trials,
+    ("undo", "ID"): _copies,
     ("runners add", "URL_OR_KIND"): _kinds_of_runner,
     ("runners test", "NAME_OR_URL"): _runners,
     ("runners remove", "NAME"): _own_runners,

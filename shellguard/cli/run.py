@@ -16,13 +16,18 @@ from shellguard.errors import ShellGuardError
 from shellguard.files import decode_saved
 from shellguard.guard import PARANOID
 from shellguard.guard.settings import load_settings
-from shellguard.locations import system_file
+from shellguard.guard.settings.runners import LOCAL
+from shellguard.locations import current_folder, from_home, system_file
 from shellguard.supervisor import protocol
-from shellguard.supervisor.protocol import DEFAULT_TIMEOUT, MAX_TEXT_BYTES, File, Job, ProtocolError, Returned
+from shellguard.supervisor.protocol import DEFAULT_TIMEOUT, MAX_TEXT_BYTES, File, Job, ProtocolError
 from shellguard.supervisor.reach import NONE, is_host_and_port
+from shellguard.wording import shell_quoted
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects import EffectCache
+    from shellguard.ui.run.project import ProjectRun
+
+_NAMED_CHANGES = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +50,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="let the box reach this host although its address is not public",
     )
+    parser.add_argument(
+        "--project",
+        action="store_true",
+        help="run in a copy of this project, and keep the changes for `apply`",
+    )
+    parser.add_argument("--yes", action="store_true", help="send that copy to the runner without asking")
     parser.add_argument(
         "--with",
         metavar="PATH",
@@ -70,7 +81,26 @@ def main(args: argparse.Namespace) -> int:
     job = _job(args)
     runner = choose_runner(args.runner, allow_hosts=tuple(args.allow_host))
     runner.warm_up()
-    return _run(runner, job, args)
+    return _run(runner, job, args, _project_run(runner, args) if args.project else None)
+
+
+def _project_run(runner: Runner, args: argparse.Namespace) -> "ProjectRun":
+    from shellguard.box.project.folder import find_project
+    from shellguard.ui.run.live import say
+    from shellguard.ui.run.project import ProjectRun, copy_exposes, what_goes
+    from shellguard.ui.terminal.keyboard import confirm, on_terminal
+
+    try:
+        folder = find_project(current_folder())
+    except ShellGuardError as reason:
+        raise ShellGuardError(f"nothing was run: {reason}") from None
+    if runner.name != LOCAL:
+        goes = f'a copy of {from_home(folder.top)} goes to "{runner.name}": {copy_exposes(runner)}.'
+        say(" ".join([goes, *what_goes(folder)]))
+        # In a script, as with --with, the option is the answer.
+        if not args.yes and on_terminal() and not confirm("Send it?"):
+            raise ShellGuardError("nothing was sent")
+    return ProjectRun(folder)
 
 
 def _job(args: argparse.Namespace) -> Job:
@@ -122,10 +152,10 @@ def _read(path: Path | None) -> str:
         raise ShellGuardError(f"{name} starts as UTF-16 and does not go on so. Save it as UTF-8.") from None
 
 
-def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
+def _run(runner: Runner, job: Job, args: argparse.Namespace, project: "ProjectRun | None") -> int:
     from shellguard.analysis.effects import EffectCache
     from shellguard.box.reports import Report
-    from shellguard.ui.run.live import say, show_run
+    from shellguard.ui.run.live import follow_quietly, say, show_run
 
     cache = EffectCache()
     if runner.on_this_machine and _is_for_another_machine(job.text, args, cache):
@@ -134,16 +164,18 @@ def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
             f'another machine, and "{runner.name}" is on this one. Choose another with --runner.'
         )
     files, secret_files = _packed(args.sent, runner, args.send_secrets) if args.sent else ((), False)
-    reach = (
-        _default_reach(runner, job.text, args, secret_files, cache) if args.network is None else job.network
-    )
-    job = job._replace(files=files, network=reach)
+    if args.network is None and project:
+        job = job._replace(network=_reach_with_a_project(job, args, project, cache))
+    elif args.network is None:
+        job = job._replace(network=_default_reach(runner, job.text, args, secret_files, cache))
+    job = job._replace(files=files, project=project.source.project if project else None)
     results, report = Unpacker(job.get), Report(runner, job, cache)
     try:
         if args.json:
-            for event in map(report.record, runner.run(job, send_secrets=args.send_secrets)):
-                if isinstance(event, Returned):
-                    results.add(event)
+            for _ in follow_quietly(
+                runner, report, send_secrets=args.send_secrets, receive=results.add, project=project
+            ):
+                pass
         else:
             show_run(
                 runner,
@@ -153,16 +185,57 @@ def _run(runner: Runner, job: Job, args: argparse.Namespace) -> int:
                 expanded=args.expand,
                 how_to_expand="--expand lists all.",
                 receive=results.add,
+                project=project,
             )
     finally:  # a run that broke off still has a report, which says `incomplete`, and may have sent files
         from shellguard.guard.log import record_run
 
+        changes = _tell_changes(project, args) if project and report.shell else None
         if args.json:
-            print(json.dumps(report.to_json()), flush=True)
+            print(json.dumps(report.to_json() | {"changes": changes}), flush=True)
         for sentence in results.finish():
             say(sentence)
         record_run(report)
     return report.exit_status
+
+
+def _tell_changes(project: "ProjectRun", args: argparse.Namespace) -> dict[str, object] | None:
+    """In words, or else as JSON."""
+    from shellguard.box.project.apply import Proposal
+    from shellguard.ui.listings.changes import print_summary, to_json
+    from shellguard.ui.run.live import say
+
+    if project.trial is None:
+        return None
+    proposal = Proposal(project.trial)
+    if args.json:
+        return to_json(proposal)
+    print(file=sys.stderr)
+    print_summary(proposal, sys.stderr, None if args.expand else _NAMED_CHANGES)
+    if proposal.items and not project.trial.problem:
+        say("your files are as they were. `shellguard apply` shows the diff, and can write it.")
+    return None
+
+
+def _reach_with_a_project(
+    job: Job, args: argparse.Namespace, project: "ProjectRun", cache: "EffectCache"
+) -> str:
+    from shellguard.analysis.effects.vocabulary import Installs
+    from shellguard.box.network import HOLDS_THE_PROJECT
+    from shellguard.ui.run.live import say
+
+    if args.allow_host:
+        return ",".join(args.allow_host)
+    if args.json:
+        return NONE
+    narrow, effects = "", cache.of(job.text, args.shell)
+    if any(isinstance(each, Installs) for each in effects):
+        from shellguard.box.project.registries import registries_for
+
+        hosts = ",".join(registries_for(effects, project.source.top, project.source.project.start).hosts)
+        narrow = f", and --network {shell_quoted(hosts, 'bash')} the project's registries alone" * bool(hosts)
+    say(f"the box has no network, because {HOLDS_THE_PROJECT}; --network public gives it one{narrow}")
+    return NONE
 
 
 def _is_for_another_machine(text: str, args: argparse.Namespace, cache: "EffectCache") -> bool:

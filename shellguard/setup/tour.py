@@ -33,7 +33,7 @@ from shellguard.ui.terminal.text import printable, wrapped
 
 _WIDEST = 100
 _PROMPT = "Press Enter, as you would at your prompt. (q leaves)"
-_ERASE_ROW, _BRACKETED_PASTE_OFF = "\r\x1b[K", "\x1b[?2004l"
+_ERASE_ROW = "\r\x1b[K"
 _CTRL_C, _LEAVING = b"\x03", (b"q", b"\x04", b"\x1b")
 
 INSTALLER_URL = "https://rocket.localhost/install.sh"
@@ -148,20 +148,15 @@ def has_terminal() -> bool:
 
 def walk() -> None:
     """Raises KeyboardInterrupt for Ctrl-C, except on a card, where that key rejects as it always does."""
-    try:
-        with Keyboard.borrowed() as keyboard, _scratch_state():
-            try:
-                _welcome()
-                if all(_visit(stop, keyboard) for stop in STOPS):
-                    _farewell()
-                else:
-                    _say("`shellguard tour` starts it again.")
-            finally:
-                keyboard.discard_leftovers()  # or they would be typed into the real prompt
-    finally:
-        if _is_styled():  # the keyboard is given back as a line editor needs it, and we are a command
-            with suppress(OSError):
-                print(end=_BRACKETED_PASTE_OFF, flush=True)
+    with Keyboard.borrowed(from_the_line_editor=False) as keyboard, _scratch_state():
+        try:
+            _welcome()
+            if all(_visit(stop, keyboard) for stop in STOPS):
+                _farewell()
+            else:
+                _say("`shellguard tour` starts it again.")
+        finally:
+            keyboard.discard_leftovers()  # or they would be typed into the real prompt
 
 
 def read_out() -> None:

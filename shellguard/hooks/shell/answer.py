@@ -70,7 +70,7 @@ def card(args: "Namespace") -> str:
         with Keyboard.borrowed() as keyboard:
             from shellguard.ui.card.review import review
 
-            choice, line = review(guard, verdict, keyboard, settled=settled, may_skip=not args.always)
+            choice, line, _ = review(guard, verdict, keyboard, settled=settled, may_skip=not args.always)
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded
     if line is None:

@@ -10,10 +10,11 @@ from shellguard.ui.terminal.text import printable, width_of
 
 Choice = Literal[
     "fix", "run", "edit", "reject",  # these end the card
-    "remember",  # and so does this, unless the user goes back
+    "remember", "try-project", "review-changes",  # and so can these
     "inspect", "explain", "send", "other-runner", "refused",  # after these it returns
     "show-output", "expand-report", "save-report",  # and after these, which follow a run in a box
     "send-secrets", "send-with-network", "pick", "more", "changes", "back",  # on the screens behind it
+    "send-to-registries", "apply", "discard", "take", "leave", "take-rest", "leave-rest",
 ]  # fmt: skip
 
 Pinning = Literal["none", "pinned", "tried unpinned"]
@@ -60,6 +61,7 @@ class Answer(NamedTuple):
 SHOW_OUTPUT = Offer("show-output", "v", "all output", "")
 EXPAND_REPORT = Offer("expand-report", "x", "expand the report", "")
 SAVE_REPORT = Offer("save-report", "w", "save the report", "")
+REVIEW_CHANGES = Offer("review-changes", "c", "the changes", "")
 REMEMBER = Offer("remember", "a", "run and remember…", "")
 BACK_TO_CARD = Offer("back", "q", "back to the card", "")
 ONLY_BACK = Question((BACK_TO_CARD,), BACK_TO_CARD)
@@ -84,23 +86,29 @@ def what_to_do(
     *,
     can_fix: bool,
     inspect: Offer | None = None,
+    on_project: Offer | None = None,
     minor: Sequence[Offer] = (),
     pinning: Pinning = "none",
 ) -> Question:
+    """`on_project` comes before `send`, unless it is a minor offer."""
+    if on_project and on_project.is_minor:
+        minor, on_project = [on_project, *minor], None
     what = _WHAT_RUNS.get(pinning, "as pasted, " if verdict.repair else "")
     exposed = f"{what}with your files, keys and network"
     run = Offer("run", "r", "run here", exposed, takes_word=verdict.level >= Level.DANGER)
     if verdict.remote_only:
         run = _REFUSED
     elif can_fix and verdict.level < Level.CAUTION:
-        return Question((_FIX, *[send] * verdict.held, run, _EDIT, _REJECT, *minor, _EXPLAIN), _FIX)
+        trials = [*filter(None, [on_project]), send] * verdict.held
+        minor = [each for each in minor if verdict.held or each.choice != "try-project"]
+        return Question((_FIX, *trials, run, _EDIT, _REJECT, *minor, _EXPLAIN), _FIX)
     fix, edit = (_FIX_UNPINNED, _EDIT_UNPINNED) if pinning == "pinned" else (_FIX, _EDIT)
     # Under a report every row counts.
     ways_out = [edit, _REJECT._replace(meaning="") if EXPAND_REPORT in minor else _REJECT]
     if is_merely_held(verdict):
         edit = edit._replace(meaning="")
         ways_out = [_REJECT._replace(meaning=""), edit]
-    first = [*[fix] * can_fix, *filter(None, [inspect])]
+    first = [*[fix] * can_fix, *filter(None, [inspect, on_project])]
     return Question((*first, send, run, *ways_out, *minor, _EXPLAIN), edit)
 
 
@@ -115,10 +123,15 @@ def what_of_secrets(*, can_redact: bool = True) -> Question:
     return Question((*[redacted] * can_redact, whole, _SEND_NOTHING), _SEND_NOTHING)
 
 
-def what_of_network(exposed: str) -> Question:
+def what_of_the_project(exposed: str) -> Question:
+    return Question((Offer("send", "y", "send the copy", exposed), _SEND_NOTHING), _SEND_NOTHING)
+
+
+def what_of_network(exposed: str, registries: str = "") -> Question:
     without = Offer("send", "s", "send without network", "each host is refused, and listed")
     with_it = Offer("send-with-network", "y", "send with network", exposed)
-    return Question((without, with_it, _SEND_NOTHING), _SEND_NOTHING)
+    narrow = Offer("send-to-registries", "g", "registries only", registries)
+    return Question((without, *[narrow] * bool(registries), with_it, _SEND_NOTHING), _SEND_NOTHING)
 
 
 def menu(

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from shellguard.analysis.verdict import Verdict
+from shellguard.box.project.folder import ProjectFolder, find_project
+from shellguard.box.project.needs import needs_the_folder
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
 from shellguard.guard.assess import Guard
@@ -17,7 +19,7 @@ from shellguard.supervisor.protocol import Job
 from shellguard.ui.card.ask import ask, leave_line, tell
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import REMEMBER, Answer, Choice, Offer, Pinning, Question, what_to_do
-from shellguard.ui.card.runners import Runners, send_offer
+from shellguard.ui.card.runners import Runners, project_offer, send_offer
 from shellguard.ui.terminal.keyboard import Keyboard
 from shellguard.ui.terminal.prose import some_of
 from shellguard.wording import listed
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 class Decision(NamedTuple):
     choice: Choice  # one of fix, run, edit and reject
     line: str | None = None  # what takes the line's place first, if anything does
+    has_applied: bool = False  # a trial's changes, so that the line is cleared as done
 
 
 class Rehearsal(NamedTuple):
@@ -40,6 +43,7 @@ class Rehearsal(NamedTuple):
     runner: Runner | RunnerError  # the only one
     fetch: "Fetch"
     coach: Callable[[Sequence[Choice]], str]  # from the choices so far, words to stand above the card
+    has_a_project: bool = False  # a made-up one, as the guard's place
 
 
 def review(
@@ -82,6 +86,13 @@ def inspect_offer(subject: Subject) -> Offer | None:
     return Offer("inspect", "i", "inspect", meaning)
 
 
+def _project_of(subject: Subject) -> ProjectFolder | ShellGuardError:
+    try:
+        return find_project(subject.guard.place.folder)
+    except ShellGuardError as reason:
+        return reason
+
+
 class _Review:
     def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: Rehearsal | None) -> None:
         self._subject, self._keyboard, self._rehearsal = subject, keyboard, rehearsal
@@ -89,6 +100,7 @@ class _Review:
         self._runners = Runners(
             remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
         )
+        self._project = _project_of(subject) if not rehearsal or rehearsal.has_a_project else None
         self._trials: Trials | None = None
         self._choices: list[Choice] = []
         self._has_told = False  # something above the card, which must stay in sight
@@ -111,6 +123,7 @@ class _Review:
             send_offer(self._runners.chosen, [each.name for each in subject.definitions]),
             can_fix=subject.can_fix,
             inspect=inspect_offer(subject),
+            on_project=self._project_offer(),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
             pinning="pinned" if subject.pinned else pinning,
         )
@@ -125,6 +138,10 @@ class _Review:
                 self._explain()
             case "send":
                 self._send()
+            case "try-project":
+                return self._try_on_project()
+            case "review-changes":
+                return self._review_changes()
             case "other-runner":
                 self._runners.pick(self._keyboard)
             case "show-output" if self._trials:
@@ -174,6 +191,7 @@ class _Review:
 
         choice: str = decision.choice if decision else "interrupted"
         outcome = self._way_of_running if choice == "run" else choice
+        outcome = "apply" if decision and decision.has_applied else outcome
         verdict = self._as_known().verdict._replace(repair=self._subject.as_pasted.repair)
         reports = self._trials.reports if self._trials else ()
         record_card(self._pasted, self._shell, verdict, outcome, reports)
@@ -205,19 +223,41 @@ class _Review:
         if self._subject.pinned:
             read_scripts(self._subject.pinned, self._keyboard)
 
-    def _send(self) -> None:
+    def _project_offer(self) -> Offer | None:
+        if not isinstance(self._project, ProjectFolder):
+            return self._project and Offer("try-project", "p", "try on the project", "")
+        is_needed = needs_the_folder(self._subject.as_pasted, self._project.top)
+        return project_offer(self._runners.chosen, is_needed=is_needed)
+
+    def _try_on_project(self) -> Decision | None:
+        if not isinstance(self._project, ProjectFolder):
+            tell(f"not possible: {self._project}\n")
+            self._has_told = True
+            return None
+        return self._review_changes(unasked=True) if self._send(self._project) else None
+
+    def _review_changes(self, *, unasked: bool = False) -> Decision | None:
+        has_applied = self._trials and self._trials.review_changes(unasked=unasked)
+        return Decision("reject", has_applied=True) if has_applied else None
+
+    def _send(self, folder: ProjectFolder | None = None) -> bool:
+        """False if the user went back."""
         runner = self._runners.chosen
         if not isinstance(runner, RunnerError):
             runner.warm_up()
             if self._rehearsal and self._subject.plan.downloads:
                 self._pin(quietly=True)
-        from shellguard.ui.card.trials import Trials
+        from shellguard.ui.card.trials import OnProject, Trials
 
         self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
         pinned = self._subject.pinned
         job = pinned.job() if pinned else Job(self._pasted, self._shell)
         job = job._replace(text=self._subject.with_definitions(job.text))
-        self._has_told |= self._trials.send(job, pinned.shell_code if pinned else [], runner)
+        effects = (self._subject.as_pasted.in_place or self._subject.paste).effects
+        project = folder and OnProject(folder, effects)
+        was_sent = self._trials.send(job, pinned.shell_code if pinned else [], runner, project)
+        self._has_told |= was_sent
+        return was_sent
 
     def _run(self) -> Decision | None:
         if self._subject.pinned is None:

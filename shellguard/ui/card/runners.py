@@ -56,6 +56,14 @@ def send_offer(runner: Runner | RunnerError, definitions: Sequence[str] = ()) ->
     return Offer("send", "s", f'send to "{runner.name}"', goes_too + runner.boundary)
 
 
+def project_offer(runner: Runner | RunnerError, *, is_needed: bool) -> Offer | None:
+    """For a paste that does not need the folder, it is a minor offer."""
+    if isinstance(runner, RunnerError):
+        return None
+    meaning = f'a throwaway copy in "{runner.name}"; your files change only if you apply the diff'
+    return Offer("try-project", "p", "try on the project", meaning * is_needed)
+
+
 def which_runner(runners: dict[str, Runner | RunnerError], *, has_more: bool) -> Question:
     offers = [
         Offer("pick", str(number), redact(name), send_offer(runner).meaning, subject=name)

@@ -1,19 +1,25 @@
 """The card's `s`: what is asked before a paste goes to a box, the runs made, and what they have shown."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from shellguard.analysis.effects import EffectCache
+from shellguard.analysis.effects.vocabulary import Effect
 from shellguard.analysis.limits import MAX_BYTES
 from shellguard.analysis.paste.secrets import Secret, find_secrets, redact
 from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.text import Shell, Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.box.network import NetworkRequest, reach_or_request
+from shellguard.box.project.folder import ProjectFolder
 from shellguard.box.reports import Report, save_report
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.errors import ShellGuardError
+from shellguard.guard.settings.runners import LOCAL
 from shellguard.guard.subject import OBSERVED
+from shellguard.locations import from_home
 from shellguard.supervisor.protocol import Job
 from shellguard.supervisor.reach import NONE, PUBLIC
 from shellguard.ui.card.ask import ask, tell
@@ -21,6 +27,7 @@ from shellguard.ui.card.layout import CardView, OutputEnd, Prompt
 from shellguard.ui.card.question import (
     EXPAND_REPORT,
     ONLY_BACK,
+    REVIEW_CHANGES,
     SAVE_REPORT,
     SHOW_OUTPUT,
     Choice,
@@ -28,6 +35,7 @@ from shellguard.ui.card.question import (
     Question,
     what_of_network,
     what_of_secrets,
+    what_of_the_project,
 )
 from shellguard.ui.card.scroller import OutputView, as_text
 from shellguard.ui.card.topics import Topic
@@ -35,10 +43,26 @@ from shellguard.ui.run.live import show_run
 from shellguard.ui.run.report import print_report, report_lines
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
 from shellguard.ui.terminal.prose import some_of
+from shellguard.wording import listed
 
+if TYPE_CHECKING:
+    from shellguard.box.project.registries import Registries
+    from shellguard.box.project.trials import Trial
+
+_NAMED_CHANGES = 3
 _LAST_LINES = 3
 _END_OF_OUTPUT = 4096  # characters in which to look for them
 _ROWS_AROUND_A_REPORT = 3
+
+
+class OnProject(NamedTuple):
+    folder: ProjectFolder
+    effects: Sequence[Effect]  # of the paste in that place, with its scripts and recipes
+
+    def registries(self) -> "Registries":
+        from shellguard.box.project.registries import registries_for
+
+        return registries_for(self.effects, *self.folder)
 
 
 class Trials:
@@ -47,6 +71,7 @@ class Trials:
         self._cache = EffectCache()
         self._cache.add(paste)
         self._reports: list[Report] = []
+        self._trial: Trial | None = None  # of the last run, if that was on the project
 
     @property
     def reports(self) -> Sequence[Report]:
@@ -55,7 +80,13 @@ class Trials:
     def offers(self, *, can_save: bool) -> list[Offer]:
         if not self._reports:
             return []
-        return [SHOW_OUTPUT] * bool(self._reports[-1].output) + [EXPAND_REPORT] + [SAVE_REPORT] * can_save
+        changes = [REVIEW_CHANGES] * self._has_changes
+        return [
+            *changes,
+            *[SHOW_OUTPUT] * bool(self._reports[-1].output),
+            EXPAND_REPORT,
+            *[SAVE_REPORT] * can_save,
+        ]
 
     def end_of_output(self) -> OutputEnd | None:
         """None after a run that raised an alarm: the room is then for its report."""
@@ -73,19 +104,58 @@ class Trials:
         gravest = max(reversed(self._reports), key=_gravest_seen, default=None)
         return observed(gravest, of_other_bytes=is_pinned and not gravest.job.files) if gravest else None
 
-    def send(self, job: Job, scripts: Sequence[Analysis], runner: Runner | RunnerError) -> bool:
+    def send(
+        self,
+        job: Job,
+        scripts: Sequence[Analysis],
+        runner: Runner | RunnerError,
+        project: OnProject | None = None,
+    ) -> bool:
         """False if the user went back, so that nothing was sent or printed."""
         if isinstance(runner, RunnerError):
             tell(runner)
             print()
             return True
+        try:
+            if project and not consent_to_copy(runner, project.folder, self._keyboard):
+                return False
+        except ShellGuardError as error:
+            tell(f"{error}\n")
+            return True
         choice = consent_to_secrets(job, self._shell, self._keyboard) if runner.remote else "send-secrets"
         if choice == "back":
             return False
         arriving = job.text if choice == "send-secrets" else redact(job.text)
-        if reach := self._reach(runner, arriving, scripts):
-            self._run(runner, job._replace(network=reach), send_secrets=choice == "send-secrets")
+        if reach := self._reach(runner, arriving, scripts, project):
+            self._run(runner, job._replace(network=reach), project, send_secrets=choice == "send-secrets")
         return reach is not None
+
+    def review_changes(self, *, unasked: bool = False) -> bool:
+        """Whether any were applied. An alarm or a failure is not pushed out of sight `unasked`."""
+        if not (self._trial and self._has_changes):
+            return False
+        from shellguard.box.project import trials
+        from shellguard.box.project.apply import Proposal
+        from shellguard.ui.card.changes import review_changes
+        from shellguard.ui.listings.changes import print_summary
+
+        try:
+            proposal = Proposal(self._trial)
+            if unasked and (self._trial.outcome or not proposal.items):
+                print_summary(proposal, sys.stdout, most=_NAMED_CHANGES)
+                return False
+            return review_changes(proposal, self._keyboard)
+        except ShellGuardError as error:
+            tell(f"{error}\n")
+            return False
+        finally:
+            if self._trial.id not in trials.shelf().ids():  # discarded
+                self._trial = None
+
+    @property
+    def _has_changes(self) -> bool:
+        trial = self._trial
+        return trial is not None and bool(trial.changes or trial.problem or trial.in_git or trial.left_out)
 
     def expand_report(self) -> None:
         with suppress(KeyboardInterrupt), self._keyboard.interruptible():
@@ -99,21 +169,42 @@ class Trials:
             tell(error)
         print()
 
-    def _reach(self, runner: Runner, text: str, scripts: Sequence[Analysis]) -> str | None:
+    def _reach(
+        self, runner: Runner, text: str, scripts: Sequence[Analysis], project: OnProject | None
+    ) -> str | None:
         """None to send nothing."""
         for script in scripts:
             self._cache.add(script)
         texts = [(text, self._shell), *((each.text, each.dialect.shell) for each in scripts)]
-        reach = reach_or_request(runner, texts, self._refused_hosts(), self._cache)
-        return reach if isinstance(reach, str) else consent_to_network(runner, reach, self._keyboard)
+        reach = reach_or_request(
+            runner, texts, self._refused_hosts(), self._cache, project and project.effects
+        )
+        if isinstance(reach, str):
+            return reach
+        registries = project and project.registries()
+        return consent_to_network(runner, reach, self._keyboard, registries)
 
-    def _run(self, runner: Runner, job: Job, *, send_secrets: bool) -> None:
+    def _run(self, runner: Runner, job: Job, project: OnProject | None, *, send_secrets: bool) -> None:
+        run = None
+        if project:
+            from shellguard.ui.run.project import ProjectRun
+
+            run = ProjectRun(project.folder)
+            job = job._replace(project=run.source.project)
         report = Report(runner, job, self._cache)
         try:
             with suppress(KeyboardInterrupt), self._keyboard.interruptible():
-                show_run(runner, job, send_secrets=send_secrets, report=report, how_to_expand="x lists all.")
-        except RunnerError as error:
+                show_run(
+                    runner,
+                    job,
+                    send_secrets=send_secrets,
+                    report=report,
+                    how_to_expand="x lists all.",
+                    project=run,
+                )
+        except ShellGuardError as error:
             tell(error)
+        self._trial = run.trial if run and report.shell else None
         if report.shell is not None:  # it began, and what it did counts however it ended
             self._reports.append(report)
         print()
@@ -164,16 +255,39 @@ def secrets_view(text: str, shell: Shell, secrets: list[Secret]) -> CardView:
     return CardView(text, shell, Verdict(tuple(findings)))
 
 
-def consent_to_network(runner: Runner, request: NetworkRequest, keyboard: Keyboard) -> str | None:
+def consent_to_copy(runner: Runner, folder: ProjectFolder, keyboard: Keyboard) -> bool:
+    """`local` takes nothing off the machine, and mostly needs no copy. Raises `ShellGuardError`."""
+    if runner.name == LOCAL:
+        return True
+    from shellguard.ui.run.project import copy_exposes, what_goes
+
+    message = f'a copy of {from_home(folder.top)} would go to "{runner.name}"'
+    topic = Topic("project", message, "", " ".join(what_goes(folder)))
+    return ask(Prompt(topic), what_of_the_project(copy_exposes(runner)), keyboard).choice != "back"
+
+
+def consent_to_network(
+    runner: Runner, request: NetworkRequest, keyboard: Keyboard, registries: "Registries | None" = None
+) -> str | None:
     """The job's reach, or None to send nothing."""
-    choice = ask(*network_question(runner, request), keyboard).choice
+    choice = ask(*network_question(runner, request, registries), keyboard).choice
+    if choice == "send-to-registries" and registries:
+        return ",".join(registries.hosts)
     return None if choice == "back" else PUBLIC if choice == "send-with-network" else NONE
 
 
-def network_question(runner: Runner, request: NetworkRequest) -> tuple[Prompt, Question]:
+def network_question(
+    runner: Runner, request: NetworkRequest, registries: "Registries | None" = None
+) -> tuple[Prompt, Question]:
     reasons, wanted, refused = request
     need = f"the last run was refused {some_of(refused)}" if refused else f"it asks for {some_of(wanted)}"
     why = f"The box has no network unless you say so, because {', and '.join(reasons)}."
     seen = "this machine's address" if runner.on_this_machine else "the runner's address"
     exposed = f"sites see {seen}, and what it sends or changes there is real"
-    return Prompt(Topic("network", need, "", why)), what_of_network(exposed)
+    narrow = ""
+    if registries is not None:
+        exposed = f"it can send your code anywhere; {exposed}"
+    if registries and registries.hosts:
+        own = f". The project's own files name {listed(registries.private)}" * bool(registries.private)
+        narrow = f"{listed(registries.hosts)}; it could still publish your code there{own}"
+    return Prompt(Topic("network", need, "", why)), what_of_network(exposed, narrow)

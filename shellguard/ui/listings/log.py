@@ -11,6 +11,7 @@ from shellguard.wording import count
 # In a word for the list, and in full.
 _DECISIONS = {
     "run": ("ran", "ran here"),
+    "apply": ("applied", "was tried on the project, and its changes were applied"),
     "run-and-remember": ("ran", "ran here, and was remembered"),
     "run-remembered": ("ran", "ran here without a question, as it was remembered"),
     "fix": ("repaired", "replaced by its repair"),

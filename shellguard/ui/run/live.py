@@ -8,17 +8,32 @@ import signal
 import sys
 import termios
 import tty
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING
 
 from shellguard.box.reports import Report
 from shellguard.box.runner import Inputs, OwnNotice, Runner, RunnerError
 from shellguard.errors import ShellGuardError
-from shellguard.supervisor.protocol import Job, Keys, Notice, Output, Returned, Size, Started
+from shellguard.locations import from_home
+from shellguard.supervisor.protocol import (
+    Event,
+    Job,
+    Keys,
+    Notice,
+    Output,
+    ProjectEvent,
+    Returned,
+    Size,
+    Started,
+)
 from shellguard.ui.run.output import GUTTER_COLUMNS, BoxOutput
 from shellguard.ui.terminal.keyboard import TERMINAL, end, handling, reading_keys
 from shellguard.ui.terminal.paint import columns_of
 from shellguard.ui.terminal.text import printable, wrapped
+
+if TYPE_CHECKING:
+    from shellguard.ui.run.project import ProjectRun
 
 WARNING = "what you type goes to the paste, so never type a real password. Ctrl-] ends the run."
 
@@ -78,6 +93,7 @@ def show_run(
     expanded: bool = False,
     how_to_expand: str | None = None,
     receive: Callable[[Returned], None] | None = None,
+    project: "ProjectRun | None" = None,
 ) -> Report:
     """Raises `RunnerError` if the runner fails, and lets Ctrl-C through once the box is given up.
 
@@ -92,10 +108,14 @@ def show_run(
         print_report(report, expanded=expanded, how_to_expand=how_to_expand)
 
     say(f'runner "{runner.name}" is {runner.boundary}')
+    if project:
+        say(
+            f"it has a throwaway copy of {from_home(project.source.top)}, with stand-ins for files of secrets"
+        )
     if runner.advice:
         say(runner.advice)
     try:
-        _follow(runner, job, report, send_secrets, receive)
+        _follow(runner, report, send_secrets, receive, project)
     except (KeyboardInterrupt, RunnerError) as reason:
         if isinstance(reason, KeyboardInterrupt):
             print(end="\r" * sys.stderr.isatty(), file=sys.stderr)  # over the ^C that the terminal echoed
@@ -115,15 +135,46 @@ def say(words: str, speaker: str = "shellguard") -> None:
     print(line, file=sys.stderr, flush=True)
 
 
+def follow_quietly(
+    runner: Runner,
+    report: Report,
+    *,
+    send_secrets: bool,
+    receive: Callable[[Returned], None] | None,
+    project: "ProjectRun | None",
+    inputs: Inputs | None = None,
+) -> Generator[Event | None, None, None]:
+    """The events of `report`'s job, once they are recorded and their files are taken."""
+    source = project.source if project else None
+    with (
+        project.collecting(report) if project else nullcontext(),
+        closing(runner.run(report.job, send_secrets=send_secrets, inputs=inputs, project=source)) as events,
+    ):
+        for event in map(report.record, events):
+            if receive and isinstance(event, Returned):
+                receive(event)
+            elif project and isinstance(event, ProjectEvent):
+                project.take(event)
+            else:
+                yield event
+
+
 def _follow(
-    runner: Runner, job: Job, report: Report, send_secrets: bool, receive: Callable[[Returned], None] | None
+    runner: Runner,
+    report: Report,
+    send_secrets: bool,
+    receive: Callable[[Returned], None] | None,
+    project: "ProjectRun | None",
 ) -> None:
-    inputs = Inputs()
+    job, inputs = report.job, Inputs()
+    events = follow_quietly(
+        runner, report, send_secrets=send_secrets, receive=receive, project=project, inputs=inputs
+    )
     with ExitStack() as run:
         output = run.enter_context(closing(BoxOutput(sys.stdout, typed_into=job.terminal is not None)))
-        events = run.enter_context(closing(runner.run(job, send_secrets=send_secrets, inputs=inputs)))
+        run.enter_context(closing(events))
         awaits_keys = job.terminal is not None
-        for event in map(report.record, events):
+        for event in events:
             match event:
                 case Started() if awaits_keys:  # not sooner: ssh may have had a question of its own
                     awaits_keys = False
@@ -136,8 +187,6 @@ def _follow(
                     output.make_way()
                     # A runner is not trusted to speak in our name.
                     say(message, speaker="shellguard" if isinstance(event, OwnNotice) else "runner")
-                case Returned() if receive:
-                    receive(event)
 
 
 def _ending(report: Report) -> str:

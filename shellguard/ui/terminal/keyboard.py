@@ -30,7 +30,7 @@ _SECONDS_TO_NOTICE = 0.2  # a key that comes sooner after the card was not press
 _PAUSE_IN_TYPING_SECONDS = 0.25
 _CTRL_C, _CTRL_D = b"\x03", b"\x04"
 _ENTERS, _BACKSPACES = b"\r\n", b"\b\x7f"
-_BRACKETED_PASTE_ON = b"\x1b[?2004h"
+_BRACKETED_PASTE_ON, _BRACKETED_PASTE_OFF = b"\x1b[?2004h", b"\x1b[?2004l"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
 
 
@@ -145,7 +145,7 @@ class Keyboard:
 
     @classmethod
     @contextmanager
-    def borrowed(cls) -> Iterator["Self"]:
+    def borrowed(cls, *, from_the_line_editor: bool = True) -> Iterator["Self"]:
         """Meanwhile the three standard streams are the terminal, whatever the hook made of them."""
         with handling(ENDING_SIGNALS, end), raw_terminal() as terminal, ExitStack() as undo:
             for stream in (0, 1, 2):
@@ -157,7 +157,8 @@ class Keyboard:
                 sys.stdout.reconfigure(line_buffering=True, errors="replace")
             # prompt_toolkit turns this off as it ends, and the next paste would then pass for typing.
             if not is_dumb_terminal():
-                undo.callback(os.write, terminal, _BRACKETED_PASTE_ON)
+                as_found = _BRACKETED_PASTE_ON if from_the_line_editor else _BRACKETED_PASTE_OFF
+                undo.callback(os.write, terminal, as_found)
             undo.callback(sys.stdout.flush)
             yield cls(terminal)
 
