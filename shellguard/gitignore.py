@@ -1,13 +1,14 @@
 """Walking a folder as git would, without running git: a repository's config can make git run anything."""
 
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from shellguard.files import decode_saved, xdg_folder
+from shellguard.files import MAX_BYTES, decode_saved, xdg_folder
 
 Kind = Literal["file", "ignored", "other"]  # the last for links and special files
 
@@ -42,6 +43,32 @@ def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[tuple[Pa
         on_error(error)
 
 
+class Ignores:
+    """What one working tree ignores, for paths from its top. They need not exist."""
+
+    def __init__(self, top: str, excludes: Sequence[str]) -> None:
+        """`excludes` are the files of patterns that apply besides each `.gitignore`, the weakest first."""
+        self._top = Path(top)
+        self._excludes = [each for file in excludes for each in _readable_ignores(Path(file), self._top)]
+        self._by_folder: dict[Path, list[_Ignore]] = {}
+
+    def covers(self, path: str, *, is_folder: bool) -> bool:
+        here, ignores = self._top, self._excludes
+        names = path.split("/")
+        for depth, name in enumerate(names, 1):
+            if here not in self._by_folder:
+                self._by_folder[here] = [*ignores, *_readable_ignores(here / ".gitignore", here)]
+            here, ignores = here / name, self._by_folder[here]
+            if _is_ignored(here, is_folder or depth < len(names), ignores):
+                return True
+        return False
+
+
+def _readable_ignores(file: Path, folder: Path) -> Iterator[_Ignore]:
+    with suppress(OSError):
+        yield from _ignores_in(file, folder)
+
+
 def _ignores_above(folder: Path) -> Iterator[_Ignore]:
     """The weakest first, as git ranks them."""
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
@@ -54,7 +81,8 @@ def _ignores_above(folder: Path) -> Iterator[_Ignore]:
 
 def _ignores_in(file: Path, folder: Path) -> Iterator[_Ignore]:
     if file.is_file():
-        lines = decode_saved(file.read_bytes(), errors="replace").splitlines()
+        with file.open("rb") as opened:
+            lines = decode_saved(opened.read(MAX_BYTES), errors="replace").splitlines()
         yield _Ignore(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))
 
 

@@ -6,31 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from shellguard.analysis.effects.paths import Places
 from shellguard.analysis.effects.sensitive_paths import secret_in
-from shellguard.analysis.paste.secrets import Secret, each_secret, formats
+from shellguard.box.secret_files import secret_by_name, secret_in_content
 from shellguard.errors import ShellGuardError
-from shellguard.files import decode_saved
 from shellguard.gitignore import walk
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES, MIB, File, stays_inside
 from shellguard.wording import listed
 
 _MOST_NAMED = 5
-# The analyser knows most of these in a home folder only. A copy in a project holds the same.
-_LOGIN_FILES = Places(
-    {
-        ".pgpass pgpass.conf .my.cnf .mylogin.cnf": "your database passwords",
-        "_netrc .authinfo .smbcredentials .htpasswd .dockercfg .dockerconfigjson": "your saved logins",
-        ".vault-token .s3cfg .passwd-s3fs .boto rclone.conf credentials.tfrc.json": "your access tokens",
-        "kubeconfig *.kubeconfig": "your cluster credentials",
-        "*.jks *.keystore *.keytab *.p8": "a private key",
-        "*.env .dev.vars *.tfstate.backup": "the project's secrets",
-    }
-)
 _MOSTLY_SETTINGS = (".npmrc",)  # many projects commit one, so only what it holds counts
-_SOURCE_CODE = frozenset(
-    ".py .pyi .js .mjs .cjs .jsx .ts .tsx .go .rs .rb .php .java .kt .scala .cs .swift .c .h .cpp".split()
-)
 
 
 class Upload(NamedTuple):
@@ -120,22 +104,7 @@ def _secret_of(source: Path, place: Path, data: bytes) -> str | None:
     home = Path.home().resolve()
     path = f"~/{source.relative_to(home)}" if source.is_relative_to(home) else str(source)
     if source.name not in _MOSTLY_SETTINGS:
-        names = (_LOGIN_FILES.find_exactly(f"./{name}") for name in (source.name, place.name))
-        if by_name := secret_in(path) or secret_in(f"./{place.name}") or next(filter(None, names), None):
+        by_place = secret_in(path) or secret_in(f"./{place.name}")
+        if by_name := by_place or secret_by_name(source.name) or secret_by_name(place.name):
             return by_name
-    text = decode_saved(data, errors="replace")
-    if "\0" in text:  # a program's strings are full of names and of what looks random
-        return next((secret.kind for secret in formats.find(text)), None)
-    is_code = source.suffix in _SOURCE_CODE
-    return next((each.kind for each in each_secret(text) if not (is_code and _is_a_name(text, each))), None)
-
-
-def _is_a_name(code: str, secret: Secret) -> bool:
-    """In `token = next_token`, what follows the sign is a variable."""
-    kind, span = secret
-    if kind not in ("a password", "a token", "a secret", "a key"):  # it is known by more than a name
-        return False
-    line = code[max(span.start - 200, 0) : span.start].rpartition("\n")[2]
-    is_in_a_string = any(line.count(quote) % 2 for quote in "'\"`")
-    value = code[span.start : span.end]
-    return not is_in_a_string and ("(" in value or not any(map(str.isdigit, value)))
+    return secret_in_content(source.name, data)
