@@ -1,7 +1,7 @@
 """Runs git in a repository that is not trusted: its settings can name programs to run."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from shellguard.analysis.place import Place
@@ -13,7 +13,7 @@ from shellguard.lazy import regex
 _OPTIONS = ("--no-pager", "--no-optional-locks")
 # Empty, because before git 2.36 "false" was the name of a program.
 _SETTINGS = ("-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null")
-_FILTER_OFF = ("clean=", "process=", "required=false")
+_FILTER_OFF = ("clean=", "smudge=", "process=", "required=false")
 # A partial clone fetches what it lacks, through programs that it names. The second is for a git
 # that does not know the first.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
@@ -60,7 +60,7 @@ class Git:
     ) -> Callable[[], bytearray]:
         """Returns what waits for the answer. Call that once at most."""
         self._deadline.check()
-        command = [self._program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
+        command = self._command(arguments, folder)
         try:
             process = self._processes.start(command, self._environment, with_errors=with_errors)
         except (OSError, ValueError):
@@ -76,6 +76,38 @@ class Git:
 
     def ask(self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False) -> bytearray:
         return self.start(*arguments, folder=folder, may_find_nothing=may_find_nothing)()
+
+    def run(
+        self,
+        *arguments: str,
+        given: bytes | int = b"",
+        output: int | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> bytes:
+        """For a command that reads input or writes. `given` and `output` may be file descriptors.
+
+        The `NoAnswer` that it raises has git's own words.
+        """
+        import subprocess
+
+        try:
+            result = subprocess.run(
+                self._command([*self._without_filters(), *arguments]),
+                input=given if isinstance(given, bytes) else None,
+                stdin=given if isinstance(given, int) else None,
+                stdout=subprocess.PIPE if output is None else output,
+                stderr=subprocess.PIPE,
+                env={**self._environment, **(variables or {})},
+                timeout=self._deadline.left,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError from None
+        except (OSError, ValueError) as error:
+            raise NoAnswer(str(error)) from None
+        if result.returncode:
+            raise NoAnswer(os.fsdecode(result.stderr).strip().partition("\n")[0])
+        return result.stdout or b""
 
     def records(
         self, *arguments: str, folder: str | None = None, may_find_nothing: bool = False
@@ -126,6 +158,9 @@ class Git:
 
     def stashes(self) -> int:
         return self.count("--walk-reflogs", "refs/stash") if self.commit("refs/stash") else 0
+
+    def _command(self, arguments: Sequence[str], folder: str | None = None) -> list[str]:
+        return [self._program, "-C", folder or self._folder, *_OPTIONS, *_SETTINGS, *arguments]
 
     def _without_filters(self) -> list[str]:
         """Comparing a file with the index runs its filter, and no one switch turns them all off."""
