@@ -31,7 +31,7 @@ from supervisor.session import main
 main()
 """
 
-_FLAGS = "-I -S -c"
+_FLAGS = "-I -S -X utf8 -c"  # a file's name must mean the same bytes there, whatever the locale
 PYTHON_ARGUMENTS = (*_FLAGS.split(), _LOADER)
 
 NO_PYTHON = "Python 3.10 or later is not installed there"

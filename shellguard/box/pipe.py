@@ -8,20 +8,19 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Self
 
 from shellguard.box.runner import (
     BoxFailed,
     CutShort,
-    Inputs,
+    Feed,
     Lines,
     OwnNotice,
     Runner,
     RunnerError,
     split_lines,
 )
-from shellguard.supervisor.protocol import Alive, Job, Policy, encode
+from shellguard.supervisor.protocol import TRANSFER_SECONDS, Alive, Job, Policy, Upload, encode
 
 GREETING = "shellguard-is-listening"  # starts a line from the far end, once it is ready for the supervisor
 START_SECONDS = 180  # enough to find and type a passphrase
@@ -33,6 +32,7 @@ _SECONDS_BEFORE_A_NOTICE = 5
 _SECONDS_TO_CLEAN_UP = 10
 _KEPT_BYTES = 1200  # of what a program says beside the protocol
 _CHUNK_BYTES = 64 * 1024
+_UPLOAD_BYTES = 256 * 1024
 
 
 class Pipe(ABC):
@@ -79,17 +79,32 @@ class Pipe(ABC):
 
 def lifetime(policy: Policy, job: Job) -> int:
     """Seconds after which a box must be gone, whatever has become of its client and its supervisor."""
-    return math.ceil(min(job.timeout, policy.limits.seconds)) + SPARE_SECONDS
+    transfers = 2 * TRANSFER_SECONDS if job.project else 0
+    return math.ceil(min(job.timeout, policy.limits.seconds)) + SPARE_SECONDS + transfers
+
+
+def _messages(opening: bytes, job: Job, feed: Feed) -> Iterator[bytes]:
+    yield opening
+    if job.project:
+        for piece in feed.archive():
+            for start in range(0, len(piece) or 1, _UPLOAD_BYTES):
+                yield encode(Upload(piece[start : start + _UPLOAD_BYTES]))
+            if not piece:
+                break
+        else:
+            return
+    if job.terminal:
+        yield from map(encode, iter(feed.inputs.get, None))
 
 
 class PipeRunner(Runner):
     _policy: Policy
 
-    def _converse(self, pipe: Pipe, opening: bytes, job: Job, inputs: Inputs) -> Lines:
-        """Send `opening` and then the inputs, and yield the lines that come back."""
-        pipe.send(chain([opening], map(encode, iter(inputs.get, None)) if job.terminal else ()))
+    def _converse(self, pipe: Pipe, opening: bytes, job: Job, feed: Feed) -> Lines:
+        """Send `opening` and then the feed, and yield the lines that come back."""
+        pipe.send(_messages(opening, job, feed))
         answered = False
-        for line in split_lines(self._chunks(pipe, len(opening), lifetime(self._policy, job))):
+        for line in split_lines(self._chunks(pipe, len(opening), feed, lifetime(self._policy, job))):
             if line.endswith(b"\n"):  # for a line that broke off, the pipe's last words say more
                 yield line
                 answered = True
@@ -98,12 +113,12 @@ class PipeRunner(Runner):
         # Indented, so that no line from the far end can pass for one of ours.
         raise CutShort("it stopped answering (" + pipe.last_words().replace("\n", "\n  ") + ")")
 
-    def _chunks(self, pipe: Pipe, opening_bytes: int, seconds: int) -> Iterator[bytes]:
+    def _chunks(self, pipe: Pipe, opening_bytes: int, feed: Feed, seconds: int) -> Iterator[bytes]:
         clock = WaitClock()
         heard = delivered = 0.0
         while (chunk := clock.receive(pipe)) != b"":
-            # A large job on a slow link is progress. Keys that go in while nothing comes out are not.
-            if chunk or delivered < min(pipe.sent, opening_bytes):
+            # A job or a project on a slow link is progress. Keys that go in while nothing comes out are not.
+            if chunk or delivered < (pipe.sent if feed.is_uploading else min(pipe.sent, opening_bytes)):
                 heard, delivered = clock.seconds, pipe.sent
             if clock.seconds - heard > SILENCE_SECONDS:
                 raise CutShort(f"it said nothing for {SILENCE_SECONDS} seconds")

@@ -1,6 +1,7 @@
 """What every runner is, and the rules that hold whatever the back end."""
 
 import io
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -10,9 +11,9 @@ from typing import Protocol
 from shellguard.errors import ShellGuardError
 from shellguard.files import SettingsError
 from shellguard.supervisor import protocol
-from shellguard.supervisor.protocol import Ended, Event, Failed, Input, Job, Notice, ProtocolError
+from shellguard.supervisor.protocol import Ended, Event, Failed, Input, Job, Notice, ProtocolError, Receiving
 
-MAX_STREAM_MIB = 512
+MAX_STREAM_MIB = 1024  # a project's changes can be half of that
 
 # For a job with a terminal, fed by another thread. None follows once the run is over.
 Inputs = SimpleQueue[Input | None]
@@ -57,6 +58,45 @@ class ProjectSource(Protocol):
         """A gzipped tar, in pieces, as `Receiving` asks. Raises `ShellGuardError`."""
 
 
+class Feed:
+    """What follows a job: its project's archive once the box asks for that, and then what is typed."""
+
+    def __init__(self, inputs: Inputs, project: ProjectSource | None = None) -> None:
+        self.inputs = inputs
+        self.is_uploading = False
+        self.project = project
+        self._request: Receiving | None = None
+        self._settled = threading.Event()
+        self._error: Exception | None = None
+
+    def archive(self) -> Iterator[bytes]:
+        """For another thread, since it waits. An empty piece ends it, and is missing if it broke off."""
+        self._settled.wait()
+        if not (self.project and self._request):
+            return
+        self.is_uploading = True
+        try:
+            yield from filter(None, self.project.archive(whole=self._request.whole))
+            yield b""
+        except Exception as error:  # raised again by `check`
+            self._error = error
+        finally:
+            self.is_uploading = False
+
+    def ask(self, request: Receiving) -> None:
+        self._request = self._request or request
+        self._settled.set()
+
+    def check(self) -> None:
+        """Raises what kept the archive from being made."""
+        if self._error:
+            raise self._error from None
+
+    def close(self) -> None:
+        self._settled.set()
+        self.inputs.put(None)
+
+
 class Runner(ABC):
     name: str
     remote: bool  # whether the text leaves this process for one that somebody else may own
@@ -77,15 +117,20 @@ class Runner(ABC):
             job.check()
         except ProtocolError as error:
             raise RunnerError(f"nothing was sent to a box: {error}") from None
+        if job.project and project is None:
+            raise RunnerError("nothing was sent to a box: the job's project has no source")
         if self.remote and not send_secrets:
             job, kinds = _without_secrets(job)
             if kinds:
                 yield OwnNotice(f"redacted before sending, so the run may go differently: {', '.join(kinds)}")
-        inputs = inputs or Inputs()
+        feed = Feed(inputs or Inputs(), project if job.project else None)
         try:
-            with closing(self._exchange(job, inputs)) as lines:
+            with closing(self._exchange(job, feed)) as lines:
                 for line in lines:
                     event = line if isinstance(line, OwnNotice) else self._decode(line)
+                    feed.check()
+                    if isinstance(event, Receiving):
+                        feed.ask(event)
                     if isinstance(event, Failed):
                         raise BoxFailed(self.name, event.message)
                     yield event
@@ -93,6 +138,7 @@ class Runner(ABC):
                         return
             raise CutShort("it stopped answering")
         except CutShort as cause:
+            feed.check()
             raise RunnerError(
                 f'the stream from runner "{self.name}" was cut short: {cause}. '
                 "How the run ended is not known."
@@ -100,7 +146,7 @@ class Runner(ABC):
         except SettingsError as error:  # a token is read only when it is needed
             raise RunnerError(str(error)) from None
         finally:
-            inputs.put(None)
+            feed.close()
 
     def warm_up(self) -> None:  # noqa: B027 - most back ends can do nothing without a job
         """A run is likely to follow: get on with whatever needs no job. Builds no box and never fails."""
@@ -109,7 +155,7 @@ class Runner(ABC):
         """Destroy what runs that were cut off have left behind. Raises `RunnerError`."""
 
     @abstractmethod
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         """Start a box, yield the lines that its supervisor writes, and destroy it when closed.
 
         While it waits for a box it yields a notice now and then, so that the wait is seen and can be ended.

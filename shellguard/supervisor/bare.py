@@ -15,7 +15,7 @@ from .host import BoxError
 from .launch import Launch, Terminal, gate_command
 from .observe.changes import Area
 from .observe.strace import tracer_command
-from .protocol import Notice, Policy, Unobserved
+from .protocol import PROJECTS_FOLDER, Notice, Policy, Unobserved
 from .reach import NONE
 from .resources.memory import Memory, MemoryEstimator, open_system_v
 from .resources.meter import Meter, Usage
@@ -72,6 +72,7 @@ class BareBox(Box):
         self._shared = list(_open_to_all("/", depth=3))
         self.home = _new_folder(fake_home.HOME, "/home/box", "/tmp/home")
         os.chown(self.home, self._user, self._user)
+        self._own = [self.home]
         self._tools = _new_folder("/run/box", "/tmp/box")
         self.base.write(f"{self._tools}/sudo", fake_home.SUDO, 0o755)
         environment = fake_home.environment(self._register(), self.home, self._tools) | environment
@@ -115,12 +116,17 @@ class BareBox(Box):
         self.base.write(f"{self._tools}/paste", script)
         return f"{self._tools}/paste"
 
+    def make_projects_folder(self) -> str:
+        self._own.append(folder := _new_folder(PROJECTS_FOLDER, f"/tmp{PROJECTS_FOLDER}"))
+        os.chown(folder, self._user, self._user)
+        return folder
+
     def open_terminal(self) -> Terminal:
         return Terminal(owner=self._user)
 
     def seal(self) -> tuple[list[Area], Meter]:
-        in_shared = any(self.home.startswith(f"{folder}/") for folder in self._shared)
-        folders = self._shared if in_shared else [self.home, *self._shared]
+        in_shared = tuple(f"{folder}/" for folder in self._shared)
+        folders = [*(folder for folder in self._own if not folder.startswith(in_shared)), *self._shared]
         return [Area(folder, folder, {}) for folder in folders], Meter(
             _UserGauge(self._user, folders), self._limits
         )

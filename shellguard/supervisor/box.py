@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container
+from typing import TYPE_CHECKING
 
 from .host import BoxError, not_installed
 from .launch import Launch, NotStarted, Terminal
@@ -9,6 +10,9 @@ from .observe.changes import Area
 from .protocol import Notice, Unobserved
 from .resources.meter import Meter
 from .rootfs import Tree
+
+if TYPE_CHECKING:
+    from .project.overlay import Overlay
 
 
 class Box(ABC):
@@ -21,10 +25,15 @@ class Box(ABC):
     own_network: bool  # whether the proxy is its only way out
     remarks: list[Notice | Unobserved]  # how it falls short of the best box
     untraced: str | None = None  # why strace is not watching
+    overlay: "Overlay | None" = None  # of the policy's project; without one, a project must be copied
 
     @abstractmethod
     def install(self, files: dict[str, bytes], script: bytes) -> str:
         """Put in these system files and the paste. Returns the paste's path."""
+
+    @abstractmethod
+    def make_projects_folder(self) -> str:
+        """A new one, which is the paste's own."""
 
     @abstractmethod
     def open_terminal(self) -> Terminal: ...

@@ -12,7 +12,8 @@ from .host import NOBODY, BoxError, find_bubblewrap, give_up_root
 from .launch import Launch, Terminal, gate_command
 from .observe.changes import Area
 from .observe.strace import tracer_command
-from .protocol import MIB, Notice, Policy
+from .project.overlay import Overlay, RealFolder
+from .protocol import MIB, PROJECT_ROOM_MIB, PROJECTS_FOLDER, Notice, Policy, Project
 from .resources.cgroup import Cgroup
 from .resources.meter import Meter, NamespaceGauge
 from .rootfs import Stage, Tree, copy_folder
@@ -31,10 +32,12 @@ class BubblewrapBox(Box):
     home = fake_home.HOME
     own_network = True
 
-    def __init__(self, policy: Policy, environment: dict[str, str], cgroups: str | None = None) -> None:
+    def __init__(
+        self, policy: Policy, environment: dict[str, str], project: Project | None, cgroups: str | None = None
+    ) -> None:
         """`cgroups` is where it may make one for the paste."""
         self.remarks = []
-        self._limits = policy.limits
+        self._limits, self._project = policy.limits, project
         self._cgroup: Cgroup | None = None
         if cgroups:
             with suppress(OSError):  # the meter still holds it to its limits
@@ -42,11 +45,15 @@ class BubblewrapBox(Box):
         # A container may forbid naming a host, and its own name gives nothing away.
         self._hostname = os.uname().nodename if policy.disposable else "box"
         # These are looked for while we can still search all of PATH.
-        self._bubblewrap, strace = find_bubblewrap(), tracer_command()
+        self._bubblewrap = find_bubblewrap()
+        strace = tracer_command(renames=bool(project and policy.project))
         # A disposable machine's files are its root's. The paste is not root, but may change them.
         self._overrides = policy.disposable and not policy.root and os.geteuid() == 0
         root = policy.root and os.path.abspath(os.path.expanduser(policy.root))
-        self._stage, self._layout = self._set_stage(root or ("/" if policy.disposable else None))
+        real = RealFolder(policy.project) if project and policy.project and not policy.disposable else None
+        self._stage, self._layout = self._set_stage(root or ("/" if policy.disposable else None), real)
+        if project and real and self._stage:
+            self.overlay = Overlay.attempt(self._stage, real, project.rebuildable)
         layers = self._stage.layers if self._stage else {}
         unlayered = [folder for folder in self._layout.folders if folder not in layers]
         self._read_only = [folder for folder in unlayered if folder != "/etc"]
@@ -77,6 +84,10 @@ class BubblewrapBox(Box):
             self.tree.write(path, content)
         return _PASTE
 
+    def make_projects_folder(self) -> str:
+        self.tree.make_folder(PROJECTS_FOLDER)
+        return PROJECTS_FOLDER
+
     def open_terminal(self) -> Terminal:
         return Terminal(f"{self._root}/dev/pts")
 
@@ -105,7 +116,7 @@ class BubblewrapBox(Box):
         is_taken = any(f"{steps[-1]}/".startswith(f"{folder}/") for folder in self._layout.folders)
         return is_taken and self.base.has(program) and not any(step in written for step in steps)
 
-    def _set_stage(self, root: str | None) -> tuple[Stage | None, rootfs.Layout]:
+    def _set_stage(self, root: str | None, real: RealFolder | None) -> tuple[Stage | None, rootfs.Layout]:
         """There is no stage where only bubblewrap may use namespaces, as under Ubuntu's AppArmor."""
         separate = root not in (None, "/")
         view = None
@@ -118,10 +129,12 @@ class BubblewrapBox(Box):
             if self._overrides:
                 raise BoxError("user namespaces are forbidden")
             give_up_root()
-            return None, rootfs.whole_system(root) if root else rootfs.host_programs()
+            return None, self._choose_layout(root)
+        if real:
+            real.hold()
         stage = Stage()
         top = stage.take_tree(view) if separate else root
-        chosen = rootfs.whole_system(top) if top else rootfs.host_programs()
+        chosen = self._choose_layout(top)
         foreign = chosen.whole and not self._overrides and os.stat(f"{chosen.top}/usr").st_uid != 0
         if foreign:
             self.remarks.append(
@@ -129,6 +142,10 @@ class BubblewrapBox(Box):
             )
         stage.lay_out(chosen, foreign=foreign)
         return stage, chosen
+
+    def _choose_layout(self, top: str | None) -> rootfs.Layout:
+        layout = rootfs.whole_system(top) if top else rootfs.host_programs()
+        return layout.without(PROJECTS_FOLDER) if self._project else layout
 
     def _prepare(self, traced: bool) -> None:
         """In the child, before it becomes strace or bubblewrap."""
@@ -159,9 +176,8 @@ class BubblewrapBox(Box):
             yield from ("--bind", self._stage.root, "/")
             yield from ("--dev", "/dev", "--bind", f"{self._stage.root}/dev/shm", "/dev/shm")
         else:
-            size = str((self._limits.disk_mib + _MIB_OF_OUR_FILES) * MIB)
-            sized = ("--size", size) if "--size" in self._bubblewrap.options else ()
-            yield from (*sized, "--tmpfs", "/", "--dev", "/dev", *sized, "--tmpfs", "/dev/shm")
+            yield from self._tmpfs("/", PROJECT_ROOM_MIB if self._project else 0)
+            yield from ("--dev", "/dev", *self._tmpfs("/dev/shm", 0))
         yield from ("--remount-ro", "/dev", "--proc", "/proc")
         for path in _secrets_in_proc(self._overrides):
             yield from ("--dev-bind", "/dev/null", path)
@@ -176,6 +192,10 @@ class BubblewrapBox(Box):
         sudo = f"{self._layout.top}/usr/bin/sudo"
         if {"/usr", "/usr/bin"} & {*self._read_only} and os.path.isfile(sudo) and not os.path.islink(sudo):
             yield from ("--perms", "0755", "--ro-bind-data", as_descriptor(fake_home.SUDO), "/usr/bin/sudo")
+
+    def _tmpfs(self, path: str, spare_mib: int) -> tuple[str, ...]:
+        size = str((self._limits.disk_mib + _MIB_OF_OUR_FILES + spare_mib) * MIB)
+        return (*(("--size", size) if "--size" in self._bubblewrap.options else ()), "--tmpfs", path)
 
 
 def _enter_tree(root: str) -> None:

@@ -5,17 +5,19 @@ import os
 import select
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from . import protocol
-from .protocol import MIB, Alive, Event, Input, Limits, Notice, Output, ProtocolError
+from .host import BoxError
+from .protocol import MIB, Alive, Content, Event, Input, Limits, Notice, Output, ProtocolError, Upload
 
 INPUT, _OUTPUT = 0, 1
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 1.0
 _SECONDS_FOR_A_STALLED_CLIENT = 300
 _CHUNK_BYTES = 64 * 1024
+_UNSENT_BYTES = 4 * MIB  # of a project's changed files
 
 
 class Abandoned(BaseException):
@@ -24,18 +26,46 @@ class Abandoned(BaseException):
 
 class Inbox:
     def __init__(self, already_read: bytes) -> None:
-        self._partial = already_read
+        self._unread = bytearray(already_read)
 
     def take(self, readable: bool) -> list[Input]:
         if readable:
-            more = os.read(INPUT, _CHUNK_BYTES)
-            if not more:
-                raise Abandoned
-            self._partial += more
-        *lines, self._partial = self._partial.split(b"\n")
-        if len(self._partial) > protocol.MAX_LINE_BYTES:
+            self._read()
+        return list(iter(self._next, None))
+
+    def archive(self) -> Iterator[bytes]:
+        """A project's, read no faster than it is used. It comes before any other input."""
+        deadline, size = time.monotonic() + protocol.TRANSFER_SECONDS, 0
+        while True:
+            while (given := self._next()) is None:
+                if not select.select([INPUT], [], [], protocol.STALLED_SECONDS)[0]:
+                    raise BoxError(f"nothing more of the project came for {protocol.STALLED_SECONDS} seconds")
+                if time.monotonic() > deadline:
+                    raise BoxError(f"the project had not come after {protocol.TRANSFER_SECONDS} seconds")
+                self._read()
+            if not isinstance(given, Upload):
+                raise ProtocolError("another input came in the middle of the project")
+            if not given.data:
+                return
+            if (size := size + len(given.data)) > protocol.MAX_ARCHIVE_BYTES:
+                raise BoxError("the project's archive is larger than any project's")
+            yield given.data
+
+    def _read(self) -> None:
+        more = os.read(INPUT, _CHUNK_BYTES)
+        if not more:
+            raise Abandoned
+        self._unread += more
+
+    def _next(self) -> Input | None:
+        while (end := self._unread.find(b"\n")) >= 0:
+            line = bytes(self._unread[:end])
+            del self._unread[: end + 1]
+            if line:
+                return protocol.decode_input(line)
+        if len(self._unread) > protocol.MAX_LINE_BYTES:
             raise ProtocolError("an input is too long")
-        return [protocol.decode_input(line) for line in lines if line]
+        return None
 
 
 class Outbox:
@@ -47,6 +77,18 @@ class Outbox:
 
     def send(self, event: Event) -> None:
         self._events.put(event)
+
+    def send_paced(self, events: Iterable[Event]) -> None:
+        """No faster than the client reads, since they may not fit in memory together."""
+        unsent = 0
+        for event in events:
+            self.send(event)
+            unsent += len(event.data) if isinstance(event, Content) else 0
+            while unsent > _UNSENT_BYTES and not self._events.empty():
+                if self.broken or not self._is_wanted(0.005):
+                    raise Abandoned
+            if unsent > _UNSENT_BYTES:
+                unsent = 0
 
     def open(self) -> None:
         if not self.opened:
@@ -61,10 +103,12 @@ class Outbox:
         self._events.put(None)
         self.open()
         self._writer.join(_SECONDS_BETWEEN_SIGNS_OF_LIFE)
-        while self._writer.is_alive() and time.monotonic() - self._last_write < _SECONDS_FOR_A_STALLED_CLIENT:
-            if select.select([INPUT], [], [], 0)[0] and not os.read(INPUT, _CHUNK_BYTES):
-                return
+        while self._writer.is_alive() and self._is_wanted(0):
             self._writer.join(0.1)
+
+    def _is_wanted(self, wait: float) -> bool:
+        has_left = select.select([INPUT], [], [], wait)[0] and not os.read(INPUT, _CHUNK_BYTES)
+        return not has_left and time.monotonic() - self._last_write < _SECONDS_FOR_A_STALLED_CLIENT
 
     def _write(self) -> None:
         with suppress(OSError):

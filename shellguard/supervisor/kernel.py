@@ -10,6 +10,7 @@ from typing import Any
 
 NEW_MOUNTS, NEW_USERS, NEW_PIDS = 0x00020000, 0x10000000, 0x20000000
 NO_SUID, NO_DEVICES, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 2, 4, 8, 32, 4096, 16384, 1 << 18
+SHARED = 1 << 20
 OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
@@ -38,10 +39,16 @@ def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str
     _call("mount", *map(os.fsencode, (source, target, kind)), flags, os.fsencode(options))
 
 
+def clone_mount(folder: str) -> int:
+    """A mount of `folder`, not yet attached, without the mounts below it."""
+    clone = 1
+    return _call("syscall", _OPEN_TREE, _CURRENT_FOLDER, os.fsencode(folder), clone | os.O_CLOEXEC)
+
+
 def mapped_view(folder: str, user_namespace: int) -> int:
     """A read-only mount of `folder`, not yet attached, whose owners are translated as in that namespace."""
-    clone, read_only, idmap = 1, 1, 0x100000
-    view = _call("syscall", _OPEN_TREE, _CURRENT_FOLDER, os.fsencode(folder), clone | os.O_CLOEXEC)
+    read_only, idmap = 1, 0x100000
+    view = clone_mount(folder)
     attributes = struct.pack("4Q", read_only | idmap, 0, PRIVATE, user_namespace)
     _call("syscall", _MOUNT_SETATTR, view, b"", _EMPTY_PATH, attributes, len(attributes))
     return view

@@ -15,6 +15,7 @@ from contextlib import suppress
 
 from . import kernel
 from .host import BoxError
+from .observe.strace import spell
 from .protocol import MIB, Limits, Size
 
 # The box's first program. The process limit is set here because, set outside, it would count all of the
@@ -23,7 +24,8 @@ _GATE = """
 ulimit -c 0 -u "$1" -d "$2" -f "$3" || exit
 echo 1000 2>/dev/null >/proc/self/oom_score_adj
 echo ready >&0
-read -r SHELL paste TERM terminal && cd || exit
+read -r SHELL paste mask start TERM terminal && printf -v start %b "$start" || exit
+cd "$start" && umask "$mask" || exit
 export SHELL TERM
 unset OLDPWD
 [ -z "$terminal" ] || exec setsid -c "$SHELL" "$paste" <>"$terminal" >&0 2>&0
@@ -111,11 +113,10 @@ class Launch:
         lines = (os.read(self.output, MIB) + os.read(self.trace, MIB)).decode(errors="replace").splitlines()
         raise NotStarted(" ".join(line.strip() for line in lines if not line[:1].isdigit()))
 
-    def release(self, shell: str, paste: str, terminal: str | None) -> None:
+    def release(self, shell: str, paste: str, terminal: str | None, folder: str, umask: int) -> None:
+        screen = f"xterm-256color {terminal}" if terminal else "dumb"
         with self._gate:
-            self._gate.sendall(
-                f"{shell} {paste} {f'xterm-256color {terminal}' if terminal else 'dumb'}\n".encode()
-            )
+            self._gate.sendall(f"{shell} {paste} {umask:04o} {spell(folder)} {screen}\n".encode())
 
     def exit_code(self) -> int | None:
         """The paste's own, once it has one. Ask when `status` can be read."""

@@ -31,10 +31,19 @@ MAX_JOB_BYTES = 32 * MIB
 MAX_PROJECT_BYTES, MAX_PROJECT_FILES = 512 * MIB, 200_000  # of a copy of a project, unpacked
 MAX_CHANGED_BYTES, MAX_CHANGED_FILES = 256 * MIB, 100_000  # brought back from a project
 MAX_REBUILT_BYTES, MAX_REBUILT_FILES = 64 * MIB, 10_000  # and from its rebuildable folders besides
+MAX_PROJECT_PATH_BYTES = 4095  # from its top; no system call takes more
+MAX_NAME_BYTES = 32 * MIB  # of all the paths and link targets in a copy, or in its changes
+MAX_ARCHIVE_BYTES = MAX_PROJECT_BYTES + 128 * MIB  # as it is sent
+# What a copy can take in memory: each file begins a page, and a supervisor keeps small texts for their diffs.
+PROJECT_ROOM_MIB = 1536
+TRANSFER_SECONDS = 3600  # for an archive to arrive, and again for the changes to leave
+STALLED_SECONDS = 120  # with nothing more of an archive
 PROJECTS_FOLDER = "/work"  # apart from the box's home
 KINDS = ("file", "folder", "link", "special", "absent")
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")  # where a box's own programs are
 PINNED_FOLDER = ".cache/downloads"  # in the box's home, by a name that tells a script nothing of where it is
+
+_LONGEST_NAME, _MOST_REBUILDABLE_NAMES = 255, 1000
 
 Record = TypeVar("Record")
 _Reader = Callable[[Any], Any]  # from JSON to a field; raises ValueError
@@ -78,6 +87,17 @@ class Project(NamedTuple):
     umask: int = 0o022
     rebuildable: tuple[str, ...] = ()  # names of folders whose changes come last, and only if they are few
 
+    def check(self) -> None:
+        if len(self.rebuildable) > _MOST_REBUILDABLE_NAMES:
+            raise ProtocolError(f"more than {_MOST_REBUILDABLE_NAMES} rebuildable folders are named")
+        for name in (self.name, *self.rebuildable):
+            if "/" in name or not stays_inside(name, _LONGEST_NAME):
+                raise ProtocolError(f"{name[:80]!r} is not the name of a folder")
+        if self.start and not stays_inside(self.start, MAX_PROJECT_PATH_BYTES):
+            raise ProtocolError(f"{self.start[:80]!r} is not a plain path inside the project")
+        if not 0 <= self.umask <= 0o777:
+            raise ProtocolError("the umask must be from 0 to 0o777")
+
 
 class Job(NamedTuple):
     text: str
@@ -112,6 +132,8 @@ class Job(NamedTuple):
             raise ProtocolError(f"the network must be none, public or a list of hosts: {error}") from None
         if self.terminal:
             _check_size(self.terminal)
+        if self.project:
+            self.project.check()
         self._check_files()
 
     def _check_files(self) -> None:
@@ -277,6 +299,7 @@ class Changed(NamedTuple):
     target: str | None = None  # of a link
     existed: bool = False  # as anything, at the start
     same_content: bool = False  # only a file's mode has changed, so no content follows
+    withheld: bool = False  # a large file under .git, which is given as empty
 
 
 class Content(NamedTuple):
@@ -323,10 +346,10 @@ _EVENTS: dict[str, type[Event]] = {kind.__name__.lower(): kind for kind in get_a
 _INPUTS: dict[str, type[Input]] = {kind.__name__.lower(): kind for kind in get_args(Input)}
 
 
-def stays_inside(path: str) -> bool:
+def stays_inside(path: str, most_bytes: int = MAX_PATH_BYTES) -> bool:
     """Whether `path` is relative, in its shortest form, and cannot lead out of the folder it starts in."""
     try:
-        fits = len(path.encode(errors="surrogateescape")) <= MAX_PATH_BYTES
+        fits = len(path.encode(errors="surrogateescape")) <= most_bytes
     except UnicodeEncodeError:
         return False
     return fits and "\0" not in path and not {"", ".", ".."} & {*path.split("/")}

@@ -25,7 +25,7 @@ _NEVER_TAKEN = {"boot", "dev", "home", "lost+found", "media", "mnt", "proc", "ro
 _MOST_LINKS = 40
 
 _STAGE = "/dev/shm"  # every machine has it, and we do not miss it. Only our own mount namespace sees this.
-_FLAGS = kernel.NO_SUID | kernel.NO_DEVICES
+MOUNT_FLAGS = kernel.NO_SUID | kernel.NO_DEVICES
 
 
 class Layout(NamedTuple):
@@ -34,6 +34,10 @@ class Layout(NamedTuple):
     links: dict[str, str]
     fixed: tuple[str, ...] = ()  # read-only, and left out if they are missing
     whole: bool = False  # whether it has an /etc of its own
+
+    def without(self, path: str) -> "Layout":
+        links = {link: target for link, target in self.links.items() if link != path}
+        return self._replace(folders=[folder for folder in self.folders if folder != path], links=links)
 
 
 def host_programs() -> Layout:
@@ -147,12 +151,13 @@ class Stage:
 
     root = f"{_STAGE}/root"  # as the box will see it
     changes = f"{_STAGE}/changes"  # the same without its overlays: all that did not come from below
+    spare = f"{_STAGE}/project"  # for the layers of a project
 
     def __init__(self) -> None:
         """Needs a mount namespace of our own."""
         self.layers: dict[str, str] = {}  # for each overlay, the folder that it started as
         kernel.mount("", "/", flags=kernel.RECURSIVE | kernel.PRIVATE)
-        kernel.mount("tmpfs", _STAGE, "tmpfs", _FLAGS, "mode=0755")
+        kernel.mount("tmpfs", _STAGE, "tmpfs", MOUNT_FLAGS, "mode=0755")
         os.makedirs(f"{self.changes}/dev/shm")
         os.chmod(f"{self.changes}/dev/shm", 0o1777)
         os.mkdir(self.root)
@@ -187,10 +192,14 @@ class Stage:
                 if self._overlay(folder, [copy]):
                     self.layers[folder] = copy
 
+    def share(self) -> None:
+        """What we mount below the root later on shows in a box that is started from now on."""
+        kernel.mount("", self.root, flags=kernel.SHARED)
+
     def leave_free(self, mebibytes: int) -> None:
         usage = os.statvfs(_STAGE)
         size = (usage.f_blocks - usage.f_bfree) * usage.f_frsize + mebibytes * MIB
-        kernel.mount("", _STAGE, flags=kernel.REMOUNT | _FLAGS, options=f"size={size}")
+        kernel.mount("", _STAGE, flags=kernel.REMOUNT | MOUNT_FLAGS, options=f"size={size}")
 
     def _overlay(self, folder: str, lower: list[str]) -> bool:
         upper, work = self.changes + folder, f"{_STAGE}/work{folder}"
@@ -198,7 +207,7 @@ class Stage:
             os.makedirs(needed, exist_ok=True)
         options = f"lowerdir={':'.join(lower)},upperdir={upper},workdir={work},userxattr"
         try:
-            kernel.mount("overlay", self.root + folder, "overlay", _FLAGS, options)
+            kernel.mount("overlay", self.root + folder, "overlay", MOUNT_FLAGS, options)
         except OSError:  # Linux before 5.11, or a folder with other mounts below it, as on WSL
             return False
         return True

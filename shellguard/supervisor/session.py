@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import fake_home, transfer
 from .box import Box
@@ -38,8 +38,12 @@ from .protocol import (
 from .resources.cgroup import find_parent
 from .resources.meter import Meter
 
+if TYPE_CHECKING:
+    from .project.workspace import Workspace
+
 _NO_INNER_BOX = 75
 
+_UMASK = 0o022
 _KILLED = 137  # as a shell reports SIGKILL
 _SECONDS_BETWEEN_LOOKS = 0.025
 _SECONDS_BETWEEN_MEASUREMENTS = 0.1
@@ -49,7 +53,7 @@ _SHELL_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin")
 def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, _abandon)
-    os.umask(0o022)
+    os.umask(_UMASK)
     outbox = Outbox()
     with suppress(Abandoned):
         try:
@@ -71,20 +75,20 @@ def _supervise(outbox: Outbox) -> None:
     job = decode_job(sys.stdin.buffer.readline(MAX_JOB_BYTES))
     inbox = Inbox(_buffered_input())
     if policy.disposable and not policy.root and os.geteuid() == 0:
-        _supervise_as_root(policy, lambda: Run(policy, job, inbox, outbox))
+        _supervise_as_root(policy, job, lambda: Run(policy, job, inbox, outbox))
     else:
         run = Run(policy, job, inbox, outbox)
-        run.execute(BubblewrapBox(policy, run.environment, cgroups))
+        run.execute(BubblewrapBox(policy, run.environment, job.project, cgroups))
 
 
-def _supervise_as_root(policy: Policy, new_run: Callable[[], "Run"]) -> None:
+def _supervise_as_root(policy: Policy, job: Job, new_run: Callable[[], "Run"]) -> None:
     """A child tries for an inner box, since the namespaces that it enters cannot be left again."""
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
         run = new_run()
         try:
-            box = BubblewrapBox(policy, run.environment)
+            box = BubblewrapBox(policy, run.environment, job.project)
         except (BoxError, OSError) as error:
             os.write(writer, str(error).partition("\n")[0][:300].encode(errors="replace"))
             os._exit(_NO_INNER_BOX)
@@ -132,6 +136,11 @@ class Run:
             policy.network, job.network, self._observer.enqueue, self._observer.see_traffic
         )
         self._terminal: Terminal | None = None
+        self._project: Workspace | None = None
+        if job.project:  # slow to import, and out of reach once the box is built
+            from .project import workspace
+
+            self._new_workspace = workspace.Workspace
         self.environment, self.reach = self._gateway.environment, self._gateway.reach
 
     def execute(self, box: Box) -> None:
@@ -153,6 +162,8 @@ class Run:
         self._observer.finish()
         for event in fake_home.without_user_files(transfer.collect(self._job.get, home), self._job.files):
             self._send(event)
+        if self._project:
+            self._outbox.send_paced(self._project.changes())
         self._send(Ended(outcome.status, outcome.exit_code, self._relay.truncated))
 
     def _begin(self, box: Box) -> tuple[int, Meter]:
@@ -167,17 +178,23 @@ class Run:
         except OSError as error:
             raise BoxError(f"{error.filename} could not be put in the box: {error.strerror}") from None
         fake_home.populate_home(box.tree, box.home)
+        if job.project:
+            self._project = self._new_workspace(box, job.project)
+            self._send(self._project.request)
+            self._outbox.open()
+            self._project.fill(self._inbox.archive(), job.text)
         paste = box.install(self._gateway.files(box.base.read), job.script)
         self._observer.plant_decoys(box)
         if job.terminal:
             self._terminal = box.open_terminal()
             self._terminal.resize(job.terminal)
         areas, meter = box.seal()
-        observes, gaps = self._observer.begin(box, areas, (shell, paste))
+        observes, gaps = self._observer.begin(box, areas, (shell, paste), self._project)
         self._gateway.open(box.launch.pid if box.own_network else None)
 
         name = os.path.basename(shell)
-        self._send(Started(name, fake_home.system_name(box.base), box.home, self.reach, observes))
+        project, start = (self._project.path, self._project.start) if self._project else (None, box.home)
+        self._send(Started(name, fake_home.system_name(box.base), box.home, self.reach, observes, project))
         if name != job.shell:
             self._send(
                 Notice(f"the box has no {job.shell}, so this runs in bash, which may read it differently")
@@ -186,7 +203,8 @@ class Run:
             self._send(Notice(f"this runner allows a run {self._limits.seconds} s at most"))
         for remark in (*box.remarks, *gaps):
             self._send(remark)
-        box.launch.release(shell, paste, self._terminal.path if self._terminal else None)
+        terminal = self._terminal.path if self._terminal else None
+        box.launch.release(shell, paste, terminal, start, job.project.umask if job.project else _UMASK)
         self._outbox.open()
         return home, meter
 

@@ -27,11 +27,11 @@ class Scripted(pipe.PipeRunner):
     def __init__(self, script, greets=False):
         self._script, self._greets = script, greets
 
-    def _exchange(self, job, inputs):
+    def _exchange(self, job, feed):
         with ProcessPipe([sys.executable, "-I", "-S", "-c", HELPERS + self._script], {}) as self.far_end:
             if self._greets:
                 self.greeting = yield from self._await_greeting(self.far_end, "waiting for it")
-            yield from self._converse(self.far_end, encode(job), job, inputs)
+            yield from self._converse(self.far_end, encode(job), job, feed)
 
 
 @pytest.fixture(autouse=True)

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from shellguard.box import bootstrap
 from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, PipeRunner, ProcessPipe, WaitClock, as_text, lifetime
-from shellguard.box.runner import BARE, Inputs, Lines, OwnNotice, Runner, RunnerError
+from shellguard.box.runner import BARE, Feed, Lines, OwnNotice, Runner, RunnerError
 from shellguard.box.runners.engines import Engine, EngineError, environment, find_engine, isolation
 from shellguard.guard.settings.runners import RunnerSettings
-from shellguard.supervisor.protocol import Event, Job, Policy, Started
+from shellguard.supervisor.protocol import PROJECT_ROOM_MIB, Event, Job, Policy, Started
 from shellguard.supervisor.reach import NONE
 
 LABEL = "shellguard=box"
@@ -100,15 +100,15 @@ class ContainerRunner(PipeRunner):
         with suppress(EngineError):
             self._engine.ask("container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=5m")
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         try:
             if not self._entry.image:
                 yield from self._build_if_missing(default_image())
-            yield from self._in_container(self._entry.image or default_image(), job, inputs)
+            yield from self._in_container(self._entry.image or default_image(), job, feed)
         except EngineError as error:
             raise self._not_started(str(error)) from None
 
-    def _in_container(self, image: str, job: Job, inputs: Inputs) -> Lines:
+    def _in_container(self, image: str, job: Job, feed: Feed) -> Lines:
         container = f"shellguard-{secrets.token_hex(8)}"
         pipe = ProcessPipe(self._run_command(container, image, job), environment())
         try:
@@ -116,7 +116,7 @@ class ContainerRunner(PipeRunner):
                 kernel = yield from self._await_greeting(pipe, f"waiting for {self._engine.kind}")
                 self._check_kernel(kernel)
                 self._check_unshared(container)
-                yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, inputs)
+                yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, feed)
         finally:
             if pipe.status != 0:  # or else the engine saw it end, and has removed it
                 with suppress(EngineError):
@@ -126,6 +126,7 @@ class ContainerRunner(PipeRunner):
         limits = self._policy.limits
         online = NONE not in (job.network, self._policy.network.reach)
         memory = limits.memory_mib + limits.disk_mib + _SUPERVISOR_MIB  # a box's files are kept in memory
+        memory += PROJECT_ROOM_MIB if job.project else 0
         return [
             *self._engine.run_command(online=online, seconds=lifetime(self._policy, job)),
             *("--rm", "--interactive", "--pull=never", f"--name={container}", f"--label={LABEL}"),

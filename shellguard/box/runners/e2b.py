@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from shellguard.box import bootstrap
 from shellguard.box.pipe import SECONDS_BETWEEN_NOTICES, TICK_SECONDS, PipeRunner, lifetime
-from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
+from shellguard.box.runner import Feed, Lines, OwnNotice, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings, find_token
 from shellguard.supervisor.network import access
 from shellguard.supervisor.protocol import Alive, Job, NetworkPolicy, Policy, encode
@@ -50,7 +50,7 @@ class E2bRunner(PipeRunner):
         if entry.template == _STOCK_TEMPLATE:
             self.boundary += "; with this template the box is bare: no sudo or apt, and hosts can go unseen"
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         key = find_token(self._entry.token_file, KEY_VARIABLE)
         if key is None:
             raise RunnerError(
@@ -67,7 +67,7 @@ class E2bRunner(PipeRunner):
         with Vm(key, self._entry.template, rules, script, seconds) as vm:
             yield from self._await_vm(vm)
             yield from self._await_greeting(vm, "waiting for E2B")
-            yield from self._converse(vm, bootstrap.opening(self._policy, job), job, inputs)
+            yield from self._converse(vm, bootstrap.opening(self._policy, job), job, feed)
 
     def _check_private_hosts(self, job: Job) -> Lines:
         """E2B drops traffic for private addresses before it looks at any rule of ours."""

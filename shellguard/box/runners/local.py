@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shellguard import supervisor
 from shellguard.box.pipe import PipeRunner, ProcessPipe
-from shellguard.box.runner import Inputs, Lines, RunnerError
+from shellguard.box.runner import Feed, Lines, RunnerError
 from shellguard.guard.settings.runners import LOCAL
 from shellguard.supervisor.protocol import Job, Policy, encode
 
@@ -39,9 +39,10 @@ class LocalRunner(PipeRunner):
         with self._lock, suppress(RunnerError, OSError):
             self._spare = self._spare or _start_supervisor()
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
+        policy = self._policy._replace(project=feed.project.top if feed.project else None)
         with self._take_spare() or _start_supervisor() as pipe:
-            yield from self._converse(pipe, encode(self._policy) + encode(job), job, inputs)
+            yield from self._converse(pipe, encode(policy) + encode(job), job, feed)
 
     def _take_spare(self) -> ProcessPipe | None:
         with self._lock:
@@ -54,6 +55,6 @@ class LocalRunner(PipeRunner):
 
 def _start_supervisor() -> ProcessPipe:
     packages = Path(supervisor.__file__).absolute().parents[1]
-    command = [sys.executable, "-I", "-S", "-c", _START_SUPERVISOR, str(packages)]
+    command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", _START_SUPERVISOR, str(packages)]
     env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
     return ProcessPipe(command, env)

@@ -3,7 +3,7 @@
 from urllib.parse import SplitResult, urlsplit
 
 from shellguard.box.is_local import is_loopback, is_this_machine
-from shellguard.box.runner import Inputs, Lines, Runner, RunnerError
+from shellguard.box.runner import Feed, Lines, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings, find_token
 from shellguard.supervisor.protocol import Job
 
@@ -35,7 +35,7 @@ class RemoteRunner(Runner):
                 f"but {readers} the text, as does any service that hosts it"
             )
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         from shellguard.box import client  # requests is slow to import
 
         token = find_token(self._settings.token_file)
@@ -48,7 +48,7 @@ class RemoteRunner(Runner):
             self.name, self._settings.url, token, self._settings.ca_file, direct=self._on_loopback
         )
         try:
-            yield from client.submit(server, job, inputs)
+            yield from client.submit(server, job, feed.inputs)
         except client.Refused as error:
             raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
 

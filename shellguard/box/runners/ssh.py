@@ -13,7 +13,7 @@ from typing import NamedTuple
 from shellguard.box import bootstrap
 from shellguard.box.is_local import is_this_machine
 from shellguard.box.pipe import PipeRunner, ProcessPipe
-from shellguard.box.runner import Inputs, Lines, OwnNotice, Runner, RunnerError
+from shellguard.box.runner import Feed, Lines, OwnNotice, Runner, RunnerError
 from shellguard.guard.settings.runners import RunnerSettings
 from shellguard.supervisor.protocol import Job, Policy
 
@@ -100,7 +100,7 @@ class SshRunner(PipeRunner):
             "but shares that host's kernel with your account there, and its owner sees the text"
         )
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         config = self._config()
         prompts = _can_prompt() and config.get("batchmode") != ["yes"]
         options = [f"-o{name}={value}" for name, value in _options(config, prompts).items()]
@@ -114,7 +114,7 @@ class SshRunner(PipeRunner):
                 self.on_this_machine = True
                 self.boundary = f"a throwaway box behind ssh to this machine: {_SHARES_OUR_KERNEL}"
                 yield OwnNotice(f"{self._to.host} turns out to be this machine, with your kernel and address")
-            yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, inputs)
+            yield from self._converse(pipe, bootstrap.opening(self._policy, job), job, feed)
 
     def _config(self) -> Config:
         """What ssh makes of its config for this host. It connects nowhere."""

@@ -15,7 +15,7 @@ from ..protocol import MIB
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _COMPARED_BYTES = 64 * MIB
 
-_DEEPEST, _LONGEST_PATH = 100, 1024  # past these, changes are counted and not named
+DEEPEST, LONGEST_PATH = 100, 1024  # past these, changes are counted and not named
 _MOST_ENTRIES = 200_000  # and so they are past this many, but for a few in each folder that was there before
 _A_FEW = 1000
 _MOST_SECONDS = 60
@@ -113,9 +113,9 @@ class Node:
 
 
 class Changes:
-    def __init__(self, area: Area) -> None:
-        """Remembers the area as it is now."""
-        self._area = area
+    def __init__(self, area: Area, project: str | None = None) -> None:
+        """Remembers the area as it is now, but for the box's path `project`, which is compared apart."""
+        self._area, self._project = area, project
         self._top = os.open(area.top, os.O_RDONLY | os.O_DIRECTORY)
         self._layers = {path: os.open(lower, os.O_RDONLY) for path, lower in area.layers.items()}
         self._start = Entry(os.fstat(self._top))
@@ -131,7 +131,7 @@ class Changes:
         entries = self._was[path] = {}
         for name in os.listdir(folder):
             entry, below = _look(folder, name), os.path.join(path, name)
-            if entry is None:
+            if entry is None or below == self._project:
                 continue
             if _is_folder(entry) and entry.status.st_dev == self._start.status.st_dev:
                 with suppress(PermissionError), kernel.open_folder(folder, name) as inner:
@@ -174,6 +174,8 @@ class Changes:
                 continue
             self._entries += 1
             path = os.path.join(node.path, name)
+            if path == self._project:
+                continue
             original = _look(lower, name, (self._layers[layer], path[len(layer) + 1 :])) if layer else None
             after = _look(upper, name, (self._top, path[len(self._area.path) :].lstrip("/")))
             if after and layer and _is_whiteout(after):
@@ -198,7 +200,7 @@ class Changes:
                     there = _unlock(upper, name, child.after)
                     above = opened.enter_context(kernel.open_folder(upper, name)) if there else None
                     below = opened.enter_context(kernel.open_folder(lower, name)) if has_lower else None
-                    too_deep = depth == _DEEPEST or len(child.path) > _LONGEST_PATH
+                    too_deep = depth == DEEPEST or len(child.path) > LONGEST_PATH
                     if above is not None and (too_deep or (not child.before and self._overflows())):
                         child.unnamed = self._count(above)
                     else:

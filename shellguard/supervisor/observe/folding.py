@@ -12,7 +12,7 @@ from ..protocol import MIB, FileChange, Unobserved
 from .changes import Node
 
 MOST_EVENTS = 20_000
-_SMALL_BYTES, _SMALL_LINES = 64 * 1024, 2000
+SMALL_BYTES, _SMALL_LINES = 64 * 1024, 2000
 _CHARACTERS_IN_ALL_DIFFS = 4 * MIB
 _ORDINARY_DIFFS = 200
 _SECONDS_FOR_DIFFS = 10
@@ -72,7 +72,7 @@ def _kept_documents(changed: list[Node], home: str) -> dict[str, str]:
     alike = (node for node in changed if node.after and node.after.status.st_size in sizes)
     kept: dict[str, str] = {}
     for node in sorted(alike, key=lambda node: (node.path not in paths, not node.path.startswith(home))):
-        if node.after and (content := node.after.read(_SMALL_BYTES)) and content in lost:
+        if node.after and (content := node.after.read(SMALL_BYTES)) and content in lost:
             kept.setdefault(lost[content], node.path)
     return kept
 
@@ -159,8 +159,8 @@ def _diffs(nodes: list[Node], ranks: dict[Node, int]) -> tuple[dict[Node, str], 
 def _diff(node: Node) -> str | None:
     assert node.after
     was_a_file = node.before and stat.S_ISREG(node.before.status.st_mode)
-    old = _lines(node.before.read(_SMALL_BYTES)) if node.before and was_a_file else []
-    new = _lines(node.after.read(_SMALL_BYTES))
+    old = _lines(node.before.read(SMALL_BYTES)) if node.before and was_a_file else []
+    new = _lines(node.after.read(SMALL_BYTES))
     if old is None or new is None:
         return None
     return "".join(f"{line}\n" for line in islice(unified_diff(old, new, lineterm=""), 2, None))

@@ -6,6 +6,7 @@ import select
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from .. import fake_home
 from ..box import Box
@@ -16,6 +17,9 @@ from .folding import describe
 from .leaks import OVERLAP, LeakDetector, ReadWatcher
 from .processes import Processes
 from .strace import Parser
+
+if TYPE_CHECKING:
+    from ..project.workspace import Workspace
 
 _TABLES = {4: "snmp", 6: "snmp6"}
 
@@ -74,18 +78,19 @@ class Observer:
         self._reads = ReadWatcher(self._send, box.home, [decoy.path for decoy in planted])
 
     def begin(
-        self, box: Box, areas: list[Area], shell: tuple[str, ...]
+        self, box: Box, areas: list[Area], shell: tuple[str, ...], project: "Workspace | None"
     ) -> tuple[tuple[str, ...], list[Unobserved]]:
         """What will be observed, and why the rest will not. From here on, we keep our hands off the box."""
-        self._box = box
-        self._changes = list(map(Changes, areas))
+        self._box, self._project = box, project
+        self._changes = [Changes(area, project.path if project else None) for area in areas]
         self._unrouted_packets = UnroutedPackets(box.launch.pid) if box.own_network else None
         gaps = []
         if box.untraced:
             gaps.append(Unobserved("processes", box.untraced))
         else:
             self._trace = box.launch.trace
-            self._processes = Processes(self._send, shell, box.home, self._reads, box.own_network)
+            start = project.start if project else None
+            self._processes = Processes(self._send, shell, box.home, self._reads, box.own_network, start)
         try:
             self._reads.watch(box.tree.locate(box.home))
         except OSError as error:
@@ -147,10 +152,8 @@ class Observer:
         """Once all of the output has been seen."""
         while self._pending:
             self._send(self._pending.popleft())
-        for event in describe([changes.find() for changes in self._changes], self._home):
+        for event in self._file_events():
             self._send(event)
-        if not all(changes.complete for changes in self._changes):
-            self._send(Unobserved("files", "some were too many, or could not be looked at", partial=True))
         for path in self._rewritten():
             self._send(Rewritten(path))
         for path in self._processes.failed_writes if self._processes else ():
@@ -159,6 +162,15 @@ class Observer:
         if self._unrouted_packets and self._unrouted_packets.any_besides(explained):
             why = "it tried to send past the proxy, to an address that is not known"
             self._send(Unobserved("network", why, partial=True))
+
+    def _file_events(self) -> Iterator[Event]:
+        found = [(changes.find(), changes.complete) for changes in self._changes]
+        found += [self._project.compare()] if self._project else []
+        yield from describe([top for top, _ in found], self._home)
+        if not all(is_complete for _, is_complete in found):
+            yield Unobserved("files", "some were too many, or could not be looked at", partial=True)
+        if self._project and self._processes:
+            yield from self._project.refusals(self._processes.unmoved, self._processes.unowned)
 
     def _rewritten(self) -> Iterator[str]:
         """Programs that were not the box's own, by the name that they ran under. Then files put back."""

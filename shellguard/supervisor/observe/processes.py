@@ -8,7 +8,19 @@ from collections.abc import Callable
 from ..protocol import MIB, Connection, Event, Exited, Notice, Process, Unobserved
 from .folding import matters
 from .leaks import ReadWatcher
-from .strace import EXECS, FORKS, LOST, OPENS, Call, Exit, descriptor_path, exec_parts, spell, strings
+from .strace import (
+    EXECS,
+    FORKS,
+    LOST,
+    OPENS,
+    RENAMES,
+    Call,
+    Exit,
+    descriptor_path,
+    exec_parts,
+    spell,
+    strings,
+)
 
 _LOADS_CODE = re.compile(
     r"(?:LD_PRELOAD|LD_AUDIT|BASH_ENV|PERL5OPT|RUBYOPT|PYTHONHOME|GCONV_PATH|OPENSSL_CONF|OPENSSL_MODULES"
@@ -35,6 +47,7 @@ _KILLED = 137
 _CHILD = re.compile(r"(\d+)(?: /\* (\d+) in)?")
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?("[^"]*")')
 _NOT_WRITABLE = ("-1 EACCES", "-1 EROFS", "-1 ENOENT")
+_UNMOVED, _UNOWNED = "-1 EXDEV", "-1 EOVERFLOW"
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]+")
 
 
@@ -68,8 +81,10 @@ class Processes:
         home: str,
         reads: ReadWatcher,
         fenced: bool,
+        start: str | None = None,
     ) -> None:
-        """`shell` is the command that reads the paste. A `fenced` box has no route past the proxy."""
+        """`shell` reads the paste, in the folder `start` or at home. A `fenced` box has only the proxy."""
+        self._start = start or home
         self._send, self._shell, self._home, self._reads, self._fenced = send, shell, home, reads, fenced
         self._decoy_names = {spell(os.path.basename(path)) for path in reads.paths}
         self._paste: _Task | None = None
@@ -85,6 +100,9 @@ class Processes:
         self._said: set[Event] = set()
         self.program_files: set[str] = set()  # each that was started, or given to an interpreter
         self.failed_writes: dict[str, None] = {}  # to places that matter
+        # What an overlay refuses: to rename a lower folder, and to change what the box's user does not own.
+        self.unmoved: dict[str, None] = {}
+        self.unowned: dict[str, None] = {}
         self.unrouted: Counter[int] = Counter()  # connections that found no route, by the version of IP
 
     def take(self, entry: Call | Exit) -> None:
@@ -93,7 +111,8 @@ class Processes:
             return
         if isinstance(entry, Call) and entry.name in OPENS:
             opened = "" if entry.result is None else entry.arguments + entry.result
-            if not (_is_failed_write(entry) or any(name in opened for name in self._decoy_names)):
+            is_refused = _is_failed_write(entry) or _UNOWNED in opened
+            if not (is_refused or any(name in opened for name in self._decoy_names)):
                 return
         elif isinstance(entry, Call) and entry.name == "set_robust_list":
             return
@@ -125,7 +144,7 @@ class Processes:
         if not (isinstance(entry, Call) and entry.name in EXECS and entry.result == "0"):
             return
         if tuple(strings(exec_parts(entry.arguments)[1] or "")) == self._shell:
-            self._paste = self._tasks[entry.pid] = _Task(entry.pid, 0, self._home)
+            self._paste = self._tasks[entry.pid] = _Task(entry.pid, 0, self._start)
 
     def _place_waiting(self, *, give_up: bool) -> None:
         """A child's parent is among those that are in the middle of a fork."""
@@ -159,6 +178,8 @@ class Processes:
             self._gap("strace lost a call after a thread started a program")
         elif entry.name == "connect":
             self._connected(entry.arguments, entry.result)
+        elif entry.name in RENAMES or entry.result.startswith(_UNOWNED):
+            self._note_refusal(task, entry)
         elif entry.name in OPENS and _is_failed_write(entry):
             path = _named_path(task, entry)
             if path and matters(path, self._home) and len(self.failed_writes) < _MOST_FAILED_WRITES:
@@ -174,6 +195,12 @@ class Processes:
                 )
         else:
             task.folder = descriptor_path(entry.arguments) or _named_path(task, entry)
+
+    def _note_refusal(self, task: _Task, call: Call) -> None:
+        for error, paths in ((_UNMOVED, self.unmoved), (_UNOWNED, self.unowned)):
+            is_new = (call.result or "").startswith(error) and len(paths) < _MOST_FAILED_WRITES
+            if is_new and (path := _named_path(task, call)):
+                paths[path] = None
 
     def _forked(self, task: _Task, call: Call) -> None:
         if call.result is None:

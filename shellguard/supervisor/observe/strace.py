@@ -14,6 +14,7 @@ from ..host import find_program
 EXECS = ("execve", "execveat")
 FORKS = ("clone", "clone3", "fork", "vfork")
 OPENS = ("open", "openat", "openat2", "creat")
+RENAMES = ("rename", "renameat", "renameat2")
 LOST = "lost"
 # strace stops a new thread at every call until it makes one that is traced, and this is a thread's first.
 _TRACED = (*EXECS, *FORKS, *OPENS, "chdir", "fchdir", "connect", "set_robust_list")
@@ -43,7 +44,8 @@ class Exit(NamedTuple):
     code: int
 
 
-def tracer_command() -> list[str] | None:
+def tracer_command(*, renames: bool = False) -> list[str] | None:
+    traced = (*_TRACED, *RENAMES) if renames else _TRACED
     path = find_program("strace")
     if path is None:
         return None
@@ -52,7 +54,7 @@ def tracer_command() -> list[str] | None:
         *("-q", "-xx", "-y", "-a0", "-o", "/proc/self/fd/2"),
         *("-s", str(_LONGEST_ARGUMENT), "-e", "signal=!SIGCHLD,SIGURG"),
         *("-e", "abbrev=!" + ",".join(f"?{name}" for name in EXECS)),  # for the environment
-        *("-e", "trace=" + ",".join(f"?{name}" for name in _TRACED)),
+        *("-e", "trace=" + ",".join(f"?{name}" for name in traced)),
     ]
 
 

@@ -132,7 +132,7 @@ class Torrent(Runner):
 
     name, remote, boundary, said = "local", False, "", 0
 
-    def _exchange(self, job, inputs):
+    def _exchange(self, job, feed):
         while self.said < 100:
             self.said += 1
             yield encode(Output("x" * MIB))

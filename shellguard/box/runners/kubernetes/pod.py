@@ -1,6 +1,6 @@
 """A run's Pod: what we ask the cluster for, and what its status means.
 
-Nothing of the job is in the manifest but its time and whether it has a network.
+Nothing of the job is in the manifest but its time, and whether it has a network and a project.
 """
 
 import secrets
@@ -10,7 +10,7 @@ from typing import Any
 from shellguard.box.bootstrap import PYTHON_ARGUMENTS
 from shellguard.box.pipe import GREETING, lifetime
 from shellguard.errors import ShellGuardError
-from shellguard.supervisor.protocol import Job, Limits, Policy
+from shellguard.supervisor.protocol import PROJECT_ROOM_MIB, Job, Limits, Policy
 from shellguard.supervisor.reach import NONE, PUBLIC
 
 Manifest = dict[str, Any]
@@ -85,7 +85,7 @@ def pod_for(job: Job, policy: Policy, image: str, runtime_class: str | None) -> 
     seconds = START_SECONDS + lifetime(policy, job)
     network = NONE if NONE in (job.network, policy.network.reach) else PUBLIC
     spec = {
-        "containers": [_container(image, policy.limits)],
+        "containers": [_container(image, policy.limits, PROJECT_ROOM_MIB if job.project else 0)],
         "restartPolicy": "Never",
         "activeDeadlineSeconds": seconds,
         "terminationGracePeriodSeconds": 1,
@@ -128,7 +128,8 @@ def owned_by(timer: Manifest, pod: Manifest) -> Manifest:
     return pod | {"metadata": pod["metadata"] | {"ownerReferences": [owner]}}
 
 
-def _container(image: str, limits: Limits) -> Manifest:
+def _container(image: str, limits: Limits, project_mib: int) -> Manifest:
+    files = limits.disk_mib + project_mib
     container = {
         "name": CONTAINER,
         "image": image,
@@ -139,8 +140,8 @@ def _container(image: str, limits: Limits) -> Manifest:
             "limits": {
                 "cpu": "2",
                 # Files count too where they are in memory, as under gVisor.
-                "memory": f"{limits.memory_mib + limits.disk_mib + OWN_MIB}Mi",
-                "ephemeral-storage": f"{limits.disk_mib + OWN_MIB}Mi",
+                "memory": f"{limits.memory_mib + files + OWN_MIB}Mi",
+                "ephemeral-storage": f"{files + OWN_MIB}Mi",
             },
         },
         "securityContext": {

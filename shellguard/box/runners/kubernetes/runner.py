@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from shellguard.box.bootstrap import bundle
 from shellguard.box.pipe import PipeRunner
-from shellguard.box.runner import BoxFailed, Inputs, Lines, OwnNotice, RunnerError
+from shellguard.box.runner import BoxFailed, Feed, Lines, OwnNotice, RunnerError
 from shellguard.box.runners.kubernetes import pod as pods
 from shellguard.box.runners.kubernetes.pod import ClusterError, Manifest
 from shellguard.box.runners.kubernetes.target import Target, find_target
@@ -53,15 +53,15 @@ class KubernetesRunner(PipeRunner):
         except ClusterError as error:
             raise BoxFailed(self.name, str(error)) from None
 
-    def _exchange(self, job: Job, inputs: Inputs) -> Lines:
+    def _exchange(self, job: Job, feed: Feed) -> Lines:
         try:
             with closing(self._connect()) as api:
                 self._sweep(api)
-                yield from self._run_in_a_pod(api, job, inputs)
+                yield from self._run_in_a_pod(api, job, feed)
         except ClusterError as error:
             raise self._not_started(str(error)) from None
 
-    def _run_in_a_pod(self, api: "Api", job: Job, inputs: Inputs) -> Lines:
+    def _run_in_a_pod(self, api: "Api", job: Job, feed: Feed) -> Lines:
         from shellguard.box.runners.kubernetes.api import ExecStream
 
         pod = pods.pod_for(
@@ -73,7 +73,7 @@ class KubernetesRunner(PipeRunner):
             yield from _wait_until_running(api, name)
             with ExecStream(api.execute(name, pods.SUPERVISOR), lambda: _last_status(api, name)) as stream:
                 yield from self._await_greeting(stream, f"waiting for an answer from Pod {name}")
-                yield from self._converse(stream, bundle(self._policy, job), job, inputs)
+                yield from self._converse(stream, bundle(self._policy, job), job, feed)
         finally:
             if api.has_answered:  # or else this would only be one more wait
                 with suppress(ClusterError):  # the Pod then ends by itself, and its timer removes it
