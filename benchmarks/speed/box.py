@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.speed import places
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Seconds, Skipped, compared
@@ -93,6 +94,27 @@ def first_output(lab: Lab, _: Peers) -> Iterator[Row]:
         yield compared(f"first output from {name}", ours[1:], "`podman run`", theirs[1:], at_most)
 
 
+def project(lab: Lab, _: Peers) -> Iterator[Row]:
+    """The small project is copied, so that its folders can be renamed. The large one is only overlaid."""
+    run = (lab.shellguard, "run", "--runner", "local", "--network", "none")
+    text = "echo began; ls src/part-0/file-0.py; echo ended"
+    for files, at_most in ((50_000, 1.5), (1000, None)):
+        ours: Seconds = []
+        empty: Seconds = []
+        with places.repository(lab.guarded, files) as folder:
+            for _round in range(1 + 3 * lab.rounds):
+                time.sleep(_SECONDS_TO_CLEAN_UP)
+                empty.append(_follow(lab, (*run, text), folder).began)
+                time.sleep(_SECONDS_TO_CLEAN_UP)
+                moments = _follow(lab, (*run, "--project", text), folder)
+                if b"src/part-0/file-0.py" not in moments.lines:
+                    raise Broken("the box did not have the project")
+                ours.append(moments.began)
+        yield compared(
+            f"first output on a project of {files:,} files", ours[1:], "an empty box", empty[1:], at_most
+        )
+
+
 def watching(lab: Lab, _: Peers) -> Iterator[Row]:
     """Ours runs on to the end of the report. Theirs is the work alone, in a box that has no strace."""
     if not shutil.which("strace"):
@@ -124,10 +146,12 @@ def _use_root(lab: Lab) -> Path:
     return lab.root
 
 
-def _follow(lab: Lab, command: Sequence[str | Path], **variables: str) -> _Moments:
+def _follow(
+    lab: Lab, command: Sequence[str | Path], folder: Path | None = None, /, **variables: str
+) -> _Moments:
     seen: dict[bytes, float] = {}
     began = time.perf_counter()
-    with _start(lab, command, variables) as process:
+    with _start(lab, command, variables, folder) as process:
         assert process.stdout
         for line in process.stdout:
             seen.setdefault(line.strip(), time.perf_counter() - began)
@@ -156,12 +180,14 @@ def _server(lab: Lab) -> Iterator[tuple[str, str]]:
             server.communicate()
 
 
-def _start(lab: Lab, command: Sequence[str | Path], variables: dict[str, str]) -> subprocess.Popen[bytes]:
+def _start(
+    lab: Lab, command: Sequence[str | Path], variables: dict[str, str], folder: Path | None = None
+) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env=lab.guarded.environment | variables,
-        cwd=lab.guarded.work,
+        cwd=folder or lab.guarded.work,
     )

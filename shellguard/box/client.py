@@ -12,6 +12,7 @@ import re
 import ssl
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from email.utils import parsedate_to_datetime
@@ -32,9 +33,19 @@ from urllib3.exceptions import HTTPError
 from urllib3.util import create_urllib3_context
 
 from shellguard import __version__
-from shellguard.box.runner import CutShort, Inputs, Lines, OwnNotice, split_lines
+from shellguard.box.runner import CutShort, Feed, Lines, OwnNotice, split_lines
 from shellguard.box.server import api
-from shellguard.supervisor.protocol import MEDIA_TYPE, RUNS_ROUTE, Alive, Input, Job, Keys, encode
+from shellguard.supervisor.protocol import (
+    MEDIA_TYPE,
+    RUNS_ROUTE,
+    STALLED_SECONDS,
+    TRANSFER_SECONDS,
+    Alive,
+    Input,
+    Job,
+    Keys,
+    encode,
+)
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30  # a live runner speaks every second or two
@@ -50,8 +61,12 @@ _SECONDS_TO_COME_BACK = 2
 _USUAL_RETRY_SECONDS = 5
 _CHUNK_BYTES = 64 * 1024
 _BATCH_BYTES = api.MAX_INPUT_REQUEST_BYTES // 4  # half a request once it is Base64
+_SECONDS_FOR_A_PIECE = 2
+_LARGEST_PIECE = api.MAX_PIECE_BYTES // 2  # what nginx lets through unless it is told otherwise
 _LONGEST_REASON = 4096
 _STARTED = re.compile(rb'"event"\s*:\s*"started"')
+_RECEIVING = re.compile(rb'"event"\s*:\s*"receiving"')
+_KNOWS_NO_PROJECTS = "unknown key 'project'"  # as a server before version 1.3 of the API puts it
 _NETWORK_ERRORS = (OSError, HTTPError)
 
 
@@ -149,13 +164,13 @@ def chunks(response: Response) -> Iterator[bytes]:
     return iter(lambda: response.raw.read1(_CHUNK_BYTES), b"")
 
 
-def submit(server: Endpoint, job: Job, inputs: Inputs) -> Lines:
+def submit(server: Endpoint, job: Job, feed: Feed) -> Lines:
     """The run's lines, once a server that is busy or restarting has taken it. Raises `Refused`."""
     _check_ca_file(server.ca_file)
     backoff = _Backoff(server.name)
     while True:
         try:
-            yield from _attempt(server, job, inputs, backoff)
+            yield from _attempt(server, job, feed, backoff)
             return
         except _Busy as refusal:
             yield from backoff.pause(refusal, refusal.reason, refusal.seconds)
@@ -166,8 +181,8 @@ def submit(server: Endpoint, job: Job, inputs: Inputs) -> Lines:
             yield from backoff.pause(refusal, reason, _SECONDS_TO_COME_BACK)
 
 
-def _attempt(server: Endpoint, job: Job, inputs: Inputs, backoff: "_Backoff") -> Lines:
-    with closing(_post_job(server, job, inputs, backoff.seconds_left)) as lines:
+def _attempt(server: Endpoint, job: Job, feed: Feed, backoff: "_Backoff") -> Lines:
+    with closing(_post_job(server, job, feed, backoff.seconds_left)) as lines:
         for line in lines:
             event = api.decode_queue_event(line)
             if isinstance(event, api.Queued):
@@ -182,7 +197,7 @@ def _attempt(server: Endpoint, job: Job, inputs: Inputs, backoff: "_Backoff") ->
         yield from lines
 
 
-def _post_job(server: Endpoint, job: Job, inputs: Inputs, wait: int) -> Generator[bytes, None, None]:
+def _post_job(server: Endpoint, job: Job, feed: Feed, wait: int) -> Generator[bytes, None, None]:
     """Send the job once, with leave to queue it for `wait` seconds, and yield the lines of the answer."""
     body = io.BytesIO(encode(job))
     with ExitStack() as exchange:
@@ -194,22 +209,26 @@ def _post_job(server: Endpoint, job: Job, inputs: Inputs, wait: int) -> Generato
             raise _without_answer(error, server.url, sent=not body.read(1)) from None
         try:
             _check_accepted(response)
-            sender = None
+            # Not started sooner: what is meant for a job in the queue must outlast a second attempt.
+            waiting: dict[re.Pattern[bytes], type[Sender]] = {}
+            waiting |= {_RECEIVING: ProjectSender} if job.project else {}
+            waiting |= {_STARTED: InputSender} if job.terminal else {}
+            senders: list[Sender] = []
             for line in _lines(response, job, wait):
-                # Not before: what is typed at a job in the queue must outlast a second attempt.
-                if job.terminal and not sender and _STARTED.search(line):
-                    run = response.headers.get(api.RUN_HEADER, "")
-                    sender = exchange.enter_context(closing(InputSender(server, run, inputs)))
+                for event in [event for event in waiting if event.search(line)]:
+                    sender = waiting.pop(event)(server, response.headers.get(api.RUN_HEADER, ""), feed)
+                    senders.append(exchange.enter_context(closing(sender)))
                 yield line
-                if sender and sender.fault:
-                    raise CutShort(f"what you typed did not reach it: {sender.fault}")
+                for sender in senders:
+                    sender.check()
         except _NETWORK_ERRORS as error:
             raise _lost(error) from None
 
 
 def _lines(response: Response, job: Job, wait: int) -> Iterator[bytes]:
     """Only waiting for the runner counts against it. A pager, Ctrl-Z or a closed lid is not its fault."""
-    seconds_left: float = wait + STARTING_SECONDS
+    transfer = TRANSFER_SECONDS if job.project else 0
+    seconds_left: float = wait + STARTING_SECONDS + transfer
     started = False
 
     def chunks_in_time() -> Iterator[bytes]:
@@ -224,7 +243,7 @@ def _lines(response: Response, job: Job, wait: int) -> Iterator[bytes]:
 
     for line in split_lines(chunks_in_time()):
         if not started and _STARTED.search(line):
-            started, seconds_left = True, job.timeout + OVERTIME_SECONDS
+            started, seconds_left = True, job.timeout + OVERTIME_SECONDS + transfer
         yield line
 
 
@@ -272,18 +291,17 @@ class _Backoff:
             time.sleep(min(left, 1))
 
 
-class InputSender:
-    """Sends what is typed at a run's terminal: in order, once each, or not at all.
+class Sender(ABC):
+    """Sends numbered requests for a run, from a thread of its own: in order, once each, or not at all."""
 
-    It works in a thread of its own. If it has to give up, `fault` says why.
-    """
+    _route: str
+    _media_type: str
 
-    def __init__(self, server: Endpoint, run: str, inputs: Inputs) -> None:
+    def __init__(self, server: Endpoint, run: str, feed: Feed) -> None:
         if not re.fullmatch(r"[\w-]{1,100}", run, re.ASCII):
-            raise CutShort(f"its answer has no {api.RUN_HEADER} header, which a terminal needs")
-        self.fault: str | None = None
-        self._route = api.INPUT_ROUTE.format(run=run)
-        self._inputs = inputs
+            raise CutShort(f"its answer has no {api.RUN_HEADER} header, which a terminal or a project needs")
+        self._fault: str | None = None
+        self._run, self._feed = run, feed
         self._transport = Transport(server)
         self._closed = threading.Event()
         threading.Thread(target=self._work, daemon=True).start()
@@ -291,47 +309,100 @@ class InputSender:
     def close(self) -> None:
         self._closed.set()
 
+    @abstractmethod
+    def check(self) -> None:
+        """Raises if it has had to give up."""
+
+    @abstractmethod
+    def _bodies(self) -> Iterator[bytes]: ...
+
+    @property
+    @abstractmethod
+    def _retry_seconds(self) -> float: ...
+
     def _work(self) -> None:
         with closing(self._transport):
-            for sequence, lines in enumerate(self._batches(), 1):
-                if self._closed.is_set() or not self._deliver(sequence, lines):
+            for sequence, body in enumerate(self._bodies(), 1):
+                if self._closed.is_set() or not self._deliver(sequence, body):
                     return
 
-    def _batches(self) -> Iterator[bytes]:
-        """All that was typed while the last request was under way goes in the next."""
-        batch = b""
-        for given in iter(self._inputs.get, None):
-            for piece in _pieces(given):
-                batch += encode(piece)
-                if len(batch) > _BATCH_BYTES:
-                    yield batch
-                    batch = b""
-            if batch and self._inputs.empty():
-                yield batch
-                batch = b""
-
-    def _deliver(self, sequence: int, lines: bytes) -> bool:
-        """The server passes over a number that it has seen, so trying again types nothing twice."""
-        deadline = time.monotonic() + INPUT_RETRY_SECONDS
-        while fault := self._send(sequence, lines):
+    def _deliver(self, sequence: int, body: bytes) -> bool:
+        """The server passes over a number that it has seen, so trying again sends nothing twice."""
+        deadline = time.monotonic() + self._retry_seconds
+        while fault := self._send(sequence, body):
             if time.monotonic() > deadline:
-                self.fault = fault
-            if self.fault or self._closed.wait(_SECONDS_BETWEEN_INPUT_ATTEMPTS):
+                self._fault = fault
+            if self._fault or self._closed.wait(_SECONDS_BETWEEN_INPUT_ATTEMPTS):
                 return False
             # Behind a balancer, a new connection may reach the server that has the run.
             self._transport.close()
         return True
 
-    def _send(self, sequence: int, lines: bytes) -> str | None:
+    def _send(self, sequence: int, body: bytes) -> str | None:
         """Returns what went wrong, if anything."""
-        route = f"{self._route}?sequence={sequence}"
+        route = f"{self._route.format(run=self._run)}?sequence={sequence}"
         try:
-            with self._transport.post(route, io.BytesIO(lines), {"Content-Type": MEDIA_TYPE}) as response:
+            with self._transport.post(
+                route, io.BytesIO(body), {"Content-Type": self._media_type}
+            ) as response:
                 reason = _stated_reason(response)  # read in any case, or the connection is not kept
         except _NETWORK_ERRORS as error:
             return str(_lost(error))
         status = response.status_code
         return None if status == HTTPStatus.NO_CONTENT else reason or f"HTTP {status}"
+
+
+class ProjectSender(Sender):
+    _route, _media_type = api.PROJECT_ROUTE, api.PIECE_MEDIA_TYPE
+
+    @property
+    def _retry_seconds(self) -> float:
+        return STALLED_SECONDS / 2  # so that the cause is ours to tell
+
+    def check(self) -> None:
+        if self._fault:
+            raise Refused(f"did not take all of the project: {self._fault}")
+
+    def _bodies(self) -> Iterator[bytes]:
+        """Small on a slow link, where a long one would look like silence, and larger on a fast one."""
+        pending, size = bytearray(), _CHUNK_BYTES
+        for piece in self._feed.archive():
+            pending += piece
+            while len(pending) >= size or (pending and not piece):
+                began = time.monotonic()
+                yield bytes(pending[:size])
+                del pending[:size]
+                is_quick = time.monotonic() - began < _SECONDS_FOR_A_PIECE
+                size = min(2 * size, _LARGEST_PIECE) if is_quick else max(size // 2, _CHUNK_BYTES)
+            if not piece:
+                yield b""
+
+
+class InputSender(Sender):
+    """What is typed at a run's terminal."""
+
+    _route, _media_type = api.INPUT_ROUTE, MEDIA_TYPE
+
+    @property
+    def _retry_seconds(self) -> float:
+        return INPUT_RETRY_SECONDS
+
+    def check(self) -> None:
+        if self._fault:
+            raise CutShort(f"what you typed did not reach it: {self._fault}")
+
+    def _bodies(self) -> Iterator[bytes]:
+        """All that was typed while the last request was under way goes in the next."""
+        inputs, batch = self._feed.inputs, b""
+        for given in iter(inputs.get, None):
+            for piece in _pieces(given):
+                batch += encode(piece)
+                if len(batch) > _BATCH_BYTES:
+                    yield batch
+                    batch = b""
+            if batch and inputs.empty():
+                yield batch
+                batch = b""
 
 
 def _pieces(given: Input) -> list[Input]:
@@ -364,6 +435,8 @@ def _check_accepted(response: Response) -> None:
         if headers.get("WWW-Authenticate"):  # waiting would not make the token right
             raise Refused(f"refused the token: {reason}; check yours, and try again in a minute")
         raise _Busy(reason or "it, or a proxy before it, is busy", _retry_after(response))
+    if reason == _KNOWS_NO_PROJECTS:
+        raise Refused("is too old to take a project; its owner needs to upgrade ShellGuard there")
     if not reason:
         raise Refused(f"answered HTTP {status}, and not as `shellguard serve` does; check its URL")
     raise Refused(f"refused the job: {reason}")

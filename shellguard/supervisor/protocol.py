@@ -39,6 +39,7 @@ PROJECT_ROOM_MIB = 1536
 TRANSFER_SECONDS = 3600  # for an archive to arrive, and again for the changes to leave
 STALLED_SECONDS = 120  # with nothing more of an archive
 PROJECTS_FOLDER = "/work"  # apart from the box's home
+PROJECT_REFUSED = "the project could not be put in the box"  # starts a `Failed`
 KINDS = ("file", "folder", "link", "special", "absent")
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/")  # where a box's own programs are
 PINNED_FOLDER = ".cache/downloads"  # in the box's home, by a name that tells a script nothing of where it is

@@ -1,12 +1,15 @@
 """What holds for every runner."""
 
+import json
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
 from shellguard.box.runners.e2b_vm import LEASE_SECONDS
+from tests.supervisor.project.support import shell, snapshot
 from tests.support.terminal import CTRL_C, ENTER
 
 ENDED = '{"event": "ended", "status": "finished", "exit_code": 0, "truncated": false}'
@@ -189,3 +192,56 @@ def test_a_reader_that_leaves_ends_the_box(runner, sleeper):
         process.stdout.close()
         assert process.wait() == 141
         sleeper.wait_until_gone()
+
+
+PROJECT = r"""
+mkdir -p src/old "a b/in" node_modules/left; echo one >src/a.py; echo gone >src/old/b.py; echo x >"a b/in/x"
+printf 'node_modules\n.env\n' >.gitignore; echo KEY=hunter2 >.env; echo module >node_modules/left/pad.js
+git init -q; git add .; git -c user.name=Test -c user.email=test@example.invalid commit -qm first
+echo uncommitted >>src/a.py; seq 900000 | gzip -1 >data.gz
+"""
+CODEMOD = r"""set -e; cd ../..
+sed -i s/one/two/ src/a.py; git mv src/old src/new; chmod +x src/a.py; ln -s a.py src/link; rm "a b/in/x"
+cat data.gz data.gz >$'odd\n\xff.bin'; mkdir empty
+"""
+
+
+@pytest.fixture
+def shop(runner):
+    """A project, with the command line standing in one of its folders."""
+    (folder := runner.home / "shop").mkdir()
+    shell(PROJECT, folder)
+    owner = runner.home.stat()
+    subprocess.run(["chown", "-hR", f"{owner.st_uid}:{owner.st_gid}", folder], check=True)
+    runner._popen["cwd"] = folder / "a b/in"
+    return folder
+
+
+def outside_git(folder):
+    return {path: state for path, state in snapshot(folder).items() if path.split("/")[0] != ".git"}
+
+
+def test_a_paste_works_on_a_copy_of_the_project_and_only_apply_touches_the_real_one(runner, shop, tmp_path):
+    subprocess.run(["cp", "-r", shop, real := tmp_path / "real"], check=True)
+    shell(CODEMOD, real / "a b/in")
+    before = snapshot(shop)
+    look = "pwd; git log --format=%s; git status -s ../../src; grep -rs hunter2 ../.. ~; ls ../../.env\n"
+    tried = runner.run("--project", "--yes", "--json", look + CODEMOD)
+    assert tried.returncode == 0, tried
+    report = json.loads(tried.stdout)
+    assert report["output"] == ("/work/shop/a b/in\nfirst\n M ../../src/a.py\n../../.env\n")
+    assert any(file["path"].endswith("src/a.py") and file["change"] == "modified" for file in report["files"])
+    assert snapshot(shop) == before
+    applied = runner("apply", "--yes")
+    assert applied.returncode == 0, applied
+    assert outside_git(shop) == outside_git(real)
+
+
+def test_a_project_and_a_terminal_go_together(runner, shop):
+    text = "read -p 'name? ' name; echo $name >x"
+    with runner.terminal("run", "--project", "--yes", "--interactive", text) as terminal:
+        terminal.wait_for("name?")
+        terminal.send("typed" + ENTER)
+        assert terminal.wait_for_exit() == 0
+    assert runner("apply", "--yes").returncode == 0
+    assert (shop / "a b/in/x").read_text() == "typed\n"

@@ -9,8 +9,22 @@ import pytest
 from shellguard.box import bootstrap, pipe
 from shellguard.box.pipe import ProcessPipe
 from shellguard.box.runner import Inputs, RunnerError
-from shellguard.supervisor.protocol import MIB, Ended, Job, Keys, Limits, Notice, Policy, Size, encode
+from shellguard.errors import ShellGuardError
+from shellguard.supervisor.protocol import (
+    MIB,
+    Ended,
+    Job,
+    Keys,
+    Limits,
+    Notice,
+    Policy,
+    Project,
+    Size,
+    Upload,
+    encode,
+)
 from tests.box.runners.support import output_of
+from tests.supervisor.project.support import Packed
 
 HELPERS = """
 import json, os, sys, time
@@ -64,6 +78,48 @@ def test_inputs_follow_the_job_in_order():
     script = "input()\nfor _ in range(3): say('output', text=sys.stdin.readline())\nend()"
     events = Scripted(script).run(Job("true", terminal=Size(24, 80)), inputs=inputs)
     assert output_of(events).encode() == b"".join(map(encode, given))
+
+
+def test_keys_that_are_typed_early_wait_for_the_project():
+    inputs = Inputs()
+    inputs.put(Keys(b"early"))
+    script = """
+input(); say("receiving", whole=True)
+for _ in range(3): say("output", text=sys.stdin.readline())
+end()
+"""
+    job = Job("true", terminal=Size(24, 80), project=Project("shop"))
+    events = Scripted(script).run(job, inputs=inputs, project=Packed(b"archive"))
+    assert output_of(events).encode() == b"".join(
+        map(encode, [Upload(b"archive"), Upload(b""), Keys(b"early")])
+    )
+
+
+def test_an_archive_that_cannot_be_finished_is_never_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipe, "_SECONDS_TO_CLEAN_UP", 120)
+    script = f"""
+import threading
+input(); say("receiving", whole=True)
+copy = open({str(tmp_path / "read")!r}, "wb", 0)
+threading.Thread(target=lambda: copy.write(sys.stdin.buffer.read())).start()
+for _ in a_while(): say("alive")
+"""
+    source = Packed(b"start", then=ShellGuardError("it has grown too large"))
+    with pytest.raises(ShellGuardError, match="grown too large"):
+        list(Scripted(script).run(Job("true", project=Project("shop")), project=source))
+    assert (tmp_path / "read").read_bytes() == encode(Upload(b"start"))
+
+
+def test_a_project_on_a_slow_link_is_neither_silence_nor_the_pastes_time(monkeypatch):
+    monkeypatch.setattr(pipe, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(pipe, "SPARE_SECONDS", 0)
+    script = """
+os.read(0, 1000); say("receiving", whole=True)
+while not os.read(0, 16384).endswith(b'""}\\n'): time.sleep(0.01)
+end()
+"""
+    job = Job("true", timeout=1, project=Project("shop"))
+    assert isinstance(list(Scripted(script).run(job, project=Packed(bytes(2 * MIB))))[-1], Ended)
 
 
 def test_closing_ends_the_input_of_a_far_end_that_has_read_only_part_of_the_job(tmp_path, monkeypatch):

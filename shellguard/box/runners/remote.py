@@ -48,7 +48,7 @@ class RemoteRunner(Runner):
             self.name, self._settings.url, token, self._settings.ca_file, direct=self._on_loopback
         )
         try:
-            yield from client.submit(server, job, feed.inputs)
+            yield from client.submit(server, job, feed)
         except client.Refused as error:
             raise RunnerError(f'runner "{self.name}" {error}. Nothing was run.') from None
 

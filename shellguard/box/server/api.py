@@ -5,11 +5,14 @@ from typing import NamedTuple
 from shellguard.supervisor.protocol import MIB, RUNS_ROUTE, ProtocolError, build, from_line, to_line
 
 INPUT_ROUTE = RUNS_ROUTE + "/{run}/input"
+PROJECT_ROUTE = RUNS_ROUTE + "/{run}/project"
 HEALTH_ROUTE = "/v1/health"
 OPENAPI_ROUTE = "/v1/openapi.json"
 RUN_HEADER = "ShellGuard-Run"
 MAX_INPUT_REQUEST_BYTES = MIB // 4
 MAX_INPUT_BYTES = 8 * MIB  # of all the requests for one run
+MAX_PIECE_BYTES = 2 * MIB  # of a project's archive
+PIECE_MEDIA_TYPE = "application/octet-stream"
 
 
 class Queued(NamedTuple):

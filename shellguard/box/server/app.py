@@ -97,11 +97,9 @@ class RunStream(StreamingResponse):
     async def _next_line(self) -> bytes | None:
         try:
             async with asyncio.timeout(_QUIET_SECONDS):
-                line = await self._run.unsent.get()
+                return await self._run.next_line()
         except TimeoutError:
             return encode(Alive())
-        self._run.reservation.add(-len(line or b""))
-        return line
 
 
 def create_app(service: Service, listener: Listener) -> Starlette:
@@ -135,6 +133,14 @@ def create_app(service: Service, listener: Listener) -> Starlette:
             )
             return Response(status_code=HTTPStatus.NO_CONTENT)
 
+    async def send_project(request: Request) -> Response:
+        with ExitStack() as cleanup:
+            user, connection = authenticate(request, cleanup)
+            relay, sequence = service.find(request.path_params["run"], user).relay, _sequence(request)
+            reservation = _reserve(service.memory, user, cleanup)
+            await relay.put(sequence, await _read_body(request, api.MAX_PIECE_BYTES, reservation, connection))
+            return Response(status_code=HTTPStatus.NO_CONTENT)
+
     async def health(_: Request) -> Response:
         status = (
             "draining" if service.draining else "ok" if service.authenticator.can_read_users() else "broken"
@@ -148,6 +154,7 @@ def create_app(service: Service, listener: Listener) -> Starlette:
     routes = [
         Route(protocol.RUNS_ROUTE, start_run, methods=["POST"]),
         Route(api.INPUT_ROUTE, send_input, methods=["POST"]),
+        Route(api.PROJECT_ROUTE, send_project, methods=["POST"]),
         Route(api.HEALTH_ROUTE, health),
         Route(api.OPENAPI_ROUTE, openapi),
     ]
@@ -184,5 +191,5 @@ def _max_wait(request: Request) -> int:
 def _sequence(request: Request) -> int:
     text = request.query_params.get("sequence", "")
     if not re.fullmatch(r"[1-9][0-9]{0,15}", text):
-        raise ProtocolError("'sequence' must count the run's input requests from 1")
+        raise ProtocolError("'sequence' must count the run's requests to this route from 1")
     return int(text)

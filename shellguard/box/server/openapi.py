@@ -15,7 +15,7 @@ from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import MEDIA_TYPE, MIB
 
 # The first number is the routes' /v1. The second rises with each release that adds to them.
-VERSION = "1.2"
+VERSION = "1.3"
 
 Schema = dict[str, Any]
 
@@ -40,6 +40,11 @@ _DETAILS: dict[str, Schema] = {
     },
     "Job.get": {"description": "Paths to bring back, from the box's home.", "maxItems": protocol.MAX_FILES},
     "Job.terminal": {"description": "Without one, the paste's input is closed."},
+    "Job.project": {"description": "Its archive is sent after the event `receiving`. Since 1.3."},
+    "Project.name": {"description": "One name, without a slash."},
+    "Project.start": {"description": "The paste's folder, from the project's top."},
+    "Project.umask": {"minimum": 0, "maximum": 0o777},
+    "Changed.kind": {"enum": protocol.KINDS},
     "Size.rows": _DIMENSION,
     "Size.columns": _DIMENSION,
     "FileChange.change": {"enum": protocol.CHANGES},
@@ -61,6 +66,7 @@ def description() -> str:
         "paths": {
             protocol.RUNS_ROUTE: {"post": _start_run()},
             api.INPUT_ROUTE: {"post": _send_input()},
+            api.PROJECT_ROUTE: {"post": _send_project()},
             api.HEALTH_ROUTE: {"get": _health()},
             api.OPENAPI_ROUTE: {"get": _describe()},
         },
@@ -98,16 +104,7 @@ def _send_input() -> Schema:
     return {
         "operationId": "sendInput",
         "summary": "Type at a run's terminal, or resize it. One input a line.",
-        "parameters": [
-            {"name": "run", "in": "path", "required": True, "schema": _schema(str)},
-            {
-                "name": "sequence",
-                "in": "query",
-                "required": True,
-                "description": sequence,
-                "schema": _schema(int) | {"minimum": 1},
-            },
-        ],
+        "parameters": _numbered(sequence),
         "requestBody": {"required": True, "content": {MEDIA_TYPE: {"schema": _named("Input")}}},
         "responses": {
             "204": {"description": "Taken."},
@@ -116,6 +113,33 @@ def _send_input() -> Schema:
             **_refusals(too_large),
         },
     }
+
+
+def _send_project() -> Schema:
+    sequence = "Counts the pieces from 1. One that has been seen is passed over, so it can be sent again."
+    too_large = (
+        f"Past {api.MAX_PIECE_BYTES // MIB} MiB, or {protocol.MAX_ARCHIVE_BYTES // MIB} MiB in the run."
+    )
+    return {
+        "operationId": "sendProject",
+        "summary": "The next piece of a run's project, a gzipped tar. An empty piece ends it.",
+        "parameters": _numbered(sequence),
+        "requestBody": {"content": {api.PIECE_MEDIA_TYPE: {}}},
+        "responses": {
+            "204": {"description": "Taken."},
+            "404": _answer("This token has no such run on this server."),
+            "409": _answer("The run does not wait for this piece."),
+            **_refusals(too_large),
+        },
+    }
+
+
+def _numbered(sequence: str) -> list[Schema]:
+    number = _schema(int) | {"minimum": 1}
+    return [
+        {"name": "run", "in": "path", "required": True, "schema": _schema(str)},
+        {"name": "sequence", "in": "query", "required": True, "description": sequence, "schema": number},
+    ]
 
 
 def _health() -> Schema:
@@ -164,7 +188,10 @@ def _header(name: str, meaning: str) -> Schema:
 def _schemas() -> Schema:
     schemas = {"Error": _object(error=_schema(str))}
     schemas["Job"] = _record(protocol.Job) | {"additionalProperties": False}
-    for tag, union in {"event": protocol.Event | api.QueueEvent, "input": protocol.Input}.items():
+    for tag, union in {
+        "event": protocol.Event | api.QueueEvent,
+        "input": protocol.Keys | protocol.Size,
+    }.items():
         kinds = {kind.__name__ + tag.title(): kind for kind in get_args(union)}
         schemas[tag.title()] = {"oneOf": list(map(_named, kinds))}
         schemas |= {name: _record(kind, tag) for name, kind in kinds.items()}

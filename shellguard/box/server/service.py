@@ -25,13 +25,28 @@ from shellguard.box.server.limits import (
 )
 from shellguard.box.server.log import audit, say
 from shellguard.box.server.queue import RunQueue, Ticket
+from shellguard.box.server.relay import Relay
 from shellguard.box.server.users import Authenticator
 from shellguard.guard.redact import Redactor
 from shellguard.guard.settings.runners import LOCAL
-from shellguard.supervisor.protocol import MIB, Ended, Failed, Input, Job, Notice, encode
+from shellguard.supervisor.protocol import (
+    MIB,
+    PROJECT_REFUSED,
+    Content,
+    Ended,
+    Event,
+    Failed,
+    Input,
+    Job,
+    Notice,
+    ProtocolError,
+    Upload,
+    encode,
+)
 
 _SHUTTING_DOWN = "it is shutting down"
 _INPUT_MEMORY = 4 * MIB  # for the requests that are open at once
+_MOST_UNSENT_BYTES = 8 * MIB  # of a project's changes, which could fill all of their user's quota
 _BROKE = Failed("the server broke; its log says how")
 
 
@@ -58,6 +73,8 @@ class Run:
         self._loop = asyncio.get_running_loop()
         self._stopped: asyncio.Future[StopReason] = self._loop.create_future()
         self._inputs = Inputs()
+        self._relay = Relay() if job.project else None
+        self._unsent_bytes = 0
         self._input_bytes = 0
         self._last_sequence = 0
         self._arrived = time.monotonic()
@@ -72,6 +89,8 @@ class Run:
 
     def feed(self, inputs: Sequence[Input], size: int, sequence: int) -> None:
         """A number that has been seen is passed over, so that a request can be sent again."""
+        if any(isinstance(given, Upload) for given in inputs):
+            raise ProtocolError("a project has a route of its own")
         if not self._job.terminal:
             raise Refusal(HTTPStatus.CONFLICT, "this run has no terminal")
         if sequence <= self._last_sequence:
@@ -84,6 +103,17 @@ class Run:
         self._last_sequence = sequence
         for given in inputs:
             self._inputs.put(given)
+
+    @property
+    def relay(self) -> Relay:
+        if not (self._relay and self.ticket.granted.done()):
+            raise Refusal(HTTPStatus.CONFLICT, "this run does not wait for a project")
+        return self._relay
+
+    async def next_line(self) -> bytes | None:
+        line = await self.unsent.get()
+        self._count_unsent(-len(line or b""))
+        return line
 
     async def wait_in_queue(self, queue: RunQueue, seconds: int) -> None:
         ways_out: list[asyncio.Future[Any]] = [self.ticket.granted, self._stopped]
@@ -107,6 +137,8 @@ class Run:
         return encode(await last)
 
     def end(self, last_line: bytes) -> None:
+        if self._relay:
+            self._relay.close()
         self._send(last_line)
         self.unsent.put_nowait(None)
 
@@ -129,6 +161,8 @@ class Run:
         except RunnerError as error:
             last = Failed(error.cause if isinstance(error, BoxFailed) else str(error))
             cause = Redactor([self._job.text]).start_of(last.message, 2000)  # a back end can quote the job
+            if cause.startswith(PROJECT_REFUSED):  # the rest can name the client's files
+                cause = PROJECT_REFUSED
             say(f"run {self.id} failed: {cause}")
         except Exception as error:  # without its message, which could quote the job
             place = traceback.extract_tb(error.__traceback__)[-1]
@@ -144,11 +178,12 @@ class Run:
                 encode(Notice(f"the server passes this on. For its owner, that is {runner.boundary}"))
             )
         # What to redact was the client's decision, and has been taken.
-        with closing(runner.run(self._job, send_secrets=True, inputs=self._inputs)) as events:
+        events = runner.run(self._job, send_secrets=True, inputs=self._inputs, project=self._relay)
+        with closing(events):
             for event in events:  # at least one a second
                 if isinstance(event, Ended):
                     return event
-                while self.reservation.is_over_quota and not self.unsent.empty() and not self._stopped.done():
+                while self._is_too_far_ahead(event) and not self.unsent.empty() and not self._stopped.done():
                     time.sleep(0.05)
                 if self._stopped.done():
                     return Failed(self._stopped.result().value)
@@ -156,13 +191,21 @@ class Run:
                 self._forward(encode(Notice(*event) if isinstance(event, Notice) else event))
         return _BROKE
 
+    def _is_too_far_ahead(self, event: Event) -> bool:
+        is_paced = isinstance(event, Content) and self._unsent_bytes > _MOST_UNSENT_BYTES
+        return is_paced or self.reservation.is_over_quota
+
     def _forward(self, line: bytes) -> None:
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._send, line)
 
     def _send(self, line: bytes) -> None:
-        self.reservation.add(len(line))
+        self._count_unsent(len(line))
         self.unsent.put_nowait(line)
+
+    def _count_unsent(self, size: int) -> None:
+        self._unsent_bytes += size
+        self.reservation.add(size)
 
     def _audit(self, what: str, **facts: object) -> None:
         audit(what, run=self.id, person=self.user.name, address=self._address, **facts)
@@ -176,6 +219,7 @@ class Run:
             "files": len(job.files),
             "network": "".join(job.network.split()),  # only its spaces can be of any length
             "terminal": job.terminal is not None,
+            "project": job.project is not None,
         }
 
     def _outcome(self, last: Ended | Failed) -> dict[str, object]:

@@ -47,7 +47,7 @@ _KILLED = 137
 _CHILD = re.compile(r"(\d+)(?: /\* (\d+) in)?")
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?("[^"]*")')
 _NOT_WRITABLE = ("-1 EACCES", "-1 EROFS", "-1 ENOENT")
-_UNMOVED, _UNOWNED = "-1 EXDEV", "-1 EOVERFLOW"
+_UNMOVED, _UNOWNED = "-1 EXDEV", ("-1 EOVERFLOW", "-1 EACCES")
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]+")
 
 
@@ -111,8 +111,7 @@ class Processes:
             return
         if isinstance(entry, Call) and entry.name in OPENS:
             opened = "" if entry.result is None else entry.arguments + entry.result
-            is_refused = _is_failed_write(entry) or _UNOWNED in opened
-            if not (is_refused or any(name in opened for name in self._decoy_names)):
+            if not (_is_refused(entry) or any(name in opened for name in self._decoy_names)):
                 return
         elif isinstance(entry, Call) and entry.name == "set_robust_list":
             return
@@ -178,12 +177,8 @@ class Processes:
             self._gap("strace lost a call after a thread started a program")
         elif entry.name == "connect":
             self._connected(entry.arguments, entry.result)
-        elif entry.name in RENAMES or entry.result.startswith(_UNOWNED):
-            self._note_refusal(task, entry)
-        elif entry.name in OPENS and _is_failed_write(entry):
-            path = _named_path(task, entry)
-            if path and matters(path, self._home) and len(self.failed_writes) < _MOST_FAILED_WRITES:
-                self.failed_writes[path] = None
+        elif entry.name in RENAMES or (entry.name in OPENS and _is_refused(entry)):
+            self._refused(task, entry, entry.result)
         elif not entry.result[:1].isdigit():
             return
         elif entry.name in EXECS:
@@ -196,10 +191,15 @@ class Processes:
         else:
             task.folder = descriptor_path(entry.arguments) or _named_path(task, entry)
 
-    def _note_refusal(self, task: _Task, call: Call) -> None:
-        for error, paths in ((_UNMOVED, self.unmoved), (_UNOWNED, self.unowned)):
-            is_new = (call.result or "").startswith(error) and len(paths) < _MOST_FAILED_WRITES
-            if is_new and (path := _named_path(task, call)):
+    def _refused(self, task: _Task, call: Call, result: str) -> None:
+        if not (result.startswith("-1") and (path := _named_path(task, call))):
+            return
+        for paths, belongs in (
+            (self.failed_writes, _is_failed_write(call) and matters(path, self._home)),
+            (self.unmoved, result.startswith(_UNMOVED)),
+            (self.unowned, result.startswith(_UNOWNED)),
+        ):
+            if belongs and len(paths) < _MOST_FAILED_WRITES:
                 paths[path] = None
 
     def _forked(self, task: _Task, call: Call) -> None:
@@ -284,6 +284,10 @@ class Processes:
         if event not in self._said:
             self._said.add(event)
             self._send(event)
+
+
+def _is_refused(call: Call) -> bool:
+    return (call.result or "").startswith(_UNOWNED) or _is_failed_write(call)
 
 
 def _is_failed_write(call: Call) -> bool:

@@ -20,6 +20,7 @@ from ..protocol import (
     MAX_PROJECT_FILES,
     MAX_PROJECT_PATH_BYTES,
     MIB,
+    PROJECT_REFUSED,
     stays_inside,
 )
 from .baseline import PIECE_BYTES, Baseline, State, folders_above, is_file
@@ -32,7 +33,7 @@ _NOT_AN_ARCHIVE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, Val
 
 
 def _refusal(why: str) -> BoxError:
-    return BoxError(f"the project could not be put in the box: {why}")
+    return BoxError(f"{PROJECT_REFUSED}: {why}")
 
 
 class _Joined(io.RawIOBase):

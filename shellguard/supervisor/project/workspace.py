@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from .. import fake_home, kernel
@@ -12,6 +12,7 @@ from ..observe.changes import Node
 from ..protocol import Notice, Project, ProjectEvent, Receiving
 from .baseline import State, is_folder, look
 from .compare import Comparison, Difference
+from .copy_up import is_foreign
 from .export import export
 from .nodes import as_tree
 from .unpack import Unpacker
@@ -72,28 +73,31 @@ class Workspace:
         is_gone = self._top is None
         return export(self._comparison, "the paste removed the project's own folder" if is_gone else None)
 
-    def refusals(self, unmoved: Iterable[str], unowned: Iterable[str]) -> Iterator[Notice]:
+    def refusals(self, unmoved: Collection[str], unowned: Collection[str]) -> Iterator[Notice]:
         """Given the box's paths that could not be renamed or changed, says where the overlay was to blame."""
-        if not self._overlay:
+        if not self._overlay or not (unmoved or unowned):
             return
         # `mv` and its like fall back on copying and deleting.
         moved = {each.path for each in self._comparison.all() if not is_folder(each.after)}
-        for path in self._inside(unmoved):
-            with suppress(OSError):
-                if path not in moved and is_folder(self._baseline.look(path)):
-                    yield Notice(
-                        f"renaming the folder {path[:200]} failed only because the box does not copy all "
-                        "of a large project. `mv` works here, and so does a runner that gets a copy"
-                    )
-                    break
-        for path in self._inside(unowned)[:1]:
-            yield Notice(
-                f"{path[:200]} could not be changed in the box, where files of another user or group are "
-                "read-only. A runner that gets a copy can change them"
-            )
+        for path, status in self._originals(unmoved):
+            if path not in moved and stat.S_ISDIR(status.st_mode):
+                yield Notice(
+                    f"renaming the folder {path[:200]} failed only because the box has no copy of it. "
+                    "`mv` works here, and so does a runner that gets a copy of the project"
+                )
+                break
+        for path, status in self._originals(unowned):
+            if is_foreign(status):
+                yield Notice(
+                    f"{path[:200]} could not be used in the box, since it belongs to another user or group"
+                )
+                break
 
-    def _inside(self, paths: Iterable[str]) -> list[str]:
-        return [path[len(self.path) + 1 :] for path in paths if path.startswith(f"{self.path}/")]
+    def _originals(self, paths: Collection[str]) -> Iterator[tuple[str, os.stat_result]]:
+        for path in paths:
+            if (inner := path.removeprefix(f"{self.path}/")) != path:
+                with suppress(OSError, ValueError):
+                    yield inner, os.stat(inner, dir_fd=self._baseline.below, follow_symlinks=False)
 
     def _own_state(self) -> State | None:
         return look(self._overlay.upper, "") if self._overlay else look(self._parent, self._project.name)

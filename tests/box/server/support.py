@@ -37,6 +37,13 @@ def type_at(server, run, keys, sequence):
     return post(server, body, route=f"/v1/runs/{run}/input?sequence={sequence}")
 
 
+def send_piece(server, run, piece, sequence):
+    """`run` is the answer that carries it."""
+    return post(
+        server, piece, route=f"/v1/runs/{run.getheader('ShellGuard-Run')}/project?sequence={sequence}"
+    )
+
+
 def events_of(response):
     assert response.status == 200, response.read()
     return [json.loads(line) for line in response]

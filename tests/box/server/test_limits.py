@@ -149,8 +149,7 @@ def test_output_that_is_not_read_waits_within_the_persons_share():
         await asyncio.wait([last], timeout=2)  # time enough to run ahead, if it could
         assert memory.held.total() < 20 * MIB
         for _ in range(100):
-            size = len(await run.unsent.get())
-            run.reservation.add(-size)
+            await run.next_line()
         assert json.loads(await last)["status"] == "finished"
 
     asyncio.run(asyncio.wait_for(read_late(), DEADLINE_SECONDS))

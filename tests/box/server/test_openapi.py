@@ -9,13 +9,13 @@ from jsonschema import Draft202012Validator, ValidationError
 from shellguard.box.server.app import create_app
 from shellguard.box.server.openapi import description
 from shellguard.supervisor.protocol import File, Job, Keys, Size, encode
-from tests.box.server.support import TERMINAL, bearer, post, queue, request, type_at
+from tests.box.server.support import TERMINAL, bearer, post, queue, read_until, request, send_piece, type_at
 from tests.box.support import eventually
 from tests.support.server import running_server
 
 KEPT = Path(__file__).parents[3] / "docs/openapi.json"
 API = json.loads(description())
-RUNS, INPUT = "/v1/runs", "/v1/runs/{run}/input"
+RUNS, INPUT, PROJECT = "/v1/runs", "/v1/runs/{run}/input", "/v1/runs/{run}/project"
 
 
 def check(value, schema):
@@ -64,6 +64,14 @@ def test_what_our_client_sends_fits():
 def test_what_is_wrong_does_not_fit(name, value):
     with pytest.raises(ValidationError):
         check(value, {"$ref": f"#/components/schemas/{name}"})
+
+
+def test_a_projects_answers_fit(server):
+    run = post(server, {"text": "echo new >file", "project": {"name": "shop"}})
+    check(read_until(run, "receiving"), {"$ref": "#/components/schemas/Event"})
+    assert fitting(send_piece(server, run, b"", 2), PROJECT)[0] == 409
+    assert fitting(send_piece(server, run, b"", 1), PROJECT)[0] == 204
+    assert {event["event"] for event in fitting(run)[1]} >= {"changed", "content", "changesend"}
 
 
 def test_real_answers_fit(sleeper):

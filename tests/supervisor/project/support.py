@@ -57,6 +57,18 @@ def uploads(archive):
     return [*(Upload(archive[at : at + PIECE]) for at in range(0, len(archive), PIECE)), Upload(b"")]
 
 
+class Packed:
+    """A project's source with a ready archive. It can raise an error instead of ending."""
+
+    def __init__(self, archive, top=None, then=None):
+        self._archive, self.top, self._then = archive, top, then
+
+    def archive(self, *, whole):
+        yield self._archive
+        if self._then:
+            raise self._then
+
+
 class Trial(Events):
     @property
     def started(self):

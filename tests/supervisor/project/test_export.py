@@ -23,12 +23,15 @@ PASTE = r"""
 set -e
 echo more >>edit; echo 'WAS same' >same; touch -d 2020-01-01 same; touch touched; cp linked x; mv x linked
 rm delete; chmod 751 chmod; rm to-folder; mkdir to-folder; echo in >to-folder/x; : >truncate
-echo deep >src/deep/er/file; rm -r gone; rm -r replaced; mkdir replaced; echo 'was replaced/kept' >replaced/kept
-rm -r to-file; echo file >to-file; rm -r to-link; ln -s /etc to-link; rmdir empty; mkdir new-empty; : >new-nothing
+echo deep >src/deep/er/file; rm -r gone; rm -r replaced; mkdir replaced
+echo 'was replaced/kept' >replaced/kept
+rm -r to-file; echo file >to-file; rm -r to-link; ln -s /etc to-link
+rmdir empty; mkdir new-empty; : >new-nothing
 mv moved elsewhere; chmod 700 mode; printf '\0\xff\r\n' >$'odd \n\xff dir/new\t\x80'; ln -sfn same link
 rm link-to-folder; mkdir link-to-folder; mkdir -p link-to-folder/deep; ln linked hard; mkfifo fifo
 truncate -s 700K sparse; seq 200000 >large; ln -s $'\xff\n' dangling
-mkdir -p locked/in; echo secret >locked/in/file; ln locked/in/file locked/twin; chmod 0 locked/in/file locked/in locked
+mkdir -p locked/in; echo secret >locked/in/file; ln locked/in/file locked/twin
+chmod 0 locked/in/file locked/in locked
 long=$(printf 'long/%.0s' {1..300}); mkdir -p $long; echo end >${long}file
 """
 

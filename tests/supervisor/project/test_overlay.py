@@ -98,7 +98,7 @@ def test_files_of_another_user_or_group_can_be_changed(overlaid):
         os.chown(overlaid.folder / name, -1, 4321)
     trial = overlaid.run("rm src/theirs; echo new >src/group; echo new >node_modules/group")
     assert trial.is_overlay and trial.kinds == {"src/theirs": "absent", "src/group": "file"}
-    assert "node_modules/group could not be changed" in trial.notices
+    assert "node_modules/group could not be used" in trial.notices
 
 
 @as_root
