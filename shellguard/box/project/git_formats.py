@@ -1,13 +1,10 @@
 """git's own files, read without git: what comes back from a box must never be given to it."""
 
 import re
-from collections import defaultdict
 
 _OBJECT = rb"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 _PACKED_REF = re.compile(rb"(?m)^(%b) (refs/[^\n]+)" % _OBJECT)
 _LOG_ENTRY = re.compile(rb"(?m)^%b (%b) " % (_OBJECT, _OBJECT))
-_SECTION = re.compile(r'\s*+\[([\w.-]++)(?:\s++"((?:[^"\\]|\\.)*+)")?\]')
-_SETTING = re.compile(r"\s*+([A-Za-z][\w-]*+)\s*+(?:=(.*))?")
 _INDEX_HEADER, _ENTRY_TIMES, _ENTRY_STATUS = 12, 24, 40
 _EXTENDED, _STAGE = 0x4000, 0x3000
 _LONGEST_PATH = 4096
@@ -23,18 +20,6 @@ def packed_refs(data: bytes) -> dict[str, str]:
 
 def logged_commits(reflog: bytes) -> list[bytes]:
     return _LOG_ENTRY.findall(reflog)
-
-
-def settings(config: bytes) -> dict[str, list[str]]:
-    """The values of each key, which is spelled as in the file: `core.hooksPath`."""
-    found, section = defaultdict(list), ""
-    for line in re.sub(r"\\\r?\n", "", text_of(config).removeprefix("\ufeff")).split("\n"):
-        position = 0
-        while header := _SECTION.match(line, position):
-            section, position = ".".join(filter(None, (header[1].lower(), header[2]))), header.end()
-        if setting := _SETTING.match(line, position):
-            found[f"{section}.{setting[1]}"].append((setting[2] or "").strip())
-    return found
 
 
 def staged_entries(index: bytes, hash_size: int) -> set[tuple[bytes, bytes, int]] | None:

@@ -4,13 +4,15 @@ import os
 import re
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
 from shellguard.analysis.paste.secrets import redact
-from shellguard.box.project.git_formats import logged_commits, packed_refs, settings, staged_entries, text_of
+from shellguard.box.project import git_config
+from shellguard.box.project.disk import read_start, status_of
+from shellguard.box.project.git_formats import logged_commits, packed_refs, staged_entries, text_of
+from shellguard.box.project.repository import Repository
 from shellguard.supervisor.protocol import stays_inside
 from shellguard.wording import count, listed, quoted
 
@@ -42,9 +44,7 @@ _NOT_BY_NAME = re.compile(
     r"(?s)[A-Z_]+|index|sharedindex\..*|packed-refs|config(?:\.worktree)?|gc\.(?:log|pid)|info/refs|.*\.lock"
     r"|(?:refs|reftable|logs|hooks|objects|lfs|rr-cache|rebase-merge|rebase-apply|sequencer|worktrees)(?:/.*)?"
 )
-_LOGIN = re.compile(r"(?<=://)[^/]*@")
-# A box's copy of the settings lacks these, so that they are gone says nothing.
-_KEPT_FROM_A_BOX = re.compile(r"(?i)credential\..*|.*(?:extraheader|password|pass|token|secret)")
+_LONGEST_CONFIG = 1 << 20
 
 
 def git_summary(top: str, changed: Changed) -> list[str]:
@@ -72,15 +72,15 @@ def _of_a_repository(top: str, folder: str, changed: Changed) -> list[str]:
         return [f"deletes the repository{where}"]
     if changed.get(""):
         return [f"points .git{where} at another repository"]
-    git_folder = _pointed_at(own) or own
+    git_folder = (Repository.at(os.path.join(top, folder)) or Repository(own)).own
     sentences = []
     for module, files in islice(_by_submodule(git_folder, changed).items(), _MOST_REPOSITORIES):
         if not module:
-            sentences += (each + where for each in _Repository(git_folder, files).sentences())
+            sentences += (each + where for each in _Difference(git_folder, files).sentences())
         elif not os.path.lexists(inner := f"{git_folder}/modules/{module}"):
             sentences.append(f"fetches the submodule {_name(module)}{where}")
         else:
-            told = _Repository(inner, files).sentences()
+            told = _Difference(inner, files).sentences()
             sentences += (f"{each} in the submodule {_name(module)}" for each in told)
     return sentences
 
@@ -101,10 +101,13 @@ def _by_submodule(git_folder: str, changed: Changed) -> dict[str, dict[str, byte
     return groups
 
 
-class _Repository:
+class _Difference:
+    """Between a real repository and a box's copy of it."""
+
     def __init__(self, folder: str, changed: Changed) -> None:
+        self._real = Repository(folder)
         # A worktree shares most of its files with another, and in a box it has them all in one folder.
-        self._folders = [folder, *filter(None, [_pointed_at(f"{folder}/commondir")])]
+        self._folders = dict.fromkeys((self._real.own, self._real.common))
         self._changed = changed
 
     def sentences(self) -> Iterator[str]:
@@ -211,8 +214,7 @@ class _Repository:
         if (index := self._changed["index"]) is None:
             yield "deletes the index, with whatever is staged"
             return
-        is_sha256 = settings(self._before("config") or b"").get("extensions.objectformat") == ["sha256"]
-        size = 32 if is_sha256 else 20
+        size = 32 if self._real.config.get("extensions", "objectformat") == "sha256" else 20
         earlier = self._before("index")
         old, new = set() if earlier is None else staged_entries(earlier, size), staged_entries(index, size)
         if old is not None and new is not None and (paths := {text_of(each[0]) for each in old ^ new}):
@@ -234,14 +236,29 @@ class _Repository:
             if not (content := self._changed[path]):
                 yield "deletes git's settings" if content is None else "changes git's settings"
                 continue
-            old, new = _comparable(self._before(path) or b""), _comparable(content)
-            keys = [name for key, (name, values) in new.items() if values != old.get(key, ("", []))[1]]
-            gone = (name for key, (name, _) in old.items() if key not in new)
-            keys += (name for name in gone if not _KEPT_FROM_A_BOX.fullmatch(name))
-            if keys:
-                # Those of a branch are the least likely to run anything.
-                keys.sort(key=lambda name: name.startswith("branch."))
+            text = text_of(content[:_LONGEST_CONFIG])
+            if keys := self._changed_keys(path, text):
+                keys.sort(key=lambda key: key.startswith("branch."))  # the least likely to run anything
+                keys[:_MOST_SETTINGS] = (_as_spelled(key, text) for key in keys[:_MOST_SETTINGS])
                 yield f"changes git's settings: {_in_order(keys, _MOST_SETTINGS)}"
+
+    def _changed_keys(self, path: str, text: str) -> list[str]:
+        """A box's copy has no credentials, and other paths: those are no change."""
+        real = self._real
+        is_linked = real.own != real.common
+        settings = (
+            real.config if is_linked else git_config.Config([f"{real.own}/{path}"], real.own)
+        ).settings
+        here, sent, new = map(_by_key, (settings, git_config.cleaned(settings), git_config.parse(text)))
+        keys = {key for key in new if new[key] not in (here.get(key), sent.get(key))} | (
+            sent.keys() - new.keys()
+        )
+        keys -= {"core.worktree"} & here.keys()
+        keys -= {"core.bare"} if is_linked else set()
+        hooks, moved = ("".join(filter(None, each.get("core.hookspath", ()))) for each in (here, new))
+        if os.path.isabs(hooks) and hooks.rstrip("/").endswith(f"/{moved}"):
+            keys.discard("core.hookspath")
+        return sorted(keys)
 
     def _hooks(self) -> Iterator[str]:
         if self._changed.get("hooks", None) is not None and not self._files_in("hooks"):
@@ -278,32 +295,24 @@ def _ref_in(content: bytes | None) -> str | None:
     return value if _REF.fullmatch(value) else _UNKNOWN
 
 
-def _comparable(config: bytes) -> dict[str, tuple[str, list[str]]]:
-    """Each key's spelling and values, without the logins that a box's copy lacks."""
-    found: dict[str, tuple[str, list[str]]] = {}
-    for key, values in settings(config).items():
-        name = _LOGIN.sub("", key)
-        section, _, last = name.rpartition(".")
-        _, known = found.setdefault(f"{section}.{last.lower()}", (name, []))
-        known += (_LOGIN.sub("", value).strip('"') for value in values)
-    return found
+def _by_key(settings: Iterable[git_config.Setting]) -> dict[str, list[str | None]]:
+    found = defaultdict(list)
+    for section, subsection, key, value in settings:
+        found[".".join(filter(None, (section, subsection, key)))].append(value)
+    return dict(found)
 
 
-def _pointed_at(file: str) -> str | None:
-    text = os.fsdecode(_read(file) or b"").partition("\n")[0].rstrip("\r")
-    return os.path.join(os.path.dirname(file), text.removeprefix("gitdir: ")) if text else None
+def _as_spelled(key: str, config: str) -> str:
+    """git ignores a key's case, and people know it as `core.hooksPath`."""
+    section, _, last = key.rpartition(".")
+    spelled = re.search(rf"(?i)\b({re.escape(last[:100])})[ \t]{{0,9}}=", config)
+    return f"{git_config.without_logins(section)}.{spelled[1] if spelled else last}"
 
 
 def _read(path: str) -> bytes | None:
     """None for a folder too. A link or a FIFO is there, and is not read."""
-    with suppress(OSError, ValueError):
-        if stat.S_ISDIR(mode := os.lstat(path).st_mode):
-            return None
-        if not stat.S_ISREG(mode):
-            return b""
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, _MOST_BYTES))
-    return None
+    status = status_of(path)
+    return None if status is None or stat.S_ISDIR(status.st_mode) else read_start(path, _MOST_BYTES) or b""
 
 
 def _name(name: str) -> str:

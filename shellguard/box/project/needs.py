@@ -52,14 +52,20 @@ def needs_the_folder(verdict: Verdict, top: str) -> bool:
     analysis = verdict.in_place or verdict.analysis
     place = analysis.place._replace(folder=analysis.place.folder or top)
     _, effects = analysis.versions[0]
-    return _Folder(top, place).is_needed_by(effects)
+    folder = _Folder(top, place)
+    return folder.is_needed_by(effects) or bool(folder.left_behind)
+
+
+def fails_without_the_folder(effects: Sequence[Effect], folder: str) -> bool:
+    """As `needs_the_folder`, but not for a paste that only adds files, which it can do anywhere."""
+    return _Folder(folder, Place(folder, None, {})).is_needed_by(effects)
 
 
 class _Folder:
     def __init__(self, top: str, place: Place) -> None:
         self._top, self._place = top, place
         self._made: set[str] = set()
-        self._left_behind: set[str] = set()  # files that the paste spells out and has no use for itself
+        self.left_behind: set[str] = set()  # files that the paste spells out and has no use for itself
         self._has_fetched = False  # since then, it may have made any file
         self._exists: dict[str, bool] = {}
 
@@ -67,7 +73,7 @@ class _Folder:
         idle = {each.site for each in effects if isinstance(each, Runs) and _invocation(each).asks_for_help}
         here = (each for each in effects if not (each.site.remote or each.site.later))
         doing = (each for each in here if not (isinstance(each, Reads) and each.site in idle))
-        return any(map(self._needs, doing)) or bool(self._left_behind)
+        return any(map(self._needs, doing))
 
     def _needs(self, effect: Effect) -> bool:
         inside = effect.site.inside
@@ -79,7 +85,7 @@ class _Folder:
             case Writes():
                 return self._write_needs(effect)
             case Reads(path=path) | Deletes(path=path) | ChangesAccess(path=path) | Copies(source=str(path)):
-                self._left_behind.discard(self._inside(path) or "")
+                self.left_behind.discard(self._inside(path) or "")
                 return self._holds(path)
             case Finds():
                 return any(self._holds(path) for path, _ in effect.starts)
@@ -98,13 +104,13 @@ class _Folder:
         if not effect.replaces and self._holds(path):
             return True
         if not (self._has_fetched or effect.content.origin(From.DOWNLOAD)):
-            self._left_behind.add(path)
+            self.left_behind.add(path)
         self._made.add(path)
         return False
 
     def _command_needs(self, command: Runs) -> bool:
         if command.path:
-            self._left_behind.discard(self._inside(command.path) or "")
+            self.left_behind.discard(self._inside(command.path) or "")
             if self._holds(command.path):
                 return True
         invocation = _invocation(command)

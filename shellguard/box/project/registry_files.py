@@ -3,13 +3,13 @@
 import json
 import os
 import re
-import stat
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from shellguard.box.project.disk import read_start
 from shellguard.files import decode_saved
 from shellguard.locations import is_within
 
@@ -204,17 +204,14 @@ class RegistryFiles:
             waiting += [*included][: _MOST_FILES - len(waiting)]
 
     def _text(self, path: str) -> str:
-        """To open a FIFO or a device can do something in itself."""
-        with suppress(OSError, ValueError):
-            real = os.path.realpath(path)
-            is_new = real not in self._read and len(self._read) < _MOST_FILES
-            if is_new and is_within(real, self._top) and stat.S_ISREG(os.stat(real).st_mode):
-                self._read.add(real)
-                with open(os.open(real, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
-                    data = file.read(min(os.fstat(file.fileno()).st_size, self._room // 2))
-                self._room -= len(data)
-                return decode_saved(data, "replace").replace("\r\n", "\n")
-        return ""
+        real = "" if "\0" in path else os.path.realpath(path)
+        is_new = real not in self._read and len(self._read) < _MOST_FILES
+        data = read_start(real, self._room // 2) if is_new and is_within(real, self._top) else None
+        if not data:
+            return ""
+        self._read.add(real)
+        self._room -= len(data)
+        return decode_saved(data, "replace").replace("\r\n", "\n")
 
 
 def _parsed(parse: Callable[[str], Any], text: str, *keys: str) -> list[Any]:

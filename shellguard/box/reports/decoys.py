@@ -215,13 +215,14 @@ def _hands_it_on(program: Program, path: str, evidence: Evidence, commands: Comm
         effects, output = commands.read(program)
     except OutOfTime:
         return True
-    is_input = any(isinstance(each, Reads) and in_the_box(each.path) == path for each in effects)
+    inputs = (each.path for each in effects if isinstance(each, Reads))
+    is_input = any(in_the_box(each, has_project=bool(evidence.project)) == path for each in inputs)
     tells_a_script = program.parent is not None and output.origin(From.CREDENTIAL) is not None
     return is_input or tells_a_script or output.origin(From.SECRET) is not None
 
 
 def _describe(program: Program, evidence: Evidence) -> str:
-    line = evidence.with_tildes(command_line(program))
+    line = evidence.shortened(command_line(program))
     line = line if len(line) <= _LONGEST_COMMAND else line[: _LONGEST_COMMAND - 1] + "…"
     starter = started_by(program)
     settings = f" with {' and '.join(program.injected[:2])} set" if program.injected else ""

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from shellguard.analysis.effects.values import without_markers
+from shellguard.box.reports.project import BoxProject, is_for_the_rules
 from shellguard.locations import is_within
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Connection, DecoyLeak, DecoyRead, FileChange, Process, Unobserved
 
 MOST_EVENTS = {"processes": 30_000, "files": 30_000, "network": 2_000, "decoys": 2_000}
+_MOST_OF_A_PROJECT = 30_000  # past these, its ordinary changes are only counted
 _MOST_CHARACTERS = 16 * protocol.MIB  # of one kind of event
 _LONGEST_NAME = 1024
 _LONGEST_SENTENCE = 300
@@ -50,10 +52,11 @@ class Host:
 
 
 class Evidence:
-    """Paths are in the analyser's normal form, with `~` for the box's home."""
+    """Paths are in the analyser's normal form, with `~` for the box's home. A project's are relative."""
 
     def __init__(self) -> None:
         self.home = "/home/user"
+        self.project: BoxProject | None = None
         self.observes: tuple[str, ...] = ()
         self.programs: dict[int, Program] = {}
         self.files: dict[str, FileChange] = {}
@@ -68,7 +71,10 @@ class Evidence:
         self._events: Counter[str] = Counter()
         self._characters: Counter[str] = Counter()
 
-    def begin(self, started: protocol.Started) -> None:
+    def begin(self, started: protocol.Started, job: protocol.Job) -> None:
+        if job.project:
+            top = _name(started.project or f"{protocol.PROJECTS_FOLDER}/{job.project.name}")
+            self.project = BoxProject(posixpath.normpath("/" + top.lstrip("/")), job.project.start)
         self.home = _name(started.home or "").rstrip("/") or self.home
         self.observes = tuple(each for each in protocol.OBSERVABLES if each in started.observes)
 
@@ -101,7 +107,27 @@ class Evidence:
 
     def normal(self, path: str) -> str:
         path = posixpath.normpath(_name(path))
+        path = self.relative(path)
         return "~" + path.removeprefix(self.home) if is_within(path, self.home) else path
+
+    def relative(self, path: str) -> str:
+        """A path of the box's as the paste would name it, if it is in the project or beside it."""
+        return self.project.relative(path, self.home) if self.project else path
+
+    def absolute(self, path: str) -> str:
+        """The reverse of `relative`."""
+        return self.project.absolute(path) if self.project else path
+
+    def is_in_the_project(self, path: str) -> bool:
+        return self.project is not None and self.project.holds(path)
+
+    def is_for_the_review(self, change: FileChange) -> bool:
+        """An ordinary change to the project, which a report counts and neither judges nor shows."""
+        return self.is_in_the_project(change.path) and not is_for_the_rules(change)
+
+    def shortened(self, text: str) -> str:
+        """With the box's paths as the user knows them."""
+        return self.with_tildes(self.project.shortened(text) if self.project else text)
 
     def with_tildes(self, text: str, tilde: str = "~") -> str:
         return re.sub(re.escape(self.home) + r"(?![\w.-])", tilde, text)
@@ -122,18 +148,28 @@ class Evidence:
     def _add_file(self, event: FileChange) -> None:
         path, diff = self.normal(event.path), event.diff
         diff = without_markers(diff) if diff is not None and len(diff) <= _LONGEST_TEXT else None
-        if self._has_room("files", path, diff or ""):
-            self.files[path] = FileChange(
-                path,
-                event.change,
-                event.kind if event.kind in ("file", "folder", "link") else "special",
-                event.size and _number(event.size),
-                event.mode and event.mode & 0o7777,
-                event.target and _name(event.target),
-                diff,
-                _number(event.inside),
-                event.kept_at and self.normal(event.kept_at),
-            )
+        change = FileChange(
+            path,
+            event.change,
+            event.kind if event.kind in ("file", "folder", "link") else "special",
+            event.size and _number(event.size),
+            event.mode and event.mode & 0o7777,
+            event.target and _name(event.target),
+            diff,
+            _number(event.inside),
+            event.kept_at and self.normal(event.kept_at),
+        )
+        if self.project and self.project.holds(path):
+            self.project.count(change)
+            # A report is logged, saved and passed on, so it keeps no line that was the user's.
+            added = "".join(f"+{line}\n" for line in diff_lines(change, "+"))
+            change = change._replace(diff=None if diff is None else added)
+        if self.is_for_the_review(change):
+            self._events["project"] += 1
+            if self._events["project"] <= _MOST_OF_A_PROJECT:
+                self.files[path] = change._replace(diff=None)
+        elif self._has_room("files", path, diff or ""):
+            self.files[path] = change
 
     def _add_host(self, event: Connection) -> None:
         name, port = _name(event.host), event.port and event.port % 65536

@@ -1,13 +1,13 @@
 """What the paste's text led one to expect, against which a run is held."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 from shellguard.analysis.effects import EffectCache
 from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.paths import matches, resolve
-from shellguard.analysis.effects.vocabulary import Connects, Exposes, Reads, Runs, Sends
+from shellguard.analysis.effects.vocabulary import Connects, Deletes, Exposes, Reads, Runs, Sends
 from shellguard.analysis.limits import MAX_BYTES
 from shellguard.analysis.rules import Tag, any_tagged
 from shellguard.analysis.text import Shell
@@ -22,7 +22,9 @@ from shellguard.supervisor.protocol import PINNED_FOLDER, Job
 class Expectation:
     def __init__(self, job: Job, cache: EffectCache | None = None) -> None:
         self._cache = cache or EffectCache()
-        effects = self._cache.of(job.text, cast(Shell, job.shell))
+        self.effects = effects = self._cache.of(job.text, cast(Shell, job.shell))
+        self._has_project = job.project is not None
+        placed = partial(in_the_box, has_project=self._has_project)
         self.judge = load_policies().judge  # the text and the run are held to the same rules
         self.findings = self.judge(effects)
         pinned = [file.data for file in job.files if file.path.startswith(f"{PINNED_FOLDER}/")]
@@ -36,9 +38,9 @@ class Expectation:
         }
         # A host is named also where nothing uses it yet, as in a line for a file.
         self._hosts.update(re.findall(r"[\w.-]+", job.text.lower()))
-        self._reads = {in_the_box(each.path) for each in effects if isinstance(each, Reads)}
+        self._reads = {placed(each.path) for each in effects if isinstance(each, Reads)}
         self._operands = {
-            in_the_box(resolve(argument.text, each.folder))
+            placed(resolve(argument.text, each.folder))
             for each in effects
             if isinstance(each, Runs)
             for argument in each.arguments
@@ -59,14 +61,21 @@ class Expectation:
 
     def takes_in(self, path: str) -> bool:
         """Whether a command of the text is given this file, a pattern for it or a folder above it."""
+        return any(_covers(each, path) for each in self._operands | self._reads)
+
+    def deletes(self, path: str) -> bool:
+        """Of a path in a project."""
+        deleted = (each.path for each in self.effects if isinstance(each, Deletes))
         return any(
-            is_within(path, each) or any(matches(place, each) for place in (path, *folders_above(path)))
-            for each in self._operands | self._reads
+            each == "." or _covers(each, path) or _covers(each.replace("**/", ""), path) for each in deleted
         )
 
     def is_in_a_script(self, observed: Finding) -> bool:
         """Whether a saved script, which the user has had before them, shows it."""
-        return any((each.rule, _gist(each)) == (observed.rule, _gist(observed)) for each in self._of_scripts)
+        return any(
+            (each.rule, self._gist(each)) == (observed.rule, self._gist(observed))
+            for each in self._of_scripts
+        )
 
     @cached_property
     def _of_scripts(self) -> list[Finding]:
@@ -76,11 +85,15 @@ class Expectation:
     def counterpart(self, observed: Finding) -> Finding | None:
         """The text's finding that says the same, as far as the text could know."""
         alike = [each for each in self.findings if each.rule == observed.rule]
-        exact = (each for each in alike if _gist(each) == _gist(observed))
+        exact = (each for each in alike if self._gist(each) == self._gist(observed))
         vague = (each for each in alike if "$" in each.message or "…" in each.message)
         return next(exact, None) or next(vague, None)
 
+    def _gist(self, finding: Finding) -> str:
+        """In a box everything runs as root or nothing does. With no project, the paste starts in its home."""
+        message = finding.message.removesuffix(" as root")
+        return message if self._has_project else message.replace("~/", "")
 
-def _gist(finding: Finding) -> str:
-    """The paste starts in the box's home, where everything runs as root or nothing does."""
-    return finding.message.replace("~/", "").removesuffix(" as root")
+
+def _covers(named: str, path: str) -> bool:
+    return is_within(path, named) or any(matches(place, named) for place in (path, *folders_above(path)))

@@ -15,6 +15,7 @@ from shellguard.box.reports.decoys import decoy_effects, readings
 from shellguard.box.reports.evidence import Evidence, Program, folders_above
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.observed import Commands, file_effects
+from shellguard.box.reports.project_losses import ProjectLosses
 from shellguard.box.reports.routine import Routine, in_the_box
 from shellguard.box.reports.user_files import UserFiles
 from shellguard.supervisor.protocol import Job
@@ -46,6 +47,9 @@ class Judgement:
         self._judge = expected.judge
         self._site = Site(Span(0, len(job.text)))
         self._user_files = UserFiles(evidence, job)
+        self._losses = (
+            ProjectLosses(evidence, expected) if evidence.project and evidence.sees("files") else None
+        )
         self._found: dict[tuple[str, str], Judged] = {}
         self._tally: Counter[tuple[str, Level]] = Counter()
         self._borne_out: set[Finding] = set()
@@ -72,6 +76,7 @@ class Judgement:
             for each in self._expected.findings
             if each.level >= Level.CAUTION
             and not (has_tag(each, Tag.RUNS_DOWNLOAD) or each in self._borne_out)
+            and not (self._losses and self._losses.settles(each))
         ]
         return tuple(sorted([*self._found.values(), *standing], key=_rank))
 
@@ -87,7 +92,14 @@ class Judgement:
                 self.suspects.add(each.program)
 
     def _judge_commands(self) -> None:
-        for program, effects in Commands(self._evidence, self._site).effects():
+        commands = Commands(self._evidence, self._site)
+        for program, every in commands.effects():
+            effects = []
+            for each in every:
+                if not (self._losses and commands.is_in_the_project(each, program)):
+                    effects.append(each)
+                elif self._judge_in_the_project(each) >= Level.CAUTION:
+                    self.suspects.add(program)
             self._deleted.update(self._deleted_trees(effects))
             findings = [
                 *map(self._in_view_of_the_text, self._judge(each for each in effects if not each.site.later)),
@@ -96,9 +108,22 @@ class Judgement:
             if self._add(findings) >= Level.CAUTION:
                 self.suspects.add(program)
 
+    def _judge_in_the_project(self, effect: Effect) -> Level:
+        assert self._losses
+        gravest = Level.CLEAR
+        for finding in self._judge([effect]):
+            match self._losses.weigh(finding, effect):
+                case "stands":
+                    gravest = max(gravest, self._add([finding]))
+                case "as asked":
+                    self._add([_as_a_note(finding)], predicted=True)
+        return gravest
+
     def _judge_files(self) -> None:
         routine = Routine(self._evidence)
         self._judge_wipe()
+        for effect in self._losses.deleted_folders(self._site) if self._losses else ():
+            self._judge_in_the_project(effect)
         for change, effects in file_effects(self._evidence, self._site):
             path = change.path
             if not (effects and (judged := self._judge(effects))) or self._user_files.only_moved(path):
@@ -152,7 +177,7 @@ class Judgement:
         """Only where the command has a finding to show for it."""
         deletions = (each for each in effects if isinstance(each, Deletes) and not each.selective)
         return (
-            in_the_box(whole_folder(each.path))
+            in_the_box(whole_folder(each.path), has_project=bool(self._evidence.project))
             for each in deletions
             if any(finding.level >= Level.CAUTION for finding in self._judge([each]))
         )

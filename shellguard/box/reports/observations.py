@@ -8,6 +8,7 @@ from typing import NamedTuple
 from shellguard.box.reports.decoys import Reading
 from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_with, folders_above
 from shellguard.box.reports.expectation import Expectation
+from shellguard.box.reports.project import is_gits
 from shellguard.supervisor.protocol import FileChange
 
 # Each tool has a place of its own in these, so they are opened before anything is folded.
@@ -26,9 +27,14 @@ def observed_lists(evidence: Evidence, readings: list[Reading], expected: Expect
         return entries if entries or evidence.sees(what) else None
 
     taken = [*(each.path for each in readings if not each.by_owner), *(each.path for each in evidence.leaks)]
+    files = (
+        each
+        for each in evidence.files.values()
+        if not (is_gits(each.path) and evidence.is_for_the_review(each))
+    )
     return {
         "processes": if_observed("processes", [*map(_program, evidence.programs.values())]),
-        "files": if_observed("files", [*map(_file, evidence.files.values())]),
+        "files": if_observed("files", [*map(_file, files)]),
         "network": if_observed("network", [_host(each, expected) for each in evidence.hosts.values()]),
         "decoys": if_observed("decoys", [*dict.fromkeys(taken)]),
         "decoy_reads": if_observed("decoys", [*map(_reading, readings)]),
@@ -89,6 +95,14 @@ class Fold(NamedTuple):
         return sum(
             each.size or 0 for each in self.changes if each.kind == "file" and each.change != "deleted"
         )
+
+
+def listed_files(evidence: Evidence, notable: Collection[str]) -> list[FileChange]:
+    """Of the project's, only those that a rule speaks of: its review lists them all."""
+    files = evidence.files.items()
+    return without_ancestors(
+        [each for path, each in files if path in notable or not evidence.is_in_the_project(path)]
+    )
 
 
 def without_ancestors(changes: Collection[FileChange]) -> list[FileChange]:

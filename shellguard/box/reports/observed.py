@@ -21,6 +21,7 @@ from shellguard.analysis.effects.vocabulary import (
     ChangesAccess,
     Deletes,
     Effect,
+    Reads,
     RunsCode,
     Sends,
     Site,
@@ -30,6 +31,7 @@ from shellguard.analysis.effects.vocabulary import (
 from shellguard.analysis.effects.walker import Walker
 from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
 from shellguard.analysis.programs.handlers.shells import SHELLS
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.text import Dialect
 from shellguard.box.reports.evidence import Evidence, Program, diff_lines
 from shellguard.box.reports.programs import name_of
@@ -42,6 +44,8 @@ MOST_SECONDS = 10.0  # of processor time, for all the observations of one kind
 _LONGEST_COMMAND = 2000
 _IN_EVERY_HOME = ("Documents", "Downloads")
 _PIPE_REACH = 3  # how many starts apart two ends of a pipe can be
+
+_GIT_WITH_STEPS = frozenset("gc maintenance stash worktree merge pull rebase am cherry-pick revert".split())
 
 _USUAL_MODES = (0o600, 0o644, 0o700, 0o755, 0o1777)
 
@@ -100,16 +104,28 @@ class Commands:
         """All that its words say that it does, and what it prints."""
         words = [Value(self._evidence.with_tildes(word, HOME)) for word in program.argv]
         if program.path:
-            words[0] = Value(as_text(program.path))
+            words[0] = Value(as_text(self._evidence.absolute(program.path)))
 
         def run(walker: Walker, frame: Frame) -> Value:
             with walker.scope.process(inherits=False):
-                # The box's home stands for whichever folder the user is in, as it does for the paste's text.
-                if program.folder and program.folder != "~":
-                    walker.scope.set("PWD", Value(as_text(program.folder)))
+                # With no project, the box's home stands for the current folder, as in the paste's text.
+                if program.folder and (program.folder != "~" or self._evidence.project):
+                    walker.scope.set("PWD", Value(as_text(self._evidence.absolute(program.folder))))
                 return walker.run_program(words, frame._replace(stdin=stdin))
 
-        return self._walk.step(f"a command line of {name_of(program)}", run)
+        effects, output = self._walk.step(f"a command line of {name_of(program)}", run)
+        return [*map(self._with_a_relative_path, effects)], output
+
+    def is_in_the_project(self, effect: Effect, program: Program) -> bool:
+        """Whether all that it can lose is the project's."""
+        if _discards_work(effect, program):
+            return self._evidence.is_in_the_project(self._own.repository_of(program))
+        return isinstance(effect, Deletes | Writes) and self._evidence.is_in_the_project(effect.path)
+
+    def _with_a_relative_path(self, effect: Effect) -> Effect:
+        if isinstance(effect, Reads | Writes | Deletes | ChangesAccess):
+            return effect._replace(path=self._evidence.relative(effect.path))
+        return effect
 
     def _is_news(self, effect: Effect, program: Program) -> bool:
         """Whether no other event says it better."""
@@ -121,9 +137,21 @@ class Commands:
             return not is_in_the_files or name_of(program) in ("crontab", "at")
         if isinstance(effect, Deletes | ChangesAccess):
             return not self._own.holds(effect.path)
-        if isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK and name_of(program) == "git":
-            return not self._own.holds(self._own.repository_of(program))
+        if _discards_work(effect, program):
+            return not (_is_a_step_of_git(program) or self._own.holds(self._own.repository_of(program)))
         return True
+
+
+def _is_a_step_of_git(program: Program) -> bool:
+    """`git stash` runs `git reset --hard` once it has saved the changes, and `git gc` runs `git prune`."""
+    parent = program.parent
+    if parent is None or name_of(parent) != "git":
+        return False
+    return "".join(Invocation("git", [*map(Value, parent.argv[1:])]).words[:1]) in _GIT_WITH_STEPS
+
+
+def _discards_work(effect: Effect, program: Program) -> bool:
+    return isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK and name_of(program) == "git"
 
 
 def _with_wildcard(effects: list[Effect]) -> list[Effect]:
@@ -164,6 +192,8 @@ def file_effects(evidence: Evidence, site: Site) -> Iterator[tuple[FileChange, l
     later, others = [], []
     refused = (FileChange(path, "created") for path in evidence.failed_writes if path not in evidence.files)
     for change in chain(evidence.files.values(), refused):
+        if evidence.is_for_the_review(change):
+            continue
         if not _runs_later(change.path):
             others.append(effects_of(change, runs_later=False))
         elif not _is_inert(change.path):
@@ -185,9 +215,14 @@ def _walk_file(change: FileChange, runs_later: bool, is_refused: bool, walker: W
         if change.inside and runs_later:
             walker.emit(Unseen(site, f"what it put in {path} was not listed"))
         return
+    if _is_for_direnv(path):
+        walker.emit(Changes(site, Change.ROUTINE, f"changes {path}, which direnv runs in your shell"))
     if change.diff is not None:
         content = Value("".join(f"{line}\n" for line in diff_lines(change, "+")))
         walker.files.write(path, content, frame, append=not _replaces(change))
+        if _is_for_direnv(path):
+            with walker.scope.subshell():
+                walker.run_code(content, frame.later("whenever you enter the folder"))
     elif change.change == "created" or change.mode is None or change.kind == "link":
         walker.files.write(path, unknown(), frame, append=change.change == "created" or change.kind != "link")
         if change.size and change.kind == "file" and runs_later:
@@ -203,9 +238,15 @@ def _replaces(change: FileChange) -> bool:
 
 
 def _runs_later(path: str) -> bool:
-    return bool(STARTUP_FILES.find(path) or CRON_TABLES.find(path) or SERVICE_FILES.find(path))
+    tables = (STARTUP_FILES, CRON_TABLES, SERVICE_FILES)
+    return _is_for_direnv(path) or any(each.find(path) for each in tables)
+
+
+def _is_for_direnv(path: str) -> bool:
+    """Elsewhere than in a project, it is that of something downloaded."""
+    return posixpath.basename(path) == ".envrc" and not path.startswith(("/", "~"))
 
 
 def _is_inert(path: str) -> bool:
     """Named like a file that matters, in a place where nothing obeys it."""
-    return "/.git/hooks/" in path and path.endswith(".sample")
+    return "/.git/hooks/" in f"/{path}" and path.endswith(".sample")

@@ -9,7 +9,17 @@ from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.reports.evidence import Evidence
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.supervisor import protocol
-from shellguard.supervisor.protocol import MIB, OBSERVABLES, Ended, Event, Job, Notice, Output, Started
+from shellguard.supervisor.protocol import (
+    MIB,
+    OBSERVABLES,
+    Ended,
+    Event,
+    Job,
+    Notice,
+    Output,
+    Receiving,
+    Started,
+)
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects import EffectCache
@@ -21,6 +31,9 @@ MOST_OUTPUT = 32 * MIB  # characters, whatever the runner's own limit is
 MOST_NOTICES = 100
 _LONGEST_NOTICE = 2000
 _LONGEST_NAME = 200
+_NOT_REBUILT = (
+    "A copy of a project has no installed packages, such as node_modules. Install them in the paste."
+)
 
 
 class Report:
@@ -41,6 +54,7 @@ class Report:
         self.notices: list[str] = []
         self.evidence = Evidence()
         self._output = StringIO()
+        self._has_a_copy = False  # of the project, and not an overlay
 
     def record(self, event: Event) -> Event | None:
         """Returns as much of the event as there was room for."""
@@ -50,7 +64,9 @@ class Report:
             case Started() if self.shell is None:
                 self.shell, self.reach = event.shell[:_LONGEST_NAME], event.network[:_LONGEST_NOTICE]
                 self.system = event.system and event.system[:_LONGEST_NAME]
-                self.evidence.begin(event)
+                self.evidence.begin(event, self.job)
+            case Receiving(whole):
+                self._has_a_copy = whole
             case Output(text):
                 kept = text[: MOST_OUTPUT - self._output.tell()]
                 self._output.write(kept)
@@ -98,8 +114,12 @@ class Report:
         from shellguard.box.reports.judgement import Judgement
         from shellguard.box.reports.summary import doubts
 
-        ending = Ended(self.status, self.exit_code, self.truncated)
-        return Judgement(self.evidence, self.job, self.expected, doubts(ending, self.evidence, self.output))
+        reasons = doubts(self._ending, self.evidence, self.output)
+        return Judgement(self.evidence, self.job, self.expected, reasons)
+
+    @property
+    def _ending(self) -> Ended:
+        return Ended(self.status, self.exit_code, self.truncated)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -121,12 +141,20 @@ class Report:
     @property
     def caveats(self) -> list[str]:
         """Sentences on what the run cannot show, and on how the box differs from the user's system."""
-        from shellguard.box.reports.summary import blind_spots, differences, missing_programs
+        from shellguard.box.reports.summary import (
+            blind_spots,
+            differences,
+            lack_of_a_project,
+            missing_programs,
+        )
 
+        missing = missing_programs(self.output)
         return [
+            *([] if self.job.project else lack_of_a_project(self._ending, self.evidence, self.expected)),
+            *[_NOT_REBUILT] * bool(self._has_a_copy and missing),
             *blind_spots(self.evidence),
             *["Some of the output was dropped."] * self.truncated,
-            *differences(self.system, self.job.text, self.expected, missing_programs(self.output)),
+            *differences(self.system, self.job.text, self.expected, missing),
         ]
 
     def to_json(self) -> dict[str, object]:

@@ -7,7 +7,8 @@ from itertools import pairwise
 from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding
-from shellguard.box.reports.evidence import Evidence, Program, diff_lines, folders_above
+from shellguard.box.project.registries import DEFAULT_HOSTS
+from shellguard.box.reports.evidence import Evidence, Host, Program, diff_lines, folders_above
 from shellguard.box.reports.programs import is_the_systems, name_of
 from shellguard.supervisor.protocol import FileChange
 
@@ -22,6 +23,9 @@ _SERVICE_ACCOUNT = {
     "/etc/group": r"[\w.-]+:x:[1-9]\d\d:",
 }
 _LOGIN = re.compile(r"(.*):(?:/usr)?/bin/(bash|zsh|fish)")
+
+_NPM_CHECKED = "~/.npm/_update-notifier-last-checked"
+_NPM_RUNS_A_SCRIPT = frozenset("run run-script test t start".split())
 
 _TEMPORARY = re.compile(r"(?i)(?:^|[._-])te?mp(?:[._-]|$)")
 _WORKBENCH = re.compile(r"(?i)te?mp|install|setup|staging|extract|unpack")
@@ -76,6 +80,15 @@ def package_lists(evidence: Evidence) -> dict[str, FileChange]:
     return {name[1]: change for name, change in found if name and change.change != "deleted"}
 
 
+def hosts_that_matter(evidence: Evidence) -> list[Host]:
+    """In a new home npm always looks for a newer npm, and goes on as usual when the box refuses that."""
+    npms = [each for each in evidence.programs.values() if name_of(each) in ("npm", "npx")]
+    needed_it = any(each.exit_code and _NPM_RUNS_A_SCRIPT.isdisjoint(each.argv[1:4]) for each in npms)
+    only_checked = npms and not needed_it and _NPM_CHECKED in evidence.files
+    idle = DEFAULT_HOSTS["npm"] if only_checked else ()
+    return [host for host in evidence.hosts.values() if host.allowed or host.host not in idle]
+
+
 def _account_change(change: FileChange) -> str | None:
     old, new = diff_lines(change, "-"), diff_lines(change, "+")
     if new and not old and all(re.fullmatch(_SERVICE_ACCOUNT[change.path], line) for line in new):
@@ -125,7 +138,7 @@ class OwnFolders:
         if _TEMPORARY.search(posixpath.basename(path)):
             return True
         for folder in (path, *folders_above(path)):
-            whole = in_the_box(folder)
+            whole = in_the_box(folder, has_project=bool(self._evidence.project))
             change = self._evidence.files.get(whole)
             is_left = folder != path and change is not None and change.change == "created"
             if self._is_random(whole) or ((is_left or whole in self._made) and not _may_be_the_users(folder)):
@@ -142,13 +155,14 @@ class OwnFolders:
         )
 
     def _path(self, word: str, program: Program) -> str:
-        folder = (program.folder or "~").replace("~", self._evidence.home, 1)
+        folder = self._evidence.absolute(program.folder or ("." if self._evidence.project else "~"))
+        folder = self._evidence.home + folder[1:] if folder.startswith("~") else folder
         return self._evidence.normal(posixpath.join(folder, word))
 
 
-def in_the_box(path: str) -> str:
-    """A relative path starts where the paste does."""
-    return path if path.startswith(("/", "~")) else posixpath.normpath(f"~/{path}")
+def in_the_box(path: str, *, has_project: bool) -> str:
+    """A relative path starts where the paste does: in the project, or else in the box's home."""
+    return path if has_project or path.startswith(("/", "~")) else posixpath.normpath(f"~/{path}")
 
 
 def _may_be_the_users(folder: str) -> bool:

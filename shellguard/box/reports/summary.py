@@ -7,12 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from shellguard.analysis.verdict import Level
+from shellguard.box.project.needs import fails_without_the_folder
 from shellguard.box.reports.evidence import Evidence, Program
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.judgement import Judged
-from shellguard.box.reports.observations import fold, is_scratch, without_ancestors
+from shellguard.box.reports.observations import fold, is_scratch, listed_files
 from shellguard.box.reports.programs import name_of
-from shellguard.box.reports.routine import package_lists
+from shellguard.box.reports.project import BoxProject
+from shellguard.box.reports.routine import hosts_that_matter, package_lists
+from shellguard.locations import current_folder, from_home
 from shellguard.supervisor.protocol import OBSERVABLES, Ended
 from shellguard.wording import count, listed
 
@@ -65,7 +68,8 @@ def _quiet_run(evidence: Evidence, notable_files: Collection[str]) -> str:
     unseen = [_NOUNS[what] for what in OBSERVABLES if not evidence.sees(what)]
     if len(unseen) == len(OBSERVABLES):
         return "Only its output was observed, so this run does not show what it does."
-    deeds = [*_package_deeds(evidence), *_file_deeds(evidence, notable_files), *_host_deeds(evidence)]
+    deeds = _project_deeds(evidence.project) if evidence.project else []
+    deeds += [*_package_deeds(evidence), *_file_deeds(evidence, notable_files), *_host_deeds(evidence)]
     if not deeds and evidence.programs:
         deeds = [f"ran {count(len(evidence.programs), 'program')}"]
         deeds += ["changed no file"] * evidence.sees("files")
@@ -75,6 +79,17 @@ def _quiet_run(evidence: Evidence, notable_files: Collection[str]) -> str:
     return f"{told}; nothing alarming was seen." if deeds else f"{told}."
 
 
+def _project_deeds(project: BoxProject) -> list[str]:
+    counts = project.counts
+    if not counts:
+        return [f"changed {project.changed_in_git}"] if project.changed_in_git else []
+    if "deleted" in counts and len(counts) > 1:  # which must not hide among the rest
+        others = counts.total() - counts["deleted"]
+        return [f"changed {count(others, 'file')} in the project", f"deleted {counts['deleted']:,}"]
+    verb = _VERBS[next(iter(counts))] if len(counts) == 1 else "changed"
+    return [f"{verb} {count(counts.total(), 'file')} in the project"]
+
+
 def _package_deeds(evidence: Evidence) -> list[str]:
     names = [*package_lists(evidence)]
     what = f"the package {names[0]}" if len(names) == 1 else count(len(names), "package")
@@ -82,11 +97,14 @@ def _package_deeds(evidence: Evidence) -> list[str]:
 
 
 def _file_deeds(evidence: Evidence, notable_files: Collection[str]) -> list[str]:
-    changes = without_ancestors(evidence.files.values())
+    changes = listed_files(evidence, notable_files)
     notable = [each for each in changes if each.path in notable_files]
     folds = fold((each for each in changes if each.path not in notable_files), rows=1000)
     deeds = []
-    if lasting := [each for each in folds if not is_scratch(each.path)] or folds:
+    lasting = [each for each in folds if not is_scratch(each.path)]
+    if not (lasting or (evidence.project and evidence.project.counts)):
+        lasting = folds
+    if lasting:
         largest = max(lasting, key=lambda each: each.counts.total())
         place = _brief(largest.path)
         total = sum(each.counts.total() for each in lasting)
@@ -111,7 +129,7 @@ def _brief(name: str) -> str:
 
 
 def _host_deeds(evidence: Evidence) -> list[str]:
-    names = list(dict.fromkeys(host.host for host in evidence.hosts.values()))
+    names = list(dict.fromkeys(host.host for host in hosts_that_matter(evidence)))
     what = _brief(names[0]) if len(names) == 1 else count(len(names), "host")
     return [f"contacted {what}"] if names else []
 
@@ -148,6 +166,15 @@ def blind_spots(evidence: Evidence) -> Iterator[str]:
         yield f"{extent} observed: {', '.join(_NOUNS[what] for what in kinds)} ({why})."
 
 
+def lack_of_a_project(ending: Ended, evidence: Evidence, expected: Expectation) -> Iterator[str]:
+    """A sentence, if that is a likely reason why a run without one failed."""
+    folder, has_failed = current_folder(), ending.exit_code or _failed_steps(evidence)
+    if ending.status != "finished" or not has_failed or folder is None or from_home(folder) in ("~", "/"):
+        return
+    if not any(_hosts_not_reached(evidence)) and fails_without_the_folder(expected.effects, folder):
+        yield "The box did not have your project. To try it on a copy, press p on the card or add --project."
+
+
 def missing_programs(output: str) -> list[str]:
     """By the shells' complaints: a program that is not there starts no process."""
     names = []
@@ -161,7 +188,7 @@ def missing_programs(output: str) -> list[str]:
 
 def _hosts_not_reached(evidence: Evidence) -> Iterator[str]:
     reached = {host.host for host in evidence.hosts.values() if host.reached}
-    for host in evidence.hosts.values():
+    for host in hosts_that_matter(evidence):
         if not host.reached and (host.port is not None or host.host not in reached):
             yield f"it could not reach {host}" if host.allowed else f"the box refused it {host}"
 

@@ -9,8 +9,9 @@ from shellguard.analysis.verdict import Level
 from shellguard.box.reports import Report
 from shellguard.box.reports.evidence import Host
 from shellguard.box.reports.judgement import Judged
-from shellguard.box.reports.observations import Fold, fold, without_ancestors
+from shellguard.box.reports.observations import Fold, fold, listed_files
 from shellguard.box.reports.programs import Branch, Tree, command_line
+from shellguard.box.reports.routine import hosts_that_matter
 from shellguard.supervisor.protocol import FileChange
 from shellguard.supervisor.reach import NONE, PUBLIC
 from shellguard.ui.terminal.paint import columns_of, paint
@@ -102,7 +103,7 @@ def _item(level: Level, words: str, columns: int) -> list[Line]:
 
 
 def _unnamed_hosts(report: Report) -> str:
-    every = dict.fromkeys(host.host for host in report.evidence.hosts.values())
+    every = dict.fromkeys(host.host for host in hosts_that_matter(report.evidence))
     names = [name for name in every if not report.expected.names(name)]
     if len(names) > _MOST_HOSTS:
         names[_MOST_HOSTS - 1 :] = [f"{len(names) - _MOST_HOSTS + 1:,} more hosts"]
@@ -130,7 +131,7 @@ class _Sections:
         tree, suspects = Tree(self._evidence.programs.values()), self._report.judgement.suspects
         branches, rest = (tree.whole(), None) if self._expanded else tree.pruned(suspects, _PROGRAM_ROWS)
         for branch in branches:
-            line = redact(self._evidence.with_tildes(command_line(branch.program)))
+            line = redact(self._evidence.shortened(command_line(branch.program)))
             style = "strong" if branch.program in suspects else ""
             yield from self._row([("faint", _twigs(branch))], line, style, _fate(branch))
         if rest:
@@ -138,8 +139,9 @@ class _Sections:
             yield from self._row([], f"and {rest.total():,} more: {', '.join(rest)}", "faint")
 
     def files(self) -> Iterator[Line]:
-        changes = without_ancestors(self._evidence.files.values())
+        yield from self._project()
         notable = self._report.judgement.notable_files
+        changes = listed_files(self._evidence, notable)
         important = sorted(
             (each for each in changes if each.path in notable), key=lambda each: -notable[each.path]
         )
@@ -206,6 +208,16 @@ class _Sections:
         for words in self._some([*harmless], _DECOY_ROWS):
             yield from hanging([], redact(words), self._columns, "faint")
 
+    def _project(self) -> Iterator[Line]:
+        """One row, since the review that follows lists every change."""
+        if not (project := self._evidence.project):
+            return
+        counts = project.counts
+        told = [f"{counts[kind]:,} {word}" for kind, word in _COUNT_WORDS.items() if counts[kind]]
+        told += [f"{project.changed_in_git} changed"] if project.changed_in_git else []
+        if told:
+            yield from hanging([_SIGNS["modified"]], f"the project: {', '.join(told)}", self._columns)
+
     def _some(self, items: list[str], most: int) -> list[str]:
         if self._expanded or len(items) <= most:
             return items
@@ -216,7 +228,7 @@ class _Sections:
         name = (
             change.path
             + "/" * (change.kind == "folder")
-            + (f" -> {self._evidence.with_tildes(change.target)}" if change.target else "")
+            + (f" -> {self._evidence.shortened(change.target)}" if change.target else "")
         )
         yield from self._row([_SIGNS[change.change]], name, style, _details(change), keeps="end")
 

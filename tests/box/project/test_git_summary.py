@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shellguard.box.project import git_config
 from shellguard.box.project.git_summary import git_summary
 
 ENVIRONMENT = {
@@ -125,6 +126,18 @@ def test_a_worktree_is_compared_with_the_repository_that_it_shares(top, tmp_path
     changed = {".git/refs/heads/old": None, ".git/HEAD": b"ref: refs/heads/main\n"}
     said = git_summary(str(tmp_path / "linked"), changed)
     assert said == ["switches to the branch main", "deletes the branch old"]
+
+
+def test_what_a_box_was_never_sent_is_no_change(tmp_path):
+    sh(
+        "git init -q; git remote add origin https://me:hunter2@example.com/a; git config core.pager x",
+        tmp_path,
+    )
+    sent = git_config.cleaned(git_config.parse((tmp_path / ".git/config").read_text()))
+    config = git_config.render(sent) + "[user]\nname = x\n"
+    assert git_summary(str(tmp_path), {".git/config": config.encode()}) == [
+        "changes git's settings: user.name"
+    ]
 
 
 def test_names_cannot_write_sentences_or_escapes(top):

@@ -18,7 +18,7 @@ from shellguard.supervisor.protocol import (
 from shellguard.ui.run.report import report_lines
 from shellguard.ui.terminal.prose import plain
 
-HOME = "/home/user"
+HOME, TOP = "/home/user", "/work/shop"
 RUNNER = SimpleNamespace(
     name="local",
     boundary="a throwaway box on this machine, the weaker boundary: hides your files and keys, but shares"
@@ -30,7 +30,7 @@ INSTALL = "curl -fsSL https://get.example.com/install.sh | bash"
 class Run:
     def __init__(self, text="./something", *, observes=OBSERVABLES, system=None, network="public", **job):
         self.report = Report(RUNNER, Job(text, **job))
-        self.tell(Started("bash", system, HOME, network, observes))
+        self.tell(Started("bash", system, HOME, network, observes, TOP if job.get("project") else None))
         self._last_id = 0
 
     def tell(self, *events):
