@@ -73,7 +73,7 @@ def _of_a_repository(top: str, folder: str, changed: Changed) -> list[str]:
     if changed.get(""):
         return [f"points .git{where} at another repository"]
     git_folder = (Repository.at(os.path.join(top, folder)) or Repository(own)).own
-    sentences = []
+    sentences: list[str] = []
     for module, files in islice(_by_submodule(git_folder, changed).items(), _MOST_REPOSITORIES):
         if not module:
             sentences += (each + where for each in _Difference(git_folder, files).sentences())
