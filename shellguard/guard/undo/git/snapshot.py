@@ -37,7 +37,8 @@ class Snapshot(NamedTuple):
     branches: dict[str, str]  # all of them, if HEAD was at stake
     sections: Values
     stashes: list[str] | None  # None if they were not at stake
-    index: str | None  # the hash of a content
+    listing: str | None  # of the index: the hash of a content
+    has_whole_index: bool  # or else only these
     names: list[str]  # those of the index that were known to be at stake
     has_all_names: bool
     rewrites_others: bool
@@ -48,7 +49,7 @@ class Snapshot(NamedTuple):
 
     def entries(self, contents: Contents) -> dict[str, str]:
         """Of the index."""
-        return dict(json.loads(zlib.decompress(contents.read(self.index)))) if self.index else {}
+        return dict(json.loads(zlib.decompress(contents.read(self.listing)))) if self.listing else {}
 
 
 def take(scope: Scope, moving: Collection[str], draft: Draft, most_bytes: int) -> Snapshot:
@@ -58,12 +59,12 @@ def take(scope: Scope, moving: Collection[str], draft: Draft, most_bytes: int) -
     stashes = lines_of(repository.stashes) if scope.has_stashes else None
     tips = {value for value in refs.values() if value and not value.startswith(SYMBOLIC)}
     tips.update(scope.objects, map(commit_of, stashes or ()))
-    index = None
+    listing = None
+    # Once HEAD has moved, any entry may have to be put back.
+    is_whole = scope.has_all_names or not scope.refs.keys().isdisjoint({HEAD, repository.branch})
     if scope.has_index:
-        # Once HEAD has moved, any entry may have to be put back.
-        is_whole = scope.has_all_names or not scope.refs.keys().isdisjoint({HEAD, repository.branch})
         entries = {name: each for name, each in repository.index.items() if is_whole or name in scope.names}
-        index, _ = draft.contents.add([zlib.compress(json.dumps(entries).encode(), 1)])
+        listing, _ = draft.contents.add([zlib.compress(json.dumps(entries).encode(), 1)])
         tips |= blobs_in(entries, repository.staged)
     for linked in map(Repository.at, scope.worktrees):
         tips.update(blobs_in(linked.index, linked.staged), filter(None, [linked.head]))
@@ -76,7 +77,8 @@ def take(scope: Scope, moving: Collection[str], draft: Draft, most_bytes: int) -
         {name: each for name, each in repository.refs.items() if HEAD in refs and name.startswith(BRANCHES)},
         {name: repository.sections.get(name) for name in scope.sections},
         stashes,
-        index,
+        listing,
+        is_whole,
         sorted(scope.names),
         scope.has_all_names,
         scope.rewrites_others,

@@ -1,0 +1,54 @@
+"""Tells what a run did itself from work that came after it."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+
+from shellguard.errors import ShellGuardError
+from shellguard.guard.undo import records
+from shellguard.guard.undo.records import Record
+from shellguard.guard.undo.states import State, folders_above, same, status_of
+
+SECOND_NS = 10**9
+
+
+class Timeline:
+    """Times are the file system's own, which lag behind the clock. No program can set a ctime."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.ended_ns = record.ended_ns
+        self.started_ns = os.stat(records.shelf().path(record.id, "entry.json")).st_mtime_ns
+
+    def is_after_the_end(self, time_ns: int) -> bool:
+        """Any time may be, if the shell has not marked the end."""
+        return self.ended_ns is None or time_ns > self.ended_ns
+
+    def is_own_doing(self, path: str, now: State) -> bool:
+        """Of what is at `path` now, and was not before."""
+        # A file that is older than the run came with a folder above it, and only that shows when.
+        statuses = filter(None, map(status_of, (path, *folders_above(path))))
+        came = next((each.st_ctime_ns for each in statuses if each.st_ctime_ns >= self.started_ns), 0)
+        return not self.is_after_the_end(came) or self.was_there_at_the_end(path, now)
+
+    def was_there_at_the_end(self, path: str, now: State) -> bool:
+        """Undoing a later deed writes a file anew, but that deed's record says how old it really is."""
+        times = (each.modified_ns for each in self._later_states.get(path, ()) if same(each, now))
+        return any(each is not None and not self.is_after_the_end(each) for each in times)
+
+    @cached_property
+    def later_records(self) -> list[Record]:
+        ids, found = records.shelf().ids(), []
+        for each in ids[: ids.index(self._record.id)] if self._record.id in ids else ():
+            with suppress(ShellGuardError):
+                found.append(records.load(each))
+        return found
+
+    @cached_property
+    def _later_states(self) -> dict[str, list[State]]:
+        found: dict[str, list[State]] = {}
+        for record in self.later_records:
+            for path, before, _ in record.changes:
+                if before:
+                    found.setdefault(path, []).append(before)
+        return found
