@@ -10,7 +10,7 @@ from shellguard.errors import ShellGuardError
 from shellguard.guard.settings import UndoSettings, load_settings
 from shellguard.guard.undo import journal, records
 from shellguard.guard.undo.records import CannotKeep, Record
-from shellguard.guard.undo.restore import Plan, Undo
+from shellguard.guard.undo.restore import Plan, Undo, load
 from shellguard.guard.undo.transaction import NotWritten
 from shellguard.ui.listings.undo import heading, plan_lines, record_rows, remaining_lines, summary
 from shellguard.ui.terminal.keyboard import confirm
@@ -135,11 +135,11 @@ def _carry_out(undo: Undo, plan: Plan, settings: UndoSettings, *, asks: bool) ->
 
 def _find(wanted: str | None, settings: UndoSettings) -> Record:
     if wanted is not None:
-        return records.load(wanted)
+        return load(wanted)
     if not (ids := records.shelf().ids()):
         raise NotWritten(f"there is nothing to undo. {_when_kept(settings)}")
     try:
-        return records.load(ids[0])
+        return load(ids[0])
     except ShellGuardError as error:
         raise ShellGuardError(f"{error}. `shellguard undo --list` shows the others.") from None
 
@@ -149,10 +149,8 @@ def _list(settings: UndoSettings) -> None:
         print_row("", f"No copy is kept. {_when_kept(settings)}")
     for each in ids:
         try:
-            _show(
-                record_rows(records.load(each), None if settings is _UNBOUNDED else settings.days, _columns())
-            )
-        except (ShellGuardError, TypeError, ValueError, AttributeError):
+            _show(record_rows(load(each), None if settings is _UNBOUNDED else settings.days, _columns()))
+        except ShellGuardError:
             print(f"{each}  this copy is damaged", flush=True)
 
 

@@ -5,13 +5,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from shellguard.box.project import trials
 from shellguard.errors import ShellGuardError
 from shellguard.files import xdg_folder
+from shellguard.guard.undo import records
 from shellguard.hooks.resident import control
 from shellguard.hooks.resident.folder import NotPrivate, candidates
 from shellguard.setup.install.installation import Installation
 from shellguard.setup.install.rc_file import RcFileError, mentions, remove_block
 from shellguard.ui.terminal.text import printable, shown_path
+from shellguard.wording import count, size
 
 INCOMPLETE = 1
 _STOP_TIMEOUT_SECONDS = 10
@@ -40,7 +43,21 @@ def main(args: argparse.Namespace) -> int:
     ):
         if folder.exists():
             print(f"Kept {what} in {shown_path(folder)}")
+    _tell_of_copies()
     return 0 if complete else INCOMPLETE
+
+
+def _tell_of_copies() -> None:
+    """They may be all that is left of a file, and they may hold secrets."""
+    for noun, plural, shelf in (
+        ("copy for undo", "copies for undo", records.shelf()),
+        ("trial's changes", "trials' changes", trials.shelf()),
+    ):
+        if ids := shelf.ids():
+            amount = f"{count(len(ids), noun, plural)} ({size(sum(map(shelf.size, ids)))})"
+            print(
+                f"Kept {amount} in {shown_path(shelf.folder)}, where nothing expires now; delete it yourself."
+            )
 
 
 def _remove_blocks(installation: Installation) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 
+from shellguard.guard.undo.git.repository import changed_ns
 from shellguard.guard.undo.records import Record
 from shellguard.guard.undo.states import Change, State, folders_above, is_a, read_state, same
 from shellguard.guard.undo.timeline import Timeline
@@ -17,6 +18,7 @@ class Differences:
         self._has_content = has_content
         self._after = None if record.deed == "run" else {each.path: each.after for each in record.changes}
         self._wanted = {each.path: each.before for each in record.changes}
+        self._recorded = {*self._wanted}
         self._now: dict[str, State | None] = {}
         self._unrecorded: set[str] = set()  # they came with a folder that is to go
         self._gained: set[str] = set()  # they came later, so that folder stays
@@ -53,9 +55,11 @@ class Differences:
         mixed = {folder for path in left if (folder := self._git_folder_of(path))}
         left.update(path for path in self.changes if mixed and self._git_folder_of(path) in mixed)
         holding = {folder for path in left if self._state(path) for folder in folders_above(path)}
-        staying = [path for path in holding if path in self.changes and not self._is_to_be_a_folder(path)]
+        staying = {path for path in holding if path in self.changes and not self._is_to_be_a_folder(path)}
+        # With a folder stays all that came in it. It may be a repository that the user has worked in since.
+        left.update(path for path in self._unrecorded if not staying.isdisjoint(folders_above(path)))
         chosen: dict[str, Change] = {}
-        for path in sorted(self.changes.keys() - left - {*staying}):
+        for path in sorted(self.changes.keys() - left - staying):
             change = self.changes[path]
             if not change.after or self._make_room(os.path.dirname(path), chosen):
                 chosen[path] = change
@@ -97,7 +101,8 @@ class Differences:
         must_go = self._git_folder_of(folder) or any(self._is_to_be_replaced(each) for each in above)
         adopted = []
         for path in self._entries(folder):
-            if path in self._wanted:
+            is_older = self._is_to_be_a_folder(folder) and changed_ns(path) < self._timeline.started_ns
+            if path in self._wanted or is_older:
                 continue
             if must_go or self._is_own_doing(path, self._state(path)):
                 self._wanted[path] = None
@@ -143,7 +148,7 @@ class Differences:
         """If the record has a whole one, and this is it or in it."""
         start, is_inside, _ = f"{path}/".rpartition(f"{_GIT_FOLDER}/")
         folder = start + _GIT_FOLDER
-        return folder if is_inside and folder in self._wanted and folder not in self._unrecorded else None
+        return folder if is_inside and {folder, f"{folder}/HEAD"} <= self._recorded else None
 
     def _is_to_be_a_folder(self, path: str) -> bool:
         return is_a("folder", self._wanted.get(path))

@@ -25,6 +25,7 @@ from shellguard.lazy import Any, NamedTuple
 from shellguard.wording import listed
 
 _PARTS = {"ref": "branches, tags and HEAD", "section": "settings", "stashes": "stashes", "entry": "index"}
+_NEEDED = {*Snapshot._fields} - {*Snapshot._field_defaults}
 _FAILURES = (NoAnswer, OSError)  # a timeout is an OSError too
 
 
@@ -49,6 +50,23 @@ class PartlyDone(ShellGuardError):
     """The files are back, and git then refused."""
 
     exit_code = 1
+
+
+def load(record_id: str) -> Record:
+    """As `records.load`, and it also refuses a record whose fields are not of their types."""
+    record = records.load(record_id)
+    states = (state for change in record.changes for state in change[1:] if state)
+    is_sound = (
+        all(map(isinstance, record[1:5], (str, str, str, float | int)))
+        and all(
+            isinstance(path, str) and path == os.path.normpath(f"/{path[1:]}") for path, *_ in record.changes
+        )
+        and all(all(map(isinstance, state, (str, int, str, int))) for state in states)
+        and all(isinstance(each, dict) and each.keys() >= _NEEDED for each in record.repositories)
+    )
+    if not is_sound:
+        raise _damaged(record)
+    return record
 
 
 class Undo:
@@ -79,7 +97,7 @@ class Undo:
             except OSError as error:
                 raise NotWritten(f"nothing was undone: {_cause(error)}") from None
             except (TypeError, ValueError, LookupError, AttributeError, zlib.error):
-                raise ShellGuardError(f"the copy in {records.shelf().path(record.id)} is damaged") from None
+                raise _damaged(record) from None
             yield undo
 
     def plan(self, *, overwrites_newer: bool) -> Plan:
@@ -195,6 +213,10 @@ def _of(kind: str, found: Sequence[Step]) -> list[Step]:
 def _shared_key(snapshot: Snapshot, step: Step) -> tuple[str, str, str]:
     is_own = step.kind == "entry" or step.name == HEAD
     return snapshot.top if is_own else snapshot.common_folder, step.kind, step.name
+
+
+def _damaged(record: Record) -> ShellGuardError:
+    return ShellGuardError(f"the copy in {records.shelf().path(record.id)} is damaged")
 
 
 def _cause(error: Exception) -> str:

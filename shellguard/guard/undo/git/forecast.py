@@ -50,6 +50,7 @@ class Forecast:
         self.has_new_stash = False
         self._at_head = {repository.branch or HEAD}  # the refs that a commit may move by then
         self._in_case: set[str] = set()
+        self._accepted: set[tuple[str, ...]] = set()
         self._statuses: dict[tuple[object, ...], dict[str, str]] = {}
 
     # Questions
@@ -109,8 +110,8 @@ class Forecast:
     def rewrite(self, names: Iterable[str]) -> None:
         """In the index and the working tree. What an earlier command has staged or unstaged is among them."""
         self.stage(names)
-        submodules = self.submodules()
-        self.names |= self.scope.names.difference(submodules)
+        if self.scope.names:
+            self.names |= self.scope.names.difference(self.submodules())
 
     def rewrite_from(self, target: Target, selection: Selection = ALL) -> None:
         if target.commit:
@@ -208,11 +209,12 @@ class Forecast:
     def _checked(self, selection: Selection) -> tuple[Sequence[str], str]:
         """If git does not take the pathspecs as they stand, they stand for all."""
         pathspecs, folder = selection
-        if pathspecs and folder:
+        if pathspecs and folder and (key := (folder, *pathspecs)) not in self._accepted:
             try:
                 self.repository.git.ask("ls-files", "--unmerged", "--", *pathspecs, folder=folder)
             except NoAnswer:
                 return (), self.repository.top
+            self._accepted.add(key)
         return pathspecs, folder or self.repository.top
 
     def _only_on_a_remote(self, branch: str) -> str | None:
