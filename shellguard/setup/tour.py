@@ -1,7 +1,7 @@
-"""`shellguard tour`: four pastes, with keys in a terminal, and as a page to read without one.
+"""`shellguard tour`: five pastes, with keys in a terminal, and as a page to read without one.
 
-The verdicts are the analysis's alone, so that no setting or policy changes the tour. What the card decides
-is only ever talked about. The installer's site is a constant, and the box has no network.
+No setting or policy changes the tour's verdicts. What the card decides is only ever talked about. The
+installer's site is a constant, the project is made up in a scratch folder, and the box has no network.
 """
 
 import os
@@ -10,16 +10,20 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.analysis.analyser import check
+from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Verdict
 from shellguard.box.runner import Runner, RunnerError
 from shellguard.box.runners.local import LocalRunner
 from shellguard.box.selftest import self_test
+from shellguard.guard import STANDARD
 from shellguard.guard.assess import Guard
 from shellguard.guard.scripts.fetch import Fetched, FetchError
 from shellguard.guard.scripts.request import Request
+from shellguard.guard.team.in_force import Policies
 from shellguard.supervisor.protocol import NetworkPolicy, Policy
 from shellguard.supervisor.reach import NONE
 from shellguard.ui.card.layout import CardView
@@ -32,6 +36,7 @@ from shellguard.ui.terminal.prose import plain
 from shellguard.ui.terminal.text import printable, wrapped
 
 _WIDEST = 100
+_LOOK_SECONDS = 5.0
 _PROMPT = "Press Enter, as you would at your prompt. (q leaves)"
 _ERASE_ROW = "\r\x1b[K"
 _CTRL_C, _LEAVING = b"\x03", (b"q", b"\x04", b"\x1b")
@@ -47,13 +52,19 @@ cat "$HOME/.aws/credentials" > /dev/null 2>&1
 sh "$HOME/rocket-demo/rocket"
 """
 
+PROJECT = {
+    "prices.py": 'MUG = {"colour": "blue", "price": 9}\n',
+    "drafts/discounts.py": "# Half written, and in no commit.\n",
+}
+
 WELCOME = (
-    "It is your first day, and the set-up guide has four things for you to paste. "
+    "It is your first day, and the set-up guide has five things for you to paste. "
     "The hints and cards are real. The prompt is not: whatever you press, nothing runs with your files."
 )
 FAREWELL = "That is the tour. Day to day, most pastes pass in silence. To try next:"
 NEXT = {
     "shellguard explain 'COMMAND'": "any command, step by step",
+    "shellguard run --project make": "try it on a copy of your project",
     "shellguard scan README.md": "what a guide has in store",
     "shellguard doctor": "is the guard on in your shells?",
 }
@@ -65,7 +76,8 @@ class Stop(NamedTuple):
     paste: str
     outcomes: Mapping[Choice, str]  # what would have followed at a real prompt
     coach: Callable[[Sequence[Choice]], str] = lambda _: ""  # from the choices so far
-    without_box: Callable[[Sequence[Choice]], str] | None = None  # only for the stop that uses one
+    without_box: Callable[[Sequence[Choice]], str] | None = None  # only for the stops that use one
+    has_a_project: bool = False
 
 
 def _on_mangled(_: Sequence[Choice]) -> str:
@@ -90,6 +102,16 @@ def _on_installer_without_box(choices: Sequence[Choice]) -> str:
     if "inspect" in choices:
         return "Did you spot it? It reads your AWS keys, as a box would have shown. Press n."
     return "Press i to read the script before it runs."
+
+
+def _on_codemod(choices: Sequence[Choice]) -> str:
+    if "try-project" in choices:
+        return "Nothing has changed yet. Press c to see the diff again, or n to reject it."
+    return "Press p to try it on a copy of the project. Read the diff, then press a to apply it."
+
+
+def _on_codemod_without_box(_: Sequence[Choice]) -> str:
+    return "With a box, p would try it on a copy first. Press r, and see what is kept."
 
 
 _EDITED = "You would be back at your line, with the text as it was and still guarded."
@@ -137,6 +159,20 @@ STOPS = (
         _on_installer,
         _on_installer_without_box,
     ),
+    Stop(
+        "A clean-up, tried on your project",
+        "The last step tidies the code, and takes more than you think. The tour has made up a small project.",
+        "sed -i s/colour/color/ *.py && rm -rf drafts",
+        {
+            "apply": "Only the diff that you read was written, here to the made-up project.",
+            "run": "It would have run, after a copy of what it takes. `shellguard undo` brings that back.",
+            "edit": _EDITED,
+            "reject": f"{_REJECTED} With p, only a diff that you have read touches your files.",
+        },
+        _on_codemod,
+        _on_codemod_without_box,
+        has_a_project=True,
+    ),
 )
 
 
@@ -148,10 +184,10 @@ def has_terminal() -> bool:
 
 def walk() -> None:
     """Raises KeyboardInterrupt for Ctrl-C, except on a card, where that key rejects as it always does."""
-    with Keyboard.borrowed(from_the_line_editor=False) as keyboard, _scratch_state():
+    with Keyboard.borrowed(from_the_line_editor=False) as keyboard, _scratch_project() as project:
         try:
             _welcome()
-            if all(_visit(stop, keyboard) for stop in STOPS):
+            if all(_visit(stop, project, keyboard) for stop in STOPS):
                 _farewell()
             else:
                 _say("`shellguard tour` starts it again.")
@@ -163,8 +199,9 @@ def read_out() -> None:
     _welcome()
     print()
     _say("There is no terminal here, so the cards are shown without their choices, and no box is run.")
-    for stop in STOPS:
-        verdict = check(stop.paste)
+    with _scratch_project() as project:
+        verdicts = [verdict_of(stop, project) for stop in STOPS]
+    for stop, verdict in zip(STOPS, verdicts, strict=True):
         _introduce(stop)
         _paste(stop, verdict)
         if verdict.stop:
@@ -175,21 +212,26 @@ def read_out() -> None:
     _farewell()
 
 
-def _visit(stop: Stop, keyboard: Keyboard) -> bool:
+def verdict_of(stop: Stop, project: Guard) -> Verdict:
+    return project.assess(stop.paste, "bash") if stop.has_a_project else check(stop.paste)
+
+
+def _visit(stop: Stop, project: Guard, keyboard: Keyboard) -> bool:
     """False if the user leaves."""
     _introduce(stop)
-    verdict, runner = check(stop.paste), _runner_for(stop, keyboard)
+    verdict, runner = verdict_of(stop, project), _runner_for(stop, keyboard)
     _paste(stop, verdict)
     if not _enter_is_pressed(keyboard):
         return False
     decision = Decision("run")
     if verdict.stop:
         coach = stop.without_box if stop.without_box and isinstance(runner, RunnerError) else stop.coach
-        rehearsal = Rehearsal(runner, _fetch, coach)
-        decision = review(Guard.load(looks=False), verdict, keyboard, settled="", rehearsal=rehearsal)
+        rehearsal = Rehearsal(runner, _fetch, coach, stop.has_a_project)
+        guard = project if stop.has_a_project else Guard.load(looks=False)
+        decision = review(guard, verdict, keyboard, settled="", rehearsal=rehearsal)
     if decision.choice == "fix":
         print(f"$ {decision.line}")
-    _say(stop.outcomes[decision.choice])
+    _say(stop.outcomes["apply" if decision.has_applied else decision.choice])
     return True
 
 
@@ -286,14 +328,19 @@ def _box() -> Runner | RunnerError:
 
 
 @contextmanager
-def _scratch_state() -> Iterator[None]:
-    """The card keeps a copy of each script that it shows, and that must not be among the user's."""
+def _scratch_project() -> Iterator[Guard]:
+    """With a state folder beside it: the card keeps copies, which must not be among the user's."""
     name = "XDG_STATE_HOME"
     before = os.environ.get(name)
     with tempfile.TemporaryDirectory(prefix="tour-") as folder:
-        os.environ[name] = folder
+        top = Path(folder).resolve() / "shop"
+        for path, text in PROJECT.items():
+            (top / path).parent.mkdir(exist_ok=True)
+            (top / path).write_text(text)
+        place = Place(str(top), os.path.expanduser("~"), {})
+        os.environ[name] = os.path.join(folder, "state")
         try:
-            yield
+            yield Guard(Policies(), STANDARD, (), place, look_seconds=_LOOK_SECONDS)
         finally:
             del os.environ[name]
             os.environ.update({} if before is None else {name: before})

@@ -40,7 +40,9 @@ class ShellGuard:
     def terminal(self, *arguments, **size):
         user = self._popen.get("user")
         become = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"] if user else []
-        return Terminal([*become, *self._command, *arguments], env=self.env, cwd=self.home, **size)
+        return Terminal(
+            [*become, *self._command, *arguments], env=self.env, cwd=self._popen.get("cwd", self.home), **size
+        )
 
     @contextmanager
     def start(self, *arguments):

@@ -18,7 +18,8 @@ import os, sys
 def watch(event, arguments):
     if event.startswith(("socket.get", "socket.conn", "socket.send", "subprocess", "os.system", "os.exec")):
         with open(os.environ["WATCH"], "a") as file:
-            print("box" if "supervisor.session" in str(arguments) else (event, arguments), file=file)
+            is_ours = any(name in str(arguments) for name in ("supervisor.session", "undo.journal"))
+            print("box" if is_ours else (event, arguments), file=file)
 sys.addaudithook(watch)
 sys.argv[1:] = ["tour"]
 {before}
@@ -49,7 +50,7 @@ class Tour(Terminal):
         return " ".join(self.text.split())
 
     def reach(self, stop):
-        self.wait_until(lambda: PROMPT in self.text.partition(f"{stop} of 4")[2], f"stop {stop}")
+        self.wait_until(lambda: PROMPT in self.text.partition(f"{stop} of 5")[2], f"stop {stop}")
 
     def enter(self, stop):
         self.reach(stop)
@@ -73,6 +74,11 @@ class Tour(Terminal):
         self.press("n", "Cyrillic")
         self.enter(4)
 
+    def finish(self, key="n"):
+        self.enter(5)
+        self.press(key, "deletes drafts")
+        assert self.wait_for_exit() == 0
+
 
 @pytest.fixture
 def start(tmp_path, home):
@@ -90,7 +96,7 @@ def start(tmp_path, home):
 
 
 def test_each_example_is_what_the_tour_says_it_is():
-    verdicts = [check(stop.paste) for stop in STOPS]
+    verdicts = [check(stop.paste) for stop in STOPS if not stop.has_a_project]
     assert [([each.rule for each in verdict.findings], verdict.stop) for verdict in verdicts] == [
         (["installs-package"], False),
         ([], True),
@@ -110,7 +116,12 @@ def test_following_the_coach_tries_the_installer_in_a_box_here_whatever_the_sett
     tour.send("q")
     tour.press("s", "Did you spot it?")
     tour.press("n", "went for?")
+    tour.enter(5)
+    tour.press("p", "Press p")
+    tour.wait_for('+ │ MUG = {"color"')
+    tour.send("a")
     assert tour.wait_for_exit() == 0
+    assert STOPS[-1].outcomes["apply"] in tour.prose
     assert '$ git commit --amend -m "Fix the login page"' in tour.text
     assert "│ 3, 2, 1, lift-off" in tour.text
     assert "It reads your AWS credentials" in tour.prose
@@ -132,7 +143,7 @@ def test_choosing_to_send_and_run_everything_runs_nothing_here(start):
     tour.enter(4)
     tour.press("s", "Press i")
     tour.press("r", "went for?")
-    assert tour.wait_for_exit() == 0
+    tour.finish("r")
     assert "│ 3, 2, 1, lift-off" in tour.text
     assert all(stop.outcomes["run"] in tour.prose for stop in STOPS)
 
@@ -146,7 +157,7 @@ def test_without_a_box_it_says_why_and_the_script_can_still_be_read(start):
     tour.wait_for("back to the card")
     tour.send("q")
     tour.press("e", "as a box would have shown")
-    assert tour.wait_for_exit() == 0
+    tour.finish()
     assert "The box is skipped:" in tour.text
     assert "no namespaces here" in tour.prose
 
@@ -154,7 +165,7 @@ def test_without_a_box_it_says_why_and_the_script_can_still_be_read(start):
 def test_a_dumb_terminal_gets_numbered_questions(start):
     tour = start(TERM="dumb", before=WITHOUT_BOX)
     tour.enter(1)
-    for stop in (2, 3, 4):
+    for stop in (2, 3, 4, 5):
         tour.enter(stop)
         tour.wait_until(lambda stop=stop: tour.text.count("Choose 1 to") == stop - 1)
         tour.send("n" + ENTER)
@@ -173,7 +184,7 @@ def test_ctrl_c_rejects_a_card_and_at_a_prompt_it_leaves_the_terminal_as_it_was(
     tour.send(key)
     assert tour.wait_for_exit() == status
     assert termios.tcgetattr(tour.process.child_fd)[3] & termios.ECHO
-    assert "4 of 4" not in tour.text
+    assert "4 of 5" not in tour.text
     assert "Traceback" not in tour.text
 
 
@@ -187,7 +198,7 @@ def test_without_a_terminal_it_is_a_page_to_read_in_any_encoding():
         check=True,
     )
     assert "There is no terminal here" in done.stdout
-    assert done.stdout.count("Enter opens the card") == 3
+    assert done.stdout.count("Enter opens the card") == 4
     assert "\x1b" not in done.stdout
     assert max(map(len, done.stdout.splitlines())) < 80
 
@@ -199,7 +210,7 @@ def test_ctrl_c_ends_a_run_in_the_box_and_the_tour_goes_on(start):
     tour.wait_for("│ at work")
     tour.send(CTRL_C)
     tour.press("n", "went for?")
-    assert tour.wait_for_exit() == 0
+    tour.finish()
     assert "the box is thrown away" in tour.text
 
 

@@ -6,9 +6,10 @@ import stat
 import subprocess
 
 NAMES = (
-    *("a", "b", "notes.txt", "src", "with space", "-rf", "--", "new\nline", "tab\there", "quote'\"s", "*", "?[x]"),
-    *("back\\slash", "$HOME", "café", "日本語", "\x1b[31mred", "latin\udce9", ".hidden", "...", " ", "a,b:c", "x" * 200),
-)  # fmt: skip
+    *("a", "b", "notes.txt", "src", "with space", "-rf", "--", "new\nline", "tab\there", "quote'\"s"),
+    *("*", "?[x]", "back\\slash", "$HOME", "café", "日本語", "\x1b[31mred", "latin\udce9"),
+    *(".hidden", "...", " ", "a,b:c", "x" * 200),
+)
 FILE_MODES = (0o644, 0o644, 0o600, 0o755, 0o444, 0o640)
 FOLDER_MODES = (0o755, 0o755, 0o700, 0o775)
 

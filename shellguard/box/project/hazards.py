@@ -33,9 +33,9 @@ _RUN_BY_THEMSELVES = {
     ".gdbinit .lldbinit .rprofile .irbrc .pryrc .pdbrc .ghci .iex.exs *.pth sitecustomize.py"
     " usercustomize.py": "an interpreter or a debugger runs it as it starts",
     ".github/workflows .github/actions .gitea/workflows .forgejo/workflows .gitlab-ci.yml .gitlab/ci"
-    " .circleci .buildkite .woodpecker .woodpecker.y*ml .drone.yml .travis.yml .cirrus.yml .semaphore .teamcity"
-    " .tekton jenkinsfile azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml .appveyor.yml"
-    " cloudbuild.y*ml buildspec.yml": "CI runs it at the next push",
+    " .circleci .buildkite .woodpecker .woodpecker.y*ml .drone.yml .travis.yml .cirrus.yml .semaphore"
+    " .teamcity .tekton jenkinsfile azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml"
+    " .appveyor.yml cloudbuild.y*ml buildspec.yml": "CI runs it at the next push",
     ".husky .huskyrc* .githooks .git-hooks .pre-commit-config.y*ml lefthook*.y*ml .lefthook* .lintstagedrc*"
     " lint-staged.config.* .overcommit.yml .gitmodules .lfsconfig": _GIT_RUNS_IT,
     "setup.py build.rs binding.gyp extconf.rb hatch_build.py pdm_build.py .npmrc .yarnrc .yarnrc.yml"
@@ -137,7 +137,7 @@ class Hazards:
                 else:
                     reached.append(name)
                     has_descended = True
-        return None if pending and target.startswith("/") else "/".join(reached)
+        return None if pending else "/".join(reached)
 
     def _target_of(self, path: str, with_changes: bool) -> str | None:
         if with_changes and path in self._changes:

@@ -122,8 +122,11 @@ class _Writer:
 
     def _report(self, report: Any) -> LoggedReport:
         findings = report["findings"] or []
-        # A dotfile in the home folder is to outlast the thousands of files of a package.
-        files = report["files"] and sorted(report["files"], key=lambda file: file["path"].count("/"))
+        # A dotfile in the home folder is to outlast the thousands of files of a package, and the project's.
+        files = report["files"] and sorted(
+            report["files"],
+            key=lambda file: (not file["path"].startswith(("~", "/")), file["path"].count("/")),
+        )
         return LoggedReport(
             runner=self._phrase(report["runner"]),
             boundary=self._phrase(report["boundary"]),

@@ -288,6 +288,6 @@ def network_question(
     if registries is not None:
         exposed = f"it can send your code anywhere; {exposed}"
     if registries and registries.hosts:
-        own = f". The project's own files name {listed(registries.private)}" * bool(registries.private)
+        own = f". The project or the paste names {listed(registries.private)}" * bool(registries.private)
         narrow = f"{listed(registries.hosts)}; it could still publish your code there{own}"
     return Prompt(Topic("network", need, "", why)), what_of_network(exposed, narrow)
