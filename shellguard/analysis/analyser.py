@@ -1,11 +1,14 @@
 """Text in, analysis out. Nothing here runs the text or opens a connection."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from shellguard.analysis.effects import predict_at
-from shellguard.analysis.effects.vocabulary import Conceals, Effect, Site, Unread
+from shellguard.analysis.effects.vocabulary import Conceals, Effect, Holds, Site, Unread
 from shellguard.analysis.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.analysis.paste.repairs import repair
+from shellguard.analysis.paste.secrets import REDACTED
 from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.rules import gathered, gravest_first, judge, unread
 from shellguard.analysis.text import Dialect, Shell, Span
@@ -14,6 +17,8 @@ from shellguard.analysis.verdict import Analysis, Basis, Finding, Level, Verdict
 # Of a paste past the size limit, this much is still read, so that the answer comes at once.
 _START_OF_OVERSIZED = 16 << 10
 _JUDGED_AT_ONCE = 1000  # effects, between looks at the clock
+_MOST_SECRETS = 50
+_SHORTEST_SECRET = 6  # a shorter one is part of too many words
 
 Judge = Callable[[Sequence[Effect]], tuple[Finding, ...]]
 
@@ -58,7 +63,25 @@ def _read(
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
         for finding in _judged_in_time(effects, budget, judge, Span(0, len(text)))
     ]
+    if "$" in text and findings:
+        findings = _without_secrets(findings, effects, text)
     return tuple(effects), findings, basis
+
+
+def _without_secrets(findings: list[Finding], effects: Sequence[Effect], text: str) -> list[Finding]:
+    """A variable can carry a secret into a path, where nothing shows it to be one."""
+    held = [
+        text[slice(*each.site.span)] for each in effects if isinstance(each, Holds) and each.kind == "secret"
+    ]
+    if not (secrets := [each for each in held[:_MOST_SECRETS] if len(each) >= _SHORTEST_SECRET]):
+        return findings
+    hide = partial(re.compile("|".join(map(re.escape, secrets)), re.IGNORECASE).sub, REDACTED)
+    return [
+        each._replace(
+            message=hide(each.message), consequence=hide(each.consequence), advice=hide(each.advice)
+        )
+        for each in findings
+    ]
 
 
 def _judged_in_time(

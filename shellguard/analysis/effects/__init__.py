@@ -49,6 +49,12 @@ def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tup
     except RecursionError:
         walker.emit(Unread(everything, "it nests too deeply"))
     effects = walker.effects
+    if any(
+        isinstance(each, Changes) and each.kind in (Change.DATA, Change.INFRASTRUCTURE) for each in effects
+    ):
+        from shellguard.analysis.effects.throwaway import without_own_losses
+
+        effects = without_own_losses(effects)
     if kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [
             each._replace(by_arrow=True) if isinstance(each, Writes) and not each.site.inside else each

@@ -155,6 +155,10 @@ class Expander:
             return [Value(part.text, frame.hole_origins if has_hole(part.text) else ())]
         if isinstance(part, Parameter):
             return self._walker.parameters.expand(part, frame)
+        if isinstance(part, Substitution) and part.in_prose:
+            from shellguard.analysis.effects.prose import marked
+
+            return [marked(self._walker, part, self._substitution(part, frame), frame)]
         if isinstance(part, Substitution):
             return [self._substitution(part, frame)]
         if isinstance(part, Arithmetic):
@@ -178,7 +182,7 @@ class Expander:
             if has_answers and any(each.site.inside for each in self._walker.effects[start:]):
                 return output.with_text(HOLE)
             return output._replace(text=output.text.rstrip("\n"))
-        return Value(self._walker.files.pipe(output, reader=run if part.kind == ">" else None))
+        return Value(self._walker.files.pipe(output, run if part.kind == ">" else None, started_at=start))
 
 
 def _has_a_modifier(parts: list[Part]) -> bool:

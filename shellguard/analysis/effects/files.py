@@ -11,10 +11,20 @@ from shellguard.analysis.effects.paths import is_pattern, matches, resolve
 from shellguard.analysis.effects.scope import Afterwards, Frame
 from shellguard.analysis.effects.sensitive_paths import secret_in
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
-from shellguard.analysis.effects.vocabulary import Connects, Reads, Sends, Site, Writes
+from shellguard.analysis.effects.vocabulary import (
+    Connects,
+    Copies,
+    Effect,
+    Mistake,
+    Reads,
+    Runs,
+    Sends,
+    Site,
+    Writes,
+)
 from shellguard.analysis.limits import LimitReached
 from shellguard.analysis.text import Span
-from shellguard.lazy import TYPE_CHECKING, regex
+from shellguard.lazy import TYPE_CHECKING, NamedTuple, regex
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
@@ -32,6 +42,13 @@ _INSTALLER = regex(r"(?i)install|setup|configure|bootstrap")
 _WRAPPERS = ("gradlew", "mvnw")
 _LONGEST_PATH = 4096
 _SLACK = 16 << 10
+
+
+class Moved(NamedTuple):
+    """Files that were moved, copied or archived."""
+
+    copies: Copies
+    position: int  # among the effects
 
 
 class _Contents:
@@ -129,6 +146,11 @@ class Files:
         self._added_to: set[str] = set()
         self._programs: dict[str, str] = {}  # the paths of files in a `bin` folder, by name
         self._readers: dict[str, Callable[[Value], Value]] = {}
+        self._upstream: list[slice] = []  # the effects of earlier stages, for each pipeline that we are in
+        self._behind: dict[str, slice] = {}  # the effects of each process substitution
+        self.made_in_databases: set[tuple[object, str]] = set()  # a server or file, and what is in it
+        self.moved: list[Moved] = []
+        self.found_by_mistake: dict[str, Mistake] = {}  # by the patterns that stand for what `find` prints
 
     @property
     def folder(self) -> str:
@@ -161,10 +183,14 @@ class Files:
             raise LimitReached(f"it names a path of more than {_LONGEST_PATH:,} characters")
         return self._walker.local.settled(path, frame)
 
-    def pipe(self, content: Value, reader: Callable[[Value], Value] | None = None) -> str:
-        """A name for a process substitution."""
+    def pipe(
+        self, content: Value, reader: Callable[[Value], Value] | None = None, *, started_at: int | None = None
+    ) -> str:
+        """A name for a process substitution, whose effects are those from `started_at` on."""
         path = f"/dev/fd/{len(self._contents) + 63}"
         self._contents[path] = content
+        if started_at is not None:
+            self._behind[path] = slice(started_at, len(self._walker.effects))
         if reader:
             self._readers[path] = reader
         return path
@@ -216,7 +242,40 @@ class Files:
         """What the paste has put on the search path under this name."""
         return self.written(self._programs[name]) if name in self._programs else None
 
-    def write(self, path: str, content: Value, frame: Frame, *, append: bool, by_arrow: bool = False) -> None:
+    def downstream_of(self, start: int) -> Afterwards:
+        """For a stage of a pipeline, which runs alongside the effects from `start` on."""
+        self._upstream.append(slice(start, len(self._walker.effects)))
+        return Afterwards(self._upstream.pop)
+
+    def overwritten_input(self, name: Value, frame: Frame, opened_at: int) -> Mistake | None:
+        """For an output that is emptied before the effects from `opened_at` on."""
+        if name.text.startswith("/dev/") or not (last_name := posixpath.basename(name.text)):
+            return None
+        effects = self._walker.effects
+        while opened_at and effects[opened_at - 1].site == frame.site:  # the command's own, such as a `<`
+            if isinstance(effects[opened_at - 1], Writes):  # of the round before, in a loop
+                break
+            opened_at -= 1
+        meanwhile = [each for part in (*self._upstream, slice(opened_at, None)) for each in effects[part]]
+        if self._behind:
+            pipes = [word for each in meanwhile for word in _names_in(each) if word in self._behind]
+            meanwhile += [each for pipe in pipes for each in effects[self._behind[pipe]]]
+        if not any(word.endswith(last_name) for each in meanwhile for word in _names_in(each)):
+            return None
+        from shellguard.analysis.effects.inputs import overwritten_input
+
+        return overwritten_input(self._walker, name, frame, meanwhile)
+
+    def write(
+        self,
+        path: str,
+        content: Value,
+        frame: Frame,
+        *,
+        append: bool,
+        by_arrow: bool = False,
+        mistake: Mistake | None = None,
+    ) -> None:
         if path in _NOWHERE:
             return
         if path.startswith("/dev/") and (socket := _SOCKET.fullmatch(path)):
@@ -225,7 +284,7 @@ class Files:
         if reader := self._readers.get(path):
             reader(content)
             return
-        self._walker.emit(Writes(frame.site, path, content, not append, by_arrow))
+        self._walker.emit(Writes(frame.site, path, content, not append, by_arrow, mistake))
         self._remember(path, content, append, frame.site)
         folder, name = posixpath.split(path)
         if folder.endswith("bin"):
@@ -264,6 +323,12 @@ class Files:
         is_a_binary = re.fullmatch(r"[a-z][\w-]*", name) is not None and name not in _WRAPPERS
         has_moved_in = _name_inside(folder, self.folder) is not None
         return named_after_it or is_a_binary or has_moved_in or bool(_INSTALLER.search(name))
+
+
+def _names_in(effect: Effect) -> list[str]:
+    if isinstance(effect, Runs):
+        return [each.text for each in effect.arguments]
+    return [effect.path] if isinstance(effect, Reads) else []
 
 
 def _name_inside(folder: str, path: str) -> str | None:

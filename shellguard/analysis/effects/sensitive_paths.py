@@ -4,6 +4,7 @@ from shellguard.analysis.effects.paths import Places, canonical
 from shellguard.analysis.effects.values import hole_names
 from shellguard.lazy import regex
 
+HISTORY = "your shell history"
 _SECRETS = Places(
     {
         "~/.ssh .ssh/id_* id_rsa id_ed25519 id_ecdsa id_dsa /etc/ssh/ssh_host_*": "your SSH keys",
@@ -29,7 +30,7 @@ _SECRETS = Places(
         "~/.bitcoin ~/.ethereum ~/.electrum ~/.config/solana wallet.dat"
         " ~/Library/Application+Support/Exodus": ("your wallet"),
         "~/Library/Messages ~/Library/Mail ~/.thunderbird": "your messages",
-        "~/.*_history ~/.local/share/fish/fish_history": "your shell history",
+        "~/.*_history ~/.local/share/fish/fish_history": HISTORY,
         "/etc/shadow /etc/gshadow /etc/master.passwd": "the system's password hashes",
         "/etc/passwd": "the system's list of accounts",
         "/proc/*/environ": "your environment variables",

@@ -31,6 +31,7 @@ class From(Enum):
     ENCODING = auto()
     SECRET = auto()  # detail: what it is, as in "your SSH keys"
     CREDENTIAL = auto()  # detail: the name of the environment variable
+    QUOTED_TEXT = auto()  # a substitution that reads like prose; detail: as it was written
     SHELL = auto()  # the output of a shell whose commands come from elsewhere
 
 

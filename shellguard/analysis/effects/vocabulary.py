@@ -73,12 +73,25 @@ class Reads(NamedTuple):
     path: str
 
 
+MistakeKind = Literal["input", "edit", "output", "move", "find", "scaffold", "owner", "quoting"]
+
+
+class Mistake(NamedTuple):
+    """What the author is unlikely to have meant. It rides on the write or delete that it leads to, if any."""
+
+    site: Site
+    kind: MistakeKind
+    what: str  # "empties a.txt before it is read"
+    advice: str | None = None  # a sentence with the right spelling
+
+
 class Writes(NamedTuple):
     site: Site
     path: str
     content: Value
     replaces: bool
     by_arrow: bool = False  # through the `>` of a `->` or `=>`
+    mistake: Mistake | None = None
 
 
 class Fallback(NamedTuple):
@@ -95,6 +108,7 @@ class Deletes(NamedTuple):
     selective: bool = False  # only those that pass some test
     fallback: Fallback | None = None
     asks: bool = False  # the user, about each file
+    mistake: Mistake | None = None
 
 
 class Copies(NamedTuple):
@@ -120,9 +134,30 @@ class Finds(NamedTuple):
 
     site: Site
     starts: tuple[tuple[str, str], ...]  # each path, and how it was written, which `-path` compares with
-    terms: tuple[tuple[str, str], ...]  # each test, action and operator, with the first word that it takes
+    # Each test, action and operator, with the first word that it takes. `-contains` is ours, for `grep -l`.
+    terms: tuple[tuple[str, str], ...]
     patterns: tuple[str, ...]  # the paths that stand for what it finds in other effects
     is_exact: bool = True  # not for `ls` or `git ls-files`, which list only some of that
+
+
+class Unpacks(NamedTuple):
+    """An archive's files land in a folder. It is given only in place."""
+
+    site: Site
+    archive: str | None  # None if the names cannot be had from a file that is there now
+    folder: str
+    members: tuple[str, ...] = ()  # patterns for those that are wanted; none stands for all
+    stripped: int | None = 0  # how many leading folders each name loses; None for all
+    replaces: bool = True  # a file that is in its way
+    asks: bool = False  # the user, before it does
+
+
+class MovesBranch(NamedTuple):
+    """git points a branch at another commit, even if there is one of that name. It is given only in place."""
+
+    site: Site
+    name: str
+    start: str | None  # None stands for HEAD
 
 
 class ChangesAccess(NamedTuple):
@@ -144,8 +179,8 @@ class Sends(NamedTuple):
     site: Site
     address: str
     data: Value
-    # A copy goes over SSH, so to a machine where the user has an account.
-    role: Literal["content", "address", "login", "copy"] = "content"
+    # A copy goes over SSH, so to a machine where the user has an account. A post is for others to read.
+    role: Literal["content", "address", "login", "copy", "post"] = "content"
 
 
 class Installs(NamedTuple):
@@ -199,6 +234,8 @@ class Change(Enum):
     TUNNEL = auto()
     PASSWORD_PROMPT = auto()
     STRANDED_DRY_RUN = auto()
+    GROUPS = auto()
+    LOCKOUT = auto()
     ROUTINE = auto()  # worth a glance and no more
 
 
@@ -208,6 +245,7 @@ class Changes(NamedTuple):
     site: Site
     kind: Change
     what: str  # "deletes the namespace payments"
+    is_guess: bool = False  # from the words of a command that no spec lists
 
 
 class Conceals(NamedTuple):
@@ -287,6 +325,8 @@ Effect = (
     | Deletes
     | Copies
     | Finds
+    | Unpacks
+    | MovesBranch
     | ChangesAccess
     | Connects
     | Sends
@@ -294,6 +334,7 @@ Effect = (
     | Sets
     | Shadows
     | Changes
+    | Mistake
     | Conceals
     | Holds
     | Unread
@@ -304,3 +345,21 @@ Effect = (
     | Harms
     | Unseen
 )
+
+Verb = Literal["delete", "overwrite", "discard"]
+
+
+def verb_of(effect: Effect) -> Verb | None:
+    """How it may lose files or work here, now and unasked. None if it cannot."""
+    if effect.site.remote or effect.site.later:
+        return None
+    if isinstance(effect, Deletes):
+        return None if effect.asks else "delete"
+    if isinstance(effect, Writes):
+        return "overwrite" if effect.replaces and not effect.path.startswith("/dev/") else None
+    if isinstance(effect, Copies):
+        return "overwrite" if effect.target is not None and effect.how != "archive" else None
+    if isinstance(effect, Unpacks):
+        return "overwrite" if effect.archive and effect.replaces and not effect.asks else None
+    is_gits = isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK
+    return "discard" if is_gits or isinstance(effect, MovesBranch) else None

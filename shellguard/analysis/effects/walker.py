@@ -161,15 +161,16 @@ class Walker:
         self.directories.note_tested(words)
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
-        stream = frame.stdin
+        stream, start = frame.stdin, len(self.effects)
         for stage in stages[:-1]:
-            with self.scope.subshell():
+            with self.scope.subshell(), self.files.downstream_of(start):
                 stream = self.walk(stage, frame._replace(stdin=stream, forked=True))
         last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
-        if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
-            return last()
-        with self.scope.subshell():
-            return last()
+        with self.files.downstream_of(start):
+            if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
+                return last()
+            with self.scope.subshell():
+                return last()
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:
         if not self.scope.has_choices:
@@ -258,6 +259,7 @@ def redirected(
     """
     descriptors = {"1": _STDOUT}
     outputs: dict[str, Redirect] = {}
+    opened: dict[str, tuple[Value, int]] = {}  # the name of each output, and how many effects came before
     for redirect in redirects:
         number = (redirect.descriptor or ("0" if redirect.operator[0] == "<" else "1")).strip("{}")
         if isinstance(redirect.target, HereDocument):
@@ -273,6 +275,7 @@ def redirected(
                 descriptors[number] = walker.files.path(target, frame)
                 if ">" in redirect.operator:
                     outputs[descriptors[number]] = redirect
+                    opened[descriptors[number]] = target, len(walker.effects)
 
     if "0" in descriptors:
         frame = frame._replace(stdin=walker.files.read(descriptors["0"], frame))
@@ -286,9 +289,11 @@ def redirected(
     for path, redirect in outputs.items():
         content = output if path == descriptors["1"] else unknown()
         append = redirect.operator.endswith(">>") or redirect.operator == "<>"
-        if path.endswith("/*") and not append:  # in a loop over them, each is written over
+        name, opened_at = opened[path]
+        mistake = None if append else walker.files.overwritten_input(name, frame, opened_at)
+        if path.endswith("/*") and not (append or mistake):  # in a loop over them, each is written over
             walker.emit(Deletes(frame.site, path, recursive=False))
-        walker.files.write(path, content, frame, append=append, by_arrow=redirect in arrows)
+        walker.files.write(path, content, frame, append=append, by_arrow=redirect in arrows, mistake=mistake)
     if descriptors["1"] not in outputs:
         walker.files.write(descriptors["1"], output, frame, append=True)
     # zsh writes to the pipe as well as to the file.

@@ -145,7 +145,7 @@ def clause_for(effect: Effect, place: Place) -> Clause | None:
         case Shadows():
             return Clause(f"puts its own code in the place of {effect.name}", Undo.THIS_SHELL)
         case Changes():
-            lasting = Undo.IMPOSSIBLE if effect.kind in _LASTING else Undo.UNKNOWN
+            lasting = Undo.IMPOSSIBLE if effect.kind in _LASTING and not effect.is_guess else Undo.UNKNOWN
             return Clause(effect.what, Undo.POSSIBLE if effect.kind in _SETTINGS else lasting)
     return None
 
@@ -164,6 +164,8 @@ def _sending(effect: Sends) -> Clause | None:
         return Clause(f"sends {secret.detail} to {host}", Undo.IMPOSSIBLE)
     if credential := effect.data.origin(From.CREDENTIAL):
         return Clause(f"sends ${credential.detail} to {host}", Undo.IMPOSSIBLE)
+    if effect.role == "post":
+        return None
     if effect.role == "login":
         return Clause(f"logs in to {host}", Undo.UNKNOWN)
     return Clause(f"sends data to {host}", Undo.UNKNOWN) if effect.role == "content" else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from shellguard.analysis.effects.files import Moved
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, as_text
 from shellguard.analysis.effects.scope import ERREXIT, Afterwards, Frame
 from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, emptied, join, never_empty, unknown
@@ -15,6 +16,8 @@ from shellguard.analysis.effects.vocabulary import (
     Effect,
     Finds,
     Inside,
+    Mistake,
+    MistakeKind,
     Site,
     Writes,
 )
@@ -26,6 +29,12 @@ if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
 _ALL_HERE = ("*", "./*", ".", "./", f"./{EVERYTHING_BELOW}")
+
+
+def keeping_its_slash(name: Value) -> Value:
+    """`$DIR/` is `/` when empty, and `$DIR` is nothing. A normal path would lose the difference."""
+    is_the_root_when_empty = name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text
+    return name.with_text(name.text + "*") if is_the_root_when_empty else name
 
 
 class Call:
@@ -122,18 +131,33 @@ class Call:
         """The files named, or else standard input."""
         return join([self.read(name, recursive=recursive) for name in names]) if names else self.stdin
 
-    def write(self, name: Value, content: Value, *, append: bool = False) -> None:
-        if name.text:
-            self.walker.files.write(self.path(name), content, self.frame, append=append)
+    def mistake(self, kind: MistakeKind, what: str, advice: str | None = None) -> Mistake:
+        return Mistake(self.site, kind, what, advice)
 
-    def output(self, name: Value | None, content: Value) -> Value:
+    def write(
+        self, name: Value, content: Value, *, append: bool = False, mistake: Mistake | None = None
+    ) -> None:
+        if name.text:
+            self.walker.files.write(self.path(name), content, self.frame, append=append, mistake=mistake)
+
+    def overwritten_input(self, name: Value) -> Mistake | None:
+        """For a program that empties this output before it reads anything."""
+        return self.walker.files.overwritten_input(name, self.frame, len(self.walker.effects))
+
+    def stream(self, name: Value | None, content: Value) -> Value:
+        """As `output`, for a program that writes while it reads."""
+        return self.output(name, content, name and self.overwritten_input(name))
+
+    def output(self, name: Value | None, content: Value, mistake: Mistake | None = None) -> Value:
         """Write to the file named, or else to standard output."""
         if name is None or name.text in ("-", "/dev/stdout", "/dev/fd/1"):
             return content
-        self.write(name, content)
+        self.write(name, content, mistake=mistake)
         return EMPTY
 
     def copies(self, copies: Copies) -> None:
+        if copies.source and copies.target and copies.how != "link":
+            self.walker.files.moved.append(Moved(copies, len(self.walker.effects)))
         if self.is_in_place:
             self.emit(copies._replace(is_certain=not self.walker.scope.branch_depth))
 
@@ -147,11 +171,18 @@ class Call:
 
         return Afterwards(emit)
 
-    def delete(self, name: Value, *, recursive: bool, selective: bool = False, asks: bool = False) -> None:
+    def delete(
+        self,
+        name: Value,
+        *,
+        recursive: bool,
+        selective: bool = False,
+        asks: bool = False,
+        mistake: Mistake | None = None,
+    ) -> None:
         if not name.text:
             return
-        if name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text:
-            name = name.with_text(name.text + "*")  # `$DIR/` is `/` when empty, and `$DIR` is nothing
+        name = keeping_its_slash(name)
         directories = self.walker.directories
         if name.text in _ALL_HERE and (variable := directories.empty_variable()):
             self.changes(
@@ -163,7 +194,16 @@ class Call:
         if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
             recursive = recursive or path.endswith(EVERYTHING_BELOW)
             fallback = directories.fallback(name, self.frame)
-            self.emit(Deletes(self.site, path, recursive, selective, fallback, asks))
+            deletes = Deletes(self.site, path, recursive, selective, fallback, asks)
+            self.emit(deletes._replace(mistake=mistake or self._mistake_in(deletes)))
+
+    def _mistake_in(self, deletes: Deletes) -> Mistake | None:
+        files = self.walker.files
+        if deletes.path in files.found_by_mistake or not files.moved:
+            return files.found_by_mistake.get(deletes.path)
+        from shellguard.analysis.effects.moves import lost_after_moving
+
+        return lost_after_moving(self.walker, deletes)
 
     def run(
         self, words: Sequence[Value], *, folder: Value | None = None, settings: Sequence[Value] = ()
@@ -204,10 +244,12 @@ class Call:
                 self.walker.scope.set(ERREXIT)
             return self.walker.local.walk(code, self.frame._replace(dialect=Dialect(shell), is_tested=False))
 
-    def listing(self, starts: Sequence[Value], test: tuple[str, str], found: Sequence[Value]) -> Value:
-        """Prints some of what `find STARTS TEST` would, for which `found` are the patterns."""
+    def listing(
+        self, starts: Sequence[Value], terms: Sequence[tuple[str, str]], found: Sequence[Value]
+    ) -> Value:
+        """Prints some of what `find STARTS TERMS` would, for which `found` are the patterns."""
         spelled = tuple((self.path(each), each.text) for each in starts)
-        self.emit(Finds(self.site, spelled, (test,), tuple(map(self.path, found)), is_exact=False))
+        self.emit(Finds(self.site, spelled, (*terms,), tuple(map(self.path, found)), is_exact=False))
         self.walker.local.made_a_difference = True
         return join([each.with_text(each.text + "\n") for each in found])
 

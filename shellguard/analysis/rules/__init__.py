@@ -18,6 +18,7 @@ from shellguard.analysis.rules import (  # noqa: F401  # isort: skip
     secrets,
     sources,
     wipes,
+    accidents,
     observed,
 )
 from shellguard.analysis.rules.rule import RULES, RULES_BY_EFFECT, Hit, Rule, Tag
@@ -104,12 +105,17 @@ def _finding(rule: Rule, hit: Hit, effect: Effect) -> Finding:
         level,
         message,
         consequence,
-        rule.advice,
+        hit.advice or rule.advice,
         marks,
         hit.revealed,
         effects=(effect,),
         facts=hit.facts,
     )
+
+
+def _is_fixed(finding: Finding) -> bool:
+    """Whether its advice is the rule's own, which quotes nothing of the paste."""
+    return finding.rule not in RULES or finding.advice == RULES[finding.rule].advice
 
 
 def _redacted(finding: Finding) -> Finding:
@@ -121,5 +127,6 @@ def _redacted(finding: Finding) -> Finding:
     return finding._replace(
         message=excerpt(finding.message, _LONGEST_MESSAGE),
         consequence=excerpt(finding.consequence, 2 * _LONGEST_MESSAGE),
+        advice=finding.advice if _is_fixed(finding) else excerpt(finding.advice, 2 * _LONGEST_MESSAGE),
         revealed=finding.revealed and excerpt(finding.revealed, _LONGEST_REVEALED),
     )

@@ -36,6 +36,7 @@ class Hit(NamedTuple):
     marks: tuple[Span, ...] = ()
     revealed: str | None = None
     facts: tuple[str, ...] = ()
+    advice: str | None = None
 
 
 Judge = Callable[[Any], Hit | str | None]

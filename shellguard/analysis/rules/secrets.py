@@ -26,6 +26,15 @@ _ISSUERS = {
     "CLOUDFLARE_": ("cloudflare",),
     "DIGITALOCEAN_": ("digitalocean",),
 }
+# The hosts that issue what such a file holds.
+_LOGS_IN_TO = {
+    "your access tokens": ("huggingface.co", "app.terraform.io", "api.digitalocean.com"),
+    "your cluster credentials": (
+        "kubernetes.default",
+        "kubernetes.default.svc",
+        "kubernetes.default.svc.cluster.local",
+    ),
+}
 # These are put on servers, or backed up, in the ordinary course of work.
 _DEPLOYED = ("the project's secrets", "a private key", "the system's list of accounts", WHOLE_FOLDER)
 # These are read from a file in order to log in with them.
@@ -45,11 +54,15 @@ def _leaving(effect: Sends) -> tuple[Origin, Level] | None:
     if address.is_loopback:
         return None
     if secret := effect.data.origin(From.SECRET):
+        if effect.role == "login" and address.host in _LOGS_IN_TO.get(secret.detail, ()):
+            return None
         usual = {"copy": _DEPLOYED, "login": _LOGGED_IN_WITH}.get(effect.role, ())
         return secret, Level.CAUTION if secret.detail in usual else Level.DANGER
     if effect.role == "copy":
         return None
     for credential in (each for each in effect.data.origins if each.kind is From.CREDENTIAL):
+        if effect.role == "post":
+            return credential, Level.DANGER
         issuer = next(
             (words for start, words in _ISSUERS.items() if credential.detail.startswith(start)), None
         )

@@ -54,6 +54,7 @@ _BUILD_OUTPUT = Places(
 )
 _DISPOSABLE_NAME = regex(
     r".*(?:\.(?:py[co]|o|obj|class|log|tmp|temp|bak|orig|rej|sw[op]|lock|pid|cache|empty|ds_store|un~)|~|thumbs\.db)"
+    r"|.*(?:/singleton[a-z*]*|\.parentlock|\.sock)"
 )
 _WORK = Places(
     {
@@ -114,7 +115,9 @@ def stake_in(path: str, *, recursive: bool) -> Stake:
 
 
 def _stake_in_search(start: str, name: str) -> Stake:
-    if _is_disposable(f"{start}/{name}") or start.endswith(("/log", "/logs")):
+    if _is_disposable(f"{start}/{name}") or start.endswith(
+        ("/log", "/logs", "/sessions", "/session", "/tmp")
+    ):
         return Stake.NOTHING
     wide = vital_name(start) or (start != "." and _is_work(start, many=True, recursive=True))
     return Stake.WORK if wide or _WORK_ITSELF.find_exactly(name) is not None else Stake.UNKNOWN

@@ -20,6 +20,8 @@ _NO_UNDO = "There is no undo, and nothing goes to the trash."
 
 def _stake(effect: Deletes) -> Stake:
     stake = stake_in(effect.path, recursive=effect.recursive)
+    if effect.mistake and stake < Stake.EVERYTHING:
+        return Stake.NOTHING  # the mistake's own rule tells of it
     # A mirror deletes only what its source lacks, and a folder of one's own is its usual target.
     is_own_folder = effect.selective and (effect.site.remote or not effect.path.startswith(("~", "/")))
     return min(stake, Stake.UNKNOWN) if is_own_folder and stake < Stake.EVERYTHING else stake
@@ -110,7 +112,7 @@ def unchecked_cd(effect: Deletes | ChangesAccess) -> str | None:
     """A delete, or a change of permissions, would do harm elsewhere if the `cd` before it failed, and
     nothing such as `&&`, `|| exit` or `set -e` rules that out.
     """
-    if not effect.fallback:
+    if not effect.fallback or (isinstance(effect, Deletes) and effect.mistake):
         return None
     name, folders = effect.fallback
     for path in (resolve(name, folder) for folder in folders):
@@ -121,7 +123,7 @@ def unchecked_cd(effect: Deletes | ChangesAccess) -> str | None:
             is_blind = _stake(effect) <= Stake.UNKNOWN and _takes_any_name(name, effect)
             harm = describe_delete(strayed) if is_graver or is_blind else None
         else:
-            harm = None if _broken_access(effect) else _broken_access(effect._replace(path=path))
+            harm = None if broken_access(effect) else broken_access(effect._replace(path=path))
         if harm:
             return f"{harm} if the cd before it fails"
     return None
@@ -172,6 +174,7 @@ def overwrites_file(effect: Writes) -> str | None:
     holds_data = name.endswith((".db", ".sqlite", ".sqlite3", ".tfstate")) and not effect.content.text.strip()
     if (
         effect.replaces
+        and not effect.mistake
         and not name.endswith(".pub")
         and (is_startup_file or holds_data or SETTINGS.find(effect.path))
     ):
@@ -245,10 +248,10 @@ def erases_disk(effect: Writes | Changes) -> str | None:
 )
 def breaks_permissions(effect: ChangesAccess) -> str | None:
     """The permissions or owner of everything in the root, a system folder or home are changed."""
-    return _broken_access(effect)
+    return broken_access(effect)
 
 
-def _broken_access(effect: ChangesAccess) -> str | None:
+def broken_access(effect: ChangesAccess) -> str | None:
     locks_out = re.fullmatch(r"0+|a?-\w*x\w*", effect.mode or "")
     name = vital_name(effect.path) if effect.recursive or locks_out else None
     if effect.mode:

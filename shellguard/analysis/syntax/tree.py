@@ -39,6 +39,8 @@ class Substitution(_Record):
     kind: Literal["$", "<", ">"]
     body: "Node"
     quoted: bool = False
+    # Where it may be meant as text: the end of what stands before it, and its code with the delimiters.
+    in_prose: tuple[str, str] | None = None
 
 
 class Arithmetic(_Record):

@@ -21,6 +21,8 @@ from shellguard.analysis.syntax.tree import (
 )
 from shellguard.lazy import Literal, NamedTuple, regex
 
+_LEAD_IN, _LONGEST_IN_PROSE = 24, 200
+
 
 class Context(NamedTuple):
     """A kind of place inside a word, with its own way of reading characters."""
@@ -214,7 +216,16 @@ class WordScanner:
         start = self._source.position
         escaped = r'\\([$`\\"])' if context is _DOUBLE_QUOTES else r"\\([$`\\])"
         code = re.sub(escaped, r"\1", self._until(_BACKQUOTED, "`"))
-        return Substitution("$", self._read_commands(self._source.excerpt(code, start), None), context.quoted)
+        body = self._read_commands(self._source.excerpt(code, start), None)
+        return Substitution("$", body, context.quoted, self._in_prose(start - 1) if context.quoted else None)
+
+    def _in_prose(self, start: int) -> tuple[str, str] | None:
+        """For a quoted substitution from `start` up to here. A `$(` counts only after a word and a space."""
+        text, end = self._source.text, self._source.position
+        before = text[max(start - _LEAD_IN, 0) : start]
+        if text[start] != "`" and not (before[-1:] == " " and before[-2:-1].isalpha()):
+            return None
+        return before, text[start : min(end, start + _LONGEST_IN_PROSE)]
 
     def _dollar(self, context: Context) -> list[Part]:
         source = self._source
@@ -222,7 +233,10 @@ class WordScanner:
         if arithmetic := self.arithmetic():
             return [arithmetic]
         if source.take("("):
-            return [Substitution("$", self._read_commands(source, ")"), context.quoted)]
+            start, body = source.position - 2, self._read_commands(source, ")")
+            return [
+                Substitution("$", body, context.quoted, self._in_prose(start) if context.quoted else None)
+            ]
         if source.take("["):
             return [Arithmetic(self._enclosed(_SUBSCRIPT))]
         if source.take("{|") or source.take("{ ") or source.take("{\n"):  # bash 5.3

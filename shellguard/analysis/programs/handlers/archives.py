@@ -1,7 +1,7 @@
 """Packing and unpacking. What an archive holds came from wherever the archive did."""
 
 from shellguard.analysis.effects.values import EMPTY, HOME, Value, join, unknown
-from shellguard.analysis.effects.vocabulary import Copies
+from shellguard.analysis.effects.vocabulary import Copies, Mistake, Unpacks
 from shellguard.analysis.programs.call import Call
 
 _ZIP_LISTS = ("-x", "--exclude", "-i", "--include")
@@ -29,8 +29,36 @@ def tar(call: Call) -> Value | None:
         return content
     if not options.has("--extract"):
         return None
+    if call.is_in_place:
+        call.emit(_tar_in_full(call, archive, folder))
     _unpack(call, folder, content, options.operands)
+    if call.site.root:
+        from shellguard.analysis.programs.handlers.ownership import unpacked
+
+        unpacked(call, call.path(folder or Value(".")))
     return EMPTY
+
+
+def _tar_in_full(call: Call, archive: Value | None, folder: Value | None) -> Unpacks:
+    options = call.options
+    stripped = (options.value("--strip-components --strip") or Value("0")).text
+    is_renamed = options.has("--transform -s --one-top-level --absolute-names") or not stripped.isdecimal()
+    return Unpacks(
+        call.site,
+        None if is_renamed else _on_disk(call, archive),
+        call.path(folder or Value(".")),
+        tuple(options.words),
+        0 if is_renamed else int(stripped[:9]),
+        replaces=not options.has("--keep-old-files --skip-old-files --backup"),
+    )
+
+
+def _on_disk(call: Call, archive: Value | None) -> str | None:
+    """Unless the paste makes the archive itself."""
+    if archive is None or archive.text == "-":
+        return call.stdin.file
+    path = call.path(archive)
+    return None if call.walker.files.written(path) else path
 
 
 def _pack(call: Call, archive: Value | None, folder: Value | None) -> Value:
@@ -57,7 +85,17 @@ def _pack(call: Call, archive: Value | None, folder: Value | None) -> Value:
     if archive and not options.has("--create") and call.is_in_place:
         call.write(archive, content, append=True)
         return EMPTY
-    return call.output(archive, content)
+    return call.output(
+        archive, content, _misnamed(call, archive, members) if options.has("--create") else None
+    )
+
+
+def _misnamed(call: Call, archive: Value | None, members: list[Value]) -> Mistake | None:
+    if archive is None or archive.text.endswith((".tar", ".gz", ".tgz", ".zip")):
+        return None
+    from shellguard.analysis.programs.handlers.outputs import archive_name
+
+    return archive_name(call, archive, members)
 
 
 def _keep(
@@ -65,7 +103,7 @@ def _keep(
 ) -> None:
     """An archive is a copy of its members."""
     filters = tuple(("-", pattern.removeprefix("./")) for pattern in excluded)
-    for member in members if call.is_in_place and archive.text != "-" else ():
+    for member in members if archive.text != "-" else ():
         copies = Copies(
             call.site, call.path(member), call.path(archive), "archive", recursive, filters=filters
         )
@@ -99,8 +137,23 @@ def unzip(call: Call) -> Value | None:
     if options.has("-p -c"):
         return content
     if not options.has("-l -t -v -Z"):
+        if call.is_in_place and options.operands:
+            call.emit(_unzip_in_full(call))
         _unpack(call, options.value("-d"), content, options.operands[1:])
     return None
+
+
+def _unzip_in_full(call: Call) -> Unpacks:
+    options = call.options
+    return Unpacks(
+        call.site,
+        _on_disk(call, options.operands[0]),
+        call.path(options.value("-d") or Value(".")),
+        () if options.has("-x") else tuple(options.words[1:]),  # the later words may be left out instead
+        None if options.has("-j") else 0,
+        replaces=not options.has("-n"),
+        asks=not options.has("-o"),
+    )
 
 
 def zip_(call: Call) -> Value | None:
@@ -108,7 +161,9 @@ def zip_(call: Call) -> Value | None:
     if not options.operands:
         return None
     archive, *members = options.operands
-    output = call.output(archive, unknown(call.input(members, recursive=True)))
+    output = call.output(
+        archive, unknown(call.input(members, recursive=True)), _misnamed(call, archive, members)
+    )
     if not {"-i", "--include"} & {*call.words}:
         excluded = [each.text for each in call.arguments if each not in options.arguments]
         _keep(call, archive, members, excluded, recursive=options.has("--recurse-paths"))
@@ -132,10 +187,22 @@ def _without_patterns(arguments: list[Value]) -> list[Value]:
 
 
 def seven_zip(call: Call) -> Value | None:
-    operands = call.options.operands
+    options, operands = call.options, call.options.operands
+    if call.is_in_place and len(operands) > 1 and operands[0].text in ("x", "e"):
+        unpacks = Unpacks(
+            call.site,
+            _on_disk(call, operands[1]),
+            call.path(options.value("-o") or Value(".")),
+            stripped=None if operands[0].text == "e" else 0,
+            asks={"-y", "-aoa"}.isdisjoint(call.words),
+        )
+        call.emit(unpacks)
     if len(operands) < 2 or operands[0].text not in ("a", "u"):
         return None
-    return call.output(operands[1], unknown(call.input(operands[2:], recursive=True)))
+    output = call.output(operands[1], unknown(call.input(operands[2:], recursive=True)))
+    if not call.options.has("-x -i"):
+        _keep(call, operands[1], operands[2:], [])
+    return output
 
 
 def disk_image(call: Call) -> None:

@@ -1,7 +1,7 @@
 """The statements that a database client is given, whether they write, and what they would lose."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from shellguard.analysis.effects.values import Value, has_hole, shown, starts_with_hole
@@ -22,6 +22,11 @@ _BETWEEN_STATEMENTS = r"(?im);|^[ \t]*+(?:[\\.#].*|use \S+$|go$)|\$\$|\bbegin\b|
 _DROP = (
     r"drop (database|schema|table|keyspace|tablespace|measurement|role|user|owned by)(?: if exists)? ?(\S*)"
 )
+_CREATES_OR_EMPTIES = regex(
+    r"(?i)(?:(?P<create>create)(?: temp\w*| unlogged)?|drop|truncate|delete from|update|alter)"
+    r"(?: (?P<kind>table|database|schema))?(?: if exists)? (?!if )(?P<name>[^\s(,]+)"
+)
+_TEMPORARY = regex(r"(?:/private|/var)?/tmp/|/dev/shm/|\$\{?TMPDIR\b")
 _ALWAYS_TRUE = (
     r"\(?(?:true|1|(\d+) ?= ?\1|'' ?= ?'')\)?(?: (?:limit|returning|or) .*)?|.* or (?:true|(\d+) ?= ?\2)"
 )
@@ -87,8 +92,18 @@ def sql_after_name(call: Call) -> None:
 
 
 def embedded(call: Call) -> Value:
-    sql_after_name(call)
+    scripts = _scripts(call, call.rest[1:], call.rest[:1])
+    opens_another = any(re.search(r"(?i)\battach\b|\.open\b", each.text) for each in scripts.all)
+    _run_sql(call, scripts, is_throwaway=_is_throwaway(call) and not opens_another)
     return call.computed_from(call.input(call.rest[:1]))
+
+
+def _is_throwaway(call: Call) -> bool:
+    """A database in memory, or in a temporary file."""
+    name = call.rest[0].text.removeprefix("file:") if call.rest else ""
+    if not name or name.startswith(":memory:") or "mode=memory" in name:
+        return True
+    return _TEMPORARY.match(shown(call.path(Value(name)))) is not None
 
 
 def mongo(call: Call) -> None:
@@ -154,7 +169,7 @@ def _read(call: Call, script: Value) -> Value:
     return script.with_text(text if starts_with_hole(script.text) else f"{text}\n{script.text}")
 
 
-def _run_sql(call: Call, scripts: _Scripts) -> None:
+def _run_sql(call: Call, scripts: _Scripts, *, is_throwaway: bool = False) -> None:
     def included(by: list[Value]) -> list[Value]:
         return [call.read(each.with_text(name)) for each in by for name in re.findall(_INCLUDE, each.text)]
 
@@ -166,7 +181,8 @@ def _run_sql(call: Call, scripts: _Scripts) -> None:
         statements = _statements(script.text)
         if re.search(r"(?i)\bgrant all[^;]{0,200}@'%'", script.text):
             call.changes(Change.ACCESS, "gives an account full rights over a database, from any host")
-        for what in islice(dict.fromkeys(_losses(statements)), _MOST_LOSSES):
+        losses = () if is_throwaway else _losses(_on_what_was_there(call, statements))
+        for what in islice(dict.fromkeys(losses), _MOST_LOSSES):
             call.changes(Change.DATA, shown(what))
         if script in run and not writes:
             writes = any(starts_with_hole(each) or _WRITES.match(each, 0, 2000) for each in statements)
@@ -186,7 +202,24 @@ def _statements(script: str) -> list[str]:
     return [" ".join(each.split()) for each in dict.fromkeys(re.split(_BETWEEN_STATEMENTS, bare))]
 
 
-def _losses(statements: list[str]) -> Iterator[str]:
+def _on_what_was_there(call: Call, statements: list[str]) -> Iterator[str]:
+    """Less those on a table or a database that the paste has created. A plain `CREATE` fails if it is there."""
+    made, options = call.walker.files.made_in_databases, call.options
+    server = call.name, call.site.remote, *(each.text for each in options.values("--host --port"))
+    database = *server, *options.words[:1], *(each.text for each in options.values("--dbname --database"))
+    for statement in statements:
+        if not (named := _CREATES_OR_EMPTIES.match(statement, 0, 500)):
+            yield statement
+            continue
+        kind = (named["kind"] or "table").lower()
+        thing = (server if kind == "database" else database), f"{kind} {named['name'].lower()}"
+        if named["create"]:
+            made.add(thing)
+        elif thing not in made or "," in statement[: named.end() + 2]:
+            yield statement
+
+
+def _losses(statements: Iterable[str]) -> Iterator[str]:
     for statement in statements:
         if drop := re.match(_DROP, statement, re.IGNORECASE):
             yield f"drops the {drop[1].lower()} {drop[2]}"

@@ -85,7 +85,7 @@ def xxd(call: Call) -> Value:
     source, target, *_ = [*call.options.operands, None, None]
     data = call.read(source) if source else call.stdin
     reverts = any(word.startswith("-r") for word in call.words)
-    return call.output(target, decoded(call, data, "hex") if reverts else _encoded(call, data))
+    return call.stream(target, decoded(call, data, "hex") if reverts else _encoded(call, data))
 
 
 def uudecode(call: Call) -> Value:
@@ -100,9 +100,9 @@ def openssl(call: Call) -> Value | None:
     options = call.options
     data = call.input(options.values("-in"))
     if not options.has("-d -decrypt"):
-        return call.output(options.value("-out"), _encoded(call, data))
+        return call.stream(options.value("-out"), _encoded(call, data))
     has_key = options.has("-k -K -kfile -pass -inkey") or call.words[0] not in ("enc", "base64")
-    return call.output(options.value("-out"), decoded(call, data, "encryption" if has_key else "base64"))
+    return call.stream(options.value("-out"), decoded(call, data, "encryption" if has_key else "base64"))
 
 
 def compressor(call: Call) -> Value | None:
@@ -156,4 +156,4 @@ def _characters(spelling: str) -> str:
 
 def encrypt(call: Call) -> Value:
     """What comes out is as secret as what went in."""
-    return call.output(call.options.value("-o --output"), unknown(call.input(call.options.operands)))
+    return call.stream(call.options.value("-o --output"), unknown(call.input(call.options.operands)))

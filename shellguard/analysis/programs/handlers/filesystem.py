@@ -6,14 +6,15 @@ from itertools import takewhile
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, is_pattern
 from shellguard.analysis.effects.sensitive_paths import own_file
-from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, Value, unknown
+from shellguard.analysis.effects.values import EMPTY, HOLE, HOME, Value, emptied, shown, unknown
 from shellguard.analysis.effects.vocabulary import ChangesAccess, Copies
-from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.call import Call, keeping_its_slash
 
 # Folders whose names do not give them away.
 _FOLDER_ENDINGS = ("/", ".", HOME, "bin", "/tmp", "/opt", "/etc", ".d", ".ssh", "LaunchAgents", "/hooks")
 # Moving these away breaks as much as deleting them.
 _VITAL = ("~", "/*", "~/*", "/etc", "/usr", "/bin", "/lib", "/boot", "/var", "/etc/passwd", "/etc/sudoers")
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/full", "/dev/tty", "/dev/stdout")
 _MODE_LIKE_AN_OPTION = r"-[rwxXst]+(?:,.*)?"
 
 
@@ -71,24 +72,53 @@ def copy_or_move(call: Call) -> Value:
         for name in operands:
             call.walker.directories.make(call.path(name), call.site)
         return EMPTY
+    if not folder and _replaces_by_mistake(call):
+        return EMPTY
     if len(operands) < 2:
         return EMPTY
     *sources, target = operands
+    is_a_device = call.name == "mv" and target.text in _DEVICES
     if folder or len(sources) > 1:
         target = target.with_text(target.text + "/")
     recursive = call.name in ("mv", "ditto") or options.has("--recursive --archive")
     for source in sources:
-        if call.name == "mv" and target.text == "/dev/null":
-            copy(call, source, target, recursive=True)
-            call.delete(source, recursive=True)
+        if is_a_device:
+            what = f"moves {shown(call.path(source))} onto {operands[-1].text}, which replaces that device"
+            call.delete(source, recursive=True, mistake=call.mistake("move", what, "To delete it, use `rm`."))
             continue
+        if call.site.root and call.name == "cp" and _keeps_owners(call):
+            from shellguard.analysis.programs.handlers.ownership import copied
+
+            is_content = source.text.endswith("/.") or options.has("--no-target-directory")
+            copied(call, source, target, is_content=is_content, advice="Use `cp -r`, which keeps no owners.")
         with call.copying(_in_full(call, source, target, recursive=recursive)):
             written = copy(call, source, target, recursive=recursive, keeps_old=_keeps_old(call))
-            if call.name == "mv" and _is_vital(call.path(source)):
+            if call.name == "mv" and _is_vital(call, source):
                 call.delete(source, recursive=True)
         if mode := options.value("--mode"):
             call.emit(ChangesAccess(call.site, call.path(written), False, mode.text))
     return EMPTY
+
+
+def _replaces_by_mistake(call: Call) -> bool:
+    """With a wildcard for its destination, or a link that is the wrong way round."""
+    operands = call.options.operands
+    if not operands or not (call.name == "ln" or is_pattern(operands[-1].text)) or _keeps_old(call):
+        return False
+    from shellguard.analysis.programs.handlers import outputs
+
+    mistake = outputs.copy_target(call, operands[-1])
+    if call.name == "ln" and len(operands) == 2:
+        mistake = mistake or outputs.reversed_link(call, *operands)
+    if mistake:
+        call.write(operands[-1], unknown(call.input(operands[:-1] or operands)), mistake=mistake)
+    return mistake is not None
+
+
+def _keeps_owners(call: Call) -> bool:
+    options = call.options
+    is_deep = options.has("--archive") or (options.has("--recursive") and options.has("-p --preserve"))
+    return is_deep and not options.has("--no-preserve")
 
 
 def _in_full(call: Call, source: Value, target: Value, *, recursive: bool) -> Copies:
@@ -116,8 +146,9 @@ def _keeps_old(call: Call) -> bool:
     return "--force" not in choices[-1] if choices else call.name == "ln"
 
 
-def _is_vital(path: str) -> bool:
-    return path in _VITAL or own_file(path) is not None
+def _is_vital(call: Call, name: Value) -> bool:
+    path = call.path(name)
+    return path in _VITAL or own_file(path) is not None or (call.site.root and emptied(path)[0] == "/*")
 
 
 def copy(call: Call, source: Value, target: Value, *, recursive: bool, keeps_old: bool = False) -> Value:
@@ -139,7 +170,9 @@ def dd(call: Call) -> Value:
     if "of" in settings and "append" in settings.get("oflag", EMPTY).text:
         call.write(settings["of"], content, append=True)
         return EMPTY
-    return call.output(settings.get("of"), content)
+    if "notrunc" in settings.get("conv", EMPTY).text:
+        return call.output(settings.get("of"), content)
+    return call.stream(settings.get("of"), content)
 
 
 def change_access(call: Call) -> Value:
@@ -153,7 +186,19 @@ def change_access(call: Call) -> Value:
     for name in names:
         recursive = options.has("--recursive") or name.text.endswith(EVERYTHING_BELOW)
         owner, fallback = None if mode else setting.text, call.walker.directories.fallback(name, call.frame)
-        call.emit(ChangesAccess(call.site, call.path(name), recursive, mode, owner, fallback))
+        path = call.path(keeping_its_slash(name))
+        call.emit(ChangesAccess(call.site, path, recursive, mode, owner, fallback))
+        if call.name == "chown" and path.startswith("/"):
+            from shellguard.analysis.programs.handlers.ownership import handed_over
+
+            handed_over(call, path, setting.text, recursive=recursive)
+    return EMPTY
+
+
+def change_attributes(call: Call) -> Value:
+    """`setfacl` and `chcon`, whose settings are no modes."""
+    for name in call.rest if call.options.has("--recursive") else ():
+        call.emit(ChangesAccess(call.site, call.path(keeping_its_slash(name)), True, HOLE))
     return EMPTY
 
 
@@ -190,7 +235,7 @@ def ls(call: Call) -> Value | None:
     # Only wildcards, so that a plain `ls src` needs no look at the disk.
     names = call.options.operands if call.is_in_place and not call.options.has("-l") else []
     if names and all(is_pattern(each.text) for each in names):
-        return call.listing(names, ("-maxdepth", "0"), names)
+        return call.listing(names, [("-maxdepth", "0")], names)
     if call.is_in_place and call.words in (["-A"], ["-a"]):
         return Value("*\n.*\n")
     return Value("*\n") if call.words in ([], ["-1"], ["-A"], ["-a"]) else None

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, join, never_empty, unknown
-from shellguard.analysis.effects.vocabulary import Finds
+from shellguard.analysis.effects.vocabulary import ChangesAccess, Finds, Mistake, Writes
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.wrappers import filled
 from shellguard.analysis.programs.invocation import Invocation
@@ -15,6 +15,8 @@ _LEADING_FLAGS = r"-[HLPEXdsx]+|-O\d*|--"  # GNU's and BSD's
 _NAME_TESTS = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"})
 _RUNNERS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _WRITERS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
+_PRINTERS = ("-print", "-print0", "-printf")
+_ORS = ("-o", "-or")
 _NEGATIONS = frozenset({"!", "-not"})
 # These leave out little or nothing.
 _BROAD = _WRITERS | frozenset(
@@ -38,10 +40,14 @@ def find(call: Call) -> Value:
     starts, expression = _starting_points(call.arguments)
     terms, commands = _split(call, expression)
     order = [term.name for term in terms]
-    # `-delete` acts where it stands, so tests that come after it hold nothing back.
-    names = _names(terms[: order.index("-delete")] if "-delete" in order else terms)
+    # An action acts where it stands, so tests that come after it hold nothing back.
+    action = order.index("-delete") if "-delete" in order else _last_action(terms)
     starts = starts or [Value(".")]
-    found = _below(starts, names)
+    found = _below(starts, _names(terms[:action] if "-delete" in order or _ignored(terms, action) else terms))
+    mistake, by_mistake = _mistake(call, terms, action), call.walker.files.found_by_mistake
+    by_mistake.clear()
+    if mistake:
+        by_mistake.update(dict.fromkeys(map(call.path, found), mistake))
     if call.is_in_place:
         patterns = tuple(map(call.path, found))
         spelled = tuple((call.path(start), start.text) for start in starts)
@@ -52,7 +58,48 @@ def find(call: Call) -> Value:
     if "-delete" in order:
         for path in found:
             call.delete(path, recursive=True)
-    return _output(call, found, commands)
+    start = len(call.walker.effects)
+    output = _output(call, found, commands)
+    if mistake and any(isinstance(each, Writes | ChangesAccess) for each in call.walker.effects[start:]):
+        call.emit(mistake._replace(what=mistake.what.replace("deletes", "changes", 1)))
+    return output
+
+
+def _last_action(terms: list[_Term]) -> int:
+    """That of a command if there is one. With no action, it prints at the end."""
+    commands = [at for at, term in enumerate(terms) if term.name == "-exec"]
+    prints = [at for at, term in enumerate(terms) if term.name in _PRINTERS]
+    return (commands or prints or [len(terms)])[-1]
+
+
+def _is_a_test(term: _Term) -> bool:
+    return term.name[:1] == "-" and term.name[1:2].isalpha() and term.name not in (*_BROAD, "-quit")
+
+
+def _ignored(terms: list[_Term], action: int) -> _Term | None:
+    """A test after the action, that no later action gives a purpose."""
+    after = list(takewhile(lambda term: term.name not in _ORS, terms[action + 1 :]))
+    has_no_test = not any(_is_a_test(term) or term.name == "-type" for term in terms[:action])
+    if any(term.name in (*_PRINTERS, "-exec", "-prune") for term in after) and not has_no_test:
+        return None
+    return next((term for term in after if _is_a_test(term) or (has_no_test and term.name == "-type")), None)
+
+
+def _mistake(call: Call, terms: list[_Term], action: int) -> Mistake | None:
+    if action == len(terms):
+        return None
+    name = terms[action].name
+    if test := _ignored(terms, action):
+        what = f"deletes files whether or not they pass {test.name}, which comes after {name}"
+        return call.mistake("find", what, f"Put `{name}` after the tests.")
+    first, *others = _sides(terms[:action])
+    limits = [term for term in first if _is_a_test(term) and term.name not in _NAME_TESTS]
+    has_names = all(any(term.name in _NAME_TESTS for term in side) for side in (first, *others))
+    is_done = any(term.name in (*_PRINTERS, "-exec", "-prune") for term in first)
+    if others and limits and has_names and not is_done and limits[0].name not in dict(others[-1]):
+        what = f"deletes files whether or not they pass {limits[0].name}, which holds only up to the -o"
+        return call.mistake("find", what, "Put the names in brackets: `\\( -name A -o -name B \\)`.")
+    return None
 
 
 def fd(call: Call) -> Value:
@@ -127,16 +174,22 @@ def _split(call: Call, expression: list[Value]) -> tuple[list[_Term], list[list[
     return terms, commands
 
 
-def _names(terms: list[_Term]) -> list[str]:
-    """Each side of an `-o` finds something, apart from one that only prunes."""
+def _sides(terms: list[_Term]) -> list[list[_Term]]:
+    """Of each `-o` that is not in brackets."""
     sides: list[list[_Term]] = [[]]
     depth = 0
     for term in terms:
         depth += (term.name == "(") - (term.name == ")")
-        if term.name in ("-o", "-or") and depth == 0:
+        if term.name in _ORS and depth == 0:
             sides.append([])
         else:
             sides[-1].append(term)
+    return sides
+
+
+def _names(terms: list[_Term]) -> list[str]:
+    """Each side of an `-o` finds something, apart from one that only prunes."""
+    sides = _sides(terms)
     kept = [side for side in sides[:-1] if _Term("-prune") not in side] + sides[-1:]
     return [name for side in kept for name in _names_on_one_side(side)]
 

@@ -5,7 +5,7 @@ import re
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import From, Value, join, shown
-from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
+from shellguard.analysis.effects.vocabulary import Change, Connects, MovesBranch
 from shellguard.analysis.programs.call import Call
 
 _SHARED_BRANCH = r"(?:.*[:/])?(?:main|master|trunk|develop|dev|prod|production|stable|release.*)"
@@ -24,6 +24,7 @@ _BUILT_IN = frozenset(
     " init log ls-files merge mv pull push rebase remote reset restore rev-list rev-parse revert rm show"
     " stash status submodule switch tag worktree".split()
 )
+_LISTS_FILES = "--files-with-matches --files-without-match"
 _TAKE_AN_ADDRESS = ("clone", "remote", "fetch", "pull", "submodule")
 
 
@@ -46,11 +47,34 @@ def git(call: Call) -> Value | None:
     if call.is_in_place and call.words[-2:] == ["rev-parse", "--show-toplevel"] and (top := _top(call)):
         call.walker.local.made_a_difference = True
         return top.with_text(top.text + "\n")
+    if call.is_in_place and (moved := _moved_branch(call)):
+        call.emit(moved)
+    if call.is_in_place and options.subcommand == ["grep"] and options.has(_LISTS_FILES):
+        from shellguard.analysis.programs.handlers.file_lists import matching_files
+
+        return matching_files(call, options.operands[1:], recursive=True)
     if not (call.is_in_place and options.operands) or options.words[0] in _BUILT_IN:
         return None
     from shellguard.analysis.tasks.git_aliases import run_alias
 
     return run_alias(call, _top(call))
+
+
+def _moved_branch(call: Call) -> MovesBranch | None:
+    """The text alone cannot tell: `git branch -M main` is in every guide to a first push."""
+    options, words = call.options, call.options.words[1:]
+    if options.subcommand in (["checkout"], ["switch"]):
+        name = options.value("-B -C")
+        moved = name and MovesBranch(call.site, name.text, words[0] if words else None)
+    elif options.subcommand != ["branch"] or not words or options.has("--delete -D"):
+        return None
+    elif options.has("-M -C") or (options.has("--force") and options.has("--move --copy")):
+        moved = MovesBranch(call.site, words[-1], words[0] if words[1:] else None)
+    elif options.has("--force"):
+        moved = MovesBranch(call.site, words[0], words[1] if words[1:] else None)
+    else:
+        return None
+    return None if options.only_looks else moved
 
 
 def _top(call: Call) -> Value | None:
@@ -102,7 +126,7 @@ def ls_files(call: Call) -> Value | None:
     if call.is_in_place and call.options.has("--others --modified"):
         starts = call.rest or [Value(".")]
         found = [each.with_text(f"{each.text}/{EVERYTHING_BELOW}") for each in starts]
-        return call.listing(starts, ("-type", "f"), found)
+        return call.listing(starts, [("-type", "f")], found)
     return None if call.rest or call.options.has("--ignored") else Value(EVERYTHING_BELOW + "\n")
 
 
@@ -156,14 +180,6 @@ def _configure(call: Call, key: str, value: Value, *, lasting: bool) -> None:
         code = value.text[1:] if text.startswith("!") else f"git {value.text}" if is_alias else value.text
         when = f"whenever you run git {key[6:]}" if is_alias else "whenever git calls for it"
         call.later(when, on_request=is_alias).run_shell(value.with_text(code))
-
-
-def create_gist(call: Call) -> None:
-    call.emit(Sends(call.site, "gist.github.com", call.input(call.rest)))
-
-
-def add_to_gist(call: Call) -> None:
-    call.emit(Sends(call.site, "gist.github.com", call.input(call.options.values("--add"))))
 
 
 def download(call: Call) -> Value:

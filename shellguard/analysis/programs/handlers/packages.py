@@ -15,6 +15,7 @@ from shellguard.analysis.programs.handlers.specifiers import (
     url_in,
 )
 from shellguard.analysis.programs.invocation import Invocation
+from shellguard.analysis.programs.spec import knows
 from shellguard.lazy import regex
 
 _THIS_PROJECT = Value(".")
@@ -84,6 +85,8 @@ def run_initializer(call: Call) -> None:
             scope, slash, name = found.name.rpartition("/")
             found = found._replace(name=f"{scope}{slash}create-{name}")
         _emit(call, [found])
+        if found.name and knows(found.name):
+            call.run([Value(found.name), *(each for each in call.rest[1:] if each.text != "--")])
 
 
 def uv_run(call: Call) -> Value | None:

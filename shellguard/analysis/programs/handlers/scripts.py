@@ -11,10 +11,12 @@ from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.inline import read_inline
 from shellguard.analysis.programs.handlers.web import fetched
 from shellguard.analysis.programs.invocation import Invocation
+from shellguard.analysis.programs.run import run_unlisted
 from shellguard.analysis.programs.spec import knows
 
 _RUNS_NOTHING = "--version --help --check --syntax-check"
-_HAVE_SPECS = ("manage.py", "artisan")  # scripts that every project of a framework has
+# Scripts that every project of a framework has.
+_HAVE_SPECS = ("manage.py", "artisan", "console", "ace", "spark", "yii", "phinx", "drush")
 _RUN_WHEN_OPENED = (".app", ".pkg", ".command", ".dmg", ".desktop", ".terminal")
 
 
@@ -23,8 +25,10 @@ def interpreter(call: Call) -> Value:
     options = call.options
     if code := options.values("-e"):
         output = _run(call, join(code, "\n"))
-        for name in options.operands if options.has("-i") and call.name in ("perl", "ruby") else ():
-            call.write(name, EMPTY, append=True)
+        if options.has("-i") and call.name in ("perl", "ruby"):
+            from shellguard.analysis.programs.handlers import edits
+
+            edits.edit(call, options.operands, EMPTY, edits.fault_in_one_liner(call, join(code, "\n")))
         return output
     if options.has("-v") and not options.operands:
         return unknown()
@@ -39,13 +43,15 @@ def python(call: Call) -> Value | None:
     if first.names[0] == "-c":
         return _run(call, first.value)
     module = first.value
-    if not knows(module.text.lower()):
-        return None
     attached = r"-[^WX]*m=?" + re.escape(module.text)  # as in `-umpip`
     words = dropwhile(
         lambda word: word is not module and not re.fullmatch(attached, word.text), call.arguments
     )
-    return call.run([module, *list(words)[1:]])
+    arguments = list(words)[1:]
+    if knows(module.text.lower()):
+        return call.run([module, *arguments])
+    run_unlisted(Call(call.walker, module.text, arguments, call.frame))
+    return None
 
 
 def javascript(call: Call) -> Value | None:
@@ -103,6 +109,8 @@ def _run(call: Call, code: Value) -> Value:
 def java(call: Call) -> None:
     for archive in call.options.operands[:1] if call.options.has("-jar") else ():
         call.emit(RunsCode(call.site, call.read(archive)))
+        name = posixpath.basename(archive.text).removesuffix(".jar")
+        run_unlisted(Call(call.walker, name, call.options.operands[1:], call.frame))
 
 
 def make(call: Call) -> Value | None:
@@ -147,9 +155,11 @@ def powershell(call: Call) -> None:
 
 
 def compiler(call: Call) -> None:
+    from shellguard.analysis.programs.handlers.outputs import program_name
+
     attached = (each.with_text(each.text[2:]) for each in call.arguments if each.text.startswith("-o"))
     output = call.options.value("-o") or next(attached, Value("a.out"))
-    call.write(output, unknown(call.input(call.options.operands)))
+    call.write(output, unknown(call.input(call.options.operands)), mistake=program_name(call, output))
 
 
 def editor(call: Call) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from shellguard.analysis.effects.paths import is_pattern
-from shellguard.analysis.effects.values import EMPTY, HOME, From, Value, join, shown, unknown
-from shellguard.analysis.effects.vocabulary import Change, Connects, Copies, Sends
+from shellguard.analysis.effects.values import EMPTY, HOME, From, Value, emptied, join, shown, unknown
+from shellguard.analysis.effects.vocabulary import Change, Connects, Copies, Mistake, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.filesystem import copy
 from shellguard.analysis.programs.handlers.shells import run_stdin
@@ -142,13 +142,72 @@ def rsync(call: Call) -> Value:
                 _mirror(call, sources, target)
     if len(sources) > 1:
         _mirror(call, sources, target)
+    for source in sources:
+        _check_owners(call, source, target)
+        if options.has("--remove-source-files") and not (source.host or target.host):
+            _check_removal(call, source, target)
     return EMPTY
+
+
+def _check_owners(call: Call, source: _Location, target: _Location) -> None:
+    options, server = call.options, call.options.value("--rsync-path")
+    is_root = (
+        target.host.startswith("root@") or bool(server and "sudo" in server.text)
+        if target.host
+        else call.site.root
+    )
+    keeps_owners = options.has("--archive --owner") and not options.has("--chown --no-owner --no-o --usermap")
+    if is_root and keeps_owners and not source.host:
+        from shellguard.analysis.programs.handlers.ownership import copied
+
+        there = call.elsewhere(f"on {_name_of(target.host)}") if target.host else call
+        advice = "Use `-rlt` in place of `-a`, or add `--chown=root:root`."
+        copied(there, source.path, target.path, is_content=_stands_for_its_content(source), advice=advice)
+
+
+def _check_removal(call: Call, source: _Location, target: _Location) -> None:
+    """What `--remove-source-files` takes away must have gone somewhere else."""
+    origin, end = call.path(source.path), call.path(target.path)
+    if (
+        end == "/dev/null"
+        or end == origin
+        or (end == (posixpath.dirname(origin) or ".") and not _stands_for_its_content(source))
+    ):
+        what = (
+            f"moves {shown(origin)} onto {'itself' if end != '/dev/null' else end}, and deletes the originals"
+        )
+        call.delete(
+            source.path, recursive=True, mistake=call.mistake("move", what, "Name another destination.")
+        )
 
 
 def _mirror(call: Call, sources: list[_Location], target: _Location) -> None:
     if call.options.has(_RSYNC_DELETES) and any(map(_stands_for_its_content, sources)):
         there = call.elsewhere(f"on {_name_of(target.host)}") if target.host else call
-        there.delete(target.path.with_text(f"{target.path.text or HOME}/*"), recursive=True, selective=True)
+        everything = target.path.with_text(f"{target.path.text or HOME}/*")
+        there.delete(
+            everything, recursive=True, selective=True, mistake=_mistake_in_mirror(there, sources[0], target)
+        )
+
+
+def _mistake_in_mirror(call: Call, source: _Location, target: _Location) -> Mistake | None:
+    if call.options.has("--remove-source-files"):
+        what = f"deletes from {target.path.shown} all that an earlier run has moved there"
+        return call.mistake("move", what, "Leave out `--delete`.")
+    if source.host:
+        return None
+    rest, variables = emptied(source.path.text)
+    if variables and rest == "/" and not emptied(target.path.text)[1]:
+        what = (
+            f"replaces what is in {target.path.shown} with the whole file system if ${variables[0]} is empty"
+        )
+        return call.mistake("move", what, f'Write `"${{{variables[0]}:?}}"/`, which stops if it is empty.')
+    origin, end = call.path(source.path), call.path(target.path)
+    is_inside = origin.startswith(f"{end}/") or (end == "." and origin[0].isalnum())
+    if is_inside and not (target.host or call.options.has("--exclude --exclude-from --filter")):
+        what = f"deletes {shown(origin)}, its own source, and all else beside it"
+        return call.mistake("move", what, "Leave out `--delete`, or keep the source outside the destination.")
+    return None
 
 
 def _rsync_in_full(call: Call, source: _Location, target: _Location, *, is_alone: bool) -> Copies:

@@ -1,7 +1,7 @@
 """Programs that change the system or schedule a job, where that depends on more than their options."""
 
 from shellguard.analysis.effects.deferred import walk_cron_table, walk_later
-from shellguard.analysis.effects.values import EMPTY, Value, hole
+from shellguard.analysis.effects.values import EMPTY, From, Value, hole
 from shellguard.analysis.effects.vocabulary import Change
 from shellguard.analysis.programs.call import Call
 
@@ -30,6 +30,10 @@ def approve_policy(call: Call) -> None:
         call.changes(Change.GUARD, "has ShellGuard follow a repository's policy without asking you")
     else:
         call.changes(Change.ROUTINE, "asks you to approve a repository's policy")
+
+
+def export_keys(call: Call) -> Value:
+    return call.output(call.options.value("--output"), call.produces(From.SECRET, "your GPG keys"))
 
 
 _OLD_TABLE = hole("crontab")

@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from shellguard.analysis.effects.sensitive_paths import HISTORY
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, join, unknown
 from shellguard.analysis.effects.variables import set_variable
 from shellguard.analysis.effects.vocabulary import RunsCode
@@ -14,6 +15,7 @@ from shellguard.lazy import regex
 _ECHO_OPTION = regex("-[neEr]+")
 _CONVERSION = r"%(?:%|[-+ #0]*[\d*]*(?:\.[\d*]*)?[a-zA-Z])"
 _SED_ADDRESS = r"(?:\d+|\$|/[^/]*/)? *"
+_LISTS_FILES = "--files-with-matches --files-without-match"
 _AWK_SYSTEM = regex(r'\bsystem *\( *"((?:[^"\\]|\\.)*+)"')
 
 
@@ -92,13 +94,35 @@ def sponge(call: Call) -> Value:
 def tee(call: Call) -> Value:
     options = call.options
     for name in options.operands:
-        call.write(name, call.stdin, append=options.has("--append"))
+        if options.has("--append"):
+            call.write(name, call.stdin, append=True)
+        else:
+            call.write(name, call.stdin, mistake=call.overwritten_input(name))
     return call.stdin
 
 
 def fewer_lines(call: Call) -> Value:
     """Which lines they keep is not worked out: any of them may come through."""
     return _fewer(cat(call))
+
+
+def uniq(call: Call) -> Value:
+    """A second operand is its output."""
+    operands = call.options.operands
+    return call.stream(operands[1] if operands[1:] else None, _fewer(call.input(operands[:1])))
+
+
+def iconv(call: Call) -> Value:
+    return call.stream(call.options.value("--output"), reshaped(call))
+
+
+def picked_line(call: Call) -> Value:
+    """The user chooses it, so that to run it is no replay of all that came in."""
+    origins = [
+        each._replace(detail=f"a line of {HISTORY}") if each.detail == HISTORY else each
+        for each in call.stdin.origins
+    ]
+    return unknown().with_origins(*origins)
 
 
 def reshaped(call: Call) -> Value:
@@ -112,11 +136,15 @@ def digest(call: Call) -> Value:
 
 def grep(call: Call) -> Value:
     options = call.options
-    if options.has("--count --quiet --files-with-matches --files-without-match"):
-        return unknown()
     files = options.operands if options.has("--regexp --file") else options.operands[1:]
     recursive = call.name != "grep" or options.has("--recursive --dereference-recursive")
     recursive |= any(action.text == "recurse" for action in options.values("--directories"))
+    if call.is_in_place and options.has(_LISTS_FILES) and not options.has("--quiet"):
+        from shellguard.analysis.programs.handlers.file_lists import matching_files
+
+        return matching_files(call, options.operands, recursive=recursive)
+    if options.has(f"--count --quiet {_LISTS_FILES}"):
+        return unknown()
     lines = call.input(files, recursive=recursive)
     if options.has("--only-matching"):
         return call.computed_from(lines)
@@ -135,6 +163,16 @@ def jq(call: Call) -> Value:
     return unknown(call.computed_from(data), *in_variables, *call.arguments)
 
 
+def yq(call: Call) -> Value:
+    if call.options.has("--inplace") and call.options.operands:
+        from shellguard.analysis.programs.handlers import edits
+
+        expression, *files = call.options.operands
+        if fault := edits.fault_in_yq(expression):
+            edits.edit(call, files[:1], EMPTY, fault)
+    return jq(call)
+
+
 def sed(call: Call) -> Value:
     options = call.options
     scripts, files = options.values("--expression"), [each for each in options.operands if each.text]
@@ -147,8 +185,9 @@ def sed(call: Call) -> Value:
     added = join([script.with_text(_added_by_sed(script.text)) for script in scripts], "\n")
     if not options.has("--in-place"):
         return _substituted(call, call.input(files), scripts)
-    for name in files:
-        call.write(name, added, append=True)
+    from shellguard.analysis.programs.handlers import edits
+
+    edits.edit(call, files, added, edits.fault_in_sed(call, scripts))
     return EMPTY
 
 
@@ -178,7 +217,12 @@ def awk(call: Call) -> Value:
     if not scripts:
         scripts, operands = operands[:1], operands[1:]
     script = join(scripts, "\n")
-    data = call.input([each for each in operands if not re.match(r"[A-Za-z_]\w*=", each.text)])
+    files = [each for each in operands if not re.match(r"[A-Za-z_]\w*=", each.text)]
+    data = call.input(files)
+    if any(each.text.startswith("inplace") for each in options.values("--include")):
+        from shellguard.analysis.programs.handlers import edits
+
+        edits.edit(call, files, EMPTY, edits.fault_in_awk(call, script))
     call.emit(RunsCode(call.site, join(from_files, "\n")))
     for command in _AWK_SYSTEM.findall(script.text):
         call.run_shell(script.with_text(unescape(command).text + HOLE * command.endswith(("/", " "))))

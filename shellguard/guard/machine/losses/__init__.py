@@ -120,7 +120,7 @@ class _Weigher:
                 consequence=NOTHING_LOST,
                 advice="The files are looked at again when you press Enter.",
             )
-        if may_lower and self._phrases.loss(lost).is_minor:
+        if may_lower and self._phrases.loss(lost).is_minor and not _is_a_mistake(finding):
             return None
         self._told.update(found)
         finding = finding._replace(facts=(*finding.facts, *self._phrases.facts(found)))
@@ -128,6 +128,8 @@ class _Weigher:
             finding = finding._replace(advice=self._phrases.advice(lost, finding.advice))
         # A yes to a script is remembered along with its messages, which must not change with the files.
         if not lost or finding.level is Level.DANGER or finding.through or _is_an_arrow(finding):
+            return finding
+        if _is_a_mistake(finding):
             return finding
         return finding._replace(
             message=excerpt(self._phrases.message(lost, finding.message), _LONGEST_MESSAGE)
@@ -173,6 +175,11 @@ def _is_a_wipe(finding: Finding) -> bool:
 
 def _is_in_a_script(effect: Effect) -> bool:
     return effect.site.inside is not None and effect.site.inside.kind == "file"
+
+
+def _is_a_mistake(finding: Finding) -> bool:
+    """Then no loss is minor, and the message says how it comes about."""
+    return any(isinstance(each, Writes | Deletes) and each.mistake for each in finding.effects)
 
 
 def _is_an_arrow(finding: Finding) -> bool:
