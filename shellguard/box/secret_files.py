@@ -3,7 +3,7 @@
 A box's start waits for this, so the detector of secrets is loaded only for a file that gives cause.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from shellguard.files import decode_saved
@@ -50,7 +50,7 @@ _LOGIN_SETTINGS = _words(
     ".npmrc .yarnrc .yarnrc.yml .pypirc .envrc .sentryclirc .terraformrc .curlrc .wgetrc pip.conf auth.json"
     " auth.toml nuget.config bunfig.toml credentials credentials.toml"
 )
-_GIT_SETTINGS = _words(".gitmodules .lfsconfig .gitconfig fetch_head")
+_GIT_SETTINGS = _words(".gitmodules .lfsconfig .gitconfig config.worktree fetch_head")
 # All that is in these is secret, but for code and what is plainly public.
 SECRET_FOLDERS = _words(".ssh .aws .azure .gnupg .kube .secrets secrets")
 _PUBLIC_FILES = _words("known_hosts authorized_keys .gitignore .gitkeep .keep")
@@ -61,8 +61,8 @@ _SETTINGS_FORMATS = _words("json yml yaml toml ini cfg conf cnf properties xml t
 _SETTINGS_IN_CODE = _words(
     "wp-config.php local_settings.py settings_local.py secrets.py credentials.py .env.js .env.local.php"
 )
-_SETTINGS_WORDS = regex(
-    r"secret|cred|passw|token|account|config|settings|database|local\b|override|mcp|gradle|sftp|key\b"
+_SETTINGS_WORDS = _words(
+    "secret cred passw token account config settings database local. override mcp gradle sftp key. .env."
 )
 _BACKUPS = _words("bak backup bk bkp old orig save saved copy tmp swp swo swn un rej")
 _NOT_THE_REAL_ONE = _words(
@@ -70,12 +70,11 @@ _NOT_THE_REAL_ONE = _words(
 )
 _BACKUP_ENDING = regex(rf"(?:[~#]|[._ -](?:{'|'.join(sorted(_BACKUPS))})|[. ]\(?\d[\d_-]*\)?)$")
 
-_TELLING_EXTENSIONS = _BACKUPS | _words("env key pem tfvars ovpn") | {name[2:] for name in _CREDENTIALS}
-_TELLING_STARTS = frozenset(
-    name[:4]
-    for names in (_CREDENTIALS, _DOTENV_NAMES, _SSH_KEYS, _LOGIN_SETTINGS, _GIT_SETTINGS, (".env", "config"))
-    for name in names
-)
+_NAMES = (*_CREDENTIALS, *_SSH_KEYS, *_LOGIN_SETTINGS, *_GIT_SETTINGS)
+_EXTENSIONS = ("env", "key", "pem", "tfvars", "ovpn", *(name[2:] for name in _NAMES if name[0] == "*"))
+# Each begins with one plain character, which `re` finds quickly.
+_TELLING_START = regex(f"/(?:[.#]|{'|'.join(sorted({name[:6] for name in _NAMES if name[0] not in '.*'}))})")
+_TELLING_EXTENSION = regex(rf"\.(?:{'|'.join(_EXTENSIONS)})")
 # How the tokens start that nothing else looks like. The detector then has the last word.
 _TOKEN_STARTS = (
     b"PRIVATE KEY",
@@ -88,25 +87,19 @@ _KEY_FIELD = regex(r"(?:client-key-data:|aws_secret_access_key *=) *[\w+/]{30}")
 _MISTAKABLE = ("a password hash", "a signed web token", "a webhook's key", "a Google API key")
 
 
-def shortlist(names: Iterable[str]) -> list[str]:
-    """Those for which `kind_of` may have an answer. It runs on every name in a project."""
-    return [
-        name
-        for name in names
-        if (
-            name in _SETTINGS_IN_CODE
-            if (end := name.rpartition(".")[2]) in _SOURCE_CODE
-            else _tells(name, end)
-        )
-    ]
+def shortlist(names: Sequence[str]) -> list[str]:
+    """Those for which `kind_of` may have an answer. Most folders of a project are passed over at one look."""
+    if not _tells("/".join(names)):
+        return []
+    others = (name for name in names if name.rpartition(".")[2] not in _SOURCE_CODE)
+    return [*filter(_tells, others), *_SETTINGS_IN_CODE.intersection(names)]
 
 
-def _tells(name: str, extension: str) -> bool:
-    if extension in _SETTINGS_FORMATS and _SETTINGS_WORDS.search(name.lower()):
+def _tells(names: str) -> bool:
+    text = f"/{names.lower()}"
+    if _TELLING_START.search(text) or _TELLING_EXTENSION.search(text):
         return True
-    if name[:4].lower() in _TELLING_STARTS or extension.lower() in _TELLING_EXTENSIONS:
-        return True
-    return not extension.isalpha() or ".env." in name
+    return any(map(text.__contains__, _SETTINGS_WORDS))
 
 
 def original_name(name: str) -> str:
@@ -138,7 +131,9 @@ def _kind_of(name: str) -> Kind | None:
         return Kind.CREDENTIALS
     if _is_a_sample(name) or extension in _SOURCE_CODE:
         return None
-    if name.endswith(".env") or name.startswith(_DOTENV_STARTS) or ".env." in name:
+    if name.endswith(".env") or name.startswith(_DOTENV_STARTS):
+        return Kind.DOTENV
+    if ".env." in name and extension not in ("yml", "yaml"):  # as docker.env.local and cypress.env.json
         return Kind.DOTENV
     if _credentials_in(name):
         return Kind.CREDENTIALS
@@ -148,7 +143,7 @@ def _kind_of(name: str) -> Kind | None:
         return Kind.LOGIN_SETTINGS
     if name in _GIT_SETTINGS:
         return Kind.GIT_SETTINGS
-    if name == "config" or (extension in _SETTINGS_FORMATS and _SETTINGS_WORDS.search(name)):
+    if name == "config" or (extension in _SETTINGS_FORMATS and any(word in name for word in _SETTINGS_WORDS)):
         return Kind.SETTINGS
     return None
 

@@ -1,9 +1,11 @@
-"""A gzipped tar, written as a stream."""
+"""A gzipped tar in the pax format, written as a stream.
+
+Not by tarfile, whose import would hold up a box's start, and whose headers take longer than small files do.
+"""
 
 import os
 import stat
 import struct
-import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
 
@@ -11,12 +13,11 @@ from shellguard.lazy import NamedTuple
 
 PIECE_BYTES = 512 * 1024
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
-_TYPES = {
-    stat.S_IFREG: tarfile.REGTYPE,
-    stat.S_IFDIR: tarfile.DIRTYPE,
-    stat.S_IFLNK: tarfile.SYMTYPE,
-    stat.S_IFCHR: tarfile.CHRTYPE,
-}
+_BLOCK, _LONGEST_NAME, _LATEST_TIME = 512, 100, 8**11 - 1
+# Name, mode, owner and group, size, time, checksum, type, link's target and magic. See pax(1).
+_HEADER = struct.Struct("100s 8s 16x 12s 12s 8s c 100s 8s 247x")
+_CHECKSUM = slice(148, 156)
+_TYPES = {stat.S_IFREG: b"0", stat.S_IFLNK: b"2", stat.S_IFCHR: b"3", stat.S_IFDIR: b"5"}
 _COMPRESSED = tuple(".pack .gz .tgz .xz .zst .bz2 .zip .jar .whl .png .jpg .jpeg .webp .mp4 .woff2".split())
 _WORTH_A_SWITCH = 32 * 1024
 
@@ -62,12 +63,12 @@ class Archive:
             yield from self._write(chunk[:missing])
             if (missing := max(missing - len(chunk), 0)) == 0:
                 break
-        missing += -entry.size % tarfile.BLOCKSIZE
+        missing += -entry.size % _BLOCK
         for start in range(0, missing, PIECE_BYTES):
             yield from self._write(bytes(min(missing - start, PIECE_BYTES)))
 
     def end(self) -> Iterator[bytes]:
-        yield from self._write(bytes(2 * tarfile.BLOCKSIZE))
+        yield from self._write(bytes(2 * _BLOCK))
         self._output += self._deflate.flush() + struct.pack("<II", self._checksum, self._length % (1 << 32))
         yield from self._pieces(least=1)
 
@@ -89,16 +90,31 @@ class Archive:
 
 
 def _header(entry: Entry, target: str) -> bytes:
-    """Names go as the bytes that they are, whatever the locale."""
-    info = tarfile.TarInfo(_as_utf8(entry.path))
-    info.type, info.mode = _TYPES[stat.S_IFMT(entry.mode)], stat.S_IMODE(entry.mode)
-    info.size, info.linkname = entry.size, _as_utf8(target)
+    name, link = os.fsencode(entry.path), os.fsencode(target)
     seconds, fraction = divmod(max(entry.mtime_ns, 0), 10**9)
-    info.mtime = seconds
-    if fraction and info.isreg():  # make tells a source from its product by less than a second
-        info.pax_headers = {"mtime": f"{seconds}.{fraction:09}"}
-    return info.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+    extras = b""
+    if len(name) > _LONGEST_NAME:
+        extras += _record(b"path", name)
+    if len(link) > _LONGEST_NAME:
+        extras += _record(b"linkpath", link)
+    if fraction and stat.S_ISREG(entry.mode):  # make tells a source from its product by less than a second
+        extras += _record(b"mtime", b"%d.%09d" % (seconds, fraction))
+    header = _block(name, _TYPES[stat.S_IFMT(entry.mode)], entry.size, entry.mode, seconds, link)
+    if extras:
+        return _block(b"PaxHeader", b"x", len(extras)) + extras + bytes(-len(extras) % _BLOCK) + header
+    return header
 
 
-def _as_utf8(name: str) -> str:
-    return os.fsencode(name).decode("utf-8", "surrogateescape")
+def _block(name: bytes, kind: bytes, size: int, mode: int = 0, seconds: int = 0, link: bytes = b"") -> bytes:
+    numbers = b"%07o" % stat.S_IMODE(mode), b"%011o" % size, b"%011o" % min(seconds, _LATEST_TIME)
+    block = bytearray(_HEADER.pack(name, *numbers, b" " * 8, kind, link, b"ustar\x0000"))
+    # The sum of its bytes is the low half of Adler-32, which is far quicker than `sum`. It stays below 65521.
+    block[_CHECKSUM] = b"%06o\0 " % (zlib.adler32(block, 0) & 0xFFFF)
+    return bytes(block)
+
+
+def _record(key: bytes, value: bytes) -> bytes:
+    """It starts with its length, which counts its own digits."""
+    rest = b" %b=%b\n" % (key, value)
+    digits = len(str(len(rest) + len(str(len(rest)))))
+    return b"%d%b" % (len(rest) + digits, rest)

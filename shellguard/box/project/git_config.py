@@ -18,7 +18,7 @@ _KNOWN_SECTIONS = frozenset(
     " transfer url user versionsort worktree".split()
 )
 # They name programs or files of this machine. Without `required`, git works where a filter is missing.
-_LOCAL_KEYS = frozenset("sshcommand fsmonitor editor pager required gpgsign excludesfile template".split())
+_LOCAL_KEYS = frozenset("sshcommand fsmonitor editor pager required gpgsign template".split())
 _TRUTH_VALUES = (None, "true", "false")
 _ESCAPES = {"n": "\n", "t": "\t", "b": "\b", "\n": ""}
 
@@ -29,11 +29,11 @@ _ITEM = regex(
     | \S.*"""
 )
 _QUOTING = regex(r'\\([\s\S])|"')
-_CREDENTIAL = regex(r"(?i)token|pass(?!ive)|secret|auth(?!or\b)|bearer|key\b|cookie|header|proxy|cred|\s-u")
+_CREDENTIAL = regex(r"(?i)token|pass|secret|auth(?!or\b)|bearer|key\b|cookie|header|proxy|cred|\s-u")
 # A password can hold an unescaped / or @, but what follows a port is a path.
 _LOGIN = regex(r"(?i)(ssh)?://(?:[^\s/:]{0,999}:(?!\d+/)\S{0,2000}|[^\s/]{0,2000})@")
-_QUERY = regex(r"""(://[^\s?]{1,2000})\?[^\s"':]+""")
-_BARE_LOGIN = regex(r"(?<![^\s=])[^\s/:@=]+:[^\s/@]+@[\w.-]")
+_QUERY = regex(r"""(://[^\s?]{1,2000})\?[^\s"':`()]+""")
+_BARE_LOGIN = regex(r"(?<![^\s=])[^\s/:@=]{1,200}:[^\s/@]{1,200}@[\w.-]")
 
 
 class Setting(NamedTuple):

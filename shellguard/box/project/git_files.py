@@ -12,7 +12,7 @@ from shellguard.box.project.repository import Repositories, Repository
 from shellguard.box.project.stand_ins import masked
 from shellguard.box.secret_files import has_token
 from shellguard.lazy import regex
-from shellguard.supervisor.protocol import MAX_PATH_BYTES, MIB
+from shellguard.supervisor.protocol import MAX_PATH_BYTES, MIB, PROJECTS_FOLDER
 
 # See gitrepository-layout(5). Anything else stays here: tools keep keys there, and people copies of config.
 _SHARED = frozenset("objects refs packed-refs logs info hooks shallow rr-cache description".split())
@@ -165,6 +165,8 @@ class GitFiles:
                 yield from _folder(real, inner)
                 yield _made(f"{inner}/commondir", b"../..\n")
                 if tree := path_from(self._top, repository.tree or ""):
+                    in_the_box = f"{PROJECTS_FOLDER}/{os.path.basename(self._top)}/{tree}/.git\n"
+                    yield _made(f"{inner}/gitdir", os.fsencode(in_the_box))
                     yield from self._index(repository, inner, tree)
                 yield from self._own_files(repository, inner, None, _OWN)
                 yield from self._config_file(repository, "config.worktree", inner, None)

@@ -51,6 +51,13 @@ class Listing:
             self._kinds[folder] = dict.fromkeys(files, "file") | dict.fromkeys(folders, "folder")
         return self._kinds[folder].get(name, "absent")
 
+    def files_below(self, folder: str) -> Iterator[str]:
+        waiting = [folder]
+        while waiting:
+            folder = waiting.pop()
+            yield from (joined(folder, name) for name in self.files.get(folder, ()))
+            waiting += (joined(folder, name) for name in self.folders.get(folder, ()))
+
     def every_file(self) -> Iterator[str]:
         """Those in generated folders too."""
         waiting = [""]

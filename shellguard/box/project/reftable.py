@@ -10,7 +10,7 @@ _MOST_BLOCK_BYTES = 1 << 24
 
 def logs_of(table: bytes) -> bytes:
     """Its log blocks, unpacked. Their messages are plain text."""
-    position, blocks = _logs_start(table), []
+    position, blocks = _logs_start(table), list[bytes]()
     while position and table[position : position + 1] == b"g" and len(blocks) < 10_000:
         inflate = zlib.decompressobj()
         try:

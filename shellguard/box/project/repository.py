@@ -52,7 +52,9 @@ class Repository:
 
     @cached_property
     def users_excludes(self) -> str:
-        """The file with what the user ignores in every repository."""
+        """The file with what the user ignores in every repository. Empty if this one names its own."""
+        if self.config.get("core", "excludesfile"):  # that can be any file on this machine
+            return ""
         folder = f"{xdg_home('CONFIG')}/git"
         files = [f"{folder}/config", os.path.expanduser("~/.gitconfig")]
         if chosen := os.environ.get("GIT_CONFIG_GLOBAL"):
@@ -121,12 +123,19 @@ class Index:
 
     def _find(self, name: bytes) -> tuple[bytes, int] | None:
         """The index file with its entry, and where the entry's flags are."""
-        self._searches += 1
-        if self._searches <= _MOST_SEARCHES and not self._shared and self._data[7:8] in (b"\2", b"\3"):
-            if (at := self._data.find(b"%b%b\0" % (len(name).to_bytes(2), name))) >= 0:
-                return self._data, at
-            if name + b"\0" not in self._data:
+        if self._shared or self._data[7:8] == b"\4":
+            return self._entries.get(name)
+        at = 0
+        while self._searches < _MOST_SEARCHES:
+            self._searches += 1
+            if (at := self._data.find(name, at + 1)) < 0:
                 return None
+            if self._data.startswith(
+                len(name).to_bytes(2) + name + b"\0", at - 2
+            ):  # its flags are its length
+                return self._data, at - 2
+            if self._data.startswith(b"\0", at + len(name)) and self._data[at - 1] != ord("/"):
+                break  # it may have other flags
         return self._entries.get(name)
 
     @cached_property

@@ -100,7 +100,7 @@ class Source:
         self._overlaid = None if whole else listing
         total = self.extent().size if whole else 0
         archive, tally = Archive(), _Tally()
-        for entry in self._whole_copy([]) if whole else self._patch(listing):
+        for entry in self._whole_copy([]) if whole else _within_limits(self._patch(listing)):
             done = tally.size
             tally.add(entry)
             tally.check()  # it may have grown since it was measured
@@ -136,7 +136,7 @@ class Source:
     def _git_files(self, trees: list[str], *, whole: bool) -> Iterator[Entry]:
         unchanged = self._secrets.committed
         files = GitFiles(self.top, self._repositories, self.marker.decode(), unchanged, whole=whole)
-        return (entry for entry in files.entries(trees) if protocol.stays_inside(entry.path))
+        return (entry for entry in files.entries(trees) if _fits(entry.path))
 
     def _whole_copy(self, left_out: list[str]) -> Iterator[Entry]:
         """git's folders come last, when all the stand-ins are known."""
@@ -162,9 +162,9 @@ class Source:
         yield from self._git_files(trees, whole=True)
 
     def _patch(self, listing: Listing) -> Iterator[Entry]:
-        """Each folder on the way is in it, so that it keeps its mode."""
+        """Each folder on the way to an entry is in it too, with its mode."""
         stand_ins = filter(None, map(self._entry, list(self._secrets.stand_ins)))
-        hidden = map(Entry.hiding, filter(protocol.stays_inside, listing.hidden))
+        hidden = map(Entry.hiding, filter(_fits, listing.hidden))
         sent = {""}
         for entry in chain(stand_ins, hidden, self._git_files(listing.trees, whole=False)):
             folder, missing = entry.path, []
@@ -177,7 +177,7 @@ class Source:
 
     def _entry(self, path: str) -> Entry | None:
         status = status_of(real := f"{self.top}/{path}")
-        if status and stat.S_IFMT(status.st_mode) in _KINDS_SENT and protocol.stays_inside(path):
+        if status and stat.S_IFMT(status.st_mode) in _KINDS_SENT and _fits(path):
             entry = Entry.of(path, real, status)
             stand_in = self._secrets.stand_ins.get(path) if stat.S_ISREG(entry.mode) else None
             return entry if stand_in is None else entry.holding(stand_in)
@@ -233,9 +233,19 @@ class _Tally:
 
     def check(self) -> None:
         if self.size > protocol.MAX_PROJECT_BYTES:
-            _refuse(size(protocol.MAX_PROJECT_BYTES), self._sizes, size)
+            _refuse(f"{protocol.MAX_PROJECT_BYTES // protocol.MIB} MiB", self._sizes, size)
         if self._entries > protocol.MAX_PROJECT_FILES:
             _refuse(count(protocol.MAX_PROJECT_FILES, "file"), self._counts, partial(count, noun="file"))
+
+
+def _within_limits(patch: Iterator[Entry]) -> list[Entry]:
+    """A patch can be large too: a linked worktree's has the whole history."""
+    tally, entries = _Tally(), []
+    for entry in patch:
+        tally.add(entry)
+        entries.append(entry)
+    tally.check()
+    return entries
 
 
 def _refuse(limit: str, parts: Counter[str], in_words: Callable[[int], str]) -> None:
@@ -244,6 +254,10 @@ def _refuse(limit: str, parts: Counter[str], in_words: Callable[[int], str]) -> 
         [f"{quoted(name)} ({in_words(amount)})" for name, amount in largest or parts.most_common(1)]
     )
     raise ShellGuardError(f"a copy of the project would be over the limit of {limit}. The most is in {named}")
+
+
+def _fits(path: str) -> bool:
+    return protocol.stays_inside(path, protocol.MAX_PROJECT_PATH_BYTES)
 
 
 def _is_gits(path: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from shellguard.box.project import git_config
 from shellguard.box.secret_files import Kind, has_token, is_a_variable, is_code, original_name
@@ -12,14 +12,15 @@ from shellguard.lazy import regex
 
 _COMMENT_OR_BLANK = regex(r"[ \t]*(?:#.*)?(?:\n|\Z)")
 _ASSIGNMENT = regex(r"[ \t]*(export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*(=|:[ \t])[ \t]*", re.ASCII)
-_QUOTED = r"""(?: \"\"\"[\s\S]*?\"\"\" | '''[\s\S]*?''' | "(?:[^"\\]|\\[\s\S])*" | `[^`]*`
-    | '(?:[^'\\]|\\[\s\S])*' | '[^']*' )"""
-# As far as a shell or any dotenv library would take it to go.
-_VALUE = regex(
-    rf"""(?x) (?: -----BEGIN [\s\S]*? (?:-----END|\Z) | <<-?[ ]*['"]?(\w+) [\s\S]*? (?:\n\s*\1\b|\Z)
-    | [ \t]\#.* | \\[\s\S] | {_QUOTED} | . )*"""
+_DOUBLE_QUOTED = r'"(?:[^"\\]|\\[\s\S])*"|`[^`]*`'
+_QUOTED = regex(
+    rf"""\"{{3}}[\s\S]*?"{{3}}|'{{3}}[\s\S]*?'{{3}}|{_DOUBLE_QUOTED}|'(?:[^'\\]|\\[\s\S])*'|'[^']*'"""
 )
-_OPENING_QUOTE = regex(rf"(?x){_QUOTED}")
+_KEY_BLOCK = r"-----BEGIN[\s\S]*?(?:-----END|\Z)"
+_HERE_DOCUMENT = r"""<<-? *['"]?(\w+)[\s\S]*?(?:\n[ \t]*\1\b|\Z)"""
+# A library takes a quote for one only at a value's start, and a shell anywhere.
+_REST_FOR_A_LIBRARY = regex(rf"(?:{_KEY_BLOCK}|.)*")
+_VALUE_FOR_A_SHELL = regex(rf"(?:{_HERE_DOCUMENT}|[ \t]#.*|\\[\s\S]|{_DOUBLE_QUOTED}|'[^']*'|.)*")
 _PLAIN_KEY = regex(r"[A-Za-z_$@][A-Za-z_. -]{0,40}\d{0,3}[A-Za-z_.-]{0,20}")
 _PACKAGE_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _PACKAGE_LOGIN = regex(r"(?i)auth|pass|token|secret|key|cert|user|email|otp|proxy|^\s*[#;]")
@@ -54,14 +55,21 @@ def _in_its_format(name: str, kind: Kind | None, text: str, marker: str) -> str 
     if _is_json(name) or text.lstrip().startswith("{"):
         return _json(text, marker)
     if kind is Kind.DOTENV or name.startswith(".envrc"):
-        return "".join(f"{start}={marker}\n" for start in dict.fromkeys(_variables(text))) or None
+        return _dotenv(text, marker)
     if kind is Kind.SETTINGS and not has_token(text.encode()) and not name.endswith(".txt") and "." in name:
         return masked(name, text, marker)
     return None
 
 
-def _variables(text: str) -> Iterator[str]:
-    """The start of each assignment, such as `export NAME`. A line that may be part of a value gives none."""
+def _dotenv(text: str, marker: str) -> str | None:
+    """A line that either a library or a shell would take for part of a value gives no name."""
+    for_a_shell = set(_variables(text, _end_for_a_shell))
+    starts = [start for start in _variables(text, _end_for_a_library) if start in for_a_shell]
+    return "".join(f"{start}={marker}\n" for start in dict.fromkeys(starts)) or None
+
+
+def _variables(text: str, end_of_value: Callable[[str, int], int]) -> Iterator[str]:
+    """The start of each assignment, such as `export NAME`."""
     position, after_stray_line = 0, False
     while position < len(text):
         if comment := _COMMENT_OR_BLANK.match(text, position):
@@ -69,14 +77,23 @@ def _variables(text: str) -> Iterator[str]:
             continue
         assignment = _ASSIGNMENT.match(text, position)
         start = assignment.end() if assignment else position
-        value = _VALUE.match(text, start)
-        assert value  # it matches nothing, too
-        position = value.end() + 1
-        if assignment and _is_a_name(assignment[2], assignment[3], value[0], after_stray_line):
+        end = end_of_value(text, start)
+        if assignment and _is_a_name(assignment[2], assignment[3], text[start:end], after_stray_line):
             yield f"export {assignment[2]}" if assignment[1] else assignment[2]
-        if value[0].startswith(("'", '"', "`")) and not _OPENING_QUOTE.match(text, start):
-            return  # all the rest may be its value
-        after_stray_line = not assignment
+        position, after_stray_line = end + 1, not assignment
+
+
+def _end_for_a_library(text: str, start: int) -> int:
+    if text.startswith(("'", '"', "`"), start):
+        quoted = _QUOTED.match(text, start)
+        start = quoted.end() if quoted else len(text)  # if it is never closed, all the rest may be the value
+    rest = _REST_FOR_A_LIBRARY.match(text, start)
+    return rest.end() if rest else start
+
+
+def _end_for_a_shell(text: str, start: int) -> int:
+    value = _VALUE_FOR_A_SHELL.match(text, start)
+    return value.end() if value else start
 
 
 def _is_a_name(name: str, sign: str, value: str, after_stray_line: bool) -> bool:
