@@ -15,6 +15,7 @@ from shellguard.lazy import Literal, NamedTuple
 
 # Ordinary ones land with "apply all", and the next two only when they are picked.
 Standing = Literal["ordinary", "by name", "rebuildable", "never"]
+_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Item(NamedTuple):
@@ -135,9 +136,17 @@ class Proposal:
             return "it holds secrets, and the box moved only its stand-in"
         return self._hazards.of(change)
 
+    @cached_property
+    def _marked(self) -> set[str]:
+        """New folders that a tool has marked as its output, as `python -m venv env` does."""
+        marked = {os.path.dirname(path) for path in self._changes if os.path.basename(path) in _MARKERS}
+        return {path for path in marked if path in self._changes and self._changes[path].before is None}
+
     def _rebuildable_folder(self, change: Change) -> str | None:
         is_folder = is_a("folder", change.after or change.before)
         folder = self._rebuildable.folder_of(change.path, is_folder=is_folder)
+        marked = (each for each in (change.path, *folders_above(change.path)) if each in self._marked)
+        folder = min([*marked, *filter(None, [folder])], key=len, default=None)
         around = self._changes.get(os.path.dirname(folder or ""))
         return None if around and _removes_a_folder(around) else folder  # it then goes with that one
 

@@ -133,6 +133,11 @@ class Collector:
         """The changes, and the paths that are no longer here as the box had them."""
         changes: dict[str, Change] = {}
         stale, rebuildable = [], Rebuildable(self._source.top)
+        for path in self._left_out:  # the box goes by names, and `target` can hold sources
+            if os.path.lexists(f"{self._source.top}/{path}") and not rebuildable.folder_of(
+                path, is_folder=True
+            ):
+                raise _Broken(f"those in {quoted(path)} were too many to bring back")
         for path, event in self._received.items():
             if is_version_control(path):
                 continue

@@ -13,7 +13,7 @@ from shellguard.box.project.folder import find_project
 from shellguard.box.project.source import Source
 from shellguard.guard.settings import UndoSettings
 from shellguard.guard.undo.transaction import Conflict, NotWritten
-from shellguard.supervisor.protocol import Changed, ChangesEnd, Content
+from shellguard.supervisor.protocol import Changed, ChangesEnd, Content, LeftOut
 from shellguard.ui.listings.changes import diff, summary
 from shellguard.ui.terminal.prose import plain
 from tests.support.trees import snapshot
@@ -208,6 +208,21 @@ def test_rebuildable_folders_are_left_out_unless_they_go_with_their_parent(top):
     assert list(snapshot(top)) == ["kept"]
     apply(Proposal(proposal.trial), "rebuildable")
     assert "node_modules/pad/index.js" in snapshot(top)
+
+
+def test_a_new_folder_that_a_tool_has_marked_is_rebuildable(top):
+    proposal = propose(top, with_folders("env/pyvenv.cfg") + file("env/activate") + file("pyvenv.cfg"))
+    assert [(each.path, each.standing) for each in proposal.items] == [
+        ("pyvenv.cfg", "ordinary"),
+        ("env", "rebuildable"),
+    ]
+
+
+def test_sources_that_the_box_took_for_output_and_left_out_spoil_the_trial(top):
+    for name in ("target", "node_modules"):
+        (top / name).mkdir()
+    assert propose(top, [LeftOut("node_modules")]).trial.problem is None
+    assert "target" in propose(top, [LeftOut("target")]).trial.problem
 
 
 def test_special_files_are_not_applied(top):

@@ -3,16 +3,9 @@
 import os
 import re
 
+from shellguard.guard.generated import is_generated_folder as is_generated_folder
 from shellguard.guard.machine.losses.disk import opened
 
-# Tools fill these, and people do not. They can be huge, and are never entered.
-_GENERATED_FOLDERS = frozenset(
-    "node_modules bower_components __pycache__ .venv .tox .nox .eggs .cache .next .nuxt .turbo .gradle"
-    " .terraform .svelte-kit .angular .expo .dart_tool .build .ipynb_checkpoints .parcel-cache .sass-cache"
-    " .pnpm-store .docusaurus .vite .astro .nyc_output .hypothesis .stack-work .zig-cache .direnv .output"
-    " .serverless .jekyll-cache .deps .libs .trash cmakefiles deriveddata htmlcov site-packages".split()
-)
-_GENERATED_ENDINGS = (".egg-info", ".dist-info", ".dsym")
 # These hold output as a rule, but source can have such a name too.
 _OUTPUT_FOLDERS = frozenset(
     "build builds _build dist out output target obj coverage cover tmp temp .tmp cache caches log logs vendor"
@@ -61,15 +54,6 @@ _DATA_FOLDERS = frozenset(
     "data datasets db database pgdata uploads media backup backups dumps secrets keys certs private notes"
     " drafts photos scratch volumes config instance vscode".split()
 )
-
-
-def is_generated_folder(name: str) -> bool:
-    name = name.lower()
-    return name in _GENERATED_FOLDERS or name.endswith(_GENERATED_ENDINGS) or _is_a_tools_cache(name)
-
-
-def _is_a_tools_cache(name: str) -> bool:
-    return name.startswith(".") and name.endswith("cache")
 
 
 def is_output_folder(path: str, *, is_ignored: bool = False) -> bool:
