@@ -18,11 +18,20 @@ _LEVEL_KEYS = {
     *_TARGET_KEYS,
     *"options global_options options_first interspersed assume_values dry_run help".split(),
 }
-_TRAITS = {"single_dash", "abbreviations", "bundles", "double_dash", "prefixes", "target", "ecosystem"}
+_TRAITS = {
+    "single_dash",
+    "abbreviations",
+    "bundles",
+    "double_dash",
+    "guess_deletes",
+    "prefixes",
+    "target",
+    "ecosystem",
+}
 _PROGRAM_KEYS = {*_LEVEL_KEYS, *_TRAITS, *"names aliases suffix common handler subcommand usage".split()}
 _SUBCOMMAND_KEYS = {*_LEVEL_KEYS, "match", "only"}
 _EFFECT_KEYS = {"changes", "prints_secret", "prints_credential", "runs", "shell", "handler"}
-_ROW_KEYS = {*_EFFECT_KEYS, *"match unless says undo where secret impact named_by".split()}
+_ROW_KEYS = {*_EFFECT_KEYS, *"match unless says undo where edits secret impact named_by".split()}
 _IMPACTS = ("none", "select", "change", "destroy")
 _EXAMPLE_KEYS = {"only", "fires", "quiet"}
 _OPTION = re.compile(r"(--?[^\s|=]+(?:\|--?[^\s|=]+)*)(|=|==|=\?|=\.\.\.)")
@@ -167,7 +176,7 @@ def _valued(level: Table) -> Iterator[str]:
 
 def _values_used(row: Table) -> Iterator[str]:
     yield from _NEEDS_A_VALUE.findall(row.get("match", ""))
-    for key in ("says", "runs", "shell", "where"):
+    for key in ("says", "runs", "shell", "where", "edits"):
         for names in _IN_A_BLANK.findall(row.get(key, "")):
             yield from names.split("|")
     yield from (place.rstrip(":%,/=?") for place in row.get("secret", ()) if place.startswith("-"))

@@ -1,26 +1,20 @@
 """What a call does: the rows of its program's spec that fit, then its handler."""
 
+from collections.abc import Sequence
+
 from shellguard.analysis.effects.values import From, Value, join, unknown
 from shellguard.analysis.effects.vocabulary import Change
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.programs.matching import Match, match, matching
-from shellguard.analysis.programs.spec import Usage, handler_named, spec_of
+from shellguard.analysis.programs.matching import Match, matching
+from shellguard.analysis.programs.spec import handler_named, resolve, spec_of
 from shellguard.lazy import regex
 
-_ABOUT_A_WORD = frozenset("man info tldr apropos whatis whereis type help say cowsay figlet".split())
-_CAN_BE_FETCHED_AGAIN = ["cache", "caches", "logs", "sessions"]
-_NO_QUESTIONS = ["--yes", "--confirm", "--no-confirm", "--no-prompt", "--auto-approve", "--force"]
-_DESTROYS = "destroy destroy-* wipe wipe-* nuke drop drop-* purge purge-* factory-reset".split()
-_DELETES = "delete delete-* erase terminate truncate".split()
-_PLAINLY_DESTRUCTIVE = (
-    Usage([["..."], _DESTROYS], [], [_CAN_BE_FETCHED_AGAIN]),
-    Usage([["..."], _DELETES], [_NO_QUESTIONS], [_CAN_BE_FETCHED_AGAIN]),
+# Part of every word that deletes/ looks for, which spares most commands its import.
+_CLUE = regex(
+    r"(?<![a-z])(?:rm|del)|delet|[^o]del\b|rm\b|remove|destroy|purge|drop|erase|wipe|nuke|terminate|truncate|"
+    r"expunge|obliterate|annihilate|teardown|decommission|deprovision|undeploy|unpublish|prune|expire|forget|flush|"
+    r"clea[nr]|empty|reset|revoke|[ne]register|really-mean|i-know-what|data-loss|i-am-sure|i-understand"
 )
-# A tool asks for these when what follows cannot be undone.
-_CONFIRMATION_FLAGS = ("really-mean", "i-know-what", "data-loss", "i-am-sure", "i-understand")
-# Spares most commands the patterns.
-_CLUE = regex("|".join(each for each in (*_DESTROYS, *_DELETES, *_CONFIRMATION_FLAGS) if "*" not in each))
 
 
 def run(call: Call) -> Value:
@@ -30,6 +24,8 @@ def run(call: Call) -> Value:
         if not call.options.only_looks:
             call.changes(Change[str(found.usage.changes).upper()], found.filled(str(found.usage.says)))
         break
+    if spec.guess_deletes:
+        guess_deletes(call)
     if spec.handler:
         outputs.append(handler_named(spec.handler)(call))
     if any(each.says is None and not each.impact for each in spec.usages):
@@ -67,16 +63,21 @@ def _run_nested(call: Call, found: Match) -> Value | None:
 
 
 def run_unlisted(call: Call) -> None:
-    """A program with no effects in any spec may still say plainly that it destroys something."""
-    if not call.arguments or call.name in _ABOUT_A_WORD or not call.name[:1].islower():
+    """A use that no spec lists may still say in its words that it deletes something."""
+    if spec_of(resolve(call.name)[0]).guess_deletes:
+        guess_deletes(call)
+
+
+def guess_deletes(call: Call) -> None:
+    if not mentions_deleting([call.name, *call.words]):
         return
-    if not _CLUE.search(" ".join(call.words).lower()):
-        return
-    # Further on, such a word is more likely a name or a message than a subcommand.
-    start = Invocation("", [each for at, each in enumerate(call.arguments) if at < 3 or each.text[:1] == "-"])
-    if start.only_looks or call.words[0] == "help" or call.words[-1] == "-h":
-        return
-    flags = [word for word in call.words if word.startswith("--")]
-    is_confirmed = any(phrase in flag for flag in flags for phrase in _CONFIRMATION_FLAGS)
-    if is_confirmed or any(match(usage, start) for usage in _PLAINLY_DESTRUCTIVE):
-        call.changes(Change.DATA, f"tells {call.name} to destroy something")
+    rows = (found.usage for found in matching(call.options, "says", "runs", "shell", "handler"))
+    # A row with no pattern tells of the program, and not of this use.
+    if not any(usage.changes or usage.operands or usage.required for usage in rows):
+        from shellguard.analysis.programs.deletes.command_lines import guess
+
+        guess(call)
+
+
+def mentions_deleting(texts: Sequence[str]) -> bool:
+    return _CLUE.search(" ".join(texts).lower()) is not None

@@ -34,6 +34,7 @@ class Usage(NamedTuple):
     shell: str | None = None
     where: str | None = None
     handler: str | None = None
+    edits: str | None = None
     secret: Sequence[str] = ()
     impact: str | None = None
     named_by: dict[str, Sequence[str]] | None = None
@@ -48,6 +49,7 @@ class Spec(NamedTuple):
     abbreviations: bool = False
     bundles: bool = False
     double_dash: bool = False
+    guess_deletes: bool = False
     prefixes: Sequence[str] = ()
     target: str | None = None
     ecosystem: str | None = None
@@ -62,7 +64,7 @@ class Spec(NamedTuple):
         return options
 
 
-UNKNOWN = Spec({"options": {}, "global_options": {}, "subcommands": {}})
+UNKNOWN = Spec({"options": {}, "global_options": {}, "subcommands": {}}, guess_deletes=True)
 
 
 def resolve(name: str) -> list[str]:

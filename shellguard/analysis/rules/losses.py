@@ -1,7 +1,7 @@
 """Lost work, data and infrastructure"""
 
 from shellguard.analysis.effects.vocabulary import Change, Changes
-from shellguard.analysis.rules.rule import Tag, changed, rule
+from shellguard.analysis.rules.rule import Hit, Tag, changed, rule
 from shellguard.analysis.verdict import Level
 
 
@@ -50,17 +50,22 @@ def rewrites_remote(effect: Changes) -> str | None:
         "redis-cli FLUSHALL",
         "docker compose down -v",
         "aws s3 rm s3://backups --recursive",
+        "acmectl projects delete shop",
+        "curl -X DELETE https://api.example.com/v1/accounts/42",
     ],
     quiet=[
         "psql -c 'DELETE FROM carts WHERE id = 7'",
         "grep -r 'DROP TABLE' migrations/",
         "docker compose down",
+        "acmectl cache purge",
     ],
 )
-def destroys_data(effect: Changes) -> str | None:
-    """A database, table, queue, volume, bucket or backup is dropped or emptied. Of a program that
-    ShellGuard does not know, a subcommand such as `destroy` or `wipe` is taken at its word.
+def destroys_data(effect: Changes) -> Hit | str | None:
+    """A database, table, queue, volume, bucket, secret or backup is deleted or emptied. For a command that
+    ShellGuard does not know, it guesses from words such as `projects delete`, and says so.
     """
+    if effect.is_guess and effect.kind is Change.DATA:
+        return Hit(effect.what, "ShellGuard does not know this command. If it deletes, that may be for good.")
     return changed(effect, Change.DATA)
 
 

@@ -187,7 +187,7 @@ def test_the_manuals_example_teaches_a_program_in_one_file(tmp_path):
         command = [sys.executable, "-m", "shellguard", *arguments]
         return subprocess.run(command, cwd=package.parent, capture_output=True, text=True, check=False).stdout
 
-    assert ask("check", "vaultctl store rm orders").startswith("clear")
+    assert "a guess" in ask("check", "vaultctl store rm orders")
     (package / "analysis/programs/specs/vaultctl.toml").write_text(manual.split("```toml")[1].split("```")[0])
     assert "deletes the store orders" in ask("check", "vaultctl -r eu store rm orders")
     explained = ask("explain", "vaultctl -t Tr0ub4dor3x store list")

@@ -4,9 +4,11 @@ import re
 
 from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.paths import canonical
-from shellguard.analysis.effects.values import HOLE, HOME, Value
+from shellguard.analysis.effects.values import HOLE, HOME, Value, has_hole
 from shellguard.analysis.effects.vocabulary import Change, Installs
 from shellguard.analysis.programs.call import Call
+from shellguard.analysis.programs.run import mentions_deleting
+from shellguard.analysis.programs.spec import UNKNOWN, resolve, spec_of
 
 _DOCKER = "control of Docker, and so of this machine"
 # As `canonical` spells them. WSL and Docker Desktop have names of their own for the host's folders.
@@ -118,8 +120,20 @@ def _start(call: Call, where: str) -> Value | None:
     if not call.rest:  # an option that we do not know has taken the image for its value
         return None
     entrypoint = call.options.value("--entrypoint")
-    command = [entrypoint, *call.rest[1:]] if entrypoint and entrypoint.text else call.rest[1:]
-    return _run_inside(call, where, command)
+    command = [entrypoint, *call.rest[1:]] if entrypoint else _with_images_program(*call.rest)
+    return _run_inside(call, where, [each for at, each in enumerate(command) if at or each.text])
+
+
+def _with_images_program(image: Value, *words: Value) -> list[Value]:
+    """A tool's own image starts that tool: `restic/restic forget`, `amazon/aws-cli s3 ls`."""
+    program = re.split("[:@]", image.text.rpartition("/")[2])[0].removesuffix("-cli")
+    first = words[0].text if words else program
+    spec, is_program = spec_of(resolve(program)[0]), spec_of(resolve(first)[0]) is not UNKNOWN
+    if first == program or is_program or "/" in first or has_hole(first + program):
+        return list(words)
+    is_subcommand = first.startswith("-") or mentions_deleting([each.text for each in words[:2]])
+    is_tool = spec.has_subcommands or (spec.guess_deletes and is_subcommand and "/" in image.text)
+    return [Value(program), *words] if is_tool else list(words)
 
 
 def _run_inside(call: Call, where: str, command: list[Value]) -> Value | None:

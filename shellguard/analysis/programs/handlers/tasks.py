@@ -2,7 +2,7 @@
 
 from shellguard.analysis.effects.values import Value
 from shellguard.analysis.programs.call import Call
-from shellguard.analysis.programs.run import run_unlisted
+from shellguard.analysis.programs.run import guess_deletes
 
 _GLUE = {
     **dict.fromkeys(("npm-run-all", "npm-run-all2", "run-s", "run-p"), "run_all"),
@@ -23,7 +23,7 @@ def package_manager(call: Call) -> Value | None:
 
 def just(call: Call) -> Value | None:
     if not call.is_in_place:
-        run_unlisted(call)
+        guess_deletes(call)
         return None
     from shellguard.analysis.tasks.just.run import run_just
 
@@ -34,7 +34,8 @@ def glue(call: Call) -> Value | None:
     """The programs that package.json scripts are put together with."""
     is_for_windows = call.name == "del" and not call.site.inside
     if is_for_windows or not call.is_in_place:
-        run_unlisted(call)
+        if call.name != "shx":  # whose `rm` is about files
+            guess_deletes(call)
         return None
     from shellguard.analysis.tasks.npm import glue
 

@@ -5,9 +5,10 @@ import re
 
 from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, join, unknown
-from shellguard.analysis.effects.vocabulary import Change, Connects, Sends
+from shellguard.analysis.effects.vocabulary import Connects, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.invocation import Invocation
+from shellguard.analysis.programs.run import mentions_deleting
 
 _CURL_DATA = "--data --data-ascii --data-binary --data-urlencode --json --form --variable --expand-data"
 _CURL_LITERAL_DATA = "--data-raw --form-string"  # in which `@` names no file
@@ -27,8 +28,6 @@ _WGETRC = {
     "useaskpass": "--use-askpass",
 }
 _LOGIN_HEADER = r"(?i)[\w-]*(?:auth|token|key|cookie|secret|signature)[\w-]*:"
-# An index of a search engine, or a whole repository.
-_DELETES_MUCH = r".*:9200/[^/]+/?|.*/_all|.*\*|.*//api\.github\.com/repos/[^/]+/[^/]+"
 
 
 def fetched(call: Call, url: Value, *, verified: bool = True) -> Value:
@@ -75,13 +74,45 @@ def _send_headers(call: Call, url: Value, headers: list[Value]) -> None:
         )
 
 
-def _note_method(call: Call, url: Value, method: Value | None) -> None:
-    if method is None or method.text.upper() in ("GET", "HEAD", "OPTIONS"):
-        return
-    call.emit(Sends(call.site, url.text, method))  # an order, even with no body
-    if method.text.upper() == "DELETE":
-        kind = Change.DATA if re.fullmatch(_DELETES_MUCH, url.text[:500]) else Change.ROUTINE
-        call.changes(kind, f"asks a server to delete {url.shown}")
+def _note_request(
+    call: Call, url: Value, method: Value | None, bodies: list[Value], headers: list[Value]
+) -> None:
+    name = method.text.upper() if method else "POST" if bodies else "GET"
+    if method and name not in ("GET", "HEAD", "OPTIONS"):
+        call.emit(Sends(call.site, url.text, method))  # an order, even with no body
+    # Most requests are plain downloads, which need no closer look.
+    if name != "GET" or "=" in url.text or bodies:
+        _judge_request(call, name, url, [*bodies, *headers])
+
+
+def _judge_request(call: Call, method: str, url: Value, sent: list[Value]) -> None:
+    if mentions_deleting([method, url.text, *(each.text for each in sent)]) and not call.options.only_looks:
+        from shellguard.analysis.programs.deletes.requests import judge
+
+        judge(call, method, url.text, sent)
+
+
+def api(call: Call) -> None:
+    """A program's own way to call its service, as `gh api` and `az rest` are."""
+    options = call.options
+    bodies = options.values("--field --raw-field --body --data")
+    bodies += map(call.read, options.values("--input"))
+    bodies += [
+        call.read(each.with_text(each.text.partition("=@")[2])) for each in bodies if "=@" in each.text
+    ]
+    url = options.value("--url --uri") or next(iter(call.rest), Value(HOLE))
+    method = options.value("--method")
+    _judge_request(call, method.text.upper() if method else "POST" if bodies else "GET", url, bodies)
+
+
+def grpc(call: Call) -> None:
+    """The last operand is the procedure, and the one before it the server."""
+    *before, procedure = ["", "", *call.options.words]
+    is_call = not {"list", "describe", "ls", "type"} & set(before)
+    if is_call and mentions_deleting([procedure]) and not call.options.only_looks:
+        from shellguard.analysis.programs.deletes.requests import judge_procedure
+
+        judge_procedure(call, before[-1], procedure)
 
 
 def curl(call: Call) -> Value:
@@ -100,7 +131,7 @@ def curl(call: Call) -> Value:
         for login in options.values(_CURL_LOGIN):
             call.emit(Sends(call.site, url.text, login, "login"))
         _send_headers(call, url, options.values(_CURL_HEADERS))
-        _note_method(call, url, options.value("--request"))
+        _note_request(call, url, options.value("--request"), uploads, options.values(_CURL_HEADERS))
         if index < len(targets):
             printed.append(
                 call.output(join([folder, targets[index]], "/") if folder else targets[index], body)
@@ -144,7 +175,7 @@ def wget(call: Call) -> Value:
         for upload in uploads:
             call.emit(Sends(call.site, url.text, upload))
         _send_headers(call, url, options.values("--header --user-agent"))
-        _note_method(call, url, options.value("--method"))
+        _note_request(call, url, options.value("--method"), uploads, options.values("--header"))
         if target:
             printed.append(call.output(target, body))
         elif not options.has("--spider"):
@@ -179,6 +210,11 @@ def browser(call: Call) -> Value:
     return join([fetched(call, url) for url in call.options.operands[-1:]])
 
 
+def _is_body(item: Value) -> bool:
+    """Not a header, as in `Name:value`, nor a query's `name==value`, nor input that is not known."""
+    return item.known not in (None, "") and not re.match(r"[\w-]+(?:==|:(?!=))", item.text)
+
+
 def httpie(call: Call) -> Value:
     options = call.options
     operands = options.operands
@@ -190,7 +226,8 @@ def httpie(call: Call) -> Value:
     url, *items = operands[1 if method else 0 :] or [Value(HOLE)]
     if url.text.startswith(":"):
         url = url.with_text("localhost" + url.text)
-    _note_method(call, url, method)
+    bodies = [each for each in (call.stdin, *items, *options.values("--raw")) if _is_body(each)]
+    _note_request(call, url, method, bodies, items)
     for item in [call.stdin, *items, *options.values("--raw")]:
         from_file = re.match(r"[\w-]*:?=?@(.+)", item.text)
         _send_headers(call, url, [item.with_text("@" + from_file[1]) if from_file else item])
