@@ -354,13 +354,14 @@ class Sender(ABC):
 
 class ProjectSender(Sender):
     _route, _media_type = api.PROJECT_ROUTE, api.PIECE_MEDIA_TYPE
+    _is_ending = False  # from then on it may all have arrived, and only the box can say
 
     @property
     def _retry_seconds(self) -> float:
         return STALLED_SECONDS / 2  # so that the cause is ours to tell
 
     def check(self) -> None:
-        if self._fault:
+        if self._fault and not self._is_ending:
             raise Refused(f"did not take all of the project: {self._fault}")
 
     def _bodies(self) -> Iterator[bytes]:
@@ -375,6 +376,7 @@ class ProjectSender(Sender):
                 is_quick = time.monotonic() - began < _SECONDS_FOR_A_PIECE
                 size = min(2 * size, _LARGEST_PIECE) if is_quick else max(size // 2, _CHUNK_BYTES)
             if not piece:
+                self._is_ending = True
                 yield b""
 
 

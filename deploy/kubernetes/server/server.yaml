@@ -78,6 +78,6 @@ spec:
   selector:
     app.kubernetes.io/name: shellguard
     app.kubernetes.io/component: server
-  sessionAffinity: ClientIP # a terminal's keys must reach the replica that has the run
+  sessionAffinity: ClientIP # a terminal's keys and a project's pieces must reach the replica that has the run
   ports:
     - { name: https, port: 443, targetPort: https }

@@ -62,14 +62,14 @@ class Comparison:
         self._top, self._baseline, self._rebuildable = top, baseline, rebuildable
         self._deadline = time.monotonic() + _MOST_SECONDS
         self._room, self._name_room = _MOST_DIFFERENCES, 2 * MAX_NAME_BYTES
-        self._set_aside: list[tuple[_Folder, Difference | None]] = []
+        self._deferred: list[tuple[_Folder, Difference | None]] = []
         self._stores: list[_Folder] = []
         self._deleted: list[str] = []
         self._problem: str | None = None
 
         whole = _Folder("", existed=True, is_opaque=baseline.below is None)
-        self.ordinary, self.problem = self._take(self._walk(whole, sets_aside=True))
-        self.rebuilt = [rebuilt for each in self._set_aside if (rebuilt := self._rebuilt(*each))]
+        self.ordinary, self.problem = self._take(self._walk(whole, defers_rebuildable=True))
+        self.rebuilt = [rebuilt for each in self._deferred if (rebuilt := self._rebuilt(*each))]
         # What is in git's stores, and what went with a deleted folder, is only for the report.
         self.implied, problem = self._take(self._implied())
         self.is_complete = not (self.problem or problem) and all(each.is_complete for each in self.rebuilt)
@@ -102,13 +102,13 @@ class Comparison:
         return taken, self._problem
 
     def _rebuilt(self, folder: _Folder, own: Difference | None) -> Rebuilt | None:
-        inside, problem = self._take(self._walk(folder, sets_aside=False))
+        inside, problem = self._take(self._walk(folder, defers_rebuildable=False))
         differences = [own, *inside] if own else inside
         return Rebuilt(folder.path, differences, not problem) if differences or problem else None
 
     def _implied(self) -> Iterator[Difference]:
         for store in self._stores:
-            yield from self._walk(store, sets_aside=False)
+            yield from self._walk(store, defers_rebuildable=False)
         while self._deleted and self._in_time():
             with suppress(OSError):
                 for name in self._baseline.names_in(folder := self._deleted.pop()):
@@ -116,7 +116,7 @@ class Comparison:
                         yield Difference(path, before, None)
                         self._deleted += [path] * is_folder(before)
 
-    def _walk(self, start: _Folder, *, sets_aside: bool) -> Iterator[Difference]:
+    def _walk(self, start: _Folder, *, defers_rebuildable: bool) -> Iterator[Difference]:
         pending = [start]
         while pending:
             folder, names = self._enter(pending.pop())
@@ -133,10 +133,10 @@ class Comparison:
                 if is_folder(after):
                     inner = _Folder(path, is_folder(before), folder.is_opaque)
                     self._unlock(path, after)
-                    if sets_aside and self._is_rebuildable(inner):
-                        self._set_aside.append((inner, difference))
+                    if defers_rebuildable and self._is_rebuildable(inner):
+                        self._deferred.append((inner, difference))
                         continue
-                    (self._stores if sets_aside and _GITS_STORE.search(path) else pending).append(inner)
+                    (self._stores if _GITS_STORE.search(path) else pending).append(inner)
                 elif is_folder(before):
                     self._deleted.append(path)
                 if difference:
@@ -174,7 +174,7 @@ class Comparison:
                 os.chmod(path, stat.S_IRWXU, dir_fd=self._top)
 
     def _is_rebuildable(self, folder: _Folder) -> bool:
-        if is_of_git(folder.path) or len(self._set_aside) >= _MOST_DIFFERENCES:
+        if is_of_git(folder.path) or len(self._deferred) >= _MOST_DIFFERENCES:
             return False
         if folder.path.rpartition("/")[2] in self._rebuildable:
             return True

@@ -47,14 +47,16 @@ def walk(top: int, start: str, rebuildable: tuple[str, ...] | None) -> Iterator[
     """A folder before its entries. With `rebuildable`, not into such folders, nor into .git."""
     pending = [(start, names_in(top, start))]
     while pending:
-        folder, names = pending.pop()
-        for name in names:
-            path = join(folder, name)
-            status = os.stat(path, dir_fd=top, follow_symlinks=False)
-            inside = _open(top, path, rebuildable) if stat.S_ISDIR(status.st_mode) else []
-            yield Found(path, status, inside is None)
-            if inside:
-                pending.append((path, inside))
+        folder, names = pending[-1]
+        if not names:
+            pending.pop()
+            continue
+        path = join(folder, names.pop())
+        status = os.stat(path, dir_fd=top, follow_symlinks=False)
+        inside = _open(top, path, rebuildable) if stat.S_ISDIR(status.st_mode) else []
+        yield Found(path, status, inside is None)
+        if inside:  # at once, so that a walk that is broken off has listed few folders
+            pending.append((path, inside))
 
 
 def _open(top: int, path: str, rebuildable: tuple[str, ...] | None) -> list[str] | None:

@@ -116,7 +116,7 @@ class Unpacker:
     def _add(self, path: str, member: tarfile.TarInfo, content: Iterator[bytes]) -> None:
         if member.size < 0 or member.issparse() or member.type not in tarfile.SUPPORTED_TYPES:
             raise _refusal(f"{path[:200]!r} is of a kind that is not taken")
-        if member.isdir() and self._folders.get(path) is None:
+        if member.isdir():
             self._make_folder(path)
             self._folders[path] = member
             return
