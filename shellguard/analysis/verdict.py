@@ -123,6 +123,7 @@ class Verdict(NamedTuple):
     is_perishable: bool = False  # it rests on files or settings, so Enter must ask again
     may_hit_production: bool = False  # or its target could not be told
     is_cut_short: bool = False  # the look ran out of time, so an earlier one may have found more
+    seconds_spent: float = 0  # of those that the looks were given
 
     @property
     def repaired(self) -> str | None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from shellguard.analysis.analyser import analyse
 from shellguard.analysis.effects.values import has_hole
-from shellguard.analysis.effects.vocabulary import Change, Changes, Copies, Deletes, Effect, Runs, Writes
+from shellguard.analysis.effects.vocabulary import Deletes, Effect, Runs, Writes, verb_of
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import Tag, gravest_first, has_tag
@@ -35,7 +35,7 @@ def judge_here(
     text: str, dialect: Dialect, policies: Policies, place: Place, seconds: float, *, may_lower: bool
 ) -> Verdict:
     """With no level lowered by a policy yet. The looks get these `seconds`, unless the user gives more."""
-    disk, start = LocalDisk(lambda: _allowed(seconds, place) * _DISKS_SHARE), time.monotonic()
+    disk, start = LocalDisk(lambda: seconds_allowed(seconds, place) * _DISKS_SHARE), time.monotonic()
     here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
     spent = time.monotonic() - start if here.basis.code else disk.waited
     alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
@@ -50,6 +50,7 @@ def judge_here(
         is_perishable=look.was_needed or here.basis.asked_the_disk,
         is_cut_short=look.is_cut_short or here.basis.ran_out_of_time or disk.has_timed_out,
         may_hit_production=not look.spares_production,
+        seconds_spent=spent + look.seconds,
     )
 
 
@@ -58,20 +59,21 @@ class _Look(NamedTuple):
     was_needed: bool = False
     is_cut_short: bool = False
     spares_production: bool = True
+    seconds: float = 0
 
 
 def _look(here: Analysis, policies: Policies, seconds: float, spent: float, *, may_lower: bool) -> _Look:
     """At targets and files, in the time that scripts have left. Loading the code for it is not counted."""
-    aims, touches_files = has_a_target(here.all_effects), any(map(_may_lose_files, here.all_effects))
+    aims, touches_files = has_a_target(here.all_effects), any(map(verb_of, here.all_effects))
     if not (aims or touches_files):
         return _Look(here.findings)
     if aims:
         from shellguard.guard.machine.production import weigh_targets
     if touches_files:
         from shellguard.guard.machine.losses import weigh_losses
-    seconds = _allowed(seconds, here.place)
+    seconds = seconds_allowed(seconds, here.place)
     deadline = Deadline.after(max(seconds - spent, seconds * (1 - _DISKS_SHARE)))
-    findings, spares_production, is_cut_short = here.findings, True, False
+    findings, spares_production, is_cut_short, start = here.findings, True, False, time.monotonic()
     if aims:
         in_time = deadline.share(_TARGETS_SHARE if touches_files else 1)
         findings, spares_production = weigh_targets(findings, here, policies, in_time)
@@ -79,7 +81,7 @@ def _look(here: Analysis, policies: Policies, seconds: float, spent: float, *, m
     if touches_files:
         findings = weigh_losses(findings, here, policies, deadline, may_lower=may_lower)
         is_cut_short |= deadline.left < seconds * _LAST_SHARE
-    return _Look(findings, True, is_cut_short, spares_production)
+    return _Look(findings, True, is_cut_short, spares_production, time.monotonic() - start)
 
 
 def with_targets(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
@@ -93,7 +95,8 @@ def with_targets(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
     return verdict._replace(findings=findings, may_hit_production=not spares_production)
 
 
-def _allowed(usual: float, place: Place) -> float:
+def seconds_allowed(usual: float, place: Place) -> float:
+    """Unless the user gives the looks another time."""
     with suppress(ValueError):
         if (seconds := float(place.variables.get(LOOK_VARIABLE, ""))) > 0:
             return min(seconds, _MOST_LOOK_SECONDS)
@@ -108,16 +111,6 @@ def has_a_target(effects: Iterable[Effect]) -> bool:
     from shellguard.analysis.programs.impact import operations_in
 
     return any(each.is_change for each in operations_in(effects))
-
-
-def _may_lose_files(effect: Effect) -> bool:
-    if effect.site.remote or effect.site.later:
-        return False
-    if isinstance(effect, Writes):
-        return effect.replaces and not effect.path.startswith("/dev/")
-    if isinstance(effect, Copies):
-        return effect.target is not None and effect.how != "archive"
-    return isinstance(effect, Deletes) or (isinstance(effect, Changes) and effect.kind is Change.LOCAL_WORK)
 
 
 def _with_the_texts_own(

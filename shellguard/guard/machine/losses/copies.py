@@ -59,69 +59,94 @@ def _from_elsewhere(look: Look, copies: Copies, evidence: Evidence) -> None:
         look.take(named, evidence, _is_output)
 
 
-class _Copy:
-    """Of one file or folder."""
+class Transfer:
+    """Where one file or folder lands."""
 
-    def __init__(self, look: Look, copies: Copies, source: str, evidence: Evidence) -> None:
+    def __init__(self, look: Look, copies: Copies, source: str) -> None:
         self._look = look
         self._layout = look.layout
         self._copies = copies
-        self._source = source if copies.how in ("move", "link") else os.path.realpath(source)
+        self.source = source if copies.how in ("move", "link") else os.path.realpath(source)
         self._name = os.path.basename(source)
-        self._evidence = evidence
-        self._is_folder = self._layout.is_folder(self._source)
+        self.is_folder = self._layout.is_folder(self.source)
         self._leaves_out = _filter(look, copies)
         # Patterns start where the transfer does, which is above a folder that is named without a final `/`.
-        self._root = self._source if copies.goes_inside is False else os.path.dirname(self._source)
+        self._root = self.source if copies.goes_inside is False else os.path.dirname(self.source)
+
+    def target(self, named: str) -> str:
+        copies = self._copies
+        if copies.goes_inside is False and (self.is_folder or copies.how == "link"):
+            return named
+        if self._layout.is_folder(named) or (self.is_folder and copies.how in ("sync", "mirror")):
+            return os.path.join(os.path.realpath(named), self._name)
+        return named
+
+    def record(self, target: str, *, may_fail: bool) -> None:
+        copies, layout = self._copies, self._layout
+        leaves_out = partial(_is_left_out, self._leaves_out, layout.real(self._root) or self._root)
+        step = Saving(copies.site, may_fail, copies.is_certain)
+        layout.copy(self.source, target, step, leaves_out if copies.filters else None)
+        if self.source in layout.written:
+            layout.written.add(target)
+        if copies.how == "move":
+            layout.remove(self.source)
+
+    def pairs(self, source: str, target: str) -> Iterator[tuple[str | None, str]]:
+        """Each thing in the target with what takes its place, or with None if a mirror deletes it."""
+        copies, theirs = self._copies, dict(self._layout.entries(source))
+        for name, is_folder in dict(self._layout.entries(target)).items():
+            self._look.deadline.check()
+            here, there = os.path.join(source, name), os.path.join(target, name)
+            if self._look.passes_over(there):
+                continue
+            if self._leaves_out(here[len(self._root) :].lstrip("/"), is_folder):
+                if copies.deletes_excluded:
+                    yield None, there
+            elif name not in theirs and here not in self._layout.written:
+                if copies.how == "mirror":  # what is left out is spared, even in a folder that goes
+                    yield from self.pairs(here, there) if is_folder and copies.filters else [(None, there)]
+            elif is_folder and theirs.get(name):
+                if name != ".git" or self._look.compares_histories:
+                    yield from self.pairs(here, there)
+            elif not is_folder or copies.how == "mirror":
+                yield here, there
+
+
+class _Copy(Transfer):
+    def __init__(self, look: Look, copies: Copies, source: str, evidence: Evidence) -> None:
+        super().__init__(look, copies, source)
+        self._evidence = evidence
 
     def weigh(self) -> None:
         copies, layout = self._copies, self._layout
-        if self._is_folder and not copies.recursive and copies.how != "link":
+        if self.is_folder and not copies.recursive and copies.how != "link":
             return
         if copies.target is None or has_hole(copies.target) or self._look.is_wild(copies.target, copies.site):
             self._evidence.has_gaps |= copies.target is not None
-            self._record(_ELSEWHERE + self._source, may_fail=copies.target is None)
+            self.record(_ELSEWHERE + self.source, may_fail=copies.target is None)
             return
         named = self._look.located(copies.target, follows=copies.how not in ("move", "link"))
         may_fail = not layout.is_folder(os.path.dirname(named))
         if copies.how == "archive":  # as if it were a folder, so that its members go when it does
-            self._record(named + self._source, may_fail=may_fail)
+            self.record(named + self.source, may_fail=may_fail)
             return
-        if (target := self._target(named)) == self._source:
+        if (target := self.target(named)) == self.source:
             return
         if is_in_the_way := layout.real(target) is not None:
             self._weigh_target(target)
         if copies.how != "link" and (copies.replaces or not is_in_the_way):
-            self._record(target, may_fail=may_fail)
-
-    def _target(self, named: str) -> str:
-        copies = self._copies
-        if copies.goes_inside is False and (self._is_folder or copies.how == "link"):
-            return named
-        if self._layout.is_folder(named) or (self._is_folder and copies.how in ("sync", "mirror")):
-            return os.path.join(os.path.realpath(named), self._name)
-        return named
-
-    def _record(self, target: str, *, may_fail: bool) -> None:
-        copies, layout = self._copies, self._layout
-        leaves_out = partial(_is_left_out, self._leaves_out, layout.real(self._root) or self._root)
-        step = Saving(copies.site, may_fail, copies.is_certain)
-        layout.copy(self._source, target, step, leaves_out if copies.filters else None)
-        if self._source in layout.written:
-            layout.written.add(target)
-        if copies.how == "move":
-            layout.remove(self._source)
+            self.record(target, may_fail=may_fail)
 
     def _weigh_target(self, target: str) -> None:
         copies, look = self._copies, self._look
-        is_an_edit = self._source in self._layout.written and copies.target in look.read
+        is_an_edit = self.source in self._layout.written and copies.target in look.read
         if is_an_edit:  # `grep -v A .env > new && mv new .env`
             return
         pairs: list[tuple[str | None, str]] = []
         if not self._layout.is_folder(target) or os.path.islink(target):
-            pairs = [(self._source, target)]
-        elif self._is_folder and copies.how not in ("move", "link"):  # these replace only an empty folder
-            pairs = [*self._pairs(self._source, target)]
+            pairs = [(self.source, target)]
+        elif self.is_folder and copies.how not in ("move", "link"):  # these replace only an empty folder
+            pairs = [*self.pairs(self.source, target)]
         extra = [path for source, path in pairs if source is None]
         replaced = [
             (source, path)
@@ -134,26 +159,6 @@ class _Copy:
             look.take(extra, self._evidence, lambda item: False)
         paths = [path for _, path in replaced]
         look.take(paths, self._evidence, lambda item: item.path in refreshed or _is_output(item))
-
-    def _pairs(self, source: str, target: str) -> Iterator[tuple[str | None, str]]:
-        """Each thing in the target with what takes its place, or with None if a mirror deletes it."""
-        copies, theirs = self._copies, dict(self._layout.entries(source))
-        for name, is_folder in dict(self._layout.entries(target)).items():
-            self._look.deadline.check()
-            here, there = os.path.join(source, name), os.path.join(target, name)
-            if worth.is_generated_folder(name):
-                continue
-            if self._leaves_out(here[len(self._root) :].lstrip("/"), is_folder):
-                if copies.deletes_excluded:
-                    yield None, there
-            elif name not in theirs and here not in self._layout.written:
-                if copies.how == "mirror":  # what is left out is spared, even in a folder that goes
-                    yield from self._pairs(here, there) if is_folder and copies.filters else [(None, there)]
-            elif is_folder and theirs.get(name):
-                if name != ".git":
-                    yield from self._pairs(here, there)
-            elif not is_folder or copies.how == "mirror":
-                yield here, there
 
     def _differ(self, source: str, target: str) -> bool:
         one, other = self._layout.real(source), self._layout.real(target)
@@ -171,7 +176,7 @@ class _Copy:
     def _is_refreshed(self, source: str, target: str) -> bool:
         """A sync replaces the older copies that it made itself."""
         one, other = self._layout.real(source), self._layout.real(target)
-        if self._copies.how not in ("sync", "mirror") or not (one and other) or not self._is_folder:
+        if self._copies.how not in ("sync", "mirror") or not (one and other) or not self.is_folder:
             return False
         is_older = os.lstat(other).st_mtime < os.lstat(one).st_mtime - _CLOCK_SLACK
         return is_older and self._look.survey.tree(os.path.dirname(other)) is None

@@ -36,7 +36,7 @@ class Deletions:
             raise Unknown
         if "*" in effect.path and _names_only_output(os.path.basename(effect.path)):
             return
-        if finds := self.search_for(effect):
+        if finds := self.search_for(effect.path, effect.site):
             self._weigh_search(effect, finds, runs, evidence)
             evidence.has_gaps |= effect.fallback is not None
             return
@@ -52,12 +52,12 @@ class Deletions:
         taken = paths if effect.recursive else self._files_among(paths)
         look.take(taken, evidence, lambda item: item.path == named and not _holds_much(item))
 
-    def search_for(self, effect: Deletes) -> Finds | None:
-        """The `find` whose results it deletes. A wildcard of its own can look the same."""
-        if not (finds := self._searches.get(effect.path)):
+    def search_for(self, path: str, site: Site) -> Finds | None:
+        """The `find` whose results the path stands for. A wildcard of its own can look the same."""
+        if not (finds := self._searches.get(path)):
             return None
-        source = self._look.source(effect.site)
-        return finds if "find " in source or "*" not in source else None
+        source = self._look.source(site)
+        return finds if "find " in source or "*" not in source or has_hole(path) else None
 
     def _weigh_search(self, effect: Deletes, finds: Finds, runs: Runs | None, evidence: Evidence) -> None:
         from shellguard.guard.machine.losses.search import found
@@ -75,7 +75,7 @@ class Deletions:
         is_piped = not is_by_find and finds.site != effect.site and "-exec" not in dict(finds.terms)
         evidence.is_certain = finds.is_exact and not (is_piped and self._is_filtered)
         # With no name to go by, a test that cannot be worked out would put every file in doubt.
-        has_a_name = not has_hole(effect.path) and not effect.path.endswith("*")
+        has_a_name = not (has_hole(effect.path) or effect.path.endswith("*")) or not finds.is_exact
         paths = []
         for path, is_sure in found(
             finds, "-delete" if is_by_find else "-print" if is_piped else "-exec", self._look

@@ -1,13 +1,12 @@
 """What a look at the files finds."""
 
-from shellguard.analysis.effects.vocabulary import Effect
+from shellguard.analysis.effects.vocabulary import Effect, Verb
 from shellguard.lazy import Literal, NamedTuple
 
 # Counting further would tell the user nothing more.
 MOST_FILES = 1000
 
 Standing = Literal["changed", "untracked", "ignored", "outside", "history"]
-Verb = Literal["delete", "overwrite", "discard"]
 
 
 class Item(NamedTuple):

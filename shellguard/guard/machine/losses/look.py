@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 
-from shellguard.analysis.effects.paths import EVERYTHING_BELOW
+from shellguard.analysis.effects.paths import EVERYTHING_BELOW, resolve
 from shellguard.analysis.effects.values import has_hole
-from shellguard.analysis.effects.vocabulary import Site
+from shellguard.analysis.effects.vocabulary import Runs, Site
 from shellguard.analysis.place import Place
+from shellguard.analysis.programs.invocation import Invocation
+from shellguard.analysis.programs.spec import resolve as resolve_program
 from shellguard.analysis.text import Dialect
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
@@ -17,6 +20,7 @@ from shellguard.guard.machine.losses.evidence import MOST_FILES, Evidence, Item
 from shellguard.guard.machine.losses.globs import Globbing, expand, has_wildcard
 from shellguard.guard.machine.losses.layout import Layout, Saving
 from shellguard.guard.machine.losses.survey import Survey
+from shellguard.guard.machine.losses.worth import is_generated_folder
 from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -28,6 +32,8 @@ _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
 
 
 class Look:
+    compares_histories = False  # file by file, where one `.git` is copied over another
+
     def __init__(self, text: str, dialect: Dialect, place: Place, survey: Survey, deadline: Deadline) -> None:
         self.place = place
         self.deadline = deadline
@@ -46,6 +52,21 @@ class Look:
         from shellguard.guard.machine.losses.order import Order
 
         return Order(self._text, self._dialect)
+
+    def note(self, runs: Runs) -> None:
+        """Of a command that changes what later paths stand for."""
+        program, words = resolve_program(runs.program)[0], [each.text for each in runs.arguments]
+        if program == "mkdir":
+            for name in Invocation(program, runs.arguments).words:
+                with suppress(Unknown):
+                    self.layout.make_folder(self.located(resolve(name, runs.folder)))
+        elif program in ("shopt", "setopt", "set") and "-u" not in words:
+            options = {word.lower().replace("_", "") for word in words}
+            self.takes_hidden |= bool(options & {"dotglob", "globdots"})
+
+    def passes_over(self, folder: str) -> bool:
+        """Nothing in these is of worth, and the first level of `.git` tells whether it is harmed."""
+        return is_generated_folder(os.path.basename(folder)) or os.path.dirname(folder).endswith("/.git")
 
     def source(self, site: Site) -> str:
         """How a command was written, as nearly as can be told."""

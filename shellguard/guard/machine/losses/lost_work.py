@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from shellguard.analysis.effects.paths import is_pattern
 from shellguard.analysis.effects.values import HOME, has_hole
-from shellguard.analysis.effects.vocabulary import Runs
+from shellguard.analysis.effects.vocabulary import MovesBranch, Runs
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses.clean import cleaned
@@ -14,6 +14,7 @@ from shellguard.guard.machine.losses.evidence import Evidence, Item
 from shellguard.guard.machine.losses.history import weigh_commits
 from shellguard.guard.machine.losses.index import is_object
 from shellguard.guard.machine.losses.journal import GitCommand
+from shellguard.guard.machine.losses.layout import Saving
 from shellguard.guard.machine.losses.look import Look
 from shellguard.wording import count
 
@@ -21,7 +22,7 @@ IN_SUBMODULES = "It goes into submodules too, and their commits were not looked 
 _FALSE = ("false", "no", "off", "0")
 
 
-def weigh_git(look: Look, runs: Runs | None, evidence: Evidence) -> None:
+def weigh_git(look: Look, runs: Runs | None, moved: MovesBranch | None, evidence: Evidence) -> None:
     if runs is None:
         raise Unknown
     command = GitCommand(look, runs)
@@ -30,7 +31,11 @@ def weigh_git(look: Look, runs: Runs | None, evidence: Evidence) -> None:
     if command.folder in look.clones and not os.path.lexists(command.folder):
         return  # the paste has only just cloned it
     try:
-        _SUBCOMMANDS[command.name](_Discard(look, command, evidence))
+        discard = _Discard(look, command, evidence)
+        if moved:
+            discard.move_branch(moved)
+        else:
+            _SUBCOMMANDS[command.name](discard)
     except NoAnswer:
         raise Unknown from None
 
@@ -122,6 +127,16 @@ class _Discard:
             raise Unknown
         revisions = [f"refs/heads/{name}" for name in self._operands]
         weigh_commits(self._look, self._top, revisions, self._operands, self._evidence)
+
+    def move_branch(self, moved: MovesBranch) -> None:
+        head = self._journal.head
+        start = moved.start or head
+        if start is None or (head != "HEAD" and "HEAD" in start):
+            raise Unknown
+        commit = self._commit(start)
+        revisions = [f"refs/heads/{moved.name}", f"^{commit}"]
+        weigh_commits(self._look, self._top, revisions, [moved.name], self._evidence)
+        self._journal.marked.append((Saving(moved.site), commit))
 
     def remove_checkout(self) -> None:
         """`worktree remove` and `submodule deinit`, which leave the history."""

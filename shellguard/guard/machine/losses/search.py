@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from shellguard.analysis.effects.values import HOME, has_hole
 from shellguard.analysis.effects.vocabulary import Finds
 from shellguard.guard.machine.commands import Unknown
+from shellguard.guard.machine.losses.disk import opened, size_of
 from shellguard.guard.machine.losses.globs import fits
 from shellguard.guard.machine.losses.layout import Layout
 from shellguard.guard.machine.losses.look import Look
-from shellguard.guard.machine.losses.worth import is_generated_folder
 
 _PRINTS = ("-print", "-print0", "-printf")
 _ACTIONS = ("-delete", "-exec", *_PRINTS, "-ls", "-fprint", "-fprint0", "-fprintf", "-fls")
@@ -25,6 +25,7 @@ _SECONDS = {"time": 86400, "min": 60}
 _BYTES = {"c": 1, "w": 2, "b": 512, "": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _TYPES = {"f": stat.S_ISREG, "l": stat.S_ISLNK, "p": stat.S_ISFIFO, "s": stat.S_ISSOCK}
 _MOST_REPEATS = 3
+_MOST_SEARCHED = 4 << 20
 _NEVER_FAIL = ("rm", "echo", "ls", "unlink", "shred")
 
 
@@ -39,6 +40,18 @@ class _Entry:
     @property
     def real(self) -> str:
         return self._layout.real(self.path) or self.path
+
+    def contains(self, pattern: str) -> bool | None:
+        size = size_of(self.real)
+        if self.path in self._layout.written or size > _MOST_SEARCHED:
+            return None
+        if not size:
+            return False
+        try:
+            with opened(self.real) as file:
+                return re.search(pattern, file.read(size).decode(errors="replace")) is not None
+        except PermissionError:
+            return None
 
 
 # Its second argument says whether the test is sure to be reached.
@@ -76,11 +89,9 @@ def _found(finds: Finds, start: _Entry, action: str, look: Look) -> Iterator[tup
             test(entry, True)
         if action in entry.actions:
             yield entry.path, entry.actions[action]
-        if entry.is_folder and depth < most and not (may_prune and entry.actions.get("-prune")):
-            # Nothing in these is of worth, and the first level of `.git` tells whether it is harmed.
-            name = os.path.basename(entry.path)
-            if not is_generated_folder(name) and not os.path.dirname(entry.path).endswith("/.git"):
-                waiting.append(_entries_in(entry, layout))
+        is_pruned = may_prune and entry.actions.get("-prune")
+        if entry.is_folder and depth < most and not is_pruned and not look.passes_over(entry.path):
+            waiting.append(_entries_in(entry, layout))
 
 
 def _entries_in(folder: _Entry, layout: Layout) -> Iterator[_Entry]:
@@ -129,6 +140,8 @@ class _Parser:
         name, value = self._waiting.pop()
         if name in (*_ACTIONS, "-prune"):
             return _action(name, value)
+        if name == "-contains":
+            return lambda entry, _: entry.contains(value)
         if name in ("-regex", "-iregex"):
             pattern = _as_regex(value, self._regex_type, ignores_case=name == "-iregex")
             return lambda entry, _: bool(pattern.fullmatch(entry.spelled)) if pattern else None

@@ -2,35 +2,33 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
-from shellguard.analysis.effects.paths import resolve
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import (
-    Change,
-    Changes,
     Copies,
     Deletes,
     Effect,
     Finds,
+    MovesBranch,
     Reads,
     Runs,
     Site,
+    Unpacks,
     Writes,
+    verb_of,
 )
-from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.programs.spec import resolve as resolve_program
+from shellguard.analysis.programs.spec import resolve
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses import worth
 from shellguard.guard.machine.losses.deletions import Deletions
-from shellguard.guard.machine.losses.evidence import Evidence, Verb
+from shellguard.guard.machine.losses.evidence import Evidence
 from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.overwrites import weigh_write
 
 # All that these do to files shows in their effects. After any other, files may not be as they are now.
-_FORESEEN = frozenset(
+FORESEEN = frozenset(
     "[ test true false : echo printf cd pushd popd pwd set unset export local declare typeset readonly shift"
     " command builtin which type dirname basename realpath readlink cat grep rg ls tree uname id whoami env"
     " trap shopt setopt read return exit getopts alias sleep date head tail wc du df stat file diff cmp sort"
@@ -38,19 +36,6 @@ _FORESEEN = frozenset(
     " tee sed truncate chmod chown curl wget zip trash trash-put git".split()
 )
 UNFORESEEN = "An earlier step may change these files first, so a look at them now does not settle it."
-
-
-def verb_of(effect: Effect) -> Verb | None:
-    """None if it can lose nothing here and now."""
-    if effect.site.remote or effect.site.later:
-        return None
-    if isinstance(effect, Deletes):
-        return None if effect.asks else "delete"
-    if isinstance(effect, Changes):
-        return "discard" if effect.kind is Change.LOCAL_WORK else None
-    if isinstance(effect, Writes) and effect.replaces and not effect.path.startswith("/dev/"):
-        return "overwrite"
-    return "overwrite" if isinstance(effect, Copies) else None
 
 
 class Steps:
@@ -110,16 +95,22 @@ class Steps:
         if isinstance(effect, Deletes):
             return partial(self._deletions.weigh, effect, self._runs.get(effect.site))
         if isinstance(effect, Writes):
-            if self._deletions.search_for(emptied := Deletes(effect.site, effect.path, recursive=False)):
+            if self._deletions.search_for(effect.path, effect.site):
+                emptied = Deletes(effect.site, effect.path, recursive=False)
                 return partial(self._deletions.weigh, emptied, None)  # `find -exec truncate`
             return partial(weigh_write, self._look, effect, self._runs.get(effect.site))
         if isinstance(effect, Copies):
             from shellguard.guard.machine.losses.copies import weigh_copy
 
             return partial(weigh_copy, self._look, effect)
+        if isinstance(effect, Unpacks):
+            from shellguard.guard.machine.losses.archives import weigh_unpacking
+
+            return partial(weigh_unpacking, self._look, effect)
         from shellguard.guard.machine.losses.lost_work import weigh_git
 
-        return partial(weigh_git, self._look, self._runs.get(effect.site))
+        moved = effect if isinstance(effect, MovesBranch) else None
+        return partial(weigh_git, self._look, self._runs.get(effect.site), moved)
 
     def _note(self, effect: Effect) -> None:
         if isinstance(effect, Runs):
@@ -133,6 +124,8 @@ class Steps:
             self._has_written = self._has_written or self._may_write_in_a_repository(effect)
             if isinstance(effect, Copies) and effect.how == "move" and has_hole(effect.source or ""):
                 raise Unknown
+            if isinstance(effect, Copies) and not verb_of(effect):  # it can only save files
+                self._weigher(effect)(Evidence((effect,), "overwrite"))
 
     def _note_git(self, runs: Runs) -> None:
         from shellguard.guard.machine.losses.journal import note_git
@@ -150,20 +143,14 @@ class Steps:
         return has_hole(path) or self._look.survey.tree(self._look.located(path)) is not None
 
     def _note_program(self, runs: Runs) -> None:
-        program, words = resolve_program(runs.program)[0], [each.text for each in runs.arguments]
+        program, words = resolve(runs.program)[0], [each.text for each in runs.arguments]
         self._deletions.note_program(program)
+        self._look.note(runs)
         if program == "git":
             self._git = runs
-        elif program == "mkdir":
-            for name in Invocation(program, runs.arguments).words:
-                with suppress(Unknown):
-                    self._look.layout.make_folder(self._look.located(resolve(name, runs.folder)))
-        elif program in ("shopt", "setopt", "set") and "-u" not in words:
-            options = {word.lower().replace("_", "") for word in words}
-            self._look.takes_hidden |= bool(options & {"dotglob", "globdots"})
         elif program == "tar" and words and words[0].lstrip("-").startswith("c"):
             return
-        elif program not in _FORESEEN or (runs.path and not runs.path.startswith(("/bin/", "/usr/"))):
+        elif program not in FORESEEN or (runs.path and not runs.path.startswith(("/bin/", "/usr/"))):
             self._unforeseen.append(runs.site)
 
 
