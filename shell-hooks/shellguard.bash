@@ -71,7 +71,7 @@ __shellguard_load() {
     # These change later, and some hold pasted text. bash never exports an array, even under `set -a`.
     builtin declare -ga __shellguard_{marked,earlier,unchecked,checked,answer,expanding,expanded,unsettled}
     builtin declare -ga __shellguard_{prompted,entries,commands,last_line,on_loan,said,removed,histchars}
-    builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced}
+    builtin declare -ga __shellguard_{private,clobbers,has_prompted,plain_region,traced,end_mark}
     builtin declare -ga __shellguard_{watching,blank,wait,caller,starting,hidden,bursts,typed,visual,edited}
     builtin unset __shellguard_letters
     builtin declare -gA __shellguard_letters __shellguard_names

@@ -11,7 +11,7 @@
     typeset -g __shellguard_patience=10 __shellguard_resident_patience=1
     typeset -g __shellguard_{marked,held,behind,unchecked,checked,answer,expanded,card_flag,histchars}
     typeset -g __shellguard_{all,blind,removed,said,widgets_seen,paste_widget,line,cut,typed,hint_due}
-    typeset -g __shellguard_{aliases,ksh_arrays}
+    typeset -g __shellguard_{aliases,ksh_arrays,end_mark}
     typeset -gi __shellguard_{queued,burst_bytes,burst_text,typed_ahead}
     typeset -gF __shellguard_{haste,most_haste,last_key}
     typeset -gA __shellguard_layers

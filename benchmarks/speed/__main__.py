@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import box, checks, counts, in_place, live, machine, orphans, scaling
+from benchmarks.speed import box, checks, counts, in_place, keeping, live, machine, orphans, scaling
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table
@@ -30,14 +30,16 @@ MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "counts": counts.counts,
     "start-up": live.start_up,
     "card": live.card,
+    "keeping": keeping.keeping,
     "cold": checks.cold,
     "batch": checks.batch,
     "scaling": scaling.scaling,
     "first-output": box.first_output,
+    "project": box.project,
     "watching": box.watching,
 }
 # These come before we leave the network: a server needs loopback, and podman its own namespaces.
-_BOXES = ("first-output", "watching")
+_BOXES = ("first-output", "project", "watching")
 
 
 def main() -> int:

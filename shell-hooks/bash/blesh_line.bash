@@ -18,6 +18,7 @@ __shellguard_blesh_before_drawing() {
                 'shellguard: SHELLGUARD=off counts only when you type it. Pastes are still checked.'
         fi
         __shellguard_blesh_ended=''
+        [[ ! ${__shellguard_end_mark-} ]] || { __shellguard_mark_end && __shellguard_end_mark=''; }
         __shellguard_blesh_forget_pace
         __shellguard_restore_clobbering
     fi
@@ -176,6 +177,7 @@ __shellguard_blesh_passes() {
 __shellguard_blesh_card() {
     local text=$__shellguard_earlier$_ble_edit_str
     choice=`__shellguard_card "$text" ${__shellguard_blesh_always:+--always}` || :
+    __shellguard_take_end_mark
     case $choice in
         run | edit | reject | fix$'\n'*$'\nend' | run-instead$'\n'*$'\nend') ;;
         *) choice='' && __shellguard_could_not_check "$_ble_edit_str" ;;

@@ -60,6 +60,7 @@ __shellguard_may_run() {
         fi
     fi
     choice=`__shellguard_card "$text" "$@"` || :
+    __shellguard_take_end_mark
     if [[ $choice == *$'\n'*$'\nend' ]]; then
         local line=${choice#*$'\n'}
         READLINE_LINE='' READLINE_POINT=0 choice=${choice%%$'\n'*}
@@ -83,7 +84,13 @@ __shellguard_card() {
     builtin set +x
     local -a __shellguard_definitions
     __shellguard_define "$1" 2>/dev/null
-    __shellguard_ask card "$1" --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
+    __shellguard_ask card "$1" --end-mark --settled "`__shellguard_bytes_read`" "${@:2}" 2>/dev/tty
+}
+
+# From the start of `choice`.
+__shellguard_take_end_mark() {
+    [[ $choice == 'ends /'*$'\n'* ]] || return 0
+    __shellguard_end_mark=${choice%%$'\n'*} choice=${choice#*$'\n'}
 }
 
 __shellguard_bytes_read() {

@@ -68,18 +68,28 @@ __shellguard_on_prompt() {
     local line=$((BASH_LINENO[-1] - ${#ahead} + 1))
     # An old bash also comes here between the lines of one paste.
     if [[ ! $__shellguard_earlier ]] || ((line > __shellguard_last_line || __shellguard_version >= 502)); then
+        [[ ! ${__shellguard_end_mark-} ]] || __shellguard_mark_end
         __shellguard_start_line "$line"
         __shellguard_keep_paste_key
         # A whole line that is already waiting may be a paste that came without its markers.
         if [[ -t 0 ]] && builtin read -t 0 && __shellguard_is_on; then __shellguard_mark_burst; fi
+    elif [[ ${__shellguard_end_mark-} ]] && ((status > 128)); then # Ctrl-C drops the rest. If not, we mark again
+        __shellguard_mark_end
     fi
     return "$status"
+}
+
+# Tells an undo that the paste has ended: what changes after this is newer work.
+__shellguard_mark_end() {
+    local __shellguard_file
+    builtin printf -v __shellguard_file %b "${__shellguard_end_mark#ends }"
+    builtin true 2>/dev/null >|"$__shellguard_file" || :
 }
 
 # $1 is the number that bash gives the line, and `count` is set.
 __shellguard_start_line() {
     __shellguard_commands=$count __shellguard_last_line=$1 __shellguard_entries=${HISTCMD:-0}
-    __shellguard_starting=''
+    __shellguard_starting='' __shellguard_end_mark=''
     if [[ $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
         builtin unset SHELLGUARD
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'

@@ -7,7 +7,11 @@ function __shellguard_open_card
 end
 
 function __shellguard_card -a text
-    set -l choice (__shellguard_ask card $text $argv[2..])
+    set -l choice (__shellguard_ask card $text --end-mark $argv[2..])
+    if string match --quiet 'ends /*' -- "$choice[1]"
+        set -g __shellguard_end_mark (string sub --start 6 -- $choice[1])
+        set -e choice[1]
+    end
     if contains -- "$choice[1]" run run-instead reject; and test $text = "$__shellguard_unsettled"
         set -e __shellguard_unsettled
     end

@@ -15,6 +15,7 @@ function __shellguard_on_prompt --on-event fish_prompt
         end
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
     end
+    set -q __shellguard_end_mark; and __shellguard_mark_end
     set -e __shellguard_command_running
     __shellguard_end_hold
     set -g __shellguard_checked ''
@@ -31,6 +32,14 @@ function __shellguard_on_prompt --on-event fish_prompt
         __shellguard_give_keys_back
         __shellguard_guard_keys
     end
+end
+
+# Tells an undo that the paste has ended: what changes after this is newer work.
+function __shellguard_mark_end
+    set -l file "$(builtin printf %b $__shellguard_end_mark)"
+    set -e __shellguard_end_mark
+    # Nothing silences a redirection that fails.
+    test -w "$(string replace --regex '/[^/]*$' '' -- $file)"; and builtin true >$file
 end
 
 function __shellguard_guard_keys

@@ -7,7 +7,10 @@ __shellguard_open_card() {
     local text=$PREBUFFER$BUFFER choice
     {
         __shellguard_make_way
-        choice=$(__shellguard_ask card "$text" $__shellguard_card_flag)
+        choice=$(__shellguard_ask card "$text" --end-mark $__shellguard_card_flag)
+        if [[ $choice == 'ends /'*$'\n'* ]]; then
+            __shellguard_end_mark=${${choice%%$'\n'*}#ends } choice=${choice#*$'\n'}
+        fi
         if [[ $choice == (fix|run-instead)$'\n'*$'\nend' ]]; then
             text=${${choice#*$'\n'}%$'\nend'} choice=${choice%%$'\n'*}
             if [[ $choice == run-instead && $text == $PREBUFFER* ]]; then # what zsh has read must stay

@@ -56,6 +56,7 @@ __shellguard_on_prompt() {
     __shellguard_aliases=$1 __shellguard_ksh_arrays=$2 # the user's, which `emulate` hides
     [[ -z $__shellguard_histchars ]] || histchars=$__shellguard_histchars __shellguard_histchars=
     __shellguard_checked= __shellguard_card_flag=
+    [[ -z $__shellguard_end_mark ]] || __shellguard_mark_end
     if [[ -n $__shellguard_marked && ${SHELLGUARD-} == off ]]; then
         unset SHELLGUARD
         __shellguard_say 'SHELLGUARD=off counts only when you type it. Pastes are still checked.'
@@ -68,6 +69,12 @@ __shellguard_on_prompt() {
     fi
     [[ ! -o zle || -z $widgets[.bracketed-paste] ]] || __shellguard_keep_paste_key # since 5.1
     __shellguard_attach
+}
+
+# Tells an undo that the paste has ended: what changes after this is newer work.
+__shellguard_mark_end() {
+    { builtin true >|${(g::)__shellguard_end_mark} } 2>/dev/null || :
+    __shellguard_end_mark=
 }
 
 # Run by sched, which comes after every precmd function, and which an rc file does not reset.

@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cursor", type=int, default=0, help="where the overflow goes, in characters")
     parser.add_argument("--hand-back-key", action="store_true", help="the hook knows become-and-key")
     parser.add_argument("--always", action="store_true", help="open the card even if nothing stops the text")
+    parser.add_argument("--end-mark", action="store_true", help="the hook can mark the end of a run")
     parser.add_argument("--can-replace", action="store_true", help="ignored; open shells still pass it")
     parser.add_argument("--settled", type=int, default=0, help="bytes at the start that a fix cannot change")
 

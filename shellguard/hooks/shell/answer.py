@@ -11,6 +11,9 @@ installation can exit with any of them, and no answer must never read as a yes.
             fix                           then the new line, then a line that says `end`
             run-instead                   likewise, and that line is to run
 
+With --end-mark, a line `ends PATH` comes before `run` or `run-instead` if a copy was kept for an undo. The
+hook creates that file at its next prompt. The path has \\xHH for each unusual byte.
+
 With --names, what the text's names stand for comes before it, as names.py describes. A hook without that flag
 also keeps a `pass` until Enter, so what is on disk now may not lower its verdict.
 
@@ -70,12 +73,13 @@ def card(args: "Namespace") -> str:
         with Keyboard.borrowed() as keyboard:
             from shellguard.ui.card.review import review
 
-            choice, line, _ = review(guard, verdict, keyboard, settled=settled, may_skip=not args.always)
+            decision = review(guard, verdict, keyboard, settled=settled, may_skip=not args.always)
     except Signalled:
         return "edit"  # keeps the line, and keeps it guarded
-    if line is None:
-        return choice
-    return f"{'run-instead' if choice == 'run' else 'fix'}\n{line}\nend"
+    start = f"ends {_escaped(decision.kept.end_mark)}\n" if decision.kept and args.end_mark else ""
+    if decision.line is None:
+        return start + decision.choice
+    return f"{start}{'run-instead' if decision.choice == 'run' else 'fix'}\n{decision.line}\nend"
 
 
 def read(_: "Namespace") -> str:
@@ -145,6 +149,11 @@ def _overflow(args: "Namespace") -> str | None:
         before += "\n" if entered else ""
         ending = "-and-key\n" + "".join(f"\\x{byte:02x}" for byte in key.encode())
     return f"become{ending}\n{len(before)}\n{before}{after}\nend"
+
+
+def _escaped(path: str) -> str:
+    plain = b"/._-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+    return "".join(chr(byte) if byte in plain else f"\\x{byte:02x}" for byte in os.fsencode(path))
 
 
 def _read_input() -> str:

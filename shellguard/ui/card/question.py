@@ -35,6 +35,7 @@ class Offer(NamedTuple):
     meaning: str  # for a choice that runs the text: what it protects and what it exposes
     takes_word: bool = False
     subject: str = ""  # tells offers of the same choice apart
+    note: str = ""  # on rows of its own, below the meaning
 
     @property
     def is_minor(self) -> bool:
@@ -89,13 +90,14 @@ def what_to_do(
     on_project: Offer | None = None,
     minor: Sequence[Offer] = (),
     pinning: Pinning = "none",
+    undo: str = "",
 ) -> Question:
-    """`on_project` comes before `send`, unless it is a minor offer."""
+    """`on_project` comes before `send`, unless it is a minor offer. `undo` is what `r` promises."""
     if on_project and on_project.is_minor:
         minor, on_project = [on_project, *minor], None
     what = _WHAT_RUNS.get(pinning, "as pasted, " if verdict.repair else "")
     exposed = f"{what}with your files, keys and network"
-    run = Offer("run", "r", "run here", exposed, takes_word=verdict.level >= Level.DANGER)
+    run = Offer("run", "r", "run here", exposed, takes_word=verdict.level >= Level.DANGER, note=undo)
     if verdict.remote_only:
         run = _REFUSED
     elif can_fix and verdict.level < Level.CAUTION:
@@ -121,6 +123,12 @@ def what_of_secrets(*, can_redact: bool = True) -> Question:
     redacted = Offer("send", "s", "send redacted", "the marked text stays here; the run may go differently")
     whole = Offer("send-secrets", "w", "send whole", "the runner's owner can read and use the marked text")
     return Question((*[redacted] * can_redact, whole, _SEND_NOTHING), _SEND_NOTHING)
+
+
+def what_without_a_copy() -> Question:
+    run = Offer("run", "y", "run anyway", "what has no copy will be lost for good")
+    back = Offer("back", "b", "back", "run nothing")
+    return Question((run, back), back)
 
 
 def what_of_the_project(exposed: str) -> Question:
@@ -157,6 +165,9 @@ def menu(
             lines += hanging([("class:strong", lead), (style, padded)], offer.meaning, columns)
         else:
             lines += hanging([("class:strong", lead)], f"{offer.label}: {offer.meaning}", columns, style)
+        indent = " " * (len(lead) + (label_width + 2) * side_by_side)
+        for row in filter(None, offer.note.split("\n")):
+            lines += hanging([("", indent)], row, columns)
     return lines + minor
 
 
@@ -166,5 +177,6 @@ def key_menu(offers: Sequence[Offer], highlighted: Offer | None, columns: int) -
 
 
 def request_for_word(offer: Offer, way_back: str, columns: int) -> list[Line]:
-    request = f'Type "{CONFIRMATION_WORD}" and press Enter to run it here, {offer.meaning}. {way_back}'
+    meaning = f"{offer.meaning} ({offer.note})".replace("\n", " ") if offer.note else offer.meaning
+    request = f'Type "{CONFIRMATION_WORD}" and press Enter to run it here, {meaning}. {way_back}'
     return paragraph(request, columns)

@@ -17,6 +17,7 @@ from shellguard.guard.scripts.remembered import in_words
 from shellguard.guard.subject import Subject
 from shellguard.supervisor.protocol import Job
 from shellguard.ui.card.ask import ask, leave_line, tell
+from shellguard.ui.card.keeping import Keeper, WentBack
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import REMEMBER, Answer, Choice, Offer, Pinning, Question, what_to_do
 from shellguard.ui.card.runners import Runners, project_offer, send_offer
@@ -26,6 +27,7 @@ from shellguard.wording import listed
 
 if TYPE_CHECKING:
     from shellguard.guard.scripts.pinned import Fetch
+    from shellguard.guard.undo.records import Record
     from shellguard.ui.card.trials import Trials
 
 
@@ -33,6 +35,7 @@ class Decision(NamedTuple):
     choice: Choice  # one of fix, run, edit and reject
     line: str | None = None  # what takes the line's place first, if anything does
     has_applied: bool = False  # a trial's changes, so that the line is cleared as done
+    kept: "Record | None" = None  # the copy that was made for a run
 
 
 class Rehearsal(NamedTuple):
@@ -101,12 +104,17 @@ class _Review:
             remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
         )
         self._project = _project_of(subject) if not rehearsal or rehearsal.has_a_project else None
+        self._keeper = Keeper(keyboard) if not rehearsal or rehearsal.has_a_project else None
         self._trials: Trials | None = None
         self._choices: list[Choice] = []
         self._has_told = False  # something above the card, which must stay in sight
         self._way_of_running = "run"  # for the log
 
     def screen(self) -> tuple[CardView, Question]:
+        screen = self._screen()
+        return self._screen() if self._keeper and self._keeper.finish_behind(*screen) else screen
+
+    def _screen(self) -> tuple[CardView, Question]:
         subject = self._as_known()
         offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
         pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
@@ -126,6 +134,7 @@ class _Review:
             on_project=self._project_offer(),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
             pinning="pinned" if subject.pinned else pinning,
+            undo=self._keeper.promise(subject) if self._keeper and not subject.verdict.remote_only else "",
         )
 
     def act_on(self, answer: Answer) -> Decision | None:
@@ -225,7 +234,7 @@ class _Review:
 
     def _project_offer(self) -> Offer | None:
         if not isinstance(self._project, ProjectFolder):
-            return self._project and Offer("try-project", "p", "try on the project", "")
+            return Offer("try-project", "p", "try on the project", "") if self._project else None
         is_needed = needs_the_folder(self._subject.as_pasted, self._project.top)
         return project_offer(self._runners.chosen, is_needed=is_needed)
 
@@ -259,16 +268,28 @@ class _Review:
         self._has_told |= was_sent
         return was_sent
 
-    def _run(self) -> Decision | None:
-        if self._subject.pinned is None:
-            return Decision("run")
+    def _run(self, once_kept: Callable[[], None] = lambda: None) -> Decision | None:
+        """What `once_kept` remembers would run with no card next time, so it waits for the copy."""
+        pinned, keeper = self._subject.pinned, self._keeper
         try:
-            if not self._rehearsal:
-                self._subject.pinned.approve()
-        except ShellGuardError as error:  # and the download never stands in for the copy
-            self._tell_failure(error)
+            if keeper:
+                keeper.keep(self._subject)
+            once_kept()
+            if pinned and not self._rehearsal:
+                pinned.approve()
+        except WentBack as reason:
+            if reason.args:
+                tell(f"{reason}\n")
+                self._has_told = True
             return None
-        return Decision("run", self._subject.line.removeprefix(self._subject.settled))
+        except ShellGuardError as error:  # and the download never stands in for the copy
+            if keeper:
+                keeper.discard()
+            tell(f"nothing was run: {error}\n")
+            self._has_told = True
+            return None
+        line = self._subject.line.removeprefix(self._subject.settled) if pinned else None
+        return Decision("run", line, kept=keeper.confirm() if keeper else None)
 
     def _remember(self) -> Decision | None:
         from shellguard.ui.card.remember import how_long, remember
@@ -284,15 +305,6 @@ class _Review:
         answer = ask(*how_long(self._subject), self._keyboard)
         if answer.choice == "back":
             return None
-        try:
-            leave_line(remember(self._subject, answer.subject))
-        except ShellGuardError as error:
-            self._tell_failure(error)
-            return None
-        decision = self._run()
+        decision = self._run(lambda: leave_line(remember(self._subject, answer.subject)))
         self._way_of_running = "run-and-remember" if decision else "run"
         return decision
-
-    def _tell_failure(self, error: ShellGuardError) -> None:
-        tell(f"nothing was run: {error}\n")
-        self._has_told = True

@@ -15,7 +15,7 @@ from shellguard.supervisor.protocol import Policy
 from shellguard.ui.card.layout import CardView
 from shellguard.ui.card.question import REMEMBER, what_to_do
 from shellguard.ui.card.review import inspect_offer
-from shellguard.ui.card.runners import send_offer
+from shellguard.ui.card.runners import project_offer, send_offer
 from tests.ui.card.cards import INSTALL, shown_question
 
 FILE = Path(__file__).parents[3] / "docs/card.svg"
@@ -38,8 +38,10 @@ COLOURS = {
 def picture():
     subject = Subject.of(Guard.for_documents(), check(INSTALL))
     verdict, inspect = subject.verdict, inspect_offer(subject)
+    runner = LocalRunner(Policy())
+    on_project = project_offer(runner, is_needed=False)
     question = what_to_do(
-        verdict, send_offer(LocalRunner(Policy())), can_fix=False, inspect=inspect, minor=[REMEMBER]
+        verdict, send_offer(runner), can_fix=False, inspect=inspect, on_project=on_project, minor=[REMEMBER]
     )
     with shown_question(CardView(INSTALL, "bash", verdict), question, columns=COLUMNS) as card:
         rows = card.cells

@@ -19,14 +19,18 @@ from shellguard.box.runner import RunnerError
 from shellguard.guard.assess import Guard
 from shellguard.guard.scripts.pinned import Pinned, Script, read_script
 from shellguard.guard.scripts.store import Approval, Store, digest
+from shellguard.guard.settings import UndoSettings
 from shellguard.guard.subject import Subject
 from shellguard.guard.team.in_force import Policies
+from shellguard.guard.undo.plan import Gap, Plan, Why
 from shellguard.ui.card.explain import ExplanationView
 from shellguard.ui.card.inspect import ChangesView, SourceView, what_to_read
+from shellguard.ui.card.keeping import in_words
 from shellguard.ui.card.layout import CardView, Prompt
 from shellguard.ui.card.question import (
     EXPAND_REPORT,
     ONLY_BACK,
+    REMEMBER,
     SAVE_REPORT,
     SHOW_OUTPUT,
     key_menu,
@@ -34,7 +38,7 @@ from shellguard.ui.card.question import (
 )
 from shellguard.ui.card.remember import how_long
 from shellguard.ui.card.review import inspect_offer
-from shellguard.ui.card.runners import RUNNER_PROMPT, which_runner
+from shellguard.ui.card.runners import RUNNER_PROMPT, project_offer, which_runner
 from shellguard.ui.card.trials import network_question, observed
 from shellguard.ui.terminal.prose import plain
 from tests.guard.scripts.support import plan_of
@@ -78,7 +82,10 @@ def subject_of(text):
 
 def first_card(text):
     subject = subject_of(text)
-    question = what_to_do(subject.verdict, SEND, can_fix=False, inspect=inspect_offer(subject))
+    on_project = project_offer(TEAM, is_needed=False)
+    question = what_to_do(
+        subject.verdict, SEND, can_fix=False, inspect=inspect_offer(subject), on_project=on_project
+    )
     return CardView(text, "bash", subject.verdict), question
 
 
@@ -123,6 +130,19 @@ def under(text, **policy):
     return CardView(text, "bash", verdict), what_to_do(verdict, SEND, can_fix=False)
 
 
+def in_a_project(text, *gaps):
+    verdict, plan = check(text), Plan(tuple("abcdefg"), of_git=("2 stashes",) * bool(gaps), gaps=gaps)
+    question = what_to_do(
+        verdict,
+        SEND,
+        can_fix=False,
+        on_project=project_offer(TEAM, is_needed=True),
+        minor=[REMEMBER],
+        undo=in_words(plan, UndoSettings()),
+    )
+    return CardView(text, "bash", verdict), question
+
+
 def of_a_team():
     [finding] = check(INSTALL).findings
     raised = finding._replace(policy="/srv/app/.shellguard.toml", link="https://wiki.example.com/shell")
@@ -136,6 +156,12 @@ SCREENS = {
     "held": lambda: under("git status", held=True),
     "remote-only": lambda: under(INSTALL, held=True, remote_only=True),
     "team": of_a_team,
+    "undo": lambda: in_a_project("git clean -fdx"),
+    "undo-in-part": lambda: in_a_project(
+        "git stash clear; sudo git clean -fdx; dropdb shop",
+        Gap(Why.NO_ACCESS, "files that you may not read or write back, such as data/base"),
+        Gap(Why.NO_FILE, "changes to a database server"),
+    ),
     "inspect": lambda: first_card(INSTALL),
     "inspect-not-possible": lambda: first_card("curl -d a=b https://get.example.com/i.sh | sh"),
     "script": reader,

@@ -120,11 +120,16 @@ def test_a_box_takes_a_hash_for_a_comment_so_that_is_another_reading(walks, card
 
 
 def test_so_are_a_fetched_script_and_the_lines_that_run_its_copy(walks, card):
+    """But for the line that runs here: the plan for an undo reads it in place, for the card and at `r`."""
+
+    def walked_again():
+        return [number for text, number in walks.items() if number > 1 and "/pins/" not in text]
+
     assert "run-instead" in card(INSTALL, "siq?qssssa1")
-    assert {INSTALL, SCRIPT} < walks.keys() and set(walks.values()) == {1}
+    assert {INSTALL, SCRIPT} < walks.keys() and not walked_again() and max(walks.values()) == 3
     walks.clear()
     assert "run-instead" in card(INSTALL, "")
-    assert {INSTALL, SCRIPT} < walks.keys() and set(walks.values()) == {1}
+    assert {INSTALL, SCRIPT} < walks.keys() and not walked_again() and max(walks.values()) == 2
 
 
 @pytest.mark.parametrize("command", ["check", "explain"])

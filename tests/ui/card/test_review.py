@@ -98,7 +98,7 @@ def logged(monkeypatch):
 @pytest.mark.parametrize(("key", "seconds"), [("1", 3600), ("2", 86400), ("3", 604800), ("4", 2592000)])
 def test_a_command_is_remembered_for_the_time_that_was_chosen(user, key, seconds):
     before = int(time.time())
-    assert user.paste(DELETE, f"a{key}") == ("run", None)
+    assert user.paste(DELETE, f"a{key}")[:2] == ("run", None)
     assert before <= trust.remembered_command(DELETE, "bash").until - seconds <= time.time()
     assert not assess(DELETE, "bash").stop
 
@@ -215,7 +215,7 @@ def test_what_could_mean_something_else_next_time_is_not_remembered(user, text):
 
 def test_if_it_cannot_be_remembered_nothing_runs(user, home, capsys):
     (home / ".local").touch()
-    assert user.paste(DELETE, "a1e").choice == "edit"
+    assert user.paste(DELETE, "a1ye").choice == "edit"
     assert "nothing was run" in capsys.readouterr().err
 
 
@@ -282,7 +282,7 @@ def remembered(user):
 
 @pytest.mark.parametrize("text", [INSTALL, f"{INSTALL}\n", f"wget -qO- {URL} | sh -s -- -y"])
 def test_the_same_script_is_fetched_once_and_its_copy_runs_unasked(user, remembered, text, logged):
-    choice, line = user.paste(text)
+    choice, line, *_ = user.paste(text)
     assert (choice, line.strip(), user.fetches) == ("run", remembered.line, 1)
     assert line.startswith("command cat ") and logged[0][3] == "run-remembered"
 
@@ -364,7 +364,7 @@ def test_inspecting_does_not_lower_what_a_policy_has_raised(user, policy):
 
 
 def test_the_fix_outlasts_inspecting_and_is_of_the_paste(user):
-    assert user.paste(f"{INSTALL} \u2014force", "iqf") == ("fix", f"{INSTALL} --force")
+    assert user.paste(f"{INSTALL} \u2014force", "iqf")[:2] == ("fix", f"{INSTALL} --force")
 
 
 def test_paranoid_leaves_no_way_to_run_a_download_on_this_machine(
@@ -373,7 +373,7 @@ def test_paranoid_leaves_no_way_to_run_a_download_on_this_machine(
     configure(home, f'{PARANOID}\n[runners.near]\nurl = "http://127.0.0.1:1"')
     monkeypatch.setattr(trials.Trials, "_run", lambda *_, **__: pytest.fail("it went to a box"))
     assert user.paste(INSTALL, "rsiqrse").choice == "edit"
-    assert set("".join(user.offered)) == set("isren?q")
+    assert set("".join(user.offered)) == set("ispren?q")
     assert "shellguard runners add NAME" in user.screens[0] and user.fetches == 1
 
 
@@ -388,7 +388,7 @@ def test_paranoid_passes_over_a_default_runner_on_this_machine(user, home, monke
 
 def test_under_paranoid_a_fix_is_held_like_the_paste(user, home):
     configure(home, PARANOID)
-    choice, line = user.paste(f"{INSTALL} \u2014force", "iqf")
+    choice, line, *_ = user.paste(f"{INSTALL} \u2014force", "iqf")
     assert choice == "fix" and assess(line, "bash").remote_only
 
 
