@@ -76,7 +76,7 @@ def copy_up(base: int, upper: int, baseline: Baseline, rebuildable: tuple[str, .
         chosen, room = _choose(base, rebuildable, text)
     except OSError:  # it is changing under us
         chosen, room = [], 0
-    stuck, folders = set(), [Found("", os.fstat(base), is_closed=False)]
+    stuck, folders = set[str](), [Found("", os.fstat(base), is_closed=False)]
     for found in chosen:
         size = found.status.st_size if stat.S_ISREG(found.status.st_mode) else 0
         if size <= room and not found.is_closed and _copy(base, upper, found, baseline):
@@ -101,7 +101,7 @@ def _choose(base: int, rebuildable: tuple[str, ...], text: str) -> tuple[list[Fo
         found += islice(entries, most + 1 - len(found))
     if len(found) > most:
         return [], 0
-    chosen = []
+    chosen: list[Found] = []
     for each in found:
         inside = None
         if each.is_closed and "/" in each.path and most > len(found):

@@ -69,7 +69,7 @@ def _members(pieces: Iterator[bytes]) -> Iterator[tuple[tarfile.TarInfo, Iterato
         if not stream.peek(1):
             return
         with tarfile.open(fileobj=stream, mode="r|", encoding="utf-8") as archive:
-            while member := archive.next():
+            for member in archive:
                 stream.allowed = member.size + _HEADER_BYTES
                 yield member, _content(archive, member)
                 stream.allowed = _HEADER_BYTES
