@@ -12,8 +12,9 @@ from shellguard.lazy import regex
 # Part of every word that deletes/ looks for, which spares most commands its import.
 _CLUE = regex(
     r"(?<![a-z])(?:rm|del)|delet|[^o]del\b|rm\b|remove|destroy|purge|drop|erase|wipe|nuke|terminate|truncate|"
-    r"expunge|obliterate|annihilate|teardown|decommission|deprovision|undeploy|unpublish|prune|expire|forget|flush|"
-    r"clea[nr]|empty|reset|revoke|[ne]register|really-mean|i-know-what|data-loss|i-am-sure|i-understand"
+    r"expunge|obliterate|annihilate|teardown|decommission|deprovision|undeploy|unpublish|yank|prune|expire|"
+    r"forget|flush|clea[nr]|empty|reset|revoke|[ne]register|really-mean|i-know-what|data-loss|i-am-sure|"
+    r"i-understand"
 )
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from shellguard.analysis.analyser import analyse
 from shellguard.analysis.effects.values import has_hole
-from shellguard.analysis.effects.vocabulary import Deletes, Effect, Runs, Writes, verb_of
+from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Runs, Writes, verb_of
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import Tag, gravest_first, has_tag
@@ -116,7 +116,7 @@ def has_a_target(effects: Iterable[Effect]) -> bool:
 def _with_the_texts_own(
     findings: tuple[Finding, ...], here: Analysis, alone: Analysis, policies: Policies, *, may_lower: bool
 ) -> tuple[Finding, ...]:
-    """An alias or a variable can add to what the text shows. It takes away only a guess about files."""
+    """An alias or a variable can add to what the text shows. It takes away only a guess."""
 
     unknown = [
         each.site.span
@@ -138,7 +138,23 @@ def _with_the_texts_own(
             and not any(_overlaps(span, own) for span in unknown)
         )
 
+    def is_explained(own: Finding) -> bool:
+        """`d rm web` was judged by its words, and `d` turns out to be `docker`, whose spec knows better."""
+        if own.policy or own.rule in policies.locked or not own.effects:
+            return False
+        known = {
+            each.site.span
+            for each in here.all_effects
+            if isinstance(each, Runs) and each.site.inside and each.site.inside.kind != "file"
+            if spec_of(resolve(each.program)[0]).has_subcommands
+        }
+        return all(
+            isinstance(each, Changes) and each.is_guess and each.site.span in known for each in own.effects
+        )
+
     def is_settled(own: Finding) -> bool:
+        if is_explained(own):
+            return True
         is_a_guess = own.level < Level.DANGER and has_tag(own, Tag.LOSES_FILES) and not own.policy
         if is_a_guess and (own.level < Level.CAUTION or is_outdone(own) or is_refuted(own)):
             return True

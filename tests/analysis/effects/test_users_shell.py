@@ -129,6 +129,13 @@ def test_an_alias_takes_nothing_away_but_a_guess_about_files(alias):
     assert judged("rm -rf ~", aliases={"rm": alias}).level is Level.DANGER
 
 
+def test_a_guess_from_the_words_yields_to_the_program_behind_an_alias():
+    assert judged("d rm web").stop
+    assert not judged("d rm web", aliases={"d": "docker"}).stop
+    assert judged("d volume rm data", aliases={"d": "docker"}).stop
+    assert judged("d users delete ada", aliases={"d": "python3 admin.py"}).stop
+
+
 def test_a_program_that_we_do_not_know_acts_like_the_one_that_it_replaces():
     write({"src/only-copy.py": "x = 1\n"})
     assert judged("rm -rf src", aliases={"rm": "careful-rm"}).stop

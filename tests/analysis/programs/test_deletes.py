@@ -3,8 +3,9 @@
 import pytest
 
 from shellguard.analysis.analyser import check
-from shellguard.analysis.effects.vocabulary import Changes
+from shellguard.analysis.effects.vocabulary import Changes, Effect
 from shellguard.analysis.programs.deletes.words import VERBS
+from shellguard.analysis.programs.impact import operations_in
 from shellguard.analysis.programs.run import mentions_deleting
 from shellguard.analysis.verdict import Level
 from tests.support.analysis import commands, effects
@@ -86,6 +87,13 @@ def cases(text):
     cf delete-service orders
     acme dns record-set delete www
     acme post delete 12
+    acme read-replica delete eu
+    gh ssh-key delete 7
+    acme delete -f shop.yaml
+    acme --config acme.yml --delete --id 7
+    acme factory-reset
+    acme preview destroy
+    acme context remove-secret ci TOKEN
     acme volume delete default data
     python3 -m acme projects delete shop
     java -jar acme-cli.jar -s https://ci.example.com delete-job shop
@@ -116,6 +124,7 @@ def test_a_delete_in_a_service_is_a_caution(text):
     acme uninstall --purge left-pad
     acme clean
     acme prune
+    acme purge
     acme reset
     acme dns flush
     acme auth revoke
@@ -163,6 +172,7 @@ def test_tidying_up_is_no_stop(text):
     acme list --state deleted
     acme events --type delete shop
     acme watch --on-error delete
+    acme --compress drop_console app
     acme get-delete-policy shop
     acme set-delete-protection shop
     acme cancel-delete shop
@@ -173,6 +183,8 @@ def test_tidying_up_is_no_stop(text):
     acme "delete the old users"
     acme -m "destroy all"
     acme exec web -- rm notes
+    acme ssh web rm notes
+    acme create-user delete-me
     acme -P INPUT DROP
     acme api /users/7
     acme model delta dropbox
@@ -283,3 +295,9 @@ def test_the_quick_look_lets_every_verb_through(verb):
 )
 def test_a_tools_image_starts_that_tool(text, program):
     assert commands(text)[-1][0] == program
+
+
+def test_a_guess_changes_its_programs_target():
+    (operation,) = operations_in(effects("vault namespace delete shop", Effect))
+    assert [each.is_guess for each in operation.effects if isinstance(each, Changes)] == [True]
+    assert operation.is_change

@@ -25,7 +25,7 @@ from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.spec import spec_of
 from shellguard.lazy import NamedTuple, regex
 
-_MOST_WORDS = 64
+_MOST_WORDS, _LONGEST_WORD = 64, 500
 _DEEPEST_VERB = 6  # further on, such a word is a name or part of a message
 _SUBCOMMAND = regex(r"[A-Za-z][A-Za-z0-9]*(?:[-_:.][A-Za-z0-9]+)*")
 _FILE = regex(r"[^:@]*\.(?!(?:com|org|net|io|dev|app|co|cloud|local|internal)$)[A-Za-z]\w{0,4}")
@@ -47,6 +47,7 @@ _NAME_A_SERVICE = (
 _RETENTION = ("keep", "older-than", "retention", "retain")
 # A tool asks for these when what follows cannot be undone.
 _CONFIRMATIONS = ("really-mean", "i-know-what", "data-loss", "i-am-sure", "i-understand")
+_START_NO_NOUN = frozenset("get list show describe create new make generate set install".split())
 # As in `clean --expunge` and `remove --purge`, which are judged as they would be without.
 _HAVE_THEIR_OWN_OPTIONS = {"clean", *REMOVES, *VERBS_OR_NOUNS}
 # The word after one of these is not its value.
@@ -89,7 +90,7 @@ def _words(options: Invocation) -> Iterator[_Word]:
     count = len(options.operands) - len(options.after_dashes or ())
     for at, operand in enumerate(options.operands[: min(count, _MOST_WORDS)]):
         option = previous.get(id(operand), "") if at in options.doubtful else ""
-        yield _Word(operand.text, "" if _FLAGS.fullmatch(option) else option)
+        yield _Word(operand.text[:_LONGEST_WORD], "" if _FLAGS.fullmatch(option) else option)
 
 
 def _only_looks(call: Call, words: Sequence[_Word]) -> bool:
@@ -190,8 +191,10 @@ class _CommandLine:
             return True
         if deletion.verb in TIDIES:
             return not nouns and self._tidies_a_store(deletion.verb)
-        if not is_bare and ":" not in word and "." not in word:  # `drop-shadow`, `remove-background`
-            return deletion.verb in DELETES - {"drop", "del"} or self._is_for_a_service(after)
+        if not is_bare and ":" not in word and "." not in word:  # `remove-background`
+            return deletion.verb in DELETES or self._is_for_a_service(after)
+        if deletion.verb == "purge" and not (nouns or after or self._flags):  # its own cache, as a rule
+            return self._is_for_a_service([])
         if deletion.verb in DELETES:
             return bool(nouns) or not self._is_about_files(after)
         return self._removes_something(deletion.verb, bool(nouns), after)
@@ -214,7 +217,7 @@ class _CommandLine:
             return Deletion(deletion.verb, nouns).is_of_value or self._tidies_a_store(deletion.verb)
         if deletion.verb in ("drop", "truncate", "terminate", *REMOVES):  # `--drop 0.1`, `--rm`
             return deletion.verb != "rm" and self._is_for_a_service(texts)
-        return not self._is_about_files(texts)
+        return not self._is_about_files([word.text for word in self._words if _is_operand(word)])
 
     def _tidies_a_store(self, verb: str) -> bool:
         if verb not in ("prune", "expire", "forget"):
@@ -231,20 +234,28 @@ class _CommandLine:
     def _is_about_files(self, names: Sequence[str]) -> bool:
         """A tool that is given a local file deletes a page, a frame or a tag in it."""
         has_file = any(_FILE.fullmatch(each) or each.startswith(("./", "../")) for each in names)
-        return has_file and not self._is_for_a_service(names)
+        is_manifest = self._options.has("-f") and any(each.endswith((".yaml", ".yml")) for each in names)
+        return has_file and not is_manifest and not self._is_for_a_service(names)
+
+
+def _is_operand(word: _Word) -> bool:
+    """Not the file in `--config acme.yml --delete`."""
+    return not word.option or deletion_in(word.option) is not None
 
 
 def _is_verb_after_option(word: _Word, after: list[str]) -> bool:
     """`--action delete` and `--wait delete shop` delete, and `--on-error delete` does not."""
-    if deletion_in(word.text) is None:
-        return False
-    return word.option.lstrip("-") in _ACTIONS or (bool(after) and not _SELECTS.fullmatch(word.option))
+    if word.option.lstrip("-") in _ACTIONS:
+        return deletion_in(word.text) is not None
+    return word.text in VERBS and bool(after) and not _SELECTS.fullmatch(word.option)
 
 
 def _is_other_verb(word: str) -> bool:
-    """`list`, `list-users` and `users:list`, but not `record-set`."""
+    """`list`, `list-users` and `users:list`, but not `record-set`, `read-replica` or `ssh-key`."""
     parts = parts_of(word)
-    return not OTHER_VERBS.isdisjoint([*parts[:1], *(parts[-1:] if ":" in word else ())])
+    if len(parts) < 2 or ":" in word:
+        return word == "ssh" or not OTHER_VERBS.isdisjoint([*parts[:1], *parts[-1:]])
+    return parts[0] in _START_NO_NOUN
 
 
 def _acts_on(before: list[str], deletion: Deletion, after: list[str]) -> bool:
@@ -252,8 +263,8 @@ def _acts_on(before: list[str], deletion: Deletion, after: list[str]) -> bool:
     last = before[-1]
     if last in VERBS_OR_NOUNS:
         # `run delete 42` deletes a run, and `run destroy` starts a task that says what it does.
-        is_task = last == "run" and deletion.verb in ("destroy", "wipe", "nuke")
-        return is_task or (last not in ("search", "exec") and deletion == Deletion("delete") and bool(after))
+        is_plain = deletion.verb in ("destroy", "wipe", "nuke") and last in ("run", "preview")
+        return is_plain or (last not in ("search", "exec") and deletion == Deletion("delete") and bool(after))
     if is_valuable(nouns_in(last)):
         return True
     is_package_manager = spec_of(last).ecosystem is not None  # behind a wrapper, as in `sail npm remove`

@@ -12,7 +12,7 @@ def _words(text: str) -> frozenset[str]:
 # These are taken at their word, unless the noun says that little is lost.
 DELETES = _words(
     "delete del destroy purge drop erase wipe nuke terminate truncate expunge obliterate annihilate "
-    "teardown decommission deprovision undeploy unpublish"
+    "teardown decommission deprovision undeploy unpublish yank"
 )
 # These also take a package off a machine, or an entry out of a list.
 REMOVES = _words("rm remove")
@@ -25,15 +25,15 @@ OTHER_VERBS = _words(
     "get list ls show describe inspect info status help usage man explain cat tail print echo say find "
     "grep lookup locate which whatis why count read open diff compare validate verify lint format fmt "
     "complete completion completions add create new init make mk generate gen g scaffold install i "
-    "uninstall reinstall upgrade set put edit rename mv move cp copy write insert append send "
+    "uninstall reinstall upgrade set put edit rename mv move cp copy write insert append "
     "checkout switch clone pull push fetch download start stop restart enable disable allow deny "
     "grant bind define translate ask cancel undo restore recover undelete prevent protect can is has "
-    "no not skip auto on ssh enter use convert encode decode compile play setup configure"
+    "no not skip auto on enter use convert encode decode compile play setup configure"
 )
 # Verbs that are also nouns: `search remove` looks a word up, and `search index remove` does not.
 VERBS_OR_NOUNS = _words(
     "run exec search test check build view query log watch plan preview trace call "
-    "doc docs post commit upload"
+    "doc docs post commit upload send"
 )
 
 # What can be fetched or set again, or is only a name for something else.
@@ -46,7 +46,7 @@ _SLIGHT_ANYWHERE = _words(
 _SLIGHT = _SLIGHT_ANYWHERE | _words(
     "abbr config configuration conf cfg option default property prop attribute attr override flag plugin "
     "extension ext theme package pkg dependency dep toolchain sdk runtime kernel driver font skill mcp "
-    "context ctx profile remote kubeconfig auth login history log tmp temp artifact output link symlink "
+    "context ctx profile remote kubeconfig auth login history log tmp temp output link symlink "
     "shim completion telemetry self venv virtualenv window pane tab buffer clipboard breakpoint filter "
     "protection capability transient kernelspec"
 )
@@ -56,7 +56,8 @@ _LOCAL_GROUPS = _words("config context plugin alias completion self extension to
 _LISTED = _words(
     "repo repository registry source mirror feed channel tap target component module mod library lib tool "
     "feature flavor platform arch version path dir directory folder file hook task env environment var "
-    "variable template image model entry dependency header import unused duplicate orphan"
+    "variable template image model entry dependency header import unused duplicate orphan emulator "
+    "simulator artifact"
 )
 _VALUABLE = _words(
     "backup snapshot snap archive restorepoint recovery dump database db table schema keyspace collection "
@@ -65,7 +66,7 @@ _VALUABLE = _words(
     "certificate user account group member team role org organization tenant customer mailbox mail email "
     "cluster node peer server instance vm machine droplet container namespace project workspace app "
     "application site service deployment stack function pipeline job domain zone dns device runner "
-    "release repository repo resource subscription everything princ principal ldap rr"
+    "release repository repo resource subscription everything slot princ principal ldap rr"
 )
 _BACKUPS = _words("backup snapshot snap archive restorepoint")
 _DATABASES = _words("database db table schema keyspace collection sql data")
@@ -73,7 +74,7 @@ _STORES = _BACKUPS | _DATABASES | _words("index stream topic queue message bucke
 # What a verb of TIDIES is a loss with, if not with any of the stores.
 _LOST_BY = {
     "revoke": _words("key apikey token cert certificate credential secret lease device client"),
-    "reset": _DATABASES | _words("cluster"),
+    "reset": _DATABASES | _words("cluster factory"),
     "flush": _words("database db sql queue bucket"),  # a table or an index is flushed to disk
     **dict.fromkeys(("clean", "cleanup"), _BACKUPS | _words("database db bucket")),
     **dict.fromkeys(("unregister", "deregister"), _VALUABLE),
@@ -109,7 +110,9 @@ class Deletion(NamedTuple):
 
 
 def is_slight(nouns: Sequence[str]) -> bool:
-    return bool(nouns) and (nouns[-1] in _SLIGHT or nouns[0] in _LOCAL_GROUPS)
+    if not nouns or nouns[-1] == "secret":  # wherever it is kept
+        return False
+    return nouns[-1] in _SLIGHT or nouns[0] in _LOCAL_GROUPS
 
 
 def is_slight_anywhere(nouns: Sequence[str]) -> bool:

@@ -107,12 +107,13 @@ def api(call: Call) -> None:
 
 def grpc(call: Call) -> None:
     """The last operand is the procedure, and the one before it the server."""
-    *before, procedure = ["", "", *call.options.words]
-    is_call = not {"list", "describe", "ls", "type"} & set(before)
+    words = call.options.words
+    server, procedure = ["", "", *words][-2:]
+    is_call = {"list", "describe"}.isdisjoint(words)
     if is_call and mentions_deleting([procedure]) and not call.options.only_looks:
         from shellguard.analysis.programs.deletes.requests import judge_procedure
 
-        judge_procedure(call, before[-1], procedure)
+        judge_procedure(call, server, procedure)
 
 
 def curl(call: Call) -> Value:
