@@ -126,8 +126,9 @@ class Differences:
     def _is_newer(self, path: str, now: State | None, wanted: State | None) -> bool:
         if is_a("folder", now) and wanted is None:  # only what is in it counts
             return False
-        if path.endswith("/index") and f"{_GIT_FOLDER}/" in path:  # even `git status` writes it anew
-            return False
+        is_git_folder = path.endswith(_GIT_FOLDER) and is_a("folder", now) and is_a("folder", wanted)
+        if is_git_folder or (path.endswith("/index") and f"{_GIT_FOLDER}/" in path):
+            return False  # even `git status` touches these
         if self._after is not None:
             return not same(now, self._after.get(path))
         return now is not None and not self._is_own_doing(path, now)

@@ -1,5 +1,7 @@
 """`shellguard undo`, as the user meets it."""
 
+# ruff: noqa: F811
+
 import json
 import os
 import time
@@ -23,7 +25,7 @@ SAMPLE_REPOSITORY = """
 
 
 @pytest.fixture(autouse=True)
-def files(folder):  # noqa: F811
+def files(folder):
     sh("mkdir billing; echo a > a; echo b > b; echo invoice > billing/invoice.py")
 
 

@@ -49,7 +49,8 @@ WORK = """
     echo staged > b; git add b; rm b
     echo edited > c; chmod 600 c; rm d
     echo added > added; git add added; echo intended > intended; git add -N intended
-    echo mine > notes; mkdir -p build scratch/empty; echo x > build/out; echo y > scratch/y; echo z > debug.log
+    echo mine > notes; mkdir -p build scratch/empty; echo x > build/out; echo y > scratch/y
+    echo z > debug.log
     echo odd > $'src/odd \\n"\\xff name'
 """
 UPSTREAM = """
@@ -109,6 +110,8 @@ PASTES = [
     "git stash drop",
     "git stash drop 'stash@{1}'",
     "git stash clear",
+    "git stash drop && git stash drop",
+    "git stash drop 2",
     "git reset --hard && git stash pop",
     "git reset --hard && git stash pop 1",
     "git rm -f --cached intended && git stash -u && git stash drop",
@@ -198,9 +201,8 @@ def test_a_conflict_that_was_half_resolved(operation):
 
 
 def test_files_that_git_is_told_to_overlook(repository):
-    sh(
-        "git update-index --assume-unchanged e; git update-index --skip-worktree three; echo mine > e; rm three"
-    )
+    sh("git update-index --assume-unchanged e; echo mine > e")
+    sh("git update-index --skip-worktree three; rm three")
     round_trip("git reset --hard HEAD~2")
 
 
@@ -248,6 +250,7 @@ def test_a_worktree_that_was_removed_with_its_only_commit(repository):
         "git rm -f lib",
         "git reset --hard --recurse-submodules",
         "git submodule update --force",
+        "git submodule foreach --recursive 'git clean -fd; git reset --hard'",
     ],
 )
 def test_work_in_a_submodule(paste):
@@ -282,6 +285,23 @@ def test_history_that_was_begun_again_is_not_mixed_with_the_old(repository):
     sh("touch a; git status")
     undo(record)
     assert picture() == before
+
+
+def test_modes_come_back_though_git_has_looked_since(repository):
+    before = tree(".git/objects"), tree()
+    record = run_here("chmod -R go= .", ".")
+    sh("git status")
+    undo(record)
+    assert (tree(".git/objects"), tree()) == before
+
+
+@pytest.mark.parametrize("how", ["--depth=1", "--sparse --filter=blob:none"])
+def test_a_clone_that_has_only_a_part(repository, how, monkeypatch):
+    sh(f"git config uploadpack.allowFilter true; git clone -q {how} file://$PWD ../part")
+    sh("git commit -qam more")
+    monkeypatch.chdir("../part")
+    sh("echo 1 > e; git commit -qam mine; echo 2 > a; git add a; echo 3 > a")
+    round_trip("git fetch && git reset --hard origin/main")
 
 
 def test_a_new_history_with_newer_commits_is_left_whole(repository):
@@ -332,7 +352,7 @@ class TestStakes:
             ("git reflog expire --expire=now --all", "the loss of the reflog"),
             (
                 'git -C "$(cat where)" reset --hard',
-                "what `git reset` does, since only the run will tell where",
+                "what `git reset` does where only the run will tell",
             ),
         ],
     )

@@ -1,4 +1,4 @@
-"""Generated repositories and pastes: the undo leaves all as it was, and undoing that leaves it as the run did."""
+"""Generated repositories and pastes: the undo leaves all as it was, and undoing that as the run did."""
 
 import os
 import random

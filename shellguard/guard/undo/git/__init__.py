@@ -10,7 +10,7 @@ from shellguard.analysis.effects.values import HOLE, Value, shown
 from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.invocation import Invocation
-from shellguard.analysis.text import Dialect
+from shellguard.analysis.text import Dialect, Span
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import NoAnswer
@@ -48,34 +48,19 @@ def git_stakes(commands: Sequence[Runs], place: Place, deadline: Deadline) -> Gi
 
     Raises `TimeoutError` or `NoAnswer`.
     """
+    invocations = [(runs, Invocation(runs.program, runs.arguments)) for runs in commands]
+    acting = [(runs, options) for runs, options in invocations if options.words and not options.only_looks]
+    stakes = GitStakes([], [], [], [words for _, options in acting for words in _beyond(options)])
     processes = Processes()
-    look = Look("", Dialect(), place, Survey(place, processes, deadline), deadline)
-    forecasts: dict[str, Forecast] = {}
-
-    def forecast_at(top: str) -> Forecast:
-        if top not in forecasts:
-            forecasts[top] = Forecast(Repository(top, look.survey.git(top)))
-        return forecasts[top]
-
-    stakes = GitStakes([], [], [], [])
-    may_be_new = False
+    follower = _Follower(Look("", Dialect(), place, Survey(place, processes, deadline), deadline))
     try:
-        for runs in commands:
-            options = Invocation(runs.program, runs.arguments)
-            name = options.words[0] if options.words else ""
-            may_be_new |= name in ("clone", "init", "worktree")
-            if options.only_looks:
-                continue
-            stakes.beyond.extend(_beyond(name, options))
+        for runs, options in acting if any(_may_lose(options) for _, options in acting) else ():
             try:
-                if name in KNOWN and (
-                    top := _top(command := GitCommand(look, _plain(runs)), look, may_be_new)
-                ):
-                    Subcommand(command, place.home or "", top, forecast_at).note()
+                follower.follow(runs, options.words)
             except Unknown:
-                if name not in _LOSING_NOTHING:
-                    stakes.beyond.append(f"what `git {name}` does, since only the run will tell where")
-        for forecast in (each for each in forecasts.values() if each.loses):
+                if _may_lose(options):
+                    stakes.beyond.append(f"what `git {options.words[0]}` does where only the run will tell")
+        for forecast in (each for each in follower.forecasts.values() if each.loses):
             stakes.paths.extend(forecast.finish())
             stakes.in_words.extend(_in_words(forecast))
             stakes.repositories.extend([] if forecast.scope.is_empty else [forecast.scope])
@@ -97,6 +82,47 @@ def keep_repositories(
         raise CannotKeep("git took too long to copy what is at stake") from None
 
 
+class _Follower:
+    """Hands each command to the forecast of the working tree that it runs in."""
+
+    def __init__(self, look: Look) -> None:
+        self._look = look
+        self._may_be_new = False  # a folder that is not there yet may be a repository of its own by then
+        self._foreach: tuple[Span, list[str]] | None = None  # the last such command, and its submodules
+        self.forecasts: dict[str, Forecast] = {}
+
+    def follow(self, runs: Runs, words: list[str]) -> None:
+        """Raises `Unknown` if it cannot be told where."""
+        self._may_be_new |= words[0] in ("clone", "init", "worktree")
+        if words[0] not in KNOWN:
+            return
+        top = self._note(runs)
+        # The analyser has what `foreach` starts run where `foreach` does.
+        if self._foreach and self._foreach[0].touches(runs.site.span):
+            for submodule in self._foreach[1]:
+                self._note(runs._replace(folder=submodule))
+        if top and words[:2] == ["submodule", "foreach"]:
+            self._foreach = runs.site.span, [*self._submodules_below(top)]
+
+    def _note(self, runs: Runs) -> str | None:
+        command = GitCommand(self._look, _plain(runs))
+        if self._may_be_new and not os.path.isdir(command.folder):
+            return None
+        if top := command.folder if is_bare(command.folder) else self._look.survey.tree(command.folder):
+            Subcommand(command, self._look.place.home or "", top, self._forecast_at).note()
+        return top
+
+    def _forecast_at(self, top: str) -> Forecast:
+        if top not in self.forecasts:
+            self.forecasts[top] = Forecast(Repository(top, self._look.survey.git(top)))
+        return self.forecasts[top]
+
+    def _submodules_below(self, top: str) -> Iterator[str]:
+        for name in self._forecast_at(top).submodules():
+            yield f"{top}/{name}"
+            yield from self._submodules_below(f"{top}/{name}")
+
+
 def _plain(runs: Runs) -> Runs:
     """Pathspecs from a file are ones that only the run will tell."""
     for position, argument in enumerate(runs.arguments):
@@ -106,14 +132,13 @@ def _plain(runs: Runs) -> Runs:
     return runs
 
 
-def _top(command: GitCommand, look: Look, may_be_new: bool) -> str | None:
-    if may_be_new and not os.path.isdir(command.folder):
-        return None
-    return command.folder if is_bare(command.folder) else look.survey.tree(command.folder)
+def _may_lose(options: Invocation) -> bool:
+    name = options.words[0]
+    return name in KNOWN and (name not in _LOSING_NOTHING or options.has("--abort --skip --amend"))
 
 
-def _beyond(name: str, options: Invocation) -> Iterator[str]:
-    operands = options.words[1:]
+def _beyond(options: Invocation) -> Iterator[str]:
+    name, *operands = options.words
     if name in ("push", "send-pack"):
         is_named = operands and not any(sign in operands[0] for sign in "/:@")  # an address may hold a token
         yield f"the push to {shown(operands[0]) if is_named else 'the remote'}"

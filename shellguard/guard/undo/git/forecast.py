@@ -94,7 +94,9 @@ class Forecast:
     def submodules(self, selection: Selection = ALL) -> list[str]:
         """Those that are checked out."""
         names = (name for name, entry in self.tracked(selection).items() if entry[2:8] == SUBMODULE_MODE)
-        return [name for name in names if os.path.lexists(f"{self.repository.top}/{name}/.git")]
+        tops = {name: f"{self.repository.top}/{name}" for name in names}
+        real = {name: top for name, top in tops.items() if os.path.realpath(top) == top}  # a link may loop
+        return [name for name, top in real.items() if os.path.lexists(f"{top}/.git")]
 
     def note_of(self, name: str) -> str:
         """One of git's own small files."""
@@ -173,7 +175,8 @@ class Forecast:
         if found := [path for path in paths if may_begin_one or os.path.lexists(path)]:
             self.paths.update(found)
             notes = (*_NAMING_OBJECTS, "rebase-merge/autostash", "rebase-apply/autostash")
-            self.scope.objects.update(re.findall("[0-9a-f]{40,64}", " ".join(map(self.note_of, notes))))
+            named = re.findall("[0-9a-f]{40,64}", " ".join(map(self.note_of, notes)))
+            self.scope.objects.update(filter(self.repository.git.commit, named))
 
     # The outcome
 

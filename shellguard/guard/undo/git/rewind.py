@@ -264,8 +264,12 @@ class Rewind:
         refs = (each.wanted for each in self.steps if each.kind == "ref" and each.wanted)
         tips = {*self.snapshot.tips, *(each for each in refs if not each.startswith(SYMBOLIC))}
         walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all")
+        run, given = self.repository.git.run, as_input(tips)
         try:
-            self.repository.git.run(*walk, given=as_input(tips), variables=variables)
+            # Newer versions of git let that walk pass over a tip that is missing.
+            if b" missing\n" in run("cat-file", "--batch-check", given=given, variables=variables):
+                return False
+            run(*walk, given=given, variables=variables)
         except NoAnswer:
             return False
         return True

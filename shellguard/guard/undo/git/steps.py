@@ -13,6 +13,7 @@ from shellguard.guard.undo.git.repository import (
     SYMBOLIC,
     Repository,
     as_input,
+    commit_of,
     lines_of,
 )
 from shellguard.lazy import Literal, NamedTuple
@@ -98,18 +99,21 @@ def _write_section(repository: Repository, step: Step) -> None:
 
 
 def _write_stashes(repository: Repository, step: Step) -> None:
-    """A reflog can only be added to, so it is begun again unless all that is missing goes on top."""
-    now, wanted = lines_of(step.now), lines_of(step.wanted)
-    if now and wanted[-len(now) :] == now:
-        wanted = wanted[: -len(now)]
-    else:
+    """A reflog grows only at the top. The old entries go last, so that a failure loses none."""
+    old, wanted = lines_of(step.now), lines_of(step.wanted)
+    if not (old and wanted):  # the ref may have outlived its log
         repository.git.run("update-ref", "--no-deref", "-d", STASH)
-    for line in reversed(wanted):
+    # git logs no move of a ref to where it is, so that entry serves as the lowest.
+    is_begun = bool(old and wanted) and commit_of(old[0]) == commit_of(wanted[-1])
+    for line in reversed(wanted[:-1] if is_begun else wanted):
         commit, name, address, selector, message = line.split("\t", 4)
         author = {"NAME": name, "EMAIL": address, "DATE": "@" + re.sub(r".*\{|\}", "", selector)}
         variables = {f"GIT_COMMITTER_{key}": value for key, value in author.items()}
         reason = ("-m", message) if message else ()
         repository.git.run("update-ref", "--create-reflog", *reason, STASH, commit, variables=variables)
+    positions = range(len(wanted), len(wanted) + len(old) - is_begun) if wanted else ()
+    if below := [f"{STASH}@{{{each}}}" for each in reversed(positions)]:
+        repository.git.run("reflog", "delete", "--rewrite", *below)
 
 
 def _write_entries(repository: Repository, steps: Sequence[Step]) -> None:
