@@ -39,7 +39,7 @@ def analyse(text: str, dialect: Dialect, judge: Judge = judge, place: Place = NO
         return Analysis(text, dialect, effects + too_large.effects, _distinct(findings), place=place)
     effects, findings, basis = _read(text, dialect, budget, judge, place)
     try:
-        mended = repair(text, budget)
+        mended = repair(text, dialect, budget)
     except LimitReached as limit:
         mended, findings = None, [*findings, unread(str(limit), Span(0, len(text)))]
     if mended is None:

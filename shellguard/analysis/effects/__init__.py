@@ -9,6 +9,7 @@ from shellguard.analysis.effects.vocabulary import (
     Change,
     Changes,
     Conceals,
+    Deletes,
     Effect,
     Holds,
     Runs,
@@ -27,6 +28,7 @@ from shellguard.analysis.verdict import Analysis, Basis
 from shellguard.lazy import regex
 
 _DRY_RUN = regex(r"--(?:dry-?run|noop|check|simulate|what-if)\b")
+_LOSSES = (Change.DATA, Change.INFRASTRUCTURE, Change.LOCAL_WORK)
 _SEARCHED_OUT_OF_TIME = 64 << 10
 _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
@@ -49,13 +51,11 @@ def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tup
     except RecursionError:
         walker.emit(Unread(everything, "it nests too deeply"))
     effects = walker.effects
-    if any(
-        isinstance(each, Changes) and each.kind in (Change.DATA, Change.INFRASTRUCTURE) for each in effects
-    ):
-        from shellguard.analysis.effects.throwaway import without_own_losses
+    if _may_tidy_up(effects):
+        from shellguard.analysis.effects.throwaway import Made
 
-        effects = without_own_losses(effects)
-    if kind_of_text(text):  # in a log or a diff, no `>` is meant
+        effects = list(Made(walker, Frame(everything, dialect)).without_own_losses())
+    if ">" in text and kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [
             each._replace(by_arrow=True) if isinstance(each, Writes) and not each.site.inside else each
             for each in effects
@@ -63,6 +63,14 @@ def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tup
     local = walker.local
     basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered), local.ran_out_of_time)
     return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)], basis
+
+
+def _may_tidy_up(effects: Sequence[Effect]) -> bool:
+    """Whether it removes something, and has a step that may have made that."""
+    programs = [each.program for each in effects if isinstance(each, Runs)]
+    if "mkdir" in programs and any(isinstance(each, Deletes) and each.recursive for each in effects):
+        return True
+    return len(programs) > 1 and any(isinstance(each, Changes) and each.kind in _LOSSES for each in effects)
 
 
 class EffectCache:

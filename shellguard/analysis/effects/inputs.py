@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _READ_THEIR_ARGUMENTS = frozenset(
     "python pypy perl ruby php node lua rscript sed openssl wc md5sum sha1sum sha256sum sha512sum".split()
 )
+_FILTERS = frozenset("comm expand fmt join pr shuf unexpand".split())  # any operand is a file
 _FILE_OPTIONS = ("-f", "--file", "--filename", "--values", "--from-file", "--env-file")
 # After one of these, a name is of something that is not the file here.
 _NAMES_SOMETHING_ELSE = frozenset(
@@ -25,7 +26,7 @@ _NAMES_SOMETHING_ELSE = frozenset(
     " generate gen init new create template completion touch stat file du df tree whereis type".split()
 )
 _ONTO_THE_ITEM = regex(r"> *\"?(?:\{\}|%)\"?(?![\w./{%-])")
-_HAS_EXTENSION = regex(r"\.(?!(?:com|org|net|io|dev|app|local)$)[A-Za-z]\w{0,9}$")
+_HAS_EXTENSION = regex(r"\.(?!(?:com|org|net|io|dev|app|local)$)[A-Za-z]\w{0,9}$|[A-Z][a-z]+file$")
 
 
 def overwritten_input(
@@ -58,7 +59,8 @@ def _is_given(walker: "Walker", runs: Runs, path: str, frame: Frame) -> bool:
     program, before = resolve(runs.program)[0], ""
     if runs.folder != walker.files.folder:
         return False
-    reads_any = program in _READ_THEIR_ARGUMENTS or not knows(program)
+    compiles = any(each.text == "compile" for each in runs.arguments[:2])
+    reads_any = program in _READ_THEIR_ARGUMENTS or compiles or not knows(program)
     for argument in runs.arguments:
         option, equals, attached = argument.text.partition("=")
         text, before = (attached, option) if equals and option.startswith("-") else (argument.text, before)
@@ -66,7 +68,7 @@ def _is_given(walker: "Walker", runs: Runs, path: str, frame: Frame) -> bool:
             if before in _FILE_OPTIONS and spec_of(program).target:
                 return True
             is_a_file = "/" in text or is_pattern(text) or _HAS_EXTENSION.search(text[-20:]) is not None
-            is_a_file |= has_hole(text) and not spec_of(program).target
+            is_a_file |= program in _FILTERS or (has_hole(text) and not spec_of(program).target)
             return reads_any and is_a_file and not {program, before} & _NAMES_SOMETHING_ELSE
         reads_any &= program in _READ_THEIR_ARGUMENTS or text not in _NAMES_SOMETHING_ELSE
         before = text

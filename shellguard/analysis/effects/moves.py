@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Sequence
 
 from shellguard.analysis.effects.files import Moved
-from shellguard.analysis.effects.paths import is_pattern, matches, resolve
+from shellguard.analysis.effects.paths import EVERYTHING_BELOW, is_pattern, matches, resolve
 from shellguard.analysis.effects.values import HOLE, shown
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Mistake, Reads, Runs, Writes
-from shellguard.lazy import TYPE_CHECKING
+from shellguard.lazy import TYPE_CHECKING, regex
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
@@ -20,11 +20,12 @@ _FORESEEN = frozenset(
     " rsync tar zip unzip find xargs sudo chmod chown".split()
 )
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/")
+_A_BIN = regex(r"(?i)trash|junk|to.?delete")
 _VERBS = {"move": "moved", "archive": "archived"}
 
 
 def lost_after_moving(walker: "Walker", deletes: Deletes) -> Mistake | None:
-    if deletes.selective or "**/" in deletes.path or HOLE in deletes.path.partition("/")[0]:
+    if deletes.selective or EVERYTHING_BELOW in deletes.path or HOLE in deletes.path.partition("/")[0]:
         return None
     for moved in reversed(walker.files.moved[-_MOST_MOVES:]):
         if _is_lost(walker, moved, deletes):
@@ -38,10 +39,11 @@ def lost_after_moving(walker: "Walker", deletes: Deletes) -> Mistake | None:
 
 def _is_lost(walker: "Walker", moved: Moved, deletes: Deletes) -> bool:
     copies, source, target = moved.copies, moved.copies.source or "", moved.copies.target or ""
-    if copies.site.remote != deletes.site.remote or source.startswith(_TEMPORARY):
+    if copies.site.remote != deletes.site.remote or source.startswith(_TEMPORARY) or _A_BIN.search(target):
         return False
     # To rename a folder and then delete it is a way to delete it.
     is_inside = target != deletes.path or is_pattern(source) or copies.goes_inside
+    is_inside = is_inside or any(_makes(each, target) for each in _before(walker, moved))
     if (
         not (_takes(deletes, target) and is_inside)
         or len(walker.effects) - moved.position > _MOST_EFFECTS_BETWEEN
@@ -68,15 +70,24 @@ def _takes(deletes: Deletes, path: str) -> bool:
     )
 
 
+def _before(walker: "Walker", moved: Moved) -> list[Effect]:
+    return walker.effects[max(moved.position - _MOST_EFFECTS_BETWEEN, 0) : moved.position]
+
+
+def _makes(effect: Effect, folder: str) -> bool:
+    if not (isinstance(effect, Runs) and effect.program == "mkdir"):
+        return False
+    return any(resolve(each.text, effect.folder) == folder for each in effect.arguments)
+
+
 def _was_made(walker: "Walker", moved: Moved) -> bool:
     """By the paste, and not by moving something of the user's there."""
     source = moved.copies.source or ""
     if any(each.copies.how == "move" and each.copies.target == source for each in walker.files.moved):
         return False
-    before = walker.effects[max(moved.position - _MOST_EFFECTS_BETWEEN, 0) : moved.position]
     written = walker.files.written(source)
     return bool(written and written.origins) or any(
-        isinstance(each, Writes) and each.replaces and each.path == source for each in before
+        isinstance(each, Writes) and each.replaces and each.path == source for each in _before(walker, moved)
     )
 
 

@@ -15,8 +15,9 @@ _PRINT_A_VALUE = frozenset(
 )
 # So are these, if they are given something to work on.
 _WORK_OUT_A_VALUE = frozenset(
-    "cat head tail wc grep sed awk cut tr sort jq yq echo printf expr bc seq basename dirname realpath readlink"
-    " which stat du df ls find printenv md5sum sha1sum sha256sum shasum lsb_release sw_vers tput getconf".split()
+    "cat head tail wc grep sed awk cut tr sort jq yq echo printf expr bc seq basename dirname"
+    " realpath readlink which stat du df ls find printenv md5sum sha1sum sha256sum shasum lsb_release sw_vers"
+    " tput getconf".split()
 )
 _ASKS = frozenset(
     "rev-parse rev-list describe symbolic-ref name-rev merge-base show-ref shortlog svnversion --show-current"
@@ -43,7 +44,7 @@ def marked(walker: "Walker", part: tree.Substitution, output: Value, frame: Fram
         walker.emit(mistake_in(frame.site, written))
         return output
     is_from_a_makefile = words[0] == "shell" or (len(words) == 1 and words[0].isupper())
-    if is_in_backticks or does_something or is_from_a_makefile or (len(words) == 1 and "/" not in words[0]):
+    if is_in_backticks or does_something or is_from_a_makefile:
         return output.with_origins(Origin(From.QUOTED_TEXT, written, frame.site.span))
     return output
 
@@ -74,11 +75,6 @@ def _is_for_its_value(words: list[str], written: str) -> bool:
         return "version" in name and "/" in name
     if arguments[0] in _DOES_SOMETHING or name in _ACTS:
         return False
-    return (
-        (arguments[0] in ("log", "config")
-        and len(arguments) > 1)
-        or any(
-            each in _ASKS or "version" in each or each.startswith(("--format", "--pretty"))
-            for each in arguments
-        )
+    return (arguments[0] in ("log", "config") and len(arguments) > 1) or any(
+        each in _ASKS or "version" in each or each.startswith(("--format", "--pretty")) for each in arguments
     )

@@ -108,6 +108,7 @@ class Deletes(NamedTuple):
     selective: bool = False  # only those that pass some test
     fallback: Fallback | None = None
     asks: bool = False  # the user, about each file
+    is_own: bool = False  # the paste has made the folder, or it would not have come this far
     mistake: Mistake | None = None
 
 

@@ -17,8 +17,13 @@ from shellguard.analysis.rules.rule import Hit, Tag, changed, rule
 from shellguard.analysis.rules.stakes import Stake, stake_in
 from shellguard.analysis.rules.wipes import broken_access
 from shellguard.analysis.verdict import Level
+from shellguard.lazy import regex
 
 _ON_FILES = [Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER]
+_NOT_EXECUTABLE = regex(r"a?-\w*x\w*|0?[0246]{1,3}")
+_WAYS_IN = {
+    f"{folder}/{name}" for folder in ("/bin", "/usr/bin") for name in ("sh", "bash", "zsh", "su", "sudo")
+}
 
 
 def _told(effect: Mistake | Writes | Deletes, kind: MistakeKind) -> Hit | None:
@@ -135,7 +140,7 @@ def empties_folder(effect: Deletes | Mistake) -> Hit | None:
     tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     consequence="Nothing in the paste makes sure that the variable has a value.",
     advice='Write `chown -R app "${NAME:?}"/`, which stops if the variable is empty.',
-    fires=["sudo chown -R www-data: $SITE/", "sudo chmod -R 700 /home/$LOGIN"],
+    fires=["sudo chown -R www-data: $SITE/", "sudo chown -R dev /home/$LOGIN"],
     quiet=['sudo chown -R app "${SITE:?}"/', 'sudo chown -R app "$SITE"', "sudo chown -R $USER /home/$USER"],
 )
 def empty_variable_access(effect: ChangesAccess) -> str | None:
@@ -198,8 +203,10 @@ def replaces_groups(effect: Changes) -> str | None:
         "sudo passwd -l root",
     ],
 )
-def locks_out(effect: Changes) -> str | None:
+def locks_out(effect: Changes | ChangesAccess) -> str | None:
     """The network, SSH, sudo or your own login is cut off, and the paste does not bring it back."""
+    if isinstance(effect, ChangesAccess) and _NOT_EXECUTABLE.fullmatch(effect.mode or ""):
+        return f"stops {effect.path} from running" if effect.path in _WAYS_IN else None
     return changed(effect, Change.LOCKOUT)
 
 

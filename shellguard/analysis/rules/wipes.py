@@ -20,8 +20,8 @@ _NO_UNDO = "There is no undo, and nothing goes to the trash."
 
 def _stake(effect: Deletes) -> Stake:
     stake = stake_in(effect.path, recursive=effect.recursive)
-    if effect.mistake and stake < Stake.EVERYTHING:
-        return Stake.NOTHING  # the mistake's own rule tells of it
+    if (effect.mistake or effect.is_own) and stake < Stake.EVERYTHING:
+        return Stake.NOTHING  # a mistake has a rule of its own
     # A mirror deletes only what its source lacks, and a folder of one's own is its usual target.
     is_own_folder = effect.selective and (effect.site.remote or not effect.path.startswith(("~", "/")))
     return min(stake, Stake.UNKNOWN) if is_own_folder and stake < Stake.EVERYTHING else stake

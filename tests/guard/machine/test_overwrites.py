@@ -17,7 +17,7 @@ WRITERS = (
     "ln -sf README.md {}",
     "scp host:a {}",
     "rsync README.md {}",
-    "tar -cf {} src",
+    "tar -cf - src > {}",
     "sort -o {} README.md",
     "dd if=README.md of={}",
     "truncate -s 0 {}",

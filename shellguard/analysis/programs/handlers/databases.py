@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from shellguard.analysis.effects.values import Value, has_hole, shown, starts_with_hole
-from shellguard.analysis.effects.vocabulary import Change, Hits, RunsCode
+from shellguard.analysis.effects.vocabulary import Change, Deletes, Hits, RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.impact import impact_row
 from shellguard.analysis.programs.invocation import Invocation
@@ -38,6 +38,7 @@ _MONGO = {
 }
 # Of files on disk. A larger one is a dump, and would take longer to read than a check may.
 _MOST_BYTES = 128 << 10
+_LATELY = 100  # effects
 _MOST_INCLUDED = 20
 _MOST_LOSSES = 20  # of one script; a verdict lists fewer
 # Rows of data, and code that is stored and not run.
@@ -99,11 +100,13 @@ def embedded(call: Call) -> Value:
 
 
 def _is_throwaway(call: Call) -> bool:
-    """A database in memory, or in a temporary file."""
+    """A database in memory, in a temporary file, or in a file that the paste has just removed."""
     name = call.rest[0].text.removeprefix("file:") if call.rest else ""
     if not name or name.startswith(":memory:") or "mode=memory" in name:
         return True
-    return _TEMPORARY.match(shown(call.path(Value(name)))) is not None
+    path = call.path(Value(name))
+    is_new = any(isinstance(each, Deletes) and each.path == path for each in call.walker.effects[-_LATELY:])
+    return is_new or _TEMPORARY.match(shown(path)) is not None
 
 
 def mongo(call: Call) -> None:
@@ -203,7 +206,7 @@ def _statements(script: str) -> list[str]:
 
 
 def _on_what_was_there(call: Call, statements: list[str]) -> Iterator[str]:
-    """Less those on a table or a database that the paste has created. A plain `CREATE` fails if it is there."""
+    """Less those on a table or a database that the paste has created, and not only if it was missing."""
     made, options = call.walker.files.made_in_databases, call.options
     server = call.name, call.site.remote, *(each.text for each in options.values("--host --port"))
     database = *server, *options.words[:1], *(each.text for each in options.values("--dbname --database"))

@@ -126,6 +126,8 @@ def _in_full(call: Call, source: Value, target: Value, *, recursive: bool) -> Co
     is_content = call.name == "ditto" or source.text.rpartition("/")[2] == "."
     if is_content or call.options.has("--no-target-directory" + " -n" * (call.name == "ln")):
         copies = copies._replace(goes_inside=False)
+    elif target.text.endswith("/"):
+        copies = copies._replace(goes_inside=True)
     if call.name in ("mv", "ln"):
         copies = copies._replace(how="move" if call.name == "mv" else "link")
     return copies._replace(replaces=not _keeps_old(call))

@@ -73,7 +73,7 @@ def _last_action(terms: list[_Term]) -> int:
 
 
 def _is_a_test(term: _Term) -> bool:
-    return term.name[:1] == "-" and term.name[1:2].isalpha() and term.name not in (*_BROAD, "-quit")
+    return term.name[:1] == "-" and term.name[1:2].isalpha() and term.name not in (*_BROAD, "-quit", "-false")
 
 
 def _ignored(terms: list[_Term], action: int) -> _Term | None:

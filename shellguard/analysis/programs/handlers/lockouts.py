@@ -1,4 +1,4 @@
-"""Steps that cut off a way into the machine, where that depends on the other steps or on whose account it is."""
+"""Steps that cut off a way into the machine, where that depends on other steps or on the account."""
 
 import re
 from collections.abc import Iterator
@@ -121,11 +121,9 @@ def service(call: Call) -> None:
 def ufw_enable(call: Call) -> None:
     """On a desktop this is routine, and it asks if it is run over SSH."""
     is_over_ssh = (call.site.remote or "").startswith("on ") or call.options.has("--force")
-    if is_over_ssh and not any(
-        {"allow", "limit"} & {*each} and _SSH.search(" ".join(each)) for each in _earlier(call, "ufw")
-    ):
-        if not call.options.only_looks:
-            call.changes(Change.LOCKOUT, "turns the firewall on without letting SSH through first")
+    allowed = [" ".join(each) for each in _earlier(call, "ufw") if {"allow", "limit"} & {*each}]
+    if is_over_ssh and not (any(map(_SSH.search, allowed)) or call.options.only_looks):
+        call.changes(Change.LOCKOUT, "turns the firewall on without letting SSH through first")
 
 
 def iptables(call: Call) -> None:

@@ -21,6 +21,7 @@ _CONTENT = _CODE | frozenset(
 )
 _ZIP_FORMATS = frozenset("docx odt xlsx ods pptx".split())
 _ARCHIVE = regex(r"(?i)\.(?:tar(?:\.\w+)?|t[gbx]z2?|tzst|zip|jar|gz|bz2|xz|zst)$")
+_PLAIN_TEXT = regex(r"[A-Z][a-z]+file|README|LICENSE|CHANGELOG")
 _A_RESULT = regex(r"(?i)out|all|merge|combin|join|full|book|final|result|new|clean|fixed|copy")
 # Where links are made, and where the files that they lead to are kept.
 _LINKS_AND_ORIGINALS = (
@@ -33,7 +34,9 @@ _LINKS_AND_ORIGINALS = (
 
 def _extension(name: Value) -> str:
     _, dot, extension = posixpath.basename(name.text).rpartition(".")
-    return extension.lower() if dot else ""
+    if not dot:
+        return "txt" if _PLAIN_TEXT.fullmatch(extension) else ""
+    return extension.lower()
 
 
 def is_wildcard(call: Call, name: Value) -> bool:
@@ -108,9 +111,9 @@ def build(call: Call) -> None:
 
 def jar(call: Call) -> None:
     letters, *names = call.arguments or [Value("")]
-    if re.fullmatch(r"-?cv?fv?", letters.text) and names:
-        if mistake := archive_name(call, names[0], names[1:]):
-            call.write(names[0], unknown(), mistake=mistake)
+    creates = re.fullmatch(r"-?cv?fv?", letters.text) and names
+    if creates and (mistake := archive_name(call, names[0], names[1:])):
+        call.write(names[0], unknown(), mistake=mistake)
 
 
 def last_operand(call: Call) -> None:

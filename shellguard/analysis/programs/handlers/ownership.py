@@ -7,8 +7,9 @@ from shellguard.analysis.effects.values import Value, emptied, has_hole
 from shellguard.analysis.programs.call import Call, keeping_its_slash
 
 _ROOTS_OWN = frozenset(
-    "/ /etc /usr /var /bin /sbin /lib /lib64 /boot /home /opt /usr/bin /usr/sbin /usr/lib /usr/share /usr/local"
-    " /var/lib /etc/ssh /etc/sudoers.d /etc/pam.d /etc/sudoers /etc/passwd /etc/shadow /usr/bin/sudo".split()
+    "/ /etc /usr /var /bin /sbin /lib /lib64 /boot /home /opt /usr/bin /usr/sbin /usr/lib /usr/share"
+    " /usr/local /var/lib /etc/ssh /etc/sudoers.d /etc/pam.d /etc/sudoers /etc/passwd /etc/shadow"
+    " /usr/bin/sudo".split()
 )
 _TAKEN_OVER_BY_GUIDES = ("/opt", "/usr/local")
 _USERS_OWN = ("~", "/tmp/", "/vagrant")

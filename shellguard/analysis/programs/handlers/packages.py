@@ -89,6 +89,11 @@ def run_initializer(call: Call) -> None:
             call.run([Value(found.name), *(each for each in call.rest[1:] if each.text != "--")])
 
 
+def script_for_a_tool(call: Call) -> Value | None:
+    """`npm run prisma` is taken to be Prisma, unless package.json can be read."""
+    return None if call.is_in_place else call.run(call.options.operands[1:])
+
+
 def uv_run(call: Call) -> Value | None:
     if found := list(_in_options(call, call.options)):
         _emit(call, found)

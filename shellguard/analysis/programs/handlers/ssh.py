@@ -144,7 +144,7 @@ def rsync(call: Call) -> Value:
         _mirror(call, sources, target)
     for source in sources:
         _check_owners(call, source, target)
-        if options.has("--remove-source-files") and not (source.host or target.host):
+        if options.has("--remove-source-files") and {source.host, target.host} <= {"", "localhost"}:
             _check_removal(call, source, target)
     return EMPTY
 
@@ -168,17 +168,14 @@ def _check_owners(call: Call, source: _Location, target: _Location) -> None:
 def _check_removal(call: Call, source: _Location, target: _Location) -> None:
     """What `--remove-source-files` takes away must have gone somewhere else."""
     origin, end = call.path(source.path), call.path(target.path)
-    if (
-        end == "/dev/null"
-        or end == origin
-        or (end == (posixpath.dirname(origin) or ".") and not _stands_for_its_content(source))
-    ):
-        what = (
-            f"moves {shown(origin)} onto {'itself' if end != '/dev/null' else end}, and deletes the originals"
-        )
-        call.delete(
-            source.path, recursive=True, mistake=call.mistake("move", what, "Name another destination.")
-        )
+    lands_in = origin if _stands_for_its_content(source) else posixpath.dirname(origin) or "."
+    if end == "/dev/null":
+        what = f"sends {shown(origin)} to /dev/null, and deletes the originals"
+    elif end in (origin, lands_in):
+        what = f"moves {shown(origin)} onto itself, which an older rsync then deletes"
+    else:
+        return
+    call.delete(source.path, recursive=True, mistake=call.mistake("move", what, "Name another destination."))
 
 
 def _mirror(call: Call, sources: list[_Location], target: _Location) -> None:

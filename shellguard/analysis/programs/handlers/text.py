@@ -77,6 +77,9 @@ def sort(call: Call) -> Value:
     if output and output.text in call.options.words:  # an edit in place
         call.write(output, lines, append=True)
         return EMPTY
+    if output and not (call.options.operands or call.stdin.text or call.options.has("--files0-from")):
+        what = f"takes {output.shown} for its output, and has no input"
+        return call.output(output, lines, call.mistake("output", what, "Name it twice: `sort -o FILE FILE`."))
     return call.output(output, lines)
 
 
