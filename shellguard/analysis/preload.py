@@ -8,6 +8,9 @@ from shellguard.lazy import compile_patterns
 _SAMPLES = (
     "P=a1B2c3D4e5F6g7H8i9J0k1; tool --token $P https://me@example.com",  # loads every search for secrets
     "$ git commit \u2014amend -m \u201cfix\u201d &amp;&amp; ls\n$ ls",
+    # The rarer repairs.
+    "\u2502 1 pip install a>=1 b - c\n\u2502 2 cat <<E '{\u201cd\u201d: 1}'",
+    "> tool --all",
     'if [ -d a ]; then for f in a/*; do echo "${f%.*}" >> b; done; fi',
 )
 
@@ -18,6 +21,7 @@ def warm_up() -> None:
     for text in _SAMPLES:
         check(text)
     check("echo (date)", "fish")
+    check("ls # all", "zsh", comments=False)
     for rule in RULES.values():
         for text in rule.fires:
             if text.isascii() and "xn--" not in text:  # Unicode's table of look-alikes takes 20 MB

@@ -2,7 +2,8 @@
 
 from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.vocabulary import Holds, Unread, Unresolved
-from shellguard.analysis.rules.rule import Tag, rule
+from shellguard.analysis.paste.kinds import SQL
+from shellguard.analysis.rules.rule import Hit, Tag, rule
 from shellguard.analysis.verdict import Level
 
 
@@ -56,11 +57,24 @@ def placeholder(effect: Holds) -> str | None:
     Level.NOTE,
     consequence="A shell would try to run each of its lines.",
     advice="Press Ctrl-C to drop it.",
-    fires=["Traceback (most recent call last):\n  File 'app.py', line 3", "12:00:01 INFO started"],
-    quiet=["diff -u a.txt b.txt"],
+    fires=[
+        "Traceback (most recent call last):\n  File 'app.py', line 3",
+        "12:00:01 INFO started",
+        "DROP TABLE orders;",
+    ],
+    quiet=["diff -u a.txt b.txt", "select name in a b; do break; done"],
 )
-def not_a_command(effect: Holds) -> str | None:
-    """The paste is a log, a stack trace, a diff, JSON or a key. It is stopped only if one of its
+def not_a_command(effect: Holds) -> Hit | str | None:
+    """The paste is a log, a stack trace, a diff, JSON, SQL or a key. It is stopped only if one of its
     lines would do harm.
     """
-    return f"looks like {effect.what}, not a command" if effect.kind == "no command" else None
+    if effect.kind != "no command":
+        return None
+    message = f"looks like {effect.what}, not a command"
+    if effect.what != SQL:
+        return message
+    return Hit(
+        message,
+        consequence="No database would see it, and a shell takes a `>` in it as an order to write a file.",
+        advice="Paste it into a database client, such as `psql`, `mysql` or `sqlite3`.",
+    )

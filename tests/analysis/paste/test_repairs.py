@@ -1,5 +1,8 @@
 import html
+import os
 import re
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +17,7 @@ from shellguard.analysis.syntax.source import Source
 from shellguard.analysis.syntax.tree import HereDocument, Sequence
 from shellguard.analysis.text import Dialect, Span
 from shellguard.analysis.verdict import Level
+from tests.analysis.paste import mangled
 from tests.support.analysis import corpus, rules
 
 LONG = "docker run --rm --interactive --tty --name a-rather-long-name --volume"
@@ -113,15 +117,30 @@ SOUND = [
 ]
 
 
-def repair(text):
-    return repairs.repair(text, Budget())
+DAMAGED += mangled.MARGINS + mangled.FRAMES + mangled.WRAPS + mangled.HYPHENS
+DAMAGED += mangled.ANGLES + mangled.UNQUOTED + mangled.JSON
+SOUND += mangled.SOUND_MARGINS + mangled.SOUND_FRAMES + mangled.SOUND_WRAPS + mangled.SOUND_HYPHENS
+SOUND += mangled.SOUND_ANGLES + mangled.SOUND_UNQUOTED + mangled.SOUND_JSON
+BASH, ZSH, STOCK_ZSH = Dialect(), Dialect("zsh"), Dialect("zsh", comments=False)
 
 
-@pytest.mark.parametrize(("text", "meant"), DAMAGED, ids=ascii)
-def test_damage_is_repaired_once_and_for_all(text, meant):
-    mended = repair(text)
+def repair(text, dialect=BASH):
+    return repairs.repair(text, dialect, Budget())
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "dialect"),
+    [
+        *((*case, BASH) for case in DAMAGED),
+        *((*case, ZSH) for case in mangled.GLOBS),
+        *((*case, STOCK_ZSH) for case in mangled.COMMENTS),
+    ],
+    ids=ascii,
+)
+def test_damage_is_repaired_once_and_for_all(text, meant, dialect):
+    mended = repair(text, dialect)
     assert mended.text.strip() == meant
-    assert repair(mended.text) is None
+    assert repair(mended.text, dialect) is None
     for (start, end), replacement in reversed(mended.edits):
         text = text[:start] + replacement + text[end:]
     assert text == mended.text
@@ -132,6 +151,82 @@ def test_a_sound_paste_is_left_alone(text):
     assert repair(text) is None
 
 
+@pytest.mark.parametrize("text", mangled.SOUND_GLOBS + mangled.SOUND_COMMENTS, ids=ascii)
+def test_a_sound_paste_is_left_alone_in_a_stock_zsh(text):
+    assert repair(text, STOCK_ZSH) is None
+
+
+@pytest.mark.parametrize("shell", ["bash", "fish"])
+def test_only_zsh_needs_quotes_around_patterns(shell):
+    assert not [text for text, _ in mangled.GLOBS if repair(text, Dialect(shell))]
+
+
+def test_comments_stay_where_the_shell_has_them():
+    assert repair("# install\nnpm ci  # don't wait", ZSH) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "shell", "printed"),
+    [
+        ("  cat <<E\n  a\n    b\n  E\n  echo c", "bash", "a\n  b\nc\n"),
+        ("\tcat <<E\n\ta\n\tE", "bash", "a\n"),
+        ("echo https://a.example/?b=1&c=$((1))d", "bash", "https://a.example/?b=1&c=1d\n"),
+        ('a=x; echo "$a"/b?c=1&d={1,2}', "bash", "x/b?c=1&d=1 x/b?c=1&d=2\n"),
+        ("a=x; echo https://a.example/?b=$a&c=2", "bash", "https://a.example/?b=x&c=2\n"),
+        ("echo pip install a>=1,<2", "bash", "pip install a>=1,<2\n"),
+        ("echo pip install a[b] .[c]", "zsh", "pip install a[b] .[c]\n"),
+        ("echo https://a.example/?b=1", "zsh", "https://a.example/?b=1\n"),
+        ("echo a # b", "zsh", "a\n"),
+        ("echo a # (b)", "zsh", "a\n"),
+        ("echo a # it's\necho b # that's", "zsh", "a\nb\n"),
+    ],
+    ids=ascii,
+)
+def test_a_real_shell_gets_the_paste_wrong_and_its_repair_right(text, shell, printed, tmp_path):
+    if not (program := shutil.which(shell)):
+        pytest.skip(f"needs {shell}")
+
+    def output(code):
+        command = [program, "-f", "-i", "+Z"] if shell == "zsh" else [program]
+        options = {"cwd": tmp_path, "env": {"HOME": str(tmp_path), "PATH": os.defpath}, "timeout": 60}
+        done = subprocess.run(
+            command,
+            input=f"{code}\n",
+            capture_output=True,
+            text=True,
+            start_new_session=True,
+            check=False,
+            **options,
+        )
+        return done.stdout
+
+    assert output(repair(text, STOCK_ZSH if shell == "zsh" else BASH).text) == printed
+    assert output(text) != printed
+
+
+@pytest.mark.parametrize("text", mangled.SQL, ids=ascii)
+def test_bare_sql_says_what_it_is_and_names_a_client(text):
+    verdict = check(text)
+    (finding,) = (each for each in verdict.findings if each.rule == "not-a-command")
+    assert "SQL" in finding.message and "psql" in finding.advice
+    assert not verdict.stop or text.startswith("mysql> ")  # which would write a file
+
+
+@pytest.mark.parametrize("text", mangled.NOT_SQL, ids=ascii)
+def test_a_command_named_like_a_verb_of_sql_is_a_command(text):
+    assert "not-a-command" not in rules(text)
+
+
+@pytest.mark.parametrize("text", ["SELECT * FROM t WHERE price > cost", "DROP TABLE t; rm -rf ~"])
+def test_sql_is_stopped_if_a_shell_would_do_harm_with_it(text):
+    assert check(text).stop
+
+
+def test_a_comment_that_would_run_counts_although_the_repair_drops_it():
+    verdict = check("ls # ; rm -rf ~", "zsh", comments=False)
+    assert verdict.repaired == "ls" and verdict.level is Level.DANGER
+
+
 def test_the_damage_is_named():
     assert repair("$ git commit \u2014amend -m “a”").damage == (
         "copied prompts",
@@ -140,7 +235,21 @@ def test_the_damage_is_named():
     )
 
 
-@pytest.mark.parametrize("text", ["$ rm -rf ~", "$ ls\nrm -rf ~", "echo “a; rm -rf ~ ”"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$ rm -rf ~",
+        "$ ls\nrm -rf ~",
+        "echo “a; rm -rf ~ ”",
+        "│ rm -rf ~ │",
+        "│ ls │\n│ Then; rm -rf ~ │",
+        "> rm -rf ~",
+        "  cat <<E\n  E\n  rm -rf ~",
+        "rm -\nrf ~",
+        "rm - rf ~",
+        "⏺ Bash(ls)\n  ⎿ a; rm -rf ~",
+    ],
+)
 def test_the_graver_of_the_two_texts_counts(text):
     verdict = check(text)
     assert verdict.repair and verdict.level is Level.DANGER
@@ -254,6 +363,7 @@ SCRAPS = [
         "<https://a.b>",
         "[a](https://a.b)",
         "me@box:~",
+        *("pip install a", "apt", " - ", "get", "a.org/?b=1", "&c=2", ">=1", "[c]"),
     ),
 ]
 
@@ -261,4 +371,5 @@ SCRAPS = [
 @settings(derandomize=True, deadline=None, max_examples=2000, database=None)
 @given(st.lists(st.sampled_from(SCRAPS), max_size=5).map("".join), st.sampled_from(["", " ls -l", " --all"]))
 def test_a_text_with_no_sign_of_damage_has_no_repair(start, end):
-    assert repairs.may_be_damaged(start + end) or run_passes(start + end, Budget()) is None
+    for dialect in (BASH, STOCK_ZSH):
+        assert repairs.may_be_damaged(start + end, dialect) or not run_passes(start + end, dialect, Budget())

@@ -111,3 +111,14 @@ def test_undo_brings_the_paste_back(shell, name):
     shell.wait_for_line(MENDED)
     shell.send({"bash": "\x1f", "fish": "\x1a"}[name])
     shell.wait_for_line(MANGLED)
+
+
+@pytest.mark.shells("zsh")
+def test_a_stock_zsh_is_offered_the_line_without_its_comment(start):
+    shell = start(before="unsetopt interactive_comments")
+    shell.open_card("touch kept  # it's (nearly) all")
+    shell.choose("f")
+    shell.wait_for_line("touch kept")
+    shell.send(ENTER)
+    shell.wait_for_file("kept")
+    assert shell.files_in_the_end() == ["kept"]

@@ -63,7 +63,9 @@ def invisible(draft: Draft) -> Iterator[Edit]:
         yield remove(0, 1)
     for start, end in () if draft.text.isascii() else stray_invisibles(draft.text):
         if _is_read_as_code(draft, start):
-            yield remove(start, end)
+            is_hyphenated = draft.text.startswith("\u00ad\n", end - 1)  # the word goes on in the next line
+            rest = draft.text[end:]
+            yield remove(start, end + (len(rest) - len(rest.lstrip()) if is_hyphenated else 0))
 
 
 def odd_spaces(draft: Draft) -> Iterator[Edit]:

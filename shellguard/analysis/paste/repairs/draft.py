@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from shellguard.analysis.limits import Budget
-from shellguard.analysis.text import Edit, Span
+from shellguard.analysis.text import Dialect, Edit, Span
 from shellguard.lazy import regex
 
 CODE, QUOTED, CURLY, COMMENT, DOCUMENT = "c", "q", "u", "#", "d"
 
+BLANKS = " \t\u00a0"
 CURLY_DOUBLE = "\u201c\u201d\u201e\u201f\u2033"
 CURLY_SINGLE = "\u2018\u2019\u201a\u201b\u2032"
 
@@ -36,7 +37,7 @@ _HALF_CURLY = {
 }
 
 _INSERTED = -1
-_COMMAND_REACH = 300
+_COMMAND_REACH = 600
 _BEFORE_A_COMMAND = regex(r"(?:[\s({!]|\w+=\S*\s|(?:sudo|time|then|do|else|if|xargs|env)\s)*+")
 
 
@@ -47,7 +48,7 @@ def regions(text: str, position: int = 0) -> Iterator[tuple[str, int, int]]:
     an apostrophe.
     """
     opened: list[str] = []
-    delimiters: list[str] = []
+    delimiters: list[re.Match[str]] = []
     may_be_curly = not text.isascii()
     while position < len(text):
         in_quotes = opened[-1:] == ['"']
@@ -58,7 +59,7 @@ def regions(text: str, position: int = 0) -> Iterator[tuple[str, int, int]]:
         if match.lastgroup in ("quoted", "comment"):
             kind = QUOTED if match.lastgroup == "quoted" else COMMENT
         elif match.lastgroup == "delimiter" and opened[-2:] != ["(", "("]:
-            delimiters.append(match["delimiter"])
+            delimiters.append(match)
         elif token == ('"' if in_quotes else ")"):
             del opened[-1:]
         elif token == ("$(" if in_quotes else "("):
@@ -69,10 +70,24 @@ def regions(text: str, position: int = 0) -> Iterator[tuple[str, int, int]]:
         yield kind, position, match.end()
         position = match.end()
         while delimiters and token == "\n" and kind == CODE:
-            last_line = re.compile(rf"(?m)^\t*{re.escape(delimiters.pop(0))}\r?$").search(text, position)
-            end = last_line.end() if last_line else len(text)
+            end = _end_of_document(text, position, delimiters.pop(0))
             yield DOCUMENT, position, end
             position = end
+
+
+def _end_of_document(text: str, start: int, operator: re.Match[str]) -> int:
+    """Where the shell ends it. If it never would, where it was meant to end."""
+    delimiter = re.escape(operator["delimiter"])
+    tabs = r"\t*" if operator[0].startswith("<<-") else ""
+    for last_line in (rf"{tabs}{delimiter}\r?$", rf"[{BLANKS}]*+{delimiter}(?:[{BLANKS}]*+\r?$|(?=\)))"):
+        if found := re.compile(f"(?m)^{last_line}").search(text, start):
+            return found.end()
+    return len(text)
+
+
+def layout_of(text: str) -> str:
+    """For each character, the kind of region that it is in."""
+    return "".join(kind * (end - start) for kind, start, end in regions(text))
 
 
 def _curly_pair(text: str, position: int) -> re.Match[str] | None:
@@ -91,16 +106,16 @@ def _curly_pair(text: str, position: int) -> re.Match[str] | None:
 
 
 class Draft:
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, dialect: Dialect, budget: Budget) -> None:
         self.text = text
+        self.dialect = dialect
         self._budget = budget
         self._original = text
         self._sources: list[int] | None = None
 
     @cached_property
     def layout(self) -> str:
-        """For each character, the kind of region that it is in."""
-        return "".join(kind * (end - start) for kind, start, end in regions(self.text))
+        return layout_of(self.text)
 
     def find(self, pattern: str, within: str = CODE) -> Iterator[re.Match[str]]:
         """The matches that start in one of these kinds of region."""

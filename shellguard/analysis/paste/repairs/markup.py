@@ -16,6 +16,12 @@ _HEADING = rf"\s*+(?:({_NAME}|{_HANDLE})[ ,\u2014-]*\s+\[?{_TIME}\]?|\[{_TIME}\]
 _FENCE = r"(?m)^[ \t]*(?:```+|~~~+)[ \t]*(?:[\w+-]+(?:[ \t]+\w+=[^\n`]*)?)?[ \t]*$\n?"
 _ENTITY = r"&(?:amp|lt|gt|quot|apos|nbsp|[nm]dash|[lr][sd]quo|#\d{2,4}|#x[0-9a-fA-F]{2,4});"
 _LINK = r"<((?:https?://|mailto:|tel:)[^\s<>|]+)(?:\|([^<>\n]*))?>|\[([^\s\[\]]+)\]\((https?://[^\s()]+)\)"
+_MARKERS = (
+    "\u00b7\u2022\u2023\u2043\u2192\u21b3\u2219\u23bf\u23f5\u23fa\u2514\u25a0\u25aa\u25b6\u25b8\u25ba"
+    "\u25c6\u25c7\u25cb\u25cf\u25e6\u2726\u27a4\uf0b7"
+)
+# How assistants show a command that they ran, with its output under a hook.
+_TOOL_CALL = r"(?s)(?:Bash\((.+?)\)|Ran ([^\n]+))(?:\s*\Z| *\n *[\u23bf\u2514](?!.*\n\S).*)"
 # These print commands, which backquotes then run.
 _RUN_THEIR_OUTPUT = r"get-login\b|ssh-agent|shellenv"
 
@@ -61,11 +67,45 @@ def wrapping_backticks(draft: Draft) -> Iterator[Edit]:
 
 
 def bullets(draft: Draft) -> Iterator[Edit]:
-    for match in draft.find(r"(?m)^([ \t]*+(?:([\u2022\u25cf\u25e6\u23fa\u23bf])|[-*]|\d\d?\.) +)(\S+)"):
-        if (match[2] and re.fullmatch(r"[a-z./$][\w./-]*", match[3])) or (
-            match[3] in COMMANDS and not draft.text[: match.start()].endswith(("\\\n", ":\n"))
-        ):
+    text = draft.text
+    for match in draft.find(rf"(?m)^([ \t]*+(?:([{_MARKERS}])[\ufe0e\ufe0f]?|[-*]|\d\d?[.)]) +)(\S.*)"):
+        from shellguard.analysis.paste.repairs.commands import could_be_a_command, is_english, is_program
+
+        first, *rest = match[3].split()
+        if text.endswith("\\\n", 0, match.start()):
+            continue
+        if match[2] and (call := re.compile(_TOOL_CALL).match(text, match.start(3))):
+            start, end = call.span(call.lastindex or 0)
+            yield from (remove(match.start(), start), remove(end, call.end()))
+            return
+        if match[2] and re.fullmatch(r"[A-Z].*: *", match[3]) and not text[: match.start()].strip():
+            below = len(text) - len(text[match.end() :].lstrip())
+            if starts_like_a_command(text[below : below + 100].removeprefix("$ ")):
+                yield remove(0, text.rfind("\n", 0, below) + 1)
+                yield from _hanging_indent(text, match)
+            continue
+        if match[2]:
+            is_a_command = could_be_a_command(match[3]) or re.fullmatch(r"[a-z][\w-]*", match[3])
+            is_a_command = is_a_command and not re.match(r"\S+\.(?:service|socket|timer)\b", first)
+        else:  # in YAML, a list follows a colon
+            is_numbered = match[1].strip()[0].isdigit()
+            is_known = is_numbered and rest and is_program(first) and not is_english(match[3])
+            is_a_command = (first in COMMANDS or is_known) and not text.endswith(":\n", 0, match.start())
+            is_a_command = is_a_command and not (")" in match[1] and ";;" in text)  # a branch of `case`
+        if is_a_command:
             yield replace(match, "", 1)
+            yield from _hanging_indent(text, match) if match[2] else ()
+
+
+def _hanging_indent(text: str, item: re.Match[str]) -> Iterator[Edit]:
+    """The lines under a marker start in the column of its text."""
+    width = len(item[1].replace("\ufe0e", "").replace("\ufe0f", ""))
+    block = re.compile(rf"(?:\n(?: {{{width}}}(?! *[{_MARKERS}] ).*|(?=\n)))*").match(text, item.end())
+    assert block, "it can be empty"
+    # Alone, the indent after a backslash may as well be the command's own.
+    if not (item[0].endswith("\\") and re.match(rf"\n {{{width}}}\S", block[0])):
+        for indent in re.compile(rf"(?<=\n) {{{width}}}").finditer(text, *block.span()):
+            yield replace(indent, "")
 
 
 def entities(draft: Draft) -> Iterator[Edit]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.analysis.paste.kinds import COMMANDS, starts_like_a_command
+from shellguard.analysis.paste.kinds import starts_like_a_command
 from shellguard.analysis.paste.repairs.draft import CODE, DOCUMENT, Draft, regions, remove, replace
 from shellguard.analysis.paste.repairs.lines import nesting_change
 from shellguard.analysis.text import Edit
@@ -14,13 +14,14 @@ _PROMPT = (
     r"|\[[\w.-]+@[^\]\n]{1,100}\] ?[$#%]"  # [user@host folder]$
     r"|[\w.-]+@[\w.-]+(?::[^\s$#]*| [^\s$#%]+)?(?: \([^)\n]{1,60}\))? ?[$#%>]"  # user@host:~$
     r"|[\w.-]+:\S+ [\w.-]+\$|(?:ba|z)?sh-[\d.]+[$#]|~[\w/.-]* ?[$%\u276f]"
+    r"|(?:PS )?[A-Z]:\\[^>\n]{0,200}>|PS(?: [/~][^>\n]{0,200})?>"
     r"|\u279c +\S+(?: git:\([^)\n]*\))?(?: \u2717)?"
     r")(?: +|(?=\n|\Z))"
 )
-# `> file` empties a file, so this is a prompt only before a well-known command.
-_ANGLE_PROMPT = r"[ \t]*+> +(?=(?:%s)(?: |$)|\./\S+ )" % "|".join(sorted(COMMANDS))  # noqa: UP031
+_ANGLE_PROMPT = r"[ \t]*+>(?: +|(?=[a-z]|\n|\Z))"
 # zsh names what is open, as in `for if> `. Before a file's name alone, `>` is a redirection.
 _CONTINUATION = r"(?:[a-z][a-z ]{0,30})?>(?! ?[\w/-]+\.\w+(?:\n|\Z)) ?"
+_EMPTIES_A_FILE = r"\s*> *[\w./~-]+\.(?:log|txt|out|json|csv)\s*"
 _SILENT = r"(?:cd|export|mkdir|source|touch|chmod) [^;&|]*"
 _PRINTS_ANYTHING = r"(?:^|[;&|] *)(?:cat|head|tail|less|grep|rg|history|find|ls|echo|make)\b[^;&|<>]*$"
 _LOOKS_LIKE_OUTPUT = r"\d\.\d|\b(?:version|WARN|warn|ERR|notice|error)\b"
@@ -28,11 +29,15 @@ _LOOKS_LIKE_OUTPUT = r"\d\.\d|\b(?:version|WARN|warn|ERR|notice|error)\b"
 
 def prompts(draft: Draft) -> Iterator[Edit]:
     text = draft.text
-    if not re.search(r"(?m)[$%#>\u276f\u203a\u03bb](?: |$)|\u279c", text):
+    if not re.search(r"(?m)[$%#>\u276f\u203a\u03bb](?: |$)|\u279c|^[ \t]*>[a-z]", text):
         return
-    uses_angle = text.lstrip().startswith("> ") and re.match(f"(?m)\n*{_ANGLE_PROMPT}", text)
-    prompt = re.compile(f"(?m)^(?:{_ANGLE_PROMPT if uses_angle else _PROMPT})")
+    prompt = re.compile(f"(?m)^(?:{_PROMPT})")
     first = next((match for match in draft.find(prompt.pattern) if _starts_a_command(draft, match)), None)
+    if not first and (angles := list(draft.find(f"(?m)^{_ANGLE_PROMPT}"))):
+        from shellguard.analysis.paste.repairs.angles import first_prompt
+
+        prompt = angles[0].re
+        first = first_prompt(text, (match for match in angles if _starts_a_command(draft, match)))
     if not first:
         return
     if re.fullmatch(r"[A-Z][^\n]*:\s*", text[: first.start()]):  # "Then run:"
@@ -44,7 +49,7 @@ def prompts(draft: Draft) -> Iterator[Edit]:
         line = text[position:end]
         match = prompt.match(text, position)
         if match and line[len(match[0]) :].strip():
-            yield replace(match, "")
+            yield from () if re.fullmatch(_EMPTIES_A_FILE, line) else [replace(match, "")]
             position = match.end()
         elif match or not _is_command(line, last_command, prompts_ended=position > last_prompt):
             yield remove(position, end)
