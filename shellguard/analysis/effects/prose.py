@@ -56,7 +56,11 @@ def mistake_in(site: Site, written: str) -> Mistake:
 def _words(body: tree.Node) -> list[str]:
     """Of its first command. There are none if it uses a variable or a pipeline, since prose seldom does."""
     while isinstance(body, tree.Sequence | tree.AndOr):
-        steps = [body.first] if isinstance(body, tree.AndOr) else [*filter(any, body.steps)]
+        steps = (
+            [body.first]
+            if isinstance(body, tree.AndOr)
+            else [step for step in body.steps if step != tree.Sequence()]
+        )
         if not steps:
             return []
         body = steps[0]
