@@ -55,7 +55,7 @@ class Collector:
             match event:
                 case Changed():
                     self._add(event)
-                case LeftOut(path) if protocol.stays_inside(path) and len(self._left_out) < _MOST_LEFT_OUT:
+                case LeftOut(path) if _is_inside(path) and len(self._left_out) < _MOST_LEFT_OUT:
                     self._left_out.append(path)
                 case ChangesEnd(number, problem):
                     self._has_ended, self._problem = True, problem and problem[:_LONGEST_PROBLEM]
@@ -89,7 +89,7 @@ class Collector:
 
     def _add(self, event: Changed) -> None:
         path = event.path
-        if not protocol.stays_inside(path) or max(map(len, os.fsencode(path).split(b"/"))) > _LONGEST_NAME:
+        if not _is_inside(path):
             raise _Broken(f"the runner named {quoted(path)}, which is no path inside the project")
         if event.kind not in protocol.KINDS or path in self._received or not _has_a_valid_target(event):
             raise _Broken(f"what the runner says of {quoted(path)} makes no sense")
@@ -203,6 +203,11 @@ class Collector:
             if len(found) > _MOST_FILES:
                 raise _Broken(f"it deletes more than {_MOST_FILES:,} files in {quoted(folder)}")
         return found
+
+
+def _is_inside(path: str) -> bool:
+    is_plain = protocol.stays_inside(path, protocol.MAX_PROJECT_PATH_BYTES)
+    return is_plain and max(map(len, os.fsencode(path).split(b"/"))) <= _LONGEST_NAME
 
 
 def _has_a_valid_target(event: Changed) -> bool:
