@@ -20,6 +20,7 @@ from shellguard.ui.terminal.text import printable
 from shellguard.wording import count
 
 NOT_UNDONE = 1
+_MOST_ROUNDS = 20  # each opens one more level of closed folders
 _COLUMNS_OFF_A_TERMINAL = 10_000  # grep is to find a line whole
 # Settings that cannot be read must neither keep anyone from their files, nor cost them a copy.
 _UNBOUNDED = UndoSettings(days=sys.maxsize, size_mib=sys.maxsize)
@@ -45,11 +46,16 @@ def main(args: argparse.Namespace) -> int:
     if args.list:
         _list(settings)
         return 0
-    with Undo.of(_find(args.id, settings)) as undo:
-        return _undo(undo, settings, asks=not args.yes)
+    record = _find(args.id, settings)
+    for _ in range(_MOST_ROUNDS):
+        with Undo.of(record) as undo:
+            if (status := _undo(undo, settings, asks=not args.yes)) is not None:
+                return status
+    return NOT_UNDONE
 
 
-def _undo(undo: Undo, settings: UndoSettings, *, asks: bool) -> int:
+def _undo(undo: Undo, settings: UndoSettings, *, asks: bool) -> int | None:
+    """None if more has come within reach."""
     record = undo.record
     plan, whole = undo.plan(overwrites_newer=False), undo.plan(overwrites_newer=True)
     newer = whole.without(plan)
@@ -68,6 +74,9 @@ def _undo(undo: Undo, settings: UndoSettings, *, asks: bool) -> int:
         own = _carry_out(undo, plan, settings, asks=asks)
         again = f" `shellguard undo {own.id}` takes that back." if own else ""
         print_row("", f"Put back {summary(plan)}.{again}")
+    if plan.opens_a_folder:
+        print()
+        return None
     is_newer_left = plan is not whole and not newer.is_empty
     if is_newer_left:
         how = f"`shellguard undo {record.id}` on a terminal can overwrite it."

@@ -26,6 +26,7 @@ from shellguard.wording import listed
 
 _PARTS = {"ref": "branches, tags and HEAD", "section": "settings", "stashes": "stashes", "entry": "index"}
 _NEEDED = {*Snapshot._fields} - {*Snapshot._field_defaults}
+_LOOK_INTO = 0o500
 _FAILURES = (NoAnswer, OSError)  # a timeout is an OSError too
 
 
@@ -38,6 +39,19 @@ class Plan(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return not (self.changes or any(self.steps.values()))
+
+    @property
+    def opens_a_folder(self) -> bool:
+        """One that cannot be looked into, as after `chmod -R 644`."""
+        closed = {*self.obstacles, *map(os.path.dirname, self.obstacles)}
+        return any(
+            path in closed
+            and now
+            and wanted
+            and now.kind == wanted.kind == "folder"
+            and now.mode & _LOOK_INTO != _LOOK_INTO == wanted.mode & _LOOK_INTO
+            for path, now, wanted in self.changes
+        )
 
     def without(self, other: "Plan") -> "Plan":
         done = {each.path for each in other.changes}

@@ -126,6 +126,13 @@ def test_it_works_and_keeps_a_copy_whatever_the_settings(shellguard, record, set
     assert [records.load(each).deed for each in records.shelf().ids()] == ["undo", "run"]
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can look into any folder")
+def test_it_goes_on_into_a_folder_that_it_has_opened(shellguard):
+    before = tree()
+    run_here("chmod 600 billing/invoice.py billing", "billing")
+    assert (shellguard("undo", "--yes").returncode, tree()) == (0, before)
+
+
 def test_long_lists_are_folded_by_folder(shellguard):
     sh("mkdir -p big/x big/y; touch big/x/{1..30} big/y/{1..30} big/top")
     run_here("rm -rf big a", "big", "a")
