@@ -43,7 +43,7 @@ def _has_arguments(line: str) -> bool:
     name, *rest = re.split(r"[;|&<>]| #| \d>", line)[0].split() or [""]
     if not rest or _FILE.fullmatch(name) or is_english(line) or not re.fullmatch(r"[a-z./~][\w./~+-]*", name):
         return False
-    if re.match(r"[^'\"$]*(?: = |\w\()", line):  # the prompt of node or R
+    if re.match(r"[^'\"$]*(?: [=+*/] |\w\()", line):  # the prompt of node or R
         return False
     if rest[0].startswith("-"):
         return True

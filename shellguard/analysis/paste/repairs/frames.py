@@ -17,7 +17,7 @@ _DRAWING = "\u2500-\u259f"
 _LEVEL = "\u2500\u2501\u2504\u2505\u2508\u2509\u254c\u254d\u2550\u2580\u2584"
 # The top or bottom of a box, which may have a title in it. A branch of `tree` ends in a name.
 _RULE = regex(
-    rf"\s*(?:(?![{_BARS}])(?=.*[{_LEVEL}]{{2}})[{_DRAWING}]++(?:[^{_DRAWING}]++[{_DRAWING}]++){{0,2}}"
+    rf"\s*(?:(?![{_BARS}])(?=.?[{_LEVEL}].)[{_DRAWING}]++(?:[^{_DRAWING}]++[{_DRAWING}]++){{0,2}}"
     r"|\+[-=]{2,}+(?: [^|+]+ [-=]+)?\+)\s*"
 )
 _LEFT = regex(rf"[ \t]*+(?:[{_BARS}]|\|(?= |$))")
@@ -187,7 +187,7 @@ def _follow_a_bare_line(draft: Draft, first: Line, numbers: list[re.Match[str]])
 
 def _is_known(line: str) -> bool:
     words = line.split()
-    has_options = could_be_a_command(line) and re.search(r" --?[a-z]", line) is not None
+    has_options = could_be_a_command(line) and re.match(r"\s*(?:\S+ ){1,2}--?[a-z]", line) is not None
     return has_options or (len(words) > 1 and starts_like_a_command(line))
 
 

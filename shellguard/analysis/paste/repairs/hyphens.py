@@ -20,7 +20,7 @@ from shellguard.lazy import regex
 _GAP = r"(?<=[\w+./'\"])(?P<gap> - -? ?| -- | -|- )(?=(?P<right>\w[\w+]*)(?P<tail>[^\s;|&)]*))"
 _SPLIT_NAME = regex(r"[a-z][a-z0-9]*(?: ?- ?[a-z][a-z0-9]*){1,3}")
 _NAME_PARTS = regex(
-    r"(?:update|dpkg|apt|grub|redis|systemd|xdg|nvidia|create|ssh)-[a-z-]{3,}|[a-z]+-(?:cli|config"
+    r"(?:ansible|update|dpkg|apt|grub|redis|systemd|xdg|nvidia|create|ssh)-[a-z-]{3,}|[a-z]+-(?:cli|config"
     r"|server|compose)"
 )
 # Others have too many uses for a lone `-`, or are not known well enough to say.
@@ -34,6 +34,7 @@ _INTERPRETER_OPTION = regex(
     r"|grep [rinvElw]{1,3}|sed [inE]"
     r"|git checkout [bB]|git switch c|git rebase i|docker build [tf]"
 )
+_HALF_AN_OPTION = regex(r"--(?:no|dry|skip|ignore|enable|disable|with|without|allow|max|min)(?:-[a-z]+)*")
 _VERBS = ("install", "i", "add", "remove", "purge", "uninstall")
 _TAKES_A_FILE = regex(r"--[\w-]*(?:put|out|in|file|config|from|to|data|log|document|script|key)")
 
@@ -78,7 +79,7 @@ def _is_arithmetic(draft: Draft, position: int) -> bool:
 
 
 def _is_a_plain_command(draft: Draft, gap: re.Match[str], words: list[str]) -> bool:
-    is_in_an_option = gap["gap"] == " - " and len(words) > 1 and re.fullmatch(r"--[a-z-]+", words[-1])
+    is_in_an_option = gap["gap"] == " - " and len(words) > 1 and _HALF_AN_OPTION.fullmatch(words[-1])
     is_known = words[0] in _PROGRAMS or installs_packages(words) or bool(is_in_an_option)
     return is_known and words[0] not in ("echo", "export") and not _is_arithmetic(draft, gap.start())
 
@@ -106,7 +107,7 @@ def _joint(match: re.Match[str], words: list[str], rest: str, *, is_fed: bool) -
     if is_whole and not is_fed and _INTERPRETER_OPTION.fullmatch(" ".join([*words, right])):
         return " -"
     if re.fullmatch(r"--[a-z][\w-]*", left) and right.islower() and len(right) > 1:
-        is_meant = takes_a_value(words, left) or _TAKES_A_FILE.fullmatch(left) or is_fed
+        is_meant = bool(takes_a_value(words, left) or _TAKES_A_FILE.fullmatch(left) or is_fed)
         goes_on = re.match(r"\w+ - [a-z]{2}", rest)
         return "-" if declares(words, f"{left}-{right}") or goes_on or not is_meant else None
     if is_fed or (may_take_a_lone_dash(words) and not (words[0] == "cd" and len(words) > 1)):

@@ -20,6 +20,7 @@ _MARKERS = (
     "\u00b7\u2022\u2023\u2043\u2192\u21b3\u2219\u23bf\u23f5\u23fa\u2514\u25a0\u25aa\u25b6\u25b8\u25ba"
     "\u25c6\u25c7\u25cb\u25cf\u25e6\u2726\u27a4\uf0b7"
 )
+_ITEM = rf"(?m)^([ \t]*+(?:(?P<marker>[{_MARKERS}])[\ufe0e\ufe0f]?|[-*]|\d\d?[.)]) +)(?P<line>\S.*)"
 # How assistants show a command that they ran, with its output under a hook.
 _TOOL_CALL = r"(?s)(?:Bash\((.+?)\)|Ran ([^\n]+))(?:\s*\Z| *\n *[\u23bf\u2514](?!.*\n\S).*)"
 # These print commands, which backquotes then run.
@@ -68,33 +69,48 @@ def wrapping_backticks(draft: Draft) -> Iterator[Edit]:
 
 def bullets(draft: Draft) -> Iterator[Edit]:
     text = draft.text
-    for match in draft.find(rf"(?m)^([ \t]*+(?:([{_MARKERS}])[\ufe0e\ufe0f]?|[-*]|\d\d?[.)]) +)(\S.*)"):
-        from shellguard.analysis.paste.repairs.commands import could_be_a_command, is_english, is_program
-
-        first, *rest = match[3].split()
-        if text.endswith("\\\n", 0, match.start()):
+    for item in draft.find(_ITEM):
+        if text.endswith("\\\n", 0, item.start()):
             continue
-        if match[2] and (call := re.compile(_TOOL_CALL).match(text, match.start(3))):
+        if not item["marker"]:
+            if _lists_a_command(text, item):
+                yield replace(item, "", 1)
+        elif call := re.compile(_TOOL_CALL).match(text, item.start("line")):
             start, end = call.span(call.lastindex or 0)
-            yield from (remove(match.start(), start), remove(end, call.end()))
+            yield from (remove(item.start(), start), remove(end, call.end()))
             return
-        if match[2] and re.fullmatch(r"[A-Z].*: *", match[3]) and not text[: match.start()].strip():
-            below = len(text) - len(text[match.end() :].lstrip())
-            if starts_like_a_command(text[below : below + 100].removeprefix("$ ")):
-                yield remove(0, text.rfind("\n", 0, below) + 1)
-                yield from _hanging_indent(text, match)
-            continue
-        if match[2]:
-            is_a_command = could_be_a_command(match[3]) or re.fullmatch(r"[a-z][\w-]*", match[3])
-            is_a_command = is_a_command and not re.match(r"\S+\.(?:service|socket|timer)\b", first)
-        else:  # in YAML, a list follows a colon
-            is_numbered = match[1].strip()[0].isdigit()
-            is_known = is_numbered and rest and is_program(first) and not is_english(match[3])
-            is_a_command = (first in COMMANDS or is_known) and not text.endswith(":\n", 0, match.start())
-            is_a_command = is_a_command and not (")" in match[1] and ";;" in text)  # a branch of `case`
-        if is_a_command:
-            yield replace(match, "", 1)
-            yield from _hanging_indent(text, match) if match[2] else ()
+        elif heading_end := _end_of_heading(text, item):
+            yield from (remove(0, heading_end), *_hanging_indent(text, item))
+        elif _marks_a_command(item["line"]):
+            yield from (replace(item, "", 1), *_hanging_indent(text, item))
+
+
+def _lists_a_command(text: str, item: re.Match[str]) -> bool:
+    """Of a plain `-`, `*` or number, which also start an item of YAML or a branch of `case`."""
+    from shellguard.analysis.paste.repairs.commands import is_english, is_program
+
+    if text.endswith(":\n", 0, item.start()) or (")" in item[1] and ";;" in text):
+        return False
+    first, *rest = item["line"].split()
+    is_a_step = item[1].strip()[0].isdigit() and bool(rest) and not is_english(item["line"])
+    return first in COMMANDS or (is_a_step and is_program(first))
+
+
+def _marks_a_command(line: str) -> bool:
+    from shellguard.analysis.paste.repairs.commands import could_be_a_command
+
+    if re.match(r"\S+\.(?:service|socket|timer)\b", line):  # from `systemctl status`
+        return False
+    return could_be_a_command(line) or re.fullmatch(r"[a-z][\w-]*", line) is not None
+
+
+def _end_of_heading(text: str, item: re.Match[str]) -> int | None:
+    """Of an assistant's "Run this:", with a command below it."""
+    if text[: item.start()].strip() or not re.fullmatch(r"[A-Z].*: *", item["line"]):
+        return None
+    below = len(text) - len(text[item.end() :].lstrip())
+    is_a_command = starts_like_a_command(text[below : below + 100].removeprefix("$ "))
+    return text.rfind("\n", 0, below) + 1 if is_a_command else None
 
 
 def _hanging_indent(text: str, item: re.Match[str]) -> Iterator[Edit]:

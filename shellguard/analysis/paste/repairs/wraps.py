@@ -40,6 +40,10 @@ _NAMES_A_VALUE = regex(
     r"|project|profile|config|format|type|table|bucket|host|user|id|key|tag|image|target|source|group|model"
     r"|env|url|query|from|to|preset|[av]?codec|alias|mode|level|branch|cluster|context|database|location)"
 )
+_NAMES_A_FLAG = regex(
+    r"--(?:(?:no|skip|with|enable|disable|allow|ignore|dry)[a-z-]*|verbose|quiet|silent|force|yes|all|debug"
+    r"|watch|release|json|check|fix|build|recursive|detach|global|prod|production|dev|wait|strict|[a-z-]+ed)"
+)
 _RUNS_FROM = regex(
     r"(?:^|/)(?:s?bin|scripts?|tools|hack|build|target|out|opt|init\.d)/|/(?:install|configure|setup)$"
     r"|^(?!tests?/).*\.(?:sh|py|rb|pl)$|\+="
@@ -143,6 +147,8 @@ def _splits_an_option(here: _Break) -> bool:
         return is_declared or not is_a_command
     if len(name[1]) == 1 and name[1] not in "kzjRw":  # no program has that name
         return before[0] not in ("cd", "su")
+    if _NAMES_A_VALUE.fullmatch(f"-{name[1]}") and " " in here.rest and not is_program(name[1]):
+        return True
     if may_take_a_lone_dash(before) or (here.is_piped and not is_declared):
         return False
     return is_declared or (not is_a_command and (is_program(before[0]) or not is_program(name[1])))
@@ -202,28 +208,33 @@ def _continues(here: _Break) -> bool:
     if is_program(word) or is_english(here.rest) or re.match(r"\w+=|[\"$(){}\[]|\./|\w+\(\)", word):
         return False
     if installs_packages(here.words):
-        return here.hangs or _PACKAGE.fullmatch(word) is not None
+        return here.hangs or _PACKAGE.fullmatch(word) is not None or _lacks_a_package(here.words)
     if _RUNS_FROM.search(word) or word.istitle():
         return False
     if _lacks_a_destination(here) or (here.is_indented and "/" in word):
         return True
     # Where the selection left out the first line's margin, the next command hangs too.
     if not re.fullmatch(r"[a-z_][a-z_.-]*\d?", word):
-        return here.hangs or (here.is_indented and last.startswith("--") and _may_be_a_value(here))
-    is_last_word = re.fullmatch(r"[\w-]+", last) and here.width + len(word) >= _TERMINAL_WIDTH - 4
-    return (
-        here.is_indented and here.rest == word and bool(here.hangs or is_last_word or _may_be_a_value(here))
-    )
+        return here.hangs or (here.is_indented and _may_be_a_value(here))
+    is_last_word = re.fullmatch(r"\w[\w-]*", last) and here.width + len(word) >= _TERMINAL_WIDTH - 4
+    is_alone = here.rest == word and bool(here.hangs or is_last_word)
+    return here.is_indented and (is_alone or _may_be_a_value(here))
+
+
+def _operands(words: list[str]) -> list[str]:
+    pairs = pairwise(words)
+    return [word for before, word in pairs if not word.startswith("-") and not takes_a_value(words, before)]
+
+
+def _lacks_a_package(words: list[str]) -> bool:
+    """A project's own package manager needs none."""
+    needs_one = words[0] in ("pip", "pip3", "apt", "apt-get", "dnf", "yum", "brew")
+    return needs_one and len(_operands(words)) == 1 and not {"-r", "-e", "--requirement"} & set(words)
 
 
 def _lacks_a_destination(here: _Break) -> bool:
-    program, *arguments = here.words
-    operands = [
-        word
-        for before, word in pairwise([program, *arguments])
-        if not word.startswith("-") and not takes_a_value(here.words, before)
-    ]
-    return program in ("cp", "mv", "scp", "rsync") and len(operands) < 2 and " " not in here.rest
+    copies = here.words[0] in ("cp", "mv", "scp", "rsync")
+    return copies and len(_operands(here.words)) < 2 and " " not in here.rest
 
 
 def _lacks_an_image(here: _Break) -> bool:
@@ -243,7 +254,11 @@ def _is_operand(here: _Break) -> bool:
 
 
 def _may_be_a_value(here: _Break) -> bool:
-    return here.words[-1].startswith("--") and takes_a_value(here.words, here.words[-1]) is not False
+    """Of the word after an option that we do not know. A program would have a subcommand or an operand."""
+    option = here.words[-1]
+    is_open = re.fullmatch(r"--[a-z-]+", option) and not _NAMES_A_FLAG.fullmatch(option)
+    is_alone = re.fullmatch(r"\S+(?: --(?!help|version).*)?", here.rest)
+    return bool(is_open and is_alone) and takes_a_value(here.words, option) is not False
 
 
 def _lacks_a_value(here: _Break) -> bool:
