@@ -25,7 +25,16 @@ EXAMPLES = {
     "run": {
         "shellguard run 'echo hello >> ~/.bashrc'": "try it, and see the change",
         "shellguard run --network public --file install.sh": "let it download",
+        "shellguard run --project 'make test'": "try it on a copy of this project",
         "shellguard run --with src --get src/dist 'make -C src'": "send a folder, and bring one back",
+    },
+    "apply": {
+        "shellguard apply": "read the diff, then apply it, pick files or discard it",
+        "shellguard apply --yes": "write all that need not be picked by name",
+    },
+    "undo": {
+        "shellguard undo": "see what would come back, then bring it back",
+        "shellguard undo --list": "the copies that are kept",
     },
     "runners": {
         "shellguard runners add lab ssh://me@lab": "boxes on a machine of yours",

@@ -16,7 +16,7 @@ from shellguard.locations import settings_file
 
 STARTED = "SHELLGUARD_STARTED"  # tells the resident since when it has been loading its code
 _LOCK_DESCRIPTOR = 3
-_TO_FIND_SETTINGS = ("HOME", "XDG_CONFIG_HOME")
+_TO_FIND_OUR_FILES = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 def follow_settings(path: str) -> None:
@@ -89,7 +89,7 @@ def _spawn(path: str, lock: int) -> None:
         return
     try:
         _detach(lock)
-        variables = {name: os.environ[name] for name in _TO_FIND_SETTINGS if name in os.environ}
+        variables = {name: os.environ[name] for name in _TO_FIND_OUR_FILES if name in os.environ}
         argv = [sys.executable, "-EP", "-Xutf8", "-m", "shellguard.hooks.resident.server", path]
         os.execve(sys.executable, argv, variables | {STARTED: str(time.time())})
     finally:

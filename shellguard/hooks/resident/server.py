@@ -15,11 +15,13 @@ from time import monotonic
 
 from shellguard.analysis.preload import warm_up
 from shellguard.analysis.programs import spec
+from shellguard.errors import ShellGuardError
 from shellguard.hooks.resident import folder
 from shellguard.hooks.resident.control import STARTED, is_wanted
 from shellguard.hooks.resident.folder import STALLED, Slot, publish
 from shellguard.hooks.resident.worker import VARIABLES, Worker, touch_pages
 from shellguard.lazy import compile_patterns
+from shellguard.locations import state_path
 
 IDLE_SECONDS = 30 * 60
 SLOTS = 24
@@ -52,6 +54,19 @@ def serve(path: str, started: float) -> None:
         server.run()
     finally:
         server.close()
+    remove_expired_copies()
+
+
+def remove_expired_copies() -> None:
+    """Or one of a deleted `.env` would stay until the next is made. No paste waits for us by now."""
+    if any(os.path.isdir(state_path(name)) for name in ("undo", "trials")):
+        from shellguard.box.project import trials
+        from shellguard.guard.settings import load_settings
+        from shellguard.guard.undo import records
+
+        with suppress(ShellGuardError, OSError):
+            trials.prune()
+            records.prune(load_settings().undo)
 
 
 def load_everything() -> None:

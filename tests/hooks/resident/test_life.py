@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from shellguard.guard.undo import records
 from shellguard.hooks.resident import control, server
 from shellguard.hooks.resident.server import SLOTS
 from tests.hooks.resident.support import RISKY, configure, until
@@ -44,6 +45,17 @@ def test_it_leaves_when_a_cleaner_takes_its_fifos(resident):
     (resident.path / resident.slots[0] / "ask").unlink()
     resident.wait_until_gone()
     assert not list(resident.path.iterdir())
+
+
+def test_it_removes_expired_copies_as_it_leaves(resident):
+    shelf = records.shelf()
+    with shelf.draft() as old, shelf.draft() as new:
+        for draft in (old, new):
+            records.publish(draft, "run", "rm x", "/", ())
+    os.utime(shelf.path(old.id, "entry.json"), (1, 1))
+    (resident.path / resident.slots[0] / "ask").unlink()
+    resident.wait_until_gone()
+    assert shelf.ids() == [new.id]
 
 
 def test_it_clears_up_when_terminated(resident):
