@@ -463,7 +463,7 @@ COMMENTS = [
     ("npm ci # don't use install", "npm ci"),
     ("make # builds it (slowly) [twice]", "make"),
     ("cd a # it's here\nmake # that's all", "cd a\nmake"),
-    ("# install\nnpm ci\n  # then test\nnpm test", "npm ci\nnpm test"),
+    ("# install\nnpm ci\n  # then (re)test\nnpm test", "npm ci\nnpm test"),
     ("#!/bin/sh\nls\n#done", "ls"),
     ("ls &&  # first\n  pwd", "ls &&\n  pwd"),
     ("ls; # list", "ls;"),
@@ -475,6 +475,7 @@ COMMENTS = [
     ("pip install a[b] # with extras?", "pip install 'a[b]'"),
 ]
 SOUND_COMMENTS = [
+    "# install it first\nnpm ci",
     "echo 'a # b' \"c # d\" \\# e",
     "echo a#b $# ${#a} ${a#b} $((16#ff))",
     "curl https://a.example/#top",

@@ -8,6 +8,23 @@ from shellguard.analysis.text import Edit
 
 
 def live_comments(draft: Draft) -> Iterator[Edit]:
+    """A plain comment on a line of its own costs only a "command not found", which is not worth a stop."""
+    edits = list(_comments(draft))
+    if any(_does_harm(draft.text, edit) for edit in edits):
+        yield from edits
+
+
+def _does_harm(text: str, edit: Edit) -> bool:
+    start, end = edit.span
+    before = text[:start]
+    is_in_a_command = before.rstrip().endswith(("\\", "&&", "|", "(")) or before.count("(") > before.count(
+        ")"
+    )
+    has_syntax = re.search(r"""['"`;&|<>(){}\\!]""", text[start:end])
+    return bool(before.rpartition("\n")[2] or is_in_a_command or has_syntax or "set -e" in before)
+
+
+def _comments(draft: Draft) -> Iterator[Edit]:
     text = draft.text
     for kind, start, end in regions(text):
         if kind != COMMENT:
