@@ -36,6 +36,7 @@ _BEHIND_THE_FIRST_FRAME = 0.6  # seconds more, before keys count
 _SECONDS_AT_R = 60.0
 _SECONDS_TO_READ_AGAIN = 5.0
 _SECONDS_IN_SILENCE = 0.4
+_HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 _MOST_GAPS, _LONGEST_GAP, _LONGEST_LIST = 2, 70, 60
 
 
@@ -64,14 +65,18 @@ class Keeper:
         return in_words(self._promised, self._settings)
 
     def finish_behind(self, view: View, question: Question) -> bool:
-        """Shows the card while a slow plan goes on for a moment. False if there is none to wait for."""
+        """Shows the card while a slow plan goes on for a moment. False if there is none to wait for.
+
+        Raises KeyboardInterrupt at Ctrl-C.
+        """
         planning, self._planning = self._planning, None
         if planning is None or self._promised is not None:
             return False
-        if sys.stdout.isatty() and not is_dumb_terminal():
-            print(ERASE_DOWN + frame(view, question, *os.get_terminal_size()), end="", flush=True)
-        self._promised = planning.result(_BEHIND_THE_FIRST_FRAME)
-        planning.cancel()
+        try:
+            with _shown(view, question), self._keyboard.interruptible():
+                self._promised = planning.result(_BEHIND_THE_FIRST_FRAME)
+        finally:
+            planning.cancel()
         return True
 
     def keep(self, subject: Subject) -> None:
@@ -224,6 +229,21 @@ def _settings() -> UndoSettings:
         return load_settings().undo
     except ShellGuardError:  # which the card tells of
         return UndoSettings()
+
+
+@contextmanager
+def _shown(view: View, question: Question) -> Iterator[None]:
+    """With no pointer, since keys do not count yet. The question that follows takes the screen over."""
+    if not sys.stdout.isatty() or is_dumb_terminal():
+        yield
+        return
+    print(_HIDE_CURSOR + ERASE_DOWN + frame(view, question, *os.get_terminal_size()), end="", flush=True)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):  # the terminal has hung up
+            print(ERASE_DOWN + _SHOW_CURSOR, end="", flush=True)
+        raise
 
 
 @contextmanager

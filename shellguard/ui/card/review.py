@@ -68,7 +68,7 @@ def review(
         if may_skip and verdict.remembered_script:
             decision = card.recall()
         while decision is None:
-            decision = card.act_on(ask(*card.screen(), keyboard))
+            decision = card.act_on(card.ask())
     finally:
         if rehearsal is None:
             card.record(decision)
@@ -110,9 +110,14 @@ class _Review:
         self._has_told = False  # something above the card, which must stay in sight
         self._way_of_running = "run"  # for the log
 
-    def screen(self) -> tuple[CardView, Question]:
+    def ask(self) -> Answer:
         screen = self._screen()
-        return self._screen() if self._keeper and self._keeper.finish_behind(*screen) else screen
+        try:
+            if self._keeper and self._keeper.finish_behind(*screen):
+                screen = self._screen()
+        except KeyboardInterrupt:
+            return Answer("reject")
+        return ask(*screen, self._keyboard)
 
     def _screen(self) -> tuple[CardView, Question]:
         subject = self._as_known()

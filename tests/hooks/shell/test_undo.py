@@ -115,3 +115,18 @@ def test_a_hook_from_before_the_end_mark_gets_the_answer_that_it_knows(start, na
     assert shell.files_in_the_end() == ["notes.md", "todo.md"] and end_marks(shell) == []
     undo(shell)
     assert (shell.folder / "billing/invoice.py").exists()
+
+
+@pytest.mark.one_shell
+def test_ctrl_c_rejects_while_the_card_waits_for_its_plan(start):
+    shell = start(env={"SHELLGUARD_LOOK_SECONDS": "0.2"})
+    shell.patch_checker(
+        "import time, shellguard.guard.undo.plan.make as make, shellguard.ui.card.keeping as keeping\n"
+        "make.make_plan, keeping._BEHIND_THE_FIRST_FRAME = lambda *_: time.sleep(120), 120"
+    )
+    furnish(shell)
+    shell.open_card(PASTE)
+    shell.wait_for("if it can")
+    shell.send_blind(CTRL_C)
+    shell.wait_for("rejected")
+    assert "billing" in shell.files_in_the_end() and not shell.screen.cursor.hidden
