@@ -116,7 +116,7 @@ def test_a_mangled_paste_and_its_repair_are_one_walk_each(walks, card):
 
 def test_a_box_takes_a_hash_for_a_comment_so_that_is_another_reading(walks, card):
     card(f"{DELETE} # all", "sse", "--no-comments")
-    assert walks == {f"{DELETE} # all": 2}
+    assert walks == {f"{DELETE} # all": 2, DELETE: 1}  # and its repair, without the comment
 
 
 def test_so_are_a_fetched_script_and_the_lines_that_run_its_copy(walks, card):
