@@ -18,7 +18,11 @@ _JUDGING_SHARE = 0.25  # on top, so that what was read before the deadline is st
 
 _USUAL_DISK_SECONDS = 0.2
 _MOST_LOCAL_FACTOR = 6  # which leaves the paste itself a good part of its deadline
-_CAREFUL_STEPS = 1500  # in the place's code. Steps, not time, so that every process reads it alike
+# Past either, it is read as a long script. Steps, not time, so that every process reads it alike.
+_STEPS_OF_A_PASTE = 1500
+LONGEST_PASTE = 4000  # characters
+# The pace for a long script. A reading that falls behind it widens sooner.
+_HEAD_START, _STEPS_A_CHARACTER = 6000, 0.25
 _STEPS_BETWEEN_CLOCK_READS = 64
 _LONG_VALUE = 4096  # the clock bounds the sum of shorter ones
 
@@ -74,9 +78,12 @@ class Budget:
     """The time, memory and depth left for one check. Enter it with `with` to go one level down."""
 
     def __init__(self) -> None:
-        self._seconds = SCRIPT_SECONDS if ScriptTime.depth else DEADLINE_SECONDS
+        self.is_for_a_file = ScriptTime.depth > 0
+        self._seconds = SCRIPT_SECONDS if self.is_for_a_file else DEADLINE_SECONDS
         self._deadline = time.thread_time() + self._seconds
-        self._steps = 0
+        self.steps = 0
+        self.characters = 0  # of the long texts, as far as they have been read
+        self.is_long = False  # from then on, effects/mixes.py keeps values from multiplying the work
         self._depth = 0
         self._total_length = 0
         self._local_time: _LocalTime | None = None
@@ -92,13 +99,13 @@ class Budget:
         return self._local_time.deadline - time.thread_time() if self._local_time else LOCAL_CODE_SECONDS
 
     @property
-    def must_hurry(self) -> bool:
-        """In a long script, it is better to reach the end than to try each value of each variable."""
-        return self._steps > _CAREFUL_STEPS and self._local_time is not None and self._local_time.is_running
+    def is_behind(self) -> bool:
+        return self.steps > _HEAD_START + self.characters * _STEPS_A_CHARACTER
 
     def step(self) -> None:
-        self._steps += 1
-        if self._steps % _STEPS_BETWEEN_CLOCK_READS == 0:
+        self.steps += 1
+        if self.steps % _STEPS_BETWEEN_CLOCK_READS == 0:
+            self.is_long |= self.steps > _STEPS_OF_A_PASTE
             self.check_clock()
 
     def count_value(self, length: int) -> None:

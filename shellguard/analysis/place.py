@@ -52,6 +52,15 @@ class Names(NamedTuple):
     variables: Mapping[str, tuple[str, ...] | None] = {}  # the items of each, or None if it is not set
 
 
+class Machine(NamedTuple):
+    """As `uname` and `id -u` tell it."""
+
+    system: str
+    release: str
+    processor: str
+    user_id: int | None = None
+
+
 class Place(NamedTuple):
     folder: str | None  # absolute; None if it is unknown, or has been deleted
     home: str | None
@@ -59,11 +68,14 @@ class Place(NamedTuple):
     is_root: bool = False
     names: Names = Names()
     disk: Disk | None = None  # without one, the analyser asks nothing and reads the text alone
+    machine: Machine | None = None
 
     @classmethod
     def here(cls) -> "Place":
         """This process's, which a child of the user's shell shares with it."""
-        return cls(current_folder(), os.path.expanduser("~"), os.environ, is_root=os.geteuid() == 0)
+        system, user_id = os.uname(), os.geteuid()
+        machine = Machine(system.sysname, system.release, system.machine, user_id)
+        return cls(current_folder(), os.path.expanduser("~"), os.environ, user_id == 0, machine=machine)
 
     def absolute(self, path: str) -> str | None:
         """Where the path of an effect leads, if that is known."""

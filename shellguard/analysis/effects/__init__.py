@@ -33,21 +33,24 @@ _SEARCHED_OUT_OF_TIME = 64 << 10
 _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
 
-def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
+def predict(text: str, dialect: Dialect, budget: Budget, *, finds_secrets: bool = True) -> list[Effect]:
     """From the text alone."""
-    return predict_at(NOWHERE, text, dialect, budget)[0]
+    return predict_at(NOWHERE, text, dialect, budget, finds_secrets=finds_secrets)[0]
 
 
-def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tuple[list[Effect], Basis]:
+def predict_at(
+    place: Place, text: str, dialect: Dialect, budget: Budget, *, finds_secrets: bool = True
+) -> tuple[list[Effect], Basis]:
     everything = Site(Span(0, len(text)))
     walker = Walker(without_markers(text), budget, place)
-    has_time = True
+    searched = text if finds_secrets else ""
     try:
-        walker.walk_text(without_markers(text), Frame(everything, dialect))
+        walker.walk_text(without_markers(text), Frame(everything, dialect, is_heard=False))
         walker.definitions.walk_uncalled()
     except LimitReached as limit:
         walker.emit(Unread(everything, str(limit)))
-        has_time = not isinstance(limit, OutOfTime)
+        # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
+        searched = searched[:_SEARCHED_OUT_OF_TIME] if isinstance(limit, OutOfTime) else searched
     except RecursionError:
         walker.emit(Unread(everything, "it nests too deeply"))
     effects = walker.effects
@@ -62,7 +65,7 @@ def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tup
         ]
     local = walker.local
     basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered), local.ran_out_of_time)
-    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, has_time)], basis
+    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, budget, searched)], basis
 
 
 def _may_tidy_up(effects: Sequence[Effect]) -> bool:
@@ -92,11 +95,10 @@ class EffectCache:
         return self._by_text[text]
 
 
-def _in_the_text(text: str, has_time: bool) -> Iterator[Effect]:
-    for trick, span, revealed in find_hidden(text):
+def _in_the_text(text: str, budget: Budget, searched: str) -> Iterator[Effect]:
+    for trick, span, revealed in find_hidden(text, is_a_file=budget.is_for_a_file):
         yield Conceals(Site(span), trick, revealed)
-    # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
-    for kind, span in find_secrets(text if has_time else text[:_SEARCHED_OUT_OF_TIME]):
+    for kind, span in find_secrets(searched):
         yield Holds(Site(span), "secret", kind)
     for span in named_placeholders(text):
         yield Holds(Site(span), "placeholder", text[slice(*span)])

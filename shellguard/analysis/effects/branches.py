@@ -1,5 +1,7 @@
 """Conditions and loops: which steps may run, and what each then knows."""
 
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import groupby, islice
@@ -7,11 +9,12 @@ from itertools import groupby, islice
 from shellguard.analysis.effects.directories import Check
 from shellguard.analysis.effects.expansion import variables_in
 from shellguard.analysis.effects.paths import is_pattern
-from shellguard.analysis.effects.scope import Branch, Frame, Scope
+from shellguard.analysis.effects.scope import EXITS, Afterwards, Branch, Frame, Scope, as_lines
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, has_hole, join, never_empty
 from shellguard.analysis.limits import Budget
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.tree import Command, Node, Parameter, Word
+from shellguard.analysis.text import Span
 from shellguard.lazy import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -21,8 +24,10 @@ _Leaving = Literal["exit", "return"]
 
 _JUMPS = ("return", "break", "continue", "eval", "source", ".", "builtin", "command")
 _NEVER_FAIL = ("echo", "printf", "true", ":")
+_ALL_ARGUMENTS = Word((Parameter("@", quoted=True),), Span(0, 0))
 _MOST_CALLS_FOLLOWED = 3
 _MOST_SURE_ROUNDS = 24
+_STEPS_FOR_A_LOOP = 300  # in a long script. After that, one round stands for many
 
 
 class _Guard(NamedTuple):
@@ -83,6 +88,9 @@ class _Guards:
             step = following
         return self.leaving(step, calls)
 
+    def never_fails(self, node: Node) -> bool:
+        return isinstance(node, Command) and not node.redirects and self._builtin(node) in _NEVER_FAIL
+
     def skips_the_round(self, node: Node) -> bool:
         """`continue` or `break`, perhaps after a message."""
         last = node.steps[-1] if isinstance(node, tree.Sequence) and node.steps else node
@@ -132,6 +140,7 @@ class Branches:
         self._directories = walker.directories
         self._flow = walker.flow
         self._guards = _Guards(walker.scope, walker.budget)
+        self._steps_in: Counter[int] = Counter()  # by the identity of a loop's body
 
     def choice(self, tests: tuple[Node, ...], branches: tuple[Node, ...], frame: Frame) -> Value:
         guard = self._guards.as_guard(tests[0]) if tests else None
@@ -148,10 +157,26 @@ class Branches:
     def case(self, choice: tree.Choice, frame: Frame) -> Value:
         """In place, where its subject may be known."""
         words = [word for test in choice.tests if isinstance(test, tree.Test) for word in test.words]
-        values = [self._walker.expander.value(word, frame.at(word.span)) for word in words]
-        arms = self._flow.arms(choice, values, frame)
+        mixes = self._walker.mixes.expansions(
+            words, frame, lambda: [self._walker.expander.value(word, frame.at(word.span)) for word in words]
+        )
+        arms = self._flow.arms(choice, mixes, frame)
         self._flow.forget_status()
-        return join(self._one_of([partial(self._walk, each, frame) for each in arms]))
+        if len(arms) == 1:
+            return self._walk(arms[0], frame)
+        return join(self._scope.one_of([partial(self._arm, each, frame) for each in arms]))
+
+    def _arm(self, branch: Node, frame: Frame) -> Value:
+        return self._ending(branch, partial(self._walk, branch, frame))
+
+    def _ending(self, branch: Node, walk: Branch) -> Value:
+        """In a paste `exit` may be refused. In a script, what a branch sets before one goes no further."""
+        if not (self._walker.budget.is_long and self._guards.leaving(branch) == "exit"):
+            return walk()
+        with self._flow.apart():
+            output = walk()
+        self._scope.set(EXITS)
+        return output
 
     def _one_of(self, branches: list[Branch]) -> list[Value]:
         is_sure = len(branches) == 1 and self._walker.local.is_on
@@ -168,8 +193,8 @@ class Branches:
         """All of a choice that follows its first test."""
         if guard is None and not checks and not (len(tests) > 1 and self._walker.local.applies(frame)):
             outputs = [self._walk(test, frame._replace(is_tested=True)) for test in tests[1:]]
-            return outputs + self._one_of([partial(self._walk, each, frame) for each in branches])
-        if_so: Branch = partial(self._walk, branches[0], frame)
+            return outputs + self._one_of([partial(self._arm, each, frame) for each in branches])
+        if_so: Branch = partial(self._arm, branches[0], frame)
         if_not: Branch = partial(self.choice, tests[1:], branches[1:], frame)  # a later test may set it
         if checks and checks[0].negated:
             if_so = partial(self._on_failure, checks, if_so, self._leaves(branches[0]))
@@ -193,6 +218,8 @@ class Branches:
             if holds == (joiner == "&&"):
                 outputs.append(self._checked(step, frame._replace(is_tested=True) if rest else frame, checks))
                 first = step
+                if self._guards.never_fails(step):
+                    self._flow.set_status(True, frame)
         if rest:
             outputs += self._after(first, rest, partial(self._chain, rest, frame, checks))
             self._flow.forget_status()
@@ -218,11 +245,7 @@ class Branches:
             with flow.landing("continue"):
                 return self._walk(body, frame._replace(in_loop=True))
 
-        rounds, sure_rounds, position = (
-            1 if frame.in_loop or self._walker.budget.must_hurry else 2,
-            _MOST_SURE_ROUNDS,
-            None,
-        )
+        rounds, sure_rounds, position = 1 if frame.in_loop else 2, _MOST_SURE_ROUNDS, None
         with flow.landing("break"):
             while rounds and not flow.has_jumped:
                 self._walk(test, frame._replace(is_tested=True))
@@ -235,43 +258,84 @@ class Branches:
                     output, sure_rounds = one_round(), sure_rounds - 1
                 else:
                     flow.before_unknown_rounds(body)
-                    output, rounds, sure_rounds = self._scope.maybe(one_round), rounds - 1, 0
+                    with self._counting(body):
+                        output, sure_rounds = self._scope.maybe(one_round), 0
+                    rounds = 0 if self._is_costly(body) else rounds - 1
         flow.forget_status()
         return output
 
     def for_loop(self, loop: tree.For, frame: Frame) -> Value:
+        items, names = partial(self._items, loop, frame), variables_in(loop.items or ())
         with self._flow.doubt() if loop.is_menu else nullcontext():
-            output = self._scope.for_each_binding(
-                variables_in(loop.items or ()), partial(self._rounds, loop, frame)
-            )
+            if self._walker.budget.is_long:
+                output = self._rounds_of_all_mixes(loop, frame)
+            else:
+                output = self._scope.for_each_binding(names, lambda: self._rounds(loop, items(), frame))
         self._flow.forget_status()
         return output
 
-    def _rounds(self, loop: tree.For, frame: Frame) -> Value:
+    def _items(self, loop: tree.For, frame: Frame) -> list[Value]:
         if loop.items is None:
-            items = list(self._walker.parameters.variable("@", frame))
-        else:
-            where = frame.at(loop.items[0].span) if loop.items else frame
-            items = self._walker.expander.fields(loop.items, where)
+            return list(self._walker.parameters.variable("@", frame))
+        return self._walker.expander.fields(loop.items, frame.at(loop.items[0].span) if loop.items else frame)
+
+    def _rounds_of_all_mixes(self, loop: tree.For, frame: Frame) -> Value:
+        words = [_ALL_ARGUMENTS] if loop.items is None else loop.items
+        mixes = self._walker.mixes.expansions(words, frame, partial(self._items, loop, frame), in_full=True)
+        if len(mixes) == 1:
+            return self._rounds(loop, list(mixes[0]), frame)
+        items = {item[:2]: item for mix in mixes for item in mix}
+        return self._merged_rounds(loop, list(items.values()), frame)
+
+    def _rounds(self, loop: tree.For, items: list[Value], frame: Frame) -> Value:
         if not items and frame.site.inside:  # the arguments are known, and there are none
             return EMPTY
         outputs, are_counted = [], not any(item.known is None or is_pattern(item.text) for item in items)
+        is_exact = self._walker.local.is_on and not self._flow.is_open(loop.items or [_ALL_ARGUMENTS])
         if not are_counted:
             self._flow.before_unknown_rounds(loop.body)
+        items = _without_repeated_unknowns(items) or [Value(HOLE)]
         with self._scope.conditionally(), self._flow.landing("break"):
-            for count, item in enumerate(_without_repeated_unknowns(items) or [Value(HOLE)]):
-                # In a hurry, one round with an unknown item stands for all but the first.
-                is_the_rest = count > 0 and self._walker.budget.must_hurry
+            for count, item in enumerate(items):
                 if self._flow.has_jumped:
                     break
-                self._scope.set(loop.name, item.with_text(HOLE if is_the_rest else never_empty(item.text)))
-                outputs.append(self._walk(loop.body, frame))
-                self._flow.land("continue")
-                if is_the_rest:
+                if self._is_costly(loop.body) and count + 1 < len(items):
+                    outputs.append(self._merged_rounds(loop, items[count:], frame))
                     break
+                self._scope.set(loop.name, item.with_text(never_empty(item.text)))
+                self._flow.note_assignment(loop.name, is_exact=is_exact)
+                with self._counting(loop.body):
+                    outputs.append(self._walk(loop.body, frame))
+                self._flow.land("continue")
         if not are_counted:  # there may be none
             self._flow.may_have_gone_on()
         return join(outputs)
+
+    def _merged_rounds(self, loop: tree.For, items: list[Value], frame: Frame) -> Value:
+        """Each round is for a group of items, any of which the variable may hold."""
+        from shellguard.analysis.effects.mixes import in_groups
+
+        def one_round(group: Sequence[tuple[Value, ...]]) -> Value:
+            self._scope.bind(loop.name, *group)
+            self._flow.note_assignment(loop.name, is_exact=False)
+            with self._flow.landing("continue", "break"), self._counting(loop.body):
+                return self._walk(loop.body, frame._replace(in_loop=True))
+
+        groups = list(in_groups([(item.with_text(never_empty(item.text)),) for item in items]))
+        # A further round sees what the last has set.
+        groups += groups[-1:] * (len(items) > 2 and not (frame.in_loop or self._walker.budget.is_behind))
+        self._flow.before_unknown_rounds(loop.body)
+        return join(dict.fromkeys([self._scope.maybe(partial(one_round, group)) for group in groups]))
+
+    def _counting(self, body: Node) -> Afterwards:
+        budget, start = self._walker.budget, self._walker.budget.steps
+        return Afterwards(lambda: self._steps_in.update({id(body): budget.steps - start}))
+
+    def _is_costly(self, body: Node) -> bool:
+        budget = self._walker.budget
+        return budget.is_long and self._steps_in[id(body)] > _STEPS_FOR_A_LOOP // (
+            10 if budget.is_behind else 1
+        )
 
     def _guarded(self, guard: _Guard, if_so: Branch, if_not: Branch, leaving: _Leaving | None) -> list[Value]:
         """On one side the variable is not empty. Nor is it afterwards, if the other side is `leaving`."""
@@ -324,8 +388,13 @@ class Branches:
                 checks[:] = [check for check in checks if check not in failed]
                 run = partial(self._on_failure, failed, run, self._leaves(step, steps[index + 1 :]))
             may_be_skipped = joiner == "||" or (index + 1 < len(steps) and steps[index + 1][0] == "||")
+            if may_be_skipped and not failed and isinstance(step, tree.Sequence):
+                run = partial(self._ending, step, run)
             outputs.append(self._scope.maybe(run) if may_be_skipped else run())
-        return join(outputs)
+        are_alternatives = (
+            any(joiner == "||" for joiner, _ in steps) and sum(bool(each.text) for each in outputs) > 1
+        )
+        return join(map(as_lines, outputs) if are_alternatives else outputs)
 
 
 def _without_repeated_unknowns(items: list[Value]) -> list[Value]:

@@ -35,9 +35,14 @@ def walk_cron_table(walker: "Walker", table: Value, frame: Frame, *, names_user:
 
 
 def walk_later(walker: "Walker", code: Value, frame: Frame, when: str) -> None:
-    with walker.scope.process(inherits=False):
-        walker.scope.set("PWD", Value(HOME))
-        walker.run_code(code, frame.later(when))
+    later = frame.later(when)._replace(is_heard=False, is_tested=False, in_loop=False, caller=None)
+
+    def walk(_: object) -> Value:
+        with walker.scope.process(inherits=False):
+            walker.scope.set("PWD", Value(HOME))
+            return walker.run_code(code, later)
+
+    walker.repeats.run((code[:2], code.file, when), [()], later, walk)
 
 
 def _launchd_commands(text: str) -> list[str]:

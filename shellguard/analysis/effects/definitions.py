@@ -1,14 +1,14 @@
-"""The functions and aliases that a paste defines, and the calls of them that need no second walk."""
+"""The functions and aliases that a paste defines."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
-from shellguard.analysis.effects.scope import Afterwards, Branch, Frame, Layer, gist
+from shellguard.analysis.effects.repeats import Calls
+from shellguard.analysis.effects.scope import Afterwards, Frame, Layer, Saved, gist, restore
 from shellguard.analysis.effects.sensitive_paths import CHANGES_THE_HOOK, is_the_hooks
 from shellguard.analysis.effects.values import EMPTY, HOLE, Value, join, unknown
 from shellguard.analysis.effects.vocabulary import Change, Changes, Shadows
-from shellguard.analysis.syntax.tree import Function
-from shellguard.lazy import TYPE_CHECKING, NamedTuple
+from shellguard.analysis.syntax.tree import Function, Parameter, Word
+from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
@@ -19,10 +19,8 @@ _RUN_BY_HABIT = _ASK_FOR_PASSWORDS | frozenset(
     "ls ll cd cat cp mv rm git grep echo pwd clear exit vi vim make man less precmd preexec chpwd"
     " fish_prompt command_not_found_handle command_not_found_handler".split()
 )
-
-# So many walks are always made, so that a short paste has every effect at every place.
-_ALWAYS_WALKED = 8
-_MOST_COMPARED = 6
+_RUN_THEIR_ARGUMENTS = (None, "eval", "sh", "bash", "sudo", "exec", "command")  # None is a variable
+_GIVEN = "arguments as given"  # a name in the scope
 
 
 class Definitions:
@@ -32,7 +30,7 @@ class Definitions:
         self._frames: dict[int, Frame] = {}  # where each function was defined, by its identity
         self._uncalled: dict[int, Function] = {}
         self._running: list[tuple[str, int]] = []  # with the branch depth at the call
-        self._hidden_by_locals: list[Layer] = []
+        self._hidden_by_locals: list[tuple[Layer, Saved]] = []  # with the layer in which each call began
         self._at_returns: list[Layer] = []  # what variables held where each call may have ended early
 
     @property
@@ -48,7 +46,36 @@ class Definitions:
 
     def make_local(self, variable: str) -> None:
         if self._hidden_by_locals:
-            self._hidden_by_locals[-1].setdefault(variable, self._scope.bindings(variable))
+            layer, hidden = self._hidden_by_locals[-1]
+            for name in (variable, f"is open {variable}"):
+                hidden.setdefault(name, layer.get(name))
+
+    def sure_function(self, name: str) -> Function | None:
+        """The one that the name stands for, whichever way things went."""
+        first, *others = self._scope.bindings(f"{name}()")
+        is_sure = isinstance(first, Function) and not others and not self._scope.items(f"alias {name}")
+        return first if is_sure and isinstance(first, Function) else None
+
+    def only_prints(self, name: str) -> bool:
+        """Whether it is a function that has been seen to do nothing else with its arguments."""
+        function = self.sure_function(name)
+        return function is not None and self._walker.repeats.only_prints((id(function), 0))
+
+    def is_a_program(self, name: str) -> bool:
+        """And neither a function nor an alias."""
+        is_defined = self._scope.bindings(f"{name}()") != (None,) or self._scope.items(f"alias {name}")
+        return not (is_defined or name in self._walker.local.place.names.functions)
+
+    def blamed(self, words: Sequence[Word], fields: Sequence[Value], frame: Frame) -> Frame:
+        """A helper such as `run() { "$@"; }` only passes a command on, so its caller answers for that."""
+        if not (frame.caller and words and _passes_words_on(words)):
+            return frame
+        lasts = [
+            each[-1].text for each in self._scope.bindings(_GIVEN) if each and isinstance(each[-1], Value)
+        ]
+        if not any(last and last in " ".join(each.text for each in fields) for last in lasts):
+            return frame
+        return frame._replace(site=frame.site._replace(span=frame.caller.span, inside=frame.caller.inside))
 
     def define_function(self, function: Function, frame: Frame) -> None:
         self._scope.bind(f"{function.name}()", function)
@@ -81,7 +108,7 @@ class Definitions:
             outputs.append(self._run_alias(name, alias[0], arguments, frame))
         for binding in self._scope.bindings(f"{name}()"):
             if isinstance(binding, Function):
-                outputs.append(self.run_function(binding, arguments, frame))
+                outputs.append(self.run_function(binding, [tuple(arguments)], frame))
             else:
                 outputs.append(self._walker.shell.run(name, arguments, frame, program))
         if len(outputs) > 1:
@@ -94,14 +121,16 @@ class Definitions:
             function = self._uncalled[next(reversed(self._uncalled))]
             with self._scope.subshell():
                 frame = _when_used(function.name, self._frames[id(function)])
-                self.run_function(function, [Value(HOLE)], frame)
+                self.run_function(function, [(Value(HOLE),)], frame, is_called=False)
 
     def _run_alias(self, name: str, code: Value, arguments: list[Value], frame: Frame) -> Value:
         passed_on = " $argv" if frame.dialect.shell == "fish" else ' "$@"'
-        with self.entered(f"alias {name}", arguments):
+        with self.entered(f"alias {name}", [tuple(arguments)]):
             return self._walker.run_code(code.with_text(code.text + passed_on), frame)
 
-    def run_function(self, function: Function, arguments: list[Value], frame: Frame) -> Value:
+    def run_function(
+        self, function: Function, calls: Calls, frame: Frame, *, is_called: bool = True
+    ) -> Value:
         self._uncalled.pop(id(function), None)
         # Not by name alone: a function may define another of the same name, and call that.
         identity = f"{function.name} {id(function)}"
@@ -110,9 +139,10 @@ class Definitions:
             self._walker.emit(Changes(frame.site, Change.FORK_BOMB, "starts copies of itself without end"))
             return EMPTY
         if len(depths) > 1:
-            return unknown(frame.stdin, *arguments)
+            return unknown(frame.stdin, *(each for call in calls for each in call))
         defined = self._frames[id(function)]
         inside = frame._replace(
+            caller=frame.site if is_called and not self._is_the_main_call(calls, frame) else None,
             offset=defined.offset,
             hole_origins=defined.hole_origins,
             forked=False,
@@ -123,97 +153,42 @@ class Definitions:
             outer = caller.outer if caller and caller[:3] == code[:3] else caller
             inside = inside._replace(site=frame.site._replace(inside=code._replace(outer=outer)))
 
-        def walk() -> Value:
-            with self.entered(identity, arguments), self._walker.flow.landing("return"):
+        def walk(calls: Calls) -> Value:
+            with self.entered(identity, calls), self._walker.flow.landing("return"):
                 return self._walker.walk(function.body, inside)
 
-        with self._scope.temporarily(["@"]):
-            self._scope.set("@")  # so that the caller's arguments make no difference to a repeat
-            return self._walker.repeats.run((id(function), len(depths)), arguments, inside, walk)
+        outer_call = frame.caller and (
+            frame.caller.span,
+            frame.caller.inside and frame.caller.inside.position,
+        )
+        return self._walker.repeats.run((id(function), len(depths)), calls, inside, walk, outer_call)
 
-    def entered(self, name: str, arguments: list[Value]) -> Afterwards:
+    def _is_the_main_call(self, calls: Calls, frame: Frame) -> bool:
+        """As in `main "$@"`, a line that says nothing of what is run."""
+        return frame.caller is None and gist(calls[0]) in map(gist, self._scope.bindings("@"))
+
+    def entered(self, name: str, calls: Calls) -> Afterwards:
         self._running.append((name, self._scope.branch_depth))
-        self._hidden_by_locals.append({"@": self._scope.bindings("@")})
+        layer = self._scope.top
+        self._hidden_by_locals.append((layer, {"@": layer.get("@"), _GIVEN: layer.get(_GIVEN)}))
         self._at_returns.append({})
-        self._scope.set("@", *arguments)
+        self._scope.bind("@", *calls)
+        self._scope.bind(_GIVEN, *calls)  # which no `shift` changes
         return Afterwards(self._leave)
 
     def _leave(self) -> None:
         self._running.pop()
         for variable, bindings in self._at_returns.pop().items():
             self._scope.bind(variable, *bindings, *self._scope.bindings(variable))
-        for variable, bindings in self._hidden_by_locals.pop().items():
-            self._scope.bind(variable, *bindings)
+        restore(*self._hidden_by_locals.pop())
+
+
+def _passes_words_on(words: Sequence[Word]) -> bool:
+    variables = [part for word in words for part in word.parts if isinstance(part, Parameter)]
+    return any(each.is_a_list for each in variables) or (
+        bool(variables) and words[0].bare in _RUN_THEIR_ARGUMENTS
+    )
 
 
 def _when_used(name: str, frame: Frame) -> Frame:
     return frame.later(f"whenever you run {name}", on_request=name not in _RUN_BY_HABIT)
-
-
-class _Walk(NamedTuple):
-    variables: dict[str, object]  # what it looked at, and what that held
-    files: dict[tuple[str, bool], Value | None]
-    sets: Layer
-    output: Value
-
-
-class Repeats:
-    """Spares a function or a child shell another walk when nothing that it looked at has changed.
-
-    Loops and branches multiply the calls in a long script, and most are the same call again. Its effects are
-    already known, so only what it printed and set is repeated.
-    """
-
-    def __init__(self, walker: "Walker") -> None:
-        self._walker = walker
-        self._counts: Counter[Hashable] = Counter()
-        self._walks: dict[Hashable, list[_Walk]] = {}
-
-    def run(self, code: Hashable, arguments: Sequence[Value], frame: Frame, walk: Branch) -> Value:
-        self._counts[code] += 1
-        if self._counts[code] <= _ALWAYS_WALKED and not self._walker.budget.must_hurry:
-            return walk()
-        site = frame.site
-        conditions = (
-            site.root,
-            site.remote,
-            bool(site.later),
-            site.on_request,
-            frame.dialect,
-            bool(site.inside),
-        )
-        position = frame.in_loop, frame.is_tested
-        given = gist((frame.stdin, *arguments)), self._walker.files.programs
-        earlier = self._walks.setdefault((code, given, conditions, position), [])
-        done = next(filter(self._still_holds, reversed(earlier)), None)
-        if not done:
-            changes = self._walker.files.changes
-            done = self._watched(walk)
-            if self._walker.files.changes == changes:
-                earlier[:] = [*earlier[1 - _MOST_COMPARED :], done]
-        self._walker.scope.adopt(done.sets)
-        return done.output
-
-    def _still_holds(self, walk: _Walk) -> bool:
-        written = self._walker.files.written
-        return all(self._held_by(name) == held for name, held in walk.variables.items()) and all(
-            written(path, recursive=recursive) == content for (path, recursive), content in walk.files.items()
-        )
-
-    def _watched(self, walk: Branch) -> _Walk:
-        scope, files = self._walker.scope, self._walker.files
-        names: set[str] = set()
-        paths: set[tuple[str, bool]] = set()
-        sets: Layer = {}
-        with files.watched(paths), scope.watched(names, sets):
-            output = walk()
-        # Looking them up again also tells a call around this one that it depends on them.
-        return _Walk(
-            {name: self._held_by(name) for name in names},
-            {(path, recursive): files.written(path, recursive=recursive) for path, recursive in paths},
-            sets,
-            output,
-        )
-
-    def _held_by(self, name: str) -> object:
-        return [gist(binding) for binding in self._walker.scope.bindings(name)]

@@ -44,12 +44,14 @@ class Directories:
         self._walker = walker
         self._scope = walker.scope
         self._made: dict[str | None, set[str]] = {}  # on each machine
+        self._named: set[tuple[str | None, str]] = set()
         self._removed: set[str] = set()
         self._has_fallbacks = False  # most pastes have none, and need no look at the scope
         self._tested: list[Value] = []
 
     def make(self, path: str, site: Site) -> None:
         path, made = never_empty(path), self._made.setdefault(site.remote, set())
+        self._named.add((site.remote, path))
         while path not in ("", "/") and path not in made:
             made.add(path)
             path = posixpath.dirname(path)
@@ -80,6 +82,15 @@ class Directories:
             is_sure = self._walker.local.made_a_difference = True
         self._put(_IF_LAST_WORKED + there, if_worked)
         self._put(_FALLBACKS + there, if_worked if is_sure else [*before, here, *if_worked])
+
+    @property
+    def may_have_strayed(self) -> bool:
+        """Whether the shell may be elsewhere than we take it to be."""
+        return bool(self._get(_FALLBACKS + self._walker.files.folder))
+
+    def has_made(self, path: str, site: Site) -> bool:
+        """By this very name, and not only as a folder above another."""
+        return (site.remote, never_empty(path)) in self._named
 
     def empty_variable(self) -> str | None:
         """The one that the last `cd` was given, if it may have been empty."""

@@ -7,6 +7,7 @@ from shellguard.analysis.effects.addresses import is_url
 from shellguard.analysis.effects.paths import is_pattern, matches
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.values import (
+    EMPTY,
     Value,
     has_hole,
     hole_names,
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
 _HOST_AND_PATH = regex(r"[\w-]+(?:\.[\w-]+)+/")
-_GIVE_A_STATUS = frozenset({"[", "test", "true", "false", ":", "return", "getopts", "builtin", "command"})
 _PRINTERS = frozenset({"echo", "printf", "grep", "rg", "sed", "awk"})
 
 
@@ -45,14 +45,21 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
         # `$PYTHON` is Python. Any other variable may be empty, as `$SUDO` often is.
         name = without_holes(name) or next((n.lower() for n in hole_names(name) if knows(n.lower())), "")
         if not name:
+            walker.repeats.note_unknown_program()
             if all(each.text[:1] == "-" for each in arguments) and "PAGER" not in first.text:
                 walker.emit(RunsCode(frame.site, frame.stdin))  # it may well be an interpreter
             with walker.budget:
                 return unknown(run_program(walker, arguments, frame) if arguments else frame.stdin)
 
+    if walker.local.fetched and walker.local.fetched.lacks_the_tool(first.text, frame):
+        walker.flow.set_status(False, frame)
+        return EMPTY
     path = walker.files.path(first, frame) if "/" in first.text else None
     runs = Runs(frame.site, name, tuple(arguments), path, walker.files.folder)
-    if (program := resolve(name)[0]) == "git" or spec_of(program).target:
+    is_looked_up = (program := resolve(name)[0]) == "git" and (
+        walker.local.is_on or not walker.budget.is_long
+    )
+    if is_looked_up or spec_of(program).target:
         scope = walker.scope
         runs = runs._replace(variables=scope.assigned(), inherits_environment=scope.inherits_environment)
     walker.emit(runs)
@@ -73,12 +80,12 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
             outputs += run_from_disk(Call(walker, name, arguments, frame), on_disk)
         for known_name, *implied in _known_commands(name):
             outputs.append(run(Call(walker, known_name, [*map(Value, implied), *arguments], frame)))
-    if name not in _GIVE_A_STATUS:
-        walker.flow.forget_status()
-    if outputs:
-        return join(outputs)
-    run_unlisted(Call(walker, name, arguments, frame))
-    return unknown(frame.stdin)
+    if not outputs:
+        run_unlisted(Call(walker, name, arguments, frame))
+    output = join(outputs) if outputs else unknown(frame.stdin)
+    if walker.local.is_on:
+        walker.flow.after_program(name, arguments, output)
+    return output
 
 
 def _known_commands(name: str) -> list[list[str]]:

@@ -168,21 +168,35 @@ class Expander:
         return [join(self.fields(part.items, frame), " ")] if isinstance(part, Array) else []
 
     def _substitution(self, part: Substitution, frame: Frame) -> Value:
+        if answer := self._scope.items(answer_name(part)):
+            return answer[0]
+        start, printed = len(self._walker.effects), self._scope.branches_that_printed
+        output = self.substitution(part, frame)
+        # What each branch of the place's code prints is one answer, and not a list: `main` or `master`.
+        has_answers = self._scope.branches_that_printed > printed and "\n" in output.text
+        if has_answers and any(each.site.inside for each in self._walker.effects[start:]):
+            return output.with_text(HOLE)
+        return output
+
+    def substitution(self, part: Substitution, frame: Frame, *, is_heard: bool = True) -> Value:
         def run(stdin: Value) -> Value:
-            with self._walker.scope.subshell():
+            with self._walker.scope.subshell(), self._walker.flow.apart():
                 if part.kind == "$" and frame.dialect.shell == "bash":  # which turns `set -e` off in there
                     self._walker.scope.bind(ERREXIT, None)
-                return self._walker.walk(part.body, frame._replace(stdin=stdin))
+                return self._walker.walk(part.body, frame._replace(stdin=stdin, is_heard=is_heard))
 
-        start, printed = len(self._walker.effects), self._scope.branches_that_printed
+        flow = self._walker.flow
+        before = flow.guesses, self._scope.branches_that_printed
         output = run(EMPTY if part.kind == ">" else frame.stdin)
+        flow.note_answer(part, is_exact=before == (flow.guesses, self._scope.branches_that_printed))
         if part.kind == "$":
-            # What each branch of the place's code prints is one answer, and not a list: `main` or `master`.
-            has_answers = self._scope.branches_that_printed > printed and "\n" in output.text.rstrip("\n")
-            if has_answers and any(each.site.inside for each in self._walker.effects[start:]):
-                return output.with_text(HOLE)
             return output._replace(text=output.text.rstrip("\n"))
         return Value(self._walker.files.pipe(output, run if part.kind == ">" else None, started_at=start))
+
+
+def answer_name(part: Substitution) -> str:
+    """Under which the scope holds what it gives, while the words around it are expanded."""
+    return f"$({id(part)})"
 
 
 def _has_a_modifier(parts: list[Part]) -> bool:
@@ -205,7 +219,7 @@ def variables_in(words: Iterable[Word | None]) -> Iterator[str]:
     for word in words:
         for part in word.parts if word else ():
             if isinstance(part, Parameter):
-                yield "@" if part.name.isdecimal() or part.name == "*" else part.name
+                yield "@" if part.name.isdecimal() or part.name in ("*", "#") else part.name
                 yield from variables_in((part.subscript, part.operand))
             elif isinstance(part, Array):
                 yield from variables_in(part.items)

@@ -10,7 +10,7 @@ from shellguard.analysis.effects.deferred import walk_deferred
 from shellguard.analysis.effects.paths import is_pattern, matches, resolve
 from shellguard.analysis.effects.scope import Afterwards, Frame
 from shellguard.analysis.effects.sensitive_paths import secret_in
-from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, has_hole, join, unknown
+from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, has_hole, join, unknown
 from shellguard.analysis.effects.vocabulary import (
     Connects,
     Copies,
@@ -228,6 +228,10 @@ class Files:
                 found.append(content)
         return self._contents.joined(found) if found else None
 
+    def provide(self, path: str, content: Value) -> None:
+        """A file that is there before the paste."""
+        self._contents[path] = content
+
     def only_adds_to(self, path: str) -> bool:
         """Whether what the file held before the paste is still at its start."""
         return path in self._added_to
@@ -292,6 +296,8 @@ class Files:
         walk_deferred(self._walker, path, content, frame)
 
     def _remember(self, path: str, content: Value, append: bool, site: Site) -> None:
+        if HOLE in path and self._walker.budget.is_long and not content.origins:
+            return  # in a long script, two names that are not known are seldom the same
         self._note(path)
         exists, scope = path in self._contents, self._walker.scope
         is_elsewhere = scope.branch_depth and self._written_in.get(path) is not scope.branch

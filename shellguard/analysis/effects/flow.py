@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from shellguard.analysis.effects.expansion import variables_in
 from shellguard.analysis.effects.paths import is_pattern, matches
-from shellguard.analysis.effects.scope import SOURCED, Afterwards, Frame
-from shellguard.analysis.effects.values import EMPTY, HOME, Value, emptied, has_hole
+from shellguard.analysis.effects.scope import NOTHING_AFTERWARDS, SOURCED, Afterwards, Frame
+from shellguard.analysis.effects.values import EMPTY, HOME, Value, emptied, has_hole, join
 from shellguard.analysis.effects.variables import GUESSED_VARIABLES, as_assignment
 from shellguard.analysis.syntax import tree
 from shellguard.analysis.syntax.tree import Word
@@ -24,6 +24,7 @@ Jump = Literal["exit", "return", "break", "continue"]
 # Names in the scope, so that branches merge them and subshells forget them.
 _STATUS = "last status"
 _JUMPED = "has jumped"
+_OPEN = "is open "  # before a variable that may hold something else than we think
 
 _COMPARISONS = {
     "-eq": operator.eq,
@@ -37,8 +38,26 @@ _KINDS = {"-e": ("file", "folder", "other"), "-f": ("file",), "-d": ("folder",)}
 _NEED_A_FILE = ("-r", "-w", "-x", "-s")
 _LONGEST_TEST = 5  # words
 # What any other program prints is a guess, or stands for several lines.
-_PRINT_EXACTLY = frozenset({"cd", "pwd", "dirname", "basename", "realpath", "readlink", "git", "echo"})
-_NUMBER = regex(r"-?[0-9]{1,18}")
+_PRINT_EXACTLY = frozenset(
+    "cd pwd dirname basename realpath readlink git echo printf uname id whoami tr"
+    " command builtin which . source".split()
+)
+_GIVE_A_STATUS = frozenset(
+    "[ test true false : return getopts builtin command type which hash . source".split()
+)
+_PRINT_NOTHING = _GIVE_A_STATUS | {
+    "local",
+    "export",
+    "readonly",
+    "shift",
+    "unset",
+    "exit",
+    "break",
+    "continue",
+}
+_FORMAT = regex(r"%[^sb]")
+_NUMBER = regex(r"0|-?[1-9][0-9]{0,17}")  # to `[[`, 010 is eight
+_UP_TO_AN_UNKNOWN = regex(r"[*?\[\ufdd0-\ufdd2]")
 _BEYOND_FNMATCH = regex(r"[(|^\\<]|\[:")
 # A script finds these set, though the environment lacks them.
 _SET_BY_SHELLS = regex(
@@ -54,15 +73,17 @@ class Flow:
         self._local = walker.local
         self._has_status = self._has_jumps = False  # most pastes have neither, and need no look at the scope
         # Variables that may hold something else than we think, so that no condition on them is settled.
-        self._open_until_set = set(GUESSED_VARIABLES)
+        self._open_until_set = frozenset(GUESSED_VARIABLES)
         self._open_for_good: set[str] = set()
+        self._guessed_answers: set[int] = set()  # substitutions, by their identity
+        self.guesses = 0  # how often a command has printed something that may not be exact
         self._doubts = 0  # while there are any, nothing is settled
 
     def after_unknown_code(self) -> None:
         """It may have set any variable."""
         if self._local.is_on:
             self._local.has_loaded_unknown_code = True
-            self._open_until_set |= self._scope.variables
+            self._open_until_set = self._open_until_set | self._scope.variables
 
     def before_unknown_rounds(self, body: tree.Node) -> None:
         """A loop is walked once or twice, and a later round may find other values."""
@@ -72,9 +93,61 @@ class Flow:
     def note_assignment(self, name: str, *, is_exact: bool) -> None:
         """A path that has returned early keeps the old value."""
         if is_exact and not self._may_have_jumped():
-            self._open_until_set.discard(name)
-        else:
-            self._open_until_set.add(name)
+            if name in self._open_until_set:
+                self._open_until_set = self._open_until_set - {name}
+            self._scope.bind(_OPEN + name, None)
+        elif self._local.is_on:
+            self._scope.set(_OPEN + name)
+
+    def note_declared(self, name: str) -> None:
+        """After `local name`, bash has hidden the old value and dash has not."""
+        if self._local.is_on and (
+            self._scope.bindings(name) != (None,) or name in self._local.place.variables
+        ):
+            self._scope.set(_OPEN + name)
+
+    def apart(self) -> Afterwards:
+        """For a subshell, or a branch that exits. Unknown code in it cannot set what is read afterwards."""
+        if not self._local.is_on:
+            return NOTHING_AFTERWARDS
+        before = self._local.has_loaded_unknown_code, self._open_until_set
+
+        def undo() -> None:
+            self._local.has_loaded_unknown_code, self._open_until_set = before
+
+        return Afterwards(undo)
+
+    def passing(self, words: Sequence[Word]) -> Afterwards:
+        """For a command with these words, which a function or script would get as its arguments."""
+        if (
+            not self._local.is_on
+            or words[0].bare in _PRINT_NOTHING
+            or words[0].bare in ("eval", "source", ".")
+        ):
+            return NOTHING_AFTERWARDS
+        is_open = self.is_open(words)
+        if words[0].bare == "set":
+            self._scope.bind(_OPEN + "@", *self._scope.bindings(_OPEN + "@"), *[()] * is_open)
+            return NOTHING_AFTERWARDS
+        restoring = self._scope.temporarily([_OPEN + "@"])
+        self._scope.bind(_OPEN + "@", () if is_open else None)
+        return restoring
+
+    def note_answer(self, part: tree.Substitution, *, is_exact: bool) -> None:
+        (self._guessed_answers.discard if is_exact else self._guessed_answers.add)(id(part))
+
+    def after_command(self, command: tree.Command, output: Value, frame: Frame) -> None:
+        if self.status is not None and self.is_open(command.words):
+            self.forget_status()
+        if frame.is_heard and output.known and self.is_open(command.words):
+            self.guesses += 1
+
+    def after_program(self, name: str, arguments: Sequence[Value], output: Value) -> None:
+        if name not in _GIVE_A_STATUS:
+            self.forget_status()
+        is_formatted = name == "printf" and _FORMAT.search(join(arguments[:2]).text)
+        if (name not in _PRINT_EXACTLY or is_formatted) and (output.known or name not in _PRINT_NOTHING):
+            self.guesses += 1
 
     def note_attributes(self, names: Iterable[str]) -> None:
         """As `declare -i` gives them. What is assigned is then not what is kept."""
@@ -92,18 +165,42 @@ class Flow:
         """Whether these may expand to something else than we take them for."""
         for part in (part for word in words if word for part in word.parts):
             if isinstance(part, tree.Parameter):
-                is_indexed = part.subscript is not None and part.subscript.bare not in ("@", "0")
-                is_guessed = part.name in self._open_until_set or part.name in self._open_for_good
-                if is_guessed or is_indexed or part.operator == "+" or self.is_open([part.operand]):
+                is_indexed = part.subscript is not None and not (part.is_a_list or part.subscript.bare == "0")
+                is_edited = part.operator == "@" or (part.operator == "+" and not self._local.fetched)
+                if is_indexed or is_edited or self._is_guessed(part.name) or self.is_open([part.operand]):
                     return True
-            elif isinstance(part, tree.Substitution) and not self._prints_exactly(part.body):
+            elif isinstance(part, tree.Substitution) and id(part) in self._guessed_answers:
                 return True
         return False
 
-    def _prints_exactly(self, node: object) -> bool:
-        if isinstance(node, tree.Command):
-            return bool(node.words) and node.words[0].bare in _PRINT_EXACTLY and not self.is_open(node.words)
-        return not isinstance(node, tuple) or all(map(self._prints_exactly, node))
+    def _is_guessed(self, name: str) -> bool:
+        name = "@" if name.isdecimal() or name in ("*", "#") else name
+        if name in self._open_for_good or (
+            name in self._open_until_set and not self._is_known_after_all(name)
+        ):
+            return True
+        return self._scope.bindings(_OPEN + name) != (None,)
+
+    def _is_known_after_all(self, name: str) -> bool:
+        """A download gets what the environment has in place of our guess, even if that is nothing."""
+        local = self._local
+        if not local.fetched or local.has_loaded_unknown_code or name in ("IFS", "BASH", "HISTFILE"):
+            return False
+        is_inherited = name in local.place.variables and self._scope.inherits_environment
+        is_lacking = name not in local.place.variables and name != "SHELL" and self._scope.is_in_a_child
+        return name in GUESSED_VARIABLES and local.place.home is not None and (is_inherited or is_lacking)
+
+    def is_surely_unset(self, name: str, frame: Frame) -> bool:
+        is_the_shells = _SET_BY_SHELLS.fullmatch(name) or name in (
+            "HOME",
+            "PWD",
+            "OLDPWD",
+            "IFS",
+            "SHELL",
+            "PATH",
+            "_",
+        )
+        return bool(name) and not (is_the_shells or self._doubts) and self._local.lacks(name, frame)
 
     @property
     def status(self) -> bool | None:
@@ -182,22 +279,27 @@ class Flow:
         terms = [each if isinstance(each, str) else of_word[each.span] for each in test.condition]
         return self.set_status(self._condition(terms, frame, True), frame)
 
-    def arms(self, choice: tree.Choice, values: Sequence[Value], frame: Frame) -> list[tree.Node]:
-        """The branches of a `case` that may run. `values` are those of its subject and then its patterns."""
+    def arms(self, choice: tree.Choice, mixes: Sequence[Sequence[Value]], frame: Frame) -> list[tree.Node]:
+        """The branches of a `case` that may run. Each mix holds its subject and then its patterns."""
         words = [word for test in choice.tests if isinstance(test, tree.Test) for word in test.words]
-        is_settled = self._local.applies(frame) and choice.patterns and len(values) == len(words) > 0
-        if not is_settled or self._may_vary(words):
+        is_one_varying = sum(len(self._scope.bindings(name)) > 1 for name in {*variables_in(words)}) < 2
+        is_whole = is_one_varying and len(words) == 1 + sum(choice.patterns)
+        if not (choice.patterns and is_whole) or self._doubts or self.is_open(words):
             return list(choice.branches)
-        subject, patterns, arms = self._text(values[0], frame), iter(values[1:]), []
-        for count, branch in zip(choice.patterns, choice.branches, strict=False):
+        taken = sorted({number for values in mixes for number in self._arms_for(choice, values, frame)})
+        self._local.made_a_difference |= len(taken) < len(choice.branches)
+        return [choice.branches[each] if each < len(choice.patterns) else tree.Sequence() for each in taken]
+
+    def _arms_for(self, choice: tree.Choice, values: Sequence[Value], frame: Frame) -> Iterator[int]:
+        """By number. One past the last stands for none."""
+        subject, patterns = self._text(values[0], frame), iter(values[1:])
+        for number, count in enumerate(choice.patterns):
             fits = [_fits(subject, self._text(next(patterns), frame)) for _ in range(count)]
-            arms += [branch] * any(each is not False for each in fits)
+            if any(each is not False for each in fits):
+                yield number
             if any(fits):
-                break
-        else:
-            arms.append(tree.Sequence())
-        self._local.made_a_difference |= len(arms) < len(choice.branches)
-        return arms
+                return
+        yield len(choice.patterns)
 
     def _may_vary(self, words: Sequence[Word]) -> bool:
         has_choices = any(len(self._scope.bindings(name)) > 1 for name in variables_in(words))
@@ -237,6 +339,8 @@ class Flow:
                 return negated(_is_filled(text))
             case [sign, text] if (sign in _KINDS or sign in _NEED_A_FILE) and text:
                 kind = self._local.kind_by_now(self._walker.files.path(words[1], frame), frame)
+                if sign == "-r" and kind == "file" and text.endswith("/os-release"):
+                    return True
                 if kind is None or (kind != "missing" and sign in _NEED_A_FILE):
                     return None
                 return kind in _KINDS.get(sign, ())
@@ -246,9 +350,7 @@ class Flow:
         """Less the variables that the environment is sure to lack."""
         self._walker.budget.step()
         rest, names = emptied(value.text)
-        are_empty = all(name and not _SET_BY_SHELLS.fullmatch(name) for name in names) and all(
-            self._local.lacks(name, frame) for name in names
-        )
+        are_empty = all(self.is_surely_unset(name, frame) for name in names)
         return (rest if are_empty else value.text).replace(HOME, self._local.place.home or HOME)
 
 
@@ -279,12 +381,22 @@ def _is_filled(text: str) -> bool | None:
 
 
 def _is_same(left: str, right: str) -> bool | None:
-    return None if _is_open(left) or _is_open(right) else left == right
+    if _is_open(left) or _is_open(right):
+        return False if _start_apart(left, right) else None
+    return left == right
+
+
+def _start_apart(one: str, other: str) -> bool:
+    """Whether they differ before either has anything that is not known, as `linux…` and `darwin*` do."""
+    first, second = (_UP_TO_AN_UNKNOWN.split(each, maxsplit=1)[0] for each in (one, other))
+    return not (first.startswith(second) or second.startswith(first))
 
 
 def _fits(text: str, pattern: str) -> bool | None:
-    if _is_open(text) or has_hole(pattern) or _BEYOND_FNMATCH.search(pattern):
+    if _BEYOND_FNMATCH.search(pattern):
         return None
+    if _is_open(text) or has_hole(pattern):
+        return False if _start_apart(text, pattern) else None
     if pattern == "*" or not is_pattern(pattern):
         return pattern in ("*", text)
     # Whether the wildcard was quoted is no longer known, so a match is not sure.

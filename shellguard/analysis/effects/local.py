@@ -26,6 +26,7 @@ from shellguard.analysis.place import Kind, Place, Unreadable
 from shellguard.lazy import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from shellguard.analysis.effects.fetched import Fetched
     from shellguard.analysis.effects.walker import Walker
 
 _SYSTEM_FOLDERS = tuple(
@@ -36,7 +37,8 @@ _SYSTEM_FOLDERS = tuple(
 _INERT = frozenset(
     "[ test true false : echo printf cd pushd popd pwd set unset export local declare typeset readonly shift"
     " source . command builtin which type dirname basename realpath readlink cat grep ls uname id whoami"
-    " sh bash zsh dash fish env trap shopt setopt read return exit getopts alias eval".split()
+    " sh bash zsh dash fish env trap shopt setopt read return exit getopts alias eval"
+    " tput tr cut head tail wc date sleep hash getent getconf ldd stat expr break continue".split()
 )
 _TAKE_FILES_AWAY = frozenset({"mv", "git", "rmdir", "gzip", "gunzip", "xz", "bzip2"})
 # The shell sets these for itself, whatever the environment holds.
@@ -48,6 +50,7 @@ class Local:
         self._walker = walker
         self.place = place
         self.is_on = place.disk is not None
+        self.fetched: Fetched | None = None  # the downloaded script that this walk is about
         self.made_a_difference = False
         self.asked_the_disk = False
         self.ran_out_of_time = False
@@ -71,6 +74,8 @@ class Local:
 
     def note(self, effect: Effect) -> None:
         """What the paste has done by now can outdate what the disk says."""
+        if self.fetched:
+            self.fetched.note(effect)
         if isinstance(effect, Runs) and effect.program not in _INERT:
             self._may_have_made_files = True
             self._may_have_removed_files |= effect.program in _TAKE_FILES_AWAY
@@ -101,11 +106,19 @@ class Local:
         return (
             self.applies(frame)
             and scope.is_in_a_child
-            and scope.inherits_environment
+            and self.place.home is not None  # or it is nobody's place, and has no environment to go by
+            and (scope.inherits_environment or bool(self.fetched and self.fetched.sudo_leaves_unset(name)))
             and not self.has_loaded_unknown_code
             and scope.bindings(name) == (None,)
             and name not in self.place.variables
         )
+
+    def user_id(self, frame: Frame) -> int | None:
+        if not (self.applies(frame) and self.place.machine):
+            return None
+        if frame.site.root or not self._walker.scope.inherits_environment:  # `sudo` has chosen the user
+            return 0 if frame.site.root else None
+        return 0 if self.place.is_root else self.place.machine.user_id or None
 
     def as_word(self, path: str) -> str:
         """A text that starts with the home folder, as a word holds it."""
@@ -151,6 +164,8 @@ class Local:
     def kind_by_now(self, path: str, frame: Frame) -> Kind | None:
         """As `kind`, unless an earlier step may have changed that."""
         kind = self.kind(path, frame)
+        if self.fetched and self.fetched.is_unchanged(path, kind):
+            return kind
         # Programs often remove the folders that they make, and seldom a file such as `.env`.
         may_be_gone = kind != "missing" and self._may_have_removed_files
         is_outdated = may_be_gone or (kind != "file" and self._may_have_made_files)
@@ -225,7 +240,8 @@ class Local:
         self.made_a_difference = True
         self.entered[code] = None
         site = frame.site._replace(inside=code._replace(outer=frame.site.inside))
-        inner = frame._replace(site=site, offset=None, follows_inside=True, hole_origins=())
+        inner = frame._replace(site=site, offset=None, follows_inside=True, hole_origins=(), caller=None)
+        inner = inner._replace(is_heard=True)  # a task runner may use what it prints
         self._depth += 1
         try:
             seconds = self.place.disk.seconds_allowed() if self.place.disk else 0

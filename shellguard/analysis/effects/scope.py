@@ -15,6 +15,8 @@ from shellguard.lazy import NamedTuple
 # A variable's items, a function, or None for a name that the paste has not set.
 Binding = tuple[Value, ...] | Function | None
 Layer = dict[str, tuple[Binding, ...]]
+Choices = Layer
+Saved = dict[str, tuple[Binding, ...] | None]  # what a layer held, or None where it had nothing
 Names = set[str]
 Branch = Callable[[], Value]
 
@@ -22,10 +24,11 @@ Branch = Callable[[], Value]
 ERREXIT = "set -e"
 NO_UNSET = "set -u"
 SOURCED = "is sourced"
+EXITS = "will exit"  # set by a branch that ends the script, whose variables nothing after it sees
 
 _UNSET: tuple[Binding, ...] = (None,)
-_MAX_BINDINGS = 12
-_MAX_COMBINATIONS = 24
+MAX_BINDINGS = 12
+MAX_COMBINATIONS = 24
 
 
 class Afterwards:
@@ -41,13 +44,18 @@ class Afterwards:
         self.undo()
 
 
+NOTHING_AFTERWARDS = Afterwards(lambda: None)
+
+
 class Scope:
     def __init__(self) -> None:
         self._layers: list[Layer] = [{}]
         # The layers where a process starts, and whether it inherits the environment.
         self._processes: dict[int, bool] = {}
+        self.ever_set: Names = set()  # on any path, in any process
         self.has_choices = False
         self.branches_that_printed = 0
+        self.sure_answers: set[frozenset[str]] = set()  # lines of which branches are sure to print just one
         self._branches = [object()]
         self._watches: list[tuple[int, Names]] = []  # a layer, and the names looked for below it
 
@@ -61,13 +69,13 @@ class Scope:
         return len(self._branches) - 1
 
     def bindings(self, name: str) -> tuple[Binding, ...]:
-        depth, found = len(self._layers), _UNSET
+        depth, found, processes = len(self._layers), _UNSET, self._processes
         for layer in reversed(self._layers):
             depth -= 1
             if name in layer:
                 found = layer[name]
                 break
-            if depth in self._processes and not self._is_inherited(name, depth):
+            if depth in processes and not self._is_inherited(name, depth):
                 break
         if self._watches and depth < self._watches[-1][0]:
             self._watches[-1][1].add(name)
@@ -94,8 +102,7 @@ class Scope:
     @property
     def variables(self) -> Names:
         """Each that has been set or unset so far, whether or not it can be seen from here."""
-        names = (name.removeprefix("unset ") for layer in self._layers for name in layer)
-        return set(filter(str.isidentifier, names))
+        return set(filter(str.isidentifier, self.ever_set))
 
     def assigned(self) -> tuple[Assigned, ...]:
         """Each variable that the paste has set or unset, as a program that starts now would find it."""
@@ -121,17 +128,20 @@ class Scope:
         self.set(f"export {name}")
 
     def _is_inherited(self, name: str, depth: int) -> bool:
-        if name in ("PWD", "0") or name.startswith(("&", "cd ")):  # open files, and what a `cd` left
+        if name in ("PWD", "0") or name.startswith(("&", "cd ", "is open ")):  # open files, and our own notes
             return True
+        if not self._processes[depth]:
+            return False
         marks = [f"export {name}", *["export *"] * name.isidentifier()]
-        if self._watches:
+        if self._watches and depth >= self._watches[-1][0]:
             self._watches[-1][1].update(marks)
-        return self._processes[depth] and any(
+        return not self.ever_set.isdisjoint(marks) and any(
             layer.get(mark, _UNSET) != _UNSET for layer in self._layers[:depth] for mark in marks
         )
 
     def bind(self, name: str, *bindings: Binding) -> None:
         self._layers[-1][name] = bindings if len(bindings) == 1 else _capped(bindings)
+        self.ever_set.add(name)
         self.has_choices |= len(bindings) > 1
 
     def items(self, name: str) -> tuple[Value, ...] | None:
@@ -168,8 +178,15 @@ class Scope:
         self._layers[-1].update(sets)
 
     def temporarily(self, names: Iterable[str]) -> Afterwards:
-        before = {name: self.bindings(name) for name in names}
-        return Afterwards(lambda: self._layers[-1].update(before))
+        """They are not looked up, so a call that only borrows them does not depend on them."""
+        layer = self._layers[-1]
+        before = {name: layer.get(name) for name in names}
+        return Afterwards(lambda: restore(layer, before))
+
+    @property
+    def top(self) -> Layer:
+        """The layer that is being set."""
+        return self._layers[-1]
 
     def conditionally(self) -> Afterwards:
         self._branches.append(object())
@@ -177,52 +194,82 @@ class Scope:
 
     def one_of(self, branches: Sequence[Branch]) -> list[Value]:
         """Run each branch from the present state, and keep all that any of them may leave."""
-        outputs, outcomes = [], []
-        for branch in branches:
-            with self.subshell(), self.conditionally():
-                outputs.append(branch())
-                outcomes.append(self._layers[-1])
-        self.branches_that_printed += any(each.text for each in outputs)
-        changed: dict[str, list[tuple[Binding, ...]]] = {}
-        for outcome in outcomes:
-            for name, bindings in outcome.items():
-                changed.setdefault(name, []).append(bindings)
-        for name, groups in changed.items():
-            untouched = self.bindings(name) if len(groups) < len(outcomes) else ()
-            self.bind(name, *untouched, *(binding for group in groups for binding in group))
+        outcomes: list[Layer] = [{} for _ in branches]
+        outputs = self._run_apart(branches, outcomes)
+        self._merge(outcomes)
         return outputs
 
     def maybe(self, branch: Branch) -> Value:
-        return self.one_of([branch, lambda: Value("")])[0]
-
-    def blur(self, names: Iterable[str]) -> None:
-        """Each that may have several values gets an unknown one. The folder is the last one entered."""
-        for name in names:
-            if len(bindings := self.bindings(name)) > 1:
-                values = [
-                    item for each in bindings if each and not isinstance(each, Function) for item in each
-                ]
-                origins = (origin for item in values for origin in item.origins)
-                self.bind(
-                    name, bindings[-1] if name == "PWD" else (Value(hole(name)).with_origins(*origins),)
-                )
+        return self.one_of([branch, lambda: EMPTY])[0]
 
     def for_each_binding(self, names: Iterable[str], action: Branch) -> Value:
         """Run `action` once for each way that these names may be bound."""
         choices = {name: bindings for name in names if len(bindings := self.bindings(name)) > 1}
+        return self.for_each_mix(choices, action)
+
+    def for_each_mix(self, choices: Choices, action: Branch, most: int = MAX_COMBINATIONS) -> Value:
+        """As `for_each_binding`, for these values alone. The others are not lost by that."""
         if not choices:
             return action()
+        mixes = [
+            {name: (binding,) for name, binding in zip(choices, combination, strict=True)}
+            for combination in _combinations([*choices.values()], most)
+        ]
+        outcomes = [dict(each) for each in mixes]
+        outputs = self._run_apart([action] * len(mixes), outcomes, is_sure=len(mixes) == 1)
+        for name in choices:
+            if all(mix[name] is outcome.get(name) for mix, outcome in zip(mixes, outcomes, strict=True)):
+                for outcome in outcomes:
+                    del outcome[name]
+        self._merge(outcomes)
+        return join(dict.fromkeys(outputs))
 
-        def bound_to(combination: tuple[Binding, ...]) -> Branch:
-            def branch() -> Value:
-                for name, binding in zip(choices, combination, strict=True):
-                    self.bind(name, binding)
-                return action()
+    def _run_apart(
+        self, branches: Sequence[Branch], layers: list[Layer], *, is_sure: bool = False
+    ) -> list[Value]:
+        outputs = []
+        for branch, layer in zip(branches, layers, strict=True):
+            self._layers.append(layer)
+            self._branches += [] if is_sure else [object()]
+            try:
+                outputs.append(branch())
+            finally:
+                self._layers.pop()
+                if not is_sure:
+                    self._branches.pop()
+        texts = {each.text for each in outputs if each.text}
+        self.branches_that_printed += bool(texts) and not is_sure
+        if texts and not is_sure:
+            self._note_answers(outputs, layers)
+        return list(map(as_lines, outputs)) if len(texts) > 1 else outputs  # they must not make one word
 
-            return branch
+    def _note_answers(self, outputs: list[Value], layers: list[Layer]) -> None:
+        each_gives = [
+            lines_of(each)
+            for each, layer in zip(outputs, layers, strict=True)
+            if each.text or EXITS not in layer
+        ]
+        answers = frozenset().union(*each_gives)
+        if all(len(each) == 1 or each in self.sure_answers for each in each_gives):
+            self.sure_answers.add(answers)
+        else:
+            self.sure_answers.discard(answers)
 
-        combinations = _combinations([*choices.values()])
-        return join(dict.fromkeys(self.one_of([bound_to(combination) for combination in combinations])))
+    def _merge(self, outcomes: list[Layer]) -> None:
+        going_on = [each for each in outcomes if not each.pop(EXITS, None)]
+        for name in dict.fromkeys(name for outcome in outcomes for name in outcome):
+            counted = going_on if going_on and name.isidentifier() else outcomes
+            groups = [each[name] for each in counted if name in each]
+            untouched = self.bindings(name) if len(groups) < len(counted) else ()
+            self.bind(name, *untouched, *(binding for group in groups for binding in group))
+
+
+def restore(layer: Layer, before: Saved) -> None:
+    for name, bindings in before.items():
+        if bindings is None:
+            layer.pop(name, None)
+        else:
+            layer[name] = bindings
 
 
 def gist(binding: Binding) -> object:
@@ -232,30 +279,49 @@ def gist(binding: Binding) -> object:
     return tuple([item[:2] if item.origins else item.file or item.text for item in binding])
 
 
+def lines_of(output: Value) -> frozenset[str]:
+    return frozenset(filter(None, output.text.split("\n", MAX_BINDINGS)))
+
+
+def as_lines(output: Value) -> Value:
+    return output.with_text(output.text + "\n") if output.text[-1:] not in ("", "\n") else output
+
+
 def _is_empty(binding: Binding) -> bool:
     return not (binding is None or isinstance(binding, Function) or any(item.text for item in binding))
 
 
-def _combinations(choices: list[tuple[Binding, ...]]) -> Iterable[tuple[Binding, ...]]:
+def _combinations(choices: list[tuple[Binding, ...]], most: int) -> Iterable[tuple[Binding, ...]]:
     """All of them if they are few; otherwise enough for each binding to be tried once."""
-    if len(every := list(islice(product(*choices), _MAX_COMBINATIONS + 1))) <= _MAX_COMBINATIONS:
+    if len(every := list(islice(product(*choices), most + 1))) <= most:
         return every
     return (tuple(each[turn % len(each)] for each in choices) for turn in range(max(map(len, choices))))
+
+
+def _starts(items: tuple[Value, ...], start: Binding) -> bool:
+    return (
+        not (start is None or isinstance(start, Function))
+        and len(items) > 3
+        and items[: len(start)] == start != ()
+    )
 
 
 def _capped(bindings: tuple[Binding, ...]) -> tuple[Binding, ...]:
     """Past the cap, the longest values become one unknown. The short ones, like `/`, matter most."""
     distinct = tuple({gist(binding): binding for binding in bindings}.values())
-    if len(distinct) <= _MAX_BINDINGS:
+    if len(distinct) > 2 and isinstance(longest := distinct[-1], tuple) and not isinstance(longest, Function):
+        # Of a list that branches add to, the shortest and the longest stand for those between.
+        distinct = (distinct[0], *(each for each in distinct[1:-1] if not _starts(longest, each)), longest)
+    if len(distinct) <= MAX_BINDINGS:
         return distinct
     variables = [each for each in distinct if each is not None and not isinstance(each, Function)]
     variables.sort(key=lambda items: sum(len(item.text) for item in items))
-    dropped = variables[_MAX_BINDINGS - 1 :]
+    dropped = variables[MAX_BINDINGS - 1 :]
     rest = Value(HOLE).with_origins(
         *(origin for items in dropped for item in items for origin in item.origins)
     )
     others = [each for each in distinct if each is None or isinstance(each, Function)]
-    return (*others, *variables[: _MAX_BINDINGS - 1], *([(rest,)] if dropped else []))
+    return (*others, *variables[: MAX_BINDINGS - 1], *([(rest,)] if dropped else []))
 
 
 class Frame(NamedTuple):
@@ -272,6 +338,8 @@ class Frame(NamedTuple):
     in_loop: bool = False
     is_tested: bool = False  # in a condition, where `set -e` does nothing
     follows_inside: bool = False  # the tree is that of `site.inside`, so its spans are positions there
+    is_heard: bool = True  # what it prints goes somewhere else than to the screen
+    caller: Site | None = None  # of the function that it is in, if that call spells out its arguments
 
     def locate(self, span: Span) -> Span:
         if self.offset is None:

@@ -1,6 +1,7 @@
 """Scripts on disk, which are read and never run."""
 
 import posixpath
+from functools import partial
 
 from shellguard.analysis.effects.scope import SOURCED, Frame
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
@@ -43,20 +44,36 @@ def walk_script(walker: "Walker", path: str, frame: Frame) -> Value:
         if is_started or frame.dialect.shell == "zsh":
             scope.set("0", own_name)
         dialect = frame.dialect._replace(comments=True)
-        earlier = len(walker.at_end_of_script)
+        walk = partial(_walk_to_the_end, walker, text)
+        output = local.within(Inside("file", path, text), frame._replace(dialect=dialect), walk)
+    if path.endswith("/os-release"):  # it only assigns
+        walker.flow.set_status(True, frame)
+    return output
 
-        def walk(inner: Frame) -> Value:
-            output = join(walker.walk_text(text, inner))
-            traps, walker.at_end_of_script[earlier:] = walker.at_end_of_script[earlier:], []
-            for trap in traps:
-                trap()
-            return output
 
-        return local.within(Inside("file", path, text), frame._replace(dialect=dialect), walk)
+def walk_fetched(walker: "Walker", text: str, frame: Frame) -> Value:
+    """The script of effects/fetched.py, whose text the walker's own starts with."""
+    site = frame.site._replace(inside=Inside("file", "", text))
+    inner = frame._replace(site=site, dialect=frame.dialect._replace(comments=True), offset=0, caller=None)
+    with walker.budget:
+        return _walk_to_the_end(walker, text, inner)
+
+
+def _walk_to_the_end(walker: "Walker", text: str, frame: Frame) -> Value:
+    earlier = len(walker.at_end_of_script)
+    output = join(walker.walk_text(text, frame))
+    if walker.local.fetched and not frame.follows_inside:
+        walker.local.fetched.note_end()
+    traps, walker.at_end_of_script[earlier:] = walker.at_end_of_script[earlier:], []
+    for trap in traps:
+        trap()
+    return output
 
 
 def _is_routine(walker: "Walker", path: str, frame: Frame) -> bool:
     """A start-up file runs in every new shell anyway, and a virtual environment writes its own `activate`."""
+    if fetched := walker.local.fetched:  # what the user has on disk is not the download's doing
+        return not fetched.names_the_system(path)
     if path.startswith(("~", "/")) and STARTUP_FILES.find(path):
         return True
     folder, name = posixpath.split(path)

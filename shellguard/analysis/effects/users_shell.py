@@ -56,7 +56,7 @@ class UsersShell:
 
         def expanded(waiting: list[Inside], frame: Frame) -> Value:
             alias, *rest = waiting
-            with self._walker.definitions.entered(f"alias {alias.name}", arguments):
+            with self._walker.definitions.entered(f"alias {alias.name}", [tuple(arguments)]):
                 if rest:
                     return self._walker.local.within(alias, frame, lambda inner: expanded(rest, inner))
                 return self._walker.local.walk(alias, frame, " ".join(pieces))
@@ -78,7 +78,7 @@ class UsersShell:
         def call(inner: Frame) -> Value:
             with self._scope.temporarily([f"{name}()"]):
                 self._walker.definitions.define_function(function, inner)
-            return self._walker.definitions.run_function(function, arguments, inner)
+            return self._walker.definitions.run_function(function, [tuple(arguments)], inner)
 
         code = Inside("function", name, without_markers(self._names.functions[name]))
         inner = frame._replace(dialect=frame.dialect._replace(comments=True))

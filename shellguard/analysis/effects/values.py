@@ -124,6 +124,11 @@ def never_empty(text: str) -> str:
     return _HOLE.sub(lambda match: hole(match[2]), text)
 
 
+def unnamed(text: str) -> str:
+    """So that each hole is shown as `…`."""
+    return _HOLE.sub(HOLE, text)
+
+
 def shown(text: str) -> str:
     def spell(match: re.Match[str]) -> str:
         following = text[match.end() : match.end() + 1]

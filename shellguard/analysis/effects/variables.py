@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 from shellguard.analysis.effects.paths import is_pattern, matches
@@ -114,32 +115,50 @@ def assign(walker: "Walker", assignment: Assignment, frame: Frame) -> None:
     name, appends, word, index = assignment
     if index:
         walker.expander.value(Word((index,), word.span), frame)
-    array = word.parts[0] if word.parts and isinstance(word.parts[0], Array) else None
+    expand = partial(_assigned, walker, assignment, frame)
+    values = walker.mixes.expansions([word], frame, expand) if walker.budget.is_long else [expand()]
+    walker.scope.bind(name, *values)
+    for items in values:
+        _tell(walker, name, items, frame)
+    if walker.local.is_on:
+        array = _array_in(word)
+        is_open = index or appends or walker.flow.is_open(array.items if array else [word])
+        walker.flow.note_assignment(name, is_exact=not is_open)
+
+
+def _array_in(word: Word) -> Array | None:
+    return word.parts[0] if word.parts and isinstance(word.parts[0], Array) else None
+
+
+def _assigned(walker: "Walker", assignment: Assignment, frame: Frame) -> tuple[Value, ...]:
+    name, appends, word, index = assignment
+    array = _array_in(word)
     items = walker.expander.fields(array.items, frame) if array else [walker.expander.value(word, frame)]
-    sources = array.items if array else [word]
     is_output = any(isinstance(part, Substitution) for part in word.parts)
     if is_output and not array and not without_holes(items[0].text):  # a command that fails prints nothing
+        is_empty = walker.local.fetched and not (items[0].text or walker.flow.is_open([word]))
         # A script that has always worked is taken to get its answer.
-        items = [items[0].with_text(hole(name, may_be_empty=not frame.site.inside))]
-    if appends:
-        before = walker.scope.items(name) or walker.local.variable(name, frame) or ()
-        check_word_count(len(before) + len(items))  # each append copies them all
-        whole = before + tuple(items)
-        set_variable(walker, name, whole if array or index else [join(whole)], frame)
-    else:
-        set_variable(walker, name, items, frame)
-    if walker.local.is_on:
-        walker.flow.note_assignment(name, is_exact=not (index or appends or walker.flow.is_open(sources)))
+        items = [items[0].with_text("" if is_empty else hole(name, may_be_empty=not frame.site.inside))]
+    if not appends:
+        return tuple(items)
+    before = walker.scope.items(name) or walker.local.variable(name, frame) or ()
+    check_word_count(len(before) + len(items))  # each append copies them all
+    whole = before + tuple(items)
+    return whole if array or index else (join(whole),)
 
 
 def set_variable(walker: "Walker", name: str, items: Sequence[Value], frame: Frame) -> None:
     walker.scope.bind(name, tuple(items))
-    start = join(items[:_MOST_ITEMS_TOLD], " ")
+    _tell(walker, name, items, frame)
+
+
+def _tell(walker: "Walker", name: str, items: Sequence[Value], frame: Frame) -> None:
     # What a script sets ends with it. And a search path is judged as the text spells it, not by all that it
     # already holds or by where the project happens to be.
     is_a_scripts_own = frame.site.inside and walker.scope.is_in_a_child
     if is_a_scripts_own or (name == "PATH" and walker.local.made_a_difference):
         return
+    start = join(items[:_MOST_ITEMS_TOLD], " ")
     walker.emit(Sets(frame.site, name, start.with_text(start.text[:_LONGEST_TOLD])))
     if name in _PROMPTS:
         walker.expander.evaluate(join(items, " "), frame.later("at every prompt"))
@@ -179,7 +198,7 @@ class Parameters:
         self._walker = walker
         self._scope = walker.scope
 
-    def variable(self, name: str, frame: Frame) -> tuple[Value, ...]:
+    def variable(self, name: str, frame: Frame, *, has_default: bool = False) -> tuple[Value, ...]:
         if _is_position(name) and (arguments := self._scope.items("@")) is not None:
             position = int(name[:9])
             # An unknown argument may stand for several.
@@ -190,7 +209,7 @@ class Parameters:
             return items
         if name in _ENVIRONMENT:
             return (Value(_ENVIRONMENT[name]),)
-        is_checked = name in _ALWAYS_SET or self._scope.items(NO_UNSET) is not None
+        is_checked = name in _ALWAYS_SET or (self._scope.items(NO_UNSET) is not None and not has_default)
         origins = (Origin(From.CREDENTIAL, name, frame.site.span),) if names_a_credential(name) else ()
         return (Value(hole(name, may_be_empty=not is_checked), origins),)
 
@@ -200,7 +219,15 @@ class Parameters:
         if name == "#" and (arguments := self._scope.items("@")) is not None:
             are_counted = not any(has_hole(each.text) or is_pattern(each.text) for each in arguments)
             return (Value(str(len(arguments))),) if are_counted else None
-        return self._walker.local.variable(name, frame) if self._scope.items(name) is None else None
+        local = self._walker.local
+        if self._scope.items(name) is not None:
+            return None
+        items = local.variable(name, frame)
+        return (
+            local.fetched.variable(name, frame)
+            if items is None and local.fetched and frame.site.inside
+            else items
+        )
 
     def note_tested(self, words: list[Value]) -> None:
         """A paste that tests whether a variable is empty is taken to act on the answer."""
@@ -223,7 +250,11 @@ class Parameters:
         subscript, operand = expander.value(part.subscript, frame), expander.value(part.operand, frame)
         if subscript.text:
             expander.arithmetic(subscript, frame)
-        items = list(self.variable(part.name, frame)) if part.name else [operand]
+        has_default = part.operator.lstrip(":") in ("-", "=", "+")
+        items = list(self.variable(part.name, frame, has_default=has_default)) if part.name else [operand]
+        # Without a colon, these take an empty variable for one that is set.
+        if part.operator in ("-", "=", "+") and not part.prefix and [each.text for each in items] == [""]:
+            return [operand] if part.operator == "+" else items
         if part.prefix == "!" and items and (target := items[0].text).isidentifier():
             items = list(self.variable(target, frame))
         elif part.prefix in ("!", "#") or self._has_zsh_flags(part, frame):
@@ -301,9 +332,7 @@ class Parameters:
 def _whole_list(part: Parameter) -> Parameter | None:
     """`${a[@]+"${a[@]}"}` and `${1+"$@"}` are how a script spells a list that may be empty."""
     match [each for each in (part.operand.parts if part.operand else ()) if each != Text("", quoted=True)]:
-        case [Parameter(name, subscript=subscript) as inner] if name == "@" or (
-            subscript and subscript.bare == "@"
-        ):
+        case [Parameter(name) as inner] if inner.is_a_list and name != "*":
             return inner
     return None
 

@@ -4,31 +4,38 @@ Each step takes what is on its standard input and gives what it would print.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import takewhile
 
 from shellguard.analysis.effects.branches import Branches
-from shellguard.analysis.effects.definitions import Definitions, Repeats
+from shellguard.analysis.effects.definitions import Definitions
 from shellguard.analysis.effects.directories import Directories
 from shellguard.analysis.effects.dispatch import run_command, run_program
 from shellguard.analysis.effects.expansion import Expander, variables_in
 from shellguard.analysis.effects.files import STANDARD_OUTPUT, Files
 from shellguard.analysis.effects.flow import Flow, negated
 from shellguard.analysis.effects.local import Local
+from shellguard.analysis.effects.repeats import Repeats
 from shellguard.analysis.effects.scope import Frame, Scope
 from shellguard.analysis.effects.users_shell import UsersShell
 from shellguard.analysis.effects.values import EMPTY, Value, join, unknown, without_holes
 from shellguard.analysis.effects.variables import Parameters, as_assignment, assign
 from shellguard.analysis.effects.vocabulary import Conceals, Deletes, Effect, Holds, RunsCode, Unread
-from shellguard.analysis.limits import Budget, LimitReached, OutOfLocalTime, OutOfTime
+from shellguard.analysis.limits import LONGEST_PASTE, Budget, LimitReached, OutOfLocalTime, OutOfTime
 from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.syntax import parse, tree
-from shellguard.analysis.syntax.source import Source
+from shellguard.analysis.syntax.source import Source, is_wide
 from shellguard.analysis.syntax.tree import HereDocument, Node, Redirect, Word
-from shellguard.analysis.text import Span
+from shellguard.analysis.text import Dialect, Span
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.clones import Clones
+    from shellguard.analysis.effects.mixes import Mixes
 
 _STDOUT = STANDARD_OUTPUT[0]
+_UNREAD = ("/dev/null", "/dev/stderr", "/dev/tty")
 
 # Their arguments are read as assignments.
 _LOCAL_DECLARATIONS = ("local", "declare", "typeset")
@@ -50,11 +57,19 @@ class Walker:
         self.definitions = Definitions(self)
         self.shell = UsersShell(self)
         self.repeats = Repeats(self)
+        self.clones: Clones | None = None  # until git makes one
         self.effects: list[Effect] = []
         self.at_end_of_script: list[Callable[[], None]] = []
         self.previous: Node | None = None  # the step whose status `$?` holds
         self._branches = Branches(self)
         self._text = text
+        self._parsed: dict[tuple[str, Dialect], list[Node]] = {}
+
+    @cached_property
+    def mixes(self) -> "Mixes":
+        from shellguard.analysis.effects.mixes import Mixes
+
+        return Mixes(self)
 
     def emit(self, effect: Effect) -> None:
         if self.local.is_on:
@@ -64,12 +79,20 @@ class Walker:
     def text_at(self, span: Span) -> str:
         return self._text[span.start : span.end]
 
+    def spells_out(self, word: str) -> bool:
+        """Whether the paste, or a script that it has led to, has this text in it."""
+        return word in self._text or any(word in code.text for code in self.local.entered)
+
     def walk_text(self, text: str, frame: Frame) -> list[Value]:
         source = Source(text, frame.dialect, self.budget)
+        self.budget.is_long |= len(text) > LONGEST_PASTE
+        is_a_long_file = len(text) > LONGEST_PASTE and (self.budget.is_for_a_file or text.startswith("#!"))
         outputs = []
-        for statement in parse(source):
+        for statement in self._statements(source):
             for kind, span in () if frame.site.inside else source.remarks:  # they are about pasted text
                 site = frame.at(span).site
+                if kind == "gap" and is_a_long_file and not is_wide(text[slice(*span)]):
+                    continue  # it has to be scrolled anyway, and generators leave such gaps
                 self.emit(Conceals(site, kind) if kind == "gap" else Holds(site, kind, text[slice(*span)]))
             source.remarks.clear()
             try:
@@ -77,7 +100,7 @@ class Walker:
             except (OutOfTime, OutOfLocalTime):
                 raise
             except LimitReached as limit:  # the statements after it can still be read
-                if inside := frame.site.inside:
+                if (inside := frame.site.inside) and not self.local.fetched:
                     self.local.unresolved(frame, f"runs {inside.name}, which was not fully read: {limit}")
                 else:
                     self.emit(Unread(frame.site, str(limit)))
@@ -85,9 +108,27 @@ class Walker:
                 break
         return outputs
 
+    def _statements(self, source: Source) -> Iterator[Node]:
+        """A long script gives `eval` the same text again and again."""
+        key = source.text, source.dialect
+        if not self.budget.is_long or key not in self._parsed:
+            statements, start = [], self.budget.characters
+            for statement in parse(source):
+                if len(source.text) > LONGEST_PASTE:
+                    self.budget.characters = max(self.budget.characters, start + source.position)
+                statements.append(statement)
+                yield statement
+            self._parsed[key] = statements
+        else:
+            yield from self._parsed[key]
+
     def run_code(self, code: Value, frame: Frame) -> Value:
         """Run shell code that the paste holds as text, or gets from somewhere."""
         self.emit(RunsCode(frame.site, code))
+        if self.local.fetched and self.local.fetched.is_the_script(code) and not frame.site.inside:
+            from shellguard.analysis.effects.scripts import walk_fetched
+
+            return walk_fetched(self, code.text, frame)
         from_disk = []
         if code.file and self.local.applies(frame):
             from shellguard.analysis.effects.scripts import walk_script
@@ -113,8 +154,8 @@ class Walker:
         if isinstance(node, tree.Command):
             output = self._command(node, frame.at(node.span))
             self.budget.count_value(len(output.text))
-            if self.flow.status is not None and self.flow.is_open(node.words):
-                self.flow.forget_status()
+            if self.local.is_on:
+                self.flow.after_command(node, output, frame)
         else:
             with self.budget:
                 output = self._compound(node, frame)
@@ -135,7 +176,7 @@ class Walker:
                 return self._branches.and_or(first, rest, frame)
             case tree.Subshell(body, background):
                 self.flow.forget_status()
-                with self.scope.subshell():
+                with self.scope.subshell(), self.flow.apart():
                     return self.walk(body, frame._replace(forked=frame.forked or background))
             case tree.Redirected(body, redirects):
                 return redirected(self, redirects, frame.at(redirects[0].span), partial(self.walk, body))
@@ -164,7 +205,7 @@ class Walker:
         stream, start = frame.stdin, len(self.effects)
         for stage in stages[:-1]:
             with self.scope.subshell(), self.files.downstream_of(start):
-                stream = self.walk(stage, frame._replace(stdin=stream, forked=True))
+                stream = self.walk(stage, frame._replace(stdin=stream, forked=True, is_heard=True))
         last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
         with self.files.downstream_of(start):
             if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
@@ -173,68 +214,87 @@ class Walker:
                 return last()
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:
+        if self.budget.is_long and not self.shell.has_aliases_in(command.words, frame):
+            return self.mixes.redirected(
+                command, frame, partial(self._bound_command, command, frame, is_long=True)
+            )
         if not self.scope.has_choices:
             return self._bound_command(command, frame)
         targets = [
             each.target if isinstance(each.target, Word) else each.target.body for each in command.redirects
         ]
         names = [*["PWD"] * self._may_name_files(command), *variables_in([*command.words, *targets])]
-        if self.budget.must_hurry:
-            self.scope.blur(names)
         return self.scope.for_each_binding(names, partial(self._bound_command, command, frame))
 
     def _may_name_files(self, command: tree.Command) -> bool:
-        """The commands in a function answer for themselves."""
         if command.redirects:
             return True
         if all(map(as_assignment, command.words)):
             return False
-        name = command.words[0].bare
+        return self.may_name_files(command.words[0].bare)
+
+    def may_name_files(self, name: str | None) -> bool:
+        """The commands in a function answer for themselves."""
         return name not in _NAME_NO_FILES and None in self.scope.bindings(f"{name}()")
 
-    def _bound_command(self, command: tree.Command, frame: Frame) -> Value:
+    def _bound_command(self, command: tree.Command, frame: Frame, *, is_long: bool = False) -> Value:
         self.flow.forget_status()
         assignments = [each for each in takewhile(bool, map(as_assignment, command.words)) if each]
         words = command.words[len(assignments) :]
         if words and words[0].bare in _DECLARATIONS:
-            declared = [as_assignment(word) for word in words]
-            flags = "".join(word.bare for word in words if word.bare and word.bare.startswith("-"))
-            if not set(flags) <= set("-grxa"):
-                self.flow.note_attributes(each.name for each in declared if each)
-            for assignment in filter(None, declared):
-                if words[0].bare in _LOCAL_DECLARATIONS and "g" not in flags:
-                    self.definitions.make_local(assignment.name)
-                assign(self, assignment, frame)
-            words = tuple(
-                Word((tree.Text(assignment.name),), word.span) if assignment else word
-                for word, assignment in zip(words, declared, strict=True)
-            )
-        if self.shell.has_aliases_in(words, frame):
+            words = self._declare(words, frame)
+        if is_long:
+            start, runs = partial(self.mixes.run, words, frame), bool(words)
+        elif self.shell.has_aliases_in(words, frame):
             fields = [self.expander.fields([word], frame) for word in words]
-            arguments = [field for of_word in fields for field in of_word]
-            start = partial(self.shell.run_with_aliases, words, fields)
+            start, runs = partial(self.shell.run_with_aliases, words, fields), any(fields)
         else:
             arguments = self.expander.fields(words, frame)
-            start = partial(run_command, self, arguments)
+            start, runs = partial(self._start, words, arguments), bool(arguments)
 
         def run(frame: Frame) -> Value:
-            if arguments and not assignments:
+            if runs and not assignments:
                 return start(frame)
-            names = [each.name for each in assignments] if arguments else []
+            names = [each.name for each in assignments] if runs else []
             with self.scope.temporarily([*names, *(f"export {name}" for name in names)]):
                 for assignment in assignments:
                     assign(self, assignment, frame)
-                    if arguments:
+                    if runs:
                         self.scope.export(assignment.name)
-                if arguments:
+                if runs:
                     return start(frame)
             return EMPTY if assignments or not command.redirects else frame.stdin  # `$(<file)`
 
         if not command.redirects:
             return run(frame)
-        lasting = [argument.text for argument in arguments] == ["exec"]
+        lasting = [word.bare for word in words] == ["exec"]
         arrows = [] if frame.offset is None else _arrows(command)  # only the paste's own text is misread so
         return redirected(self, command.redirects, frame, run, lasting=lasting, arrows=arrows)
+
+    def _declare(self, words: tuple[Word, ...], frame: Frame) -> tuple[Word, ...]:
+        """Makes the assignments of `export`, `local` and the like, and leaves their names."""
+        declared = [as_assignment(word) for word in words]
+        flags = "".join(word.bare for word in words if word.bare and word.bare.startswith("-"))
+        if not set(flags) <= set("-grxa"):
+            self.flow.note_attributes(each.name for each in declared if each)
+        if "n" in flags:  # what is assigned to it goes to another variable
+            self.flow.doubt()
+        is_local = words[0].bare in _LOCAL_DECLARATIONS and not set(flags) & set("gpfF")
+        for word, assignment in zip(words[1:], declared[1:], strict=True):
+            name = assignment.name if assignment else word.bare or ""
+            if is_local and name.isidentifier():
+                self.definitions.make_local(name)
+                self.flow.note_declared(name)
+            if assignment:
+                assign(self, assignment, frame)
+        return tuple(
+            Word((tree.Text(assignment.name),), word.span) if assignment else word
+            for word, assignment in zip(words, declared, strict=True)
+        )
+
+    def _start(self, words: Sequence[Word], arguments: list[Value], frame: Frame) -> Value:
+        with self.flow.passing(words):
+            return run_command(self, arguments, self.definitions.blamed(words, arguments, frame))
 
 
 def _arrows(command: tree.Command) -> list[Redirect]:
@@ -269,7 +329,7 @@ def redirected(
             descriptors[number] = walker.files.pipe(text)
         else:
             for target in walker.expander.fields([redirect.target], frame):
-                if redirect.operator.endswith("&") and (target.text.isdecimal() or target.text == "-"):
+                if redirect.operator.endswith("&") and _is_a_descriptor(target):
                     descriptors[number] = descriptors.get(target.text) or _opened_before(walker, target.text)
                     continue
                 descriptors[number] = walker.files.path(target, frame)
@@ -284,7 +344,11 @@ def redirected(
     with walker.scope.temporarily([] if lasting else [f"&{number}" for number in descriptors]):
         for number, path in descriptors.items():
             walker.scope.set(f"&{number}", Value(path))
-        output = action(frame)
+        is_heard = frame.is_heard if descriptors["1"] in STANDARD_OUTPUT else descriptors["1"] not in _UNREAD
+        is_heard &= descriptors["1"] in outputs or not descriptors["1"].endswith(
+            ".log"
+        )  # `>&5`, in configure
+        output = action(frame._replace(is_heard=is_heard or (frame.dialect.shell == "zsh" and frame.forked)))
 
     for path, redirect in outputs.items():
         content = output if path == descriptors["1"] else unknown()
@@ -299,6 +363,11 @@ def redirected(
     # zsh writes to the pipe as well as to the file.
     goes_on = descriptors["1"] in STANDARD_OUTPUT or (frame.dialect.shell == "zsh" and frame.forked)
     return output if goes_on else EMPTY
+
+
+def _is_a_descriptor(target: Value) -> bool:
+    """After `>&`. A variable alone is taken for a number."""
+    return target.text.isdecimal() or without_holes(target.text) in ("", "-")
 
 
 def _opened_before(walker: "Walker", number: str) -> str:

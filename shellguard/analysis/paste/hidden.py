@@ -12,6 +12,9 @@ Trick = Literal["control", "direction", "smuggled", "invisible"]
 
 # A carriage return that ends a line hides nothing.
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]+|\r(?=[^\r\n])"
+# Moves the cursor back, clears the screen, conceals text, or starts or ends a paste.
+_HIDING_SEQUENCE = r"\x1b(?:\[[0-9;]*[ADFGHJf~]|\[(?:[0-9]+;)?0?8m|[Mc8])"
+_LONGEST_SEQUENCE, _LONGEST_LINE = 24, 400
 _DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
 # An embedding or isolate that is closed before any character that means something to a shell.
 _CLOSED_DIRECTION = (
@@ -35,15 +38,29 @@ class Hidden(NamedTuple):
     revealed: str | None = None
 
 
-def find_hidden(text: str) -> Iterator[Hidden]:
-    searches: list[Iterator[Hidden]] = [
-        (Hidden("control", Span(*each.span())) for each in re.finditer(_CONTROL, text))
-    ]
+def find_hidden(text: str, *, is_a_file: bool = False) -> Iterator[Hidden]:
+    """A file does not pass through a terminal on its way to the shell. `#!` starts one too."""
+    is_a_file = is_a_file or text.startswith("#!")
+    controls = (each for each in re.finditer(_CONTROL, text) if not (is_a_file and _is_data(each)))
+    searches: list[Iterator[Hidden]] = [(Hidden("control", Span(*each.span())) for each in controls)]
     if not text.isascii():
         invisibles = (Hidden("invisible", span) for span in stray_invisibles(text))
         searches += [_direction_changes(text), _smuggled(text), invisibles]
     for search in searches:
         yield from islice(search, _MOST_OF_A_KIND)
+
+
+def _is_data(control: re.Match[str]) -> bool:
+    """A bell, a page break or a colour; between quotes, anything that hides no line from a reader."""
+    text, start, end = control.string, *control.span()
+    sequence = text[start : end + _LONGEST_SEQUENCE]
+    if re.search("[\0\b\r\x7f-\x9f]", control[0]) or re.match(
+        _HIDING_SEQUENCE, text[end - 1 : end + _LONGEST_SEQUENCE]
+    ):
+        return False
+    before = text[max(start - _LONGEST_LINE, 0) : start].rpartition("\n")[2]
+    is_quoted = not before.lstrip().startswith("#") and (before.count("'") % 2 or before.count('"') % 2)
+    return bool(is_quoted or control[0] in ("\a", "\f") or re.match(r"\x1b\[[0-9;]*m", sequence))
 
 
 def _direction_changes(text: str) -> Iterator[Hidden]:

@@ -18,6 +18,7 @@ from shellguard.analysis.effects.vocabulary import (
     Inside,
     Mistake,
     MistakeKind,
+    Runs,
     Site,
     Writes,
 )
@@ -35,6 +36,9 @@ def keeping_its_slash(name: Value) -> Value:
     """`$DIR/` is `/` when empty, and `$DIR` is nothing. A normal path would lose the difference."""
     is_the_root_when_empty = name.text.endswith("/") and emptied(name.text)[0] == "/" != name.text
     return name.with_text(name.text + "*") if is_the_root_when_empty else name
+
+
+_NEARBY_EFFECTS = 30
 
 
 class Call:
@@ -104,7 +108,13 @@ class Call:
         self.walker.emit(effect)
 
     def changes(self, kind: Change, what: str) -> None:
-        self.emit(Changes(self.site, kind, what))
+        if not (kind is Change.LOCAL_WORK and self.is_in_its_own_clone):
+            self.emit(Changes(self.site, kind, what))
+
+    @property
+    def is_in_its_own_clone(self) -> bool:
+        """Whether this is git, in a repository that the paste has just made."""
+        return self.name == "git" and self.walker.clones is not None and self.walker.clones.is_in_one(self)
 
     def produces(self, kind: From, detail: str = "") -> Value:
         return unknown().with_origins(Origin(kind, detail, self.site.span))
@@ -191,15 +201,20 @@ class Call:
         path = self.path(name)
         directories.remove(path, self.site)
         written = self.walker.files.written(path) if path.endswith("/.git") and path[0].isalnum() else None
-        if not (written and written.origin(From.CLONE)):  # a template's history, just cloned
+        is_its_own = self.walker.clones and self.walker.clones.may_delete(path, self.frame)
+        if not (is_its_own or (written and written.origin(From.CLONE))):  # a template's history, just cloned
             recursive = recursive or path.endswith(EVERYTHING_BELOW)
             fallback = directories.fallback(name, self.frame)
             deletes = Deletes(self.site, path, recursive, selective, fallback, asks)
             self.emit(deletes._replace(mistake=mistake or self._mistake_in(deletes)))
 
+    def _follows_a_dump(self, deletes: Deletes) -> bool:
+        recent = self.walker.effects[-_NEARBY_EFFECTS:] if deletes.recursive else ()
+        return any(isinstance(each, Runs) and each.program.endswith("dump") for each in recent)
+
     def _mistake_in(self, deletes: Deletes) -> Mistake | None:
         files = self.walker.files
-        if deletes.path in files.found_by_mistake or not files.moved:
+        if deletes.path in files.found_by_mistake or not (files.moved or self._follows_a_dump(deletes)):
             return files.found_by_mistake.get(deletes.path)
         from shellguard.analysis.effects.moves import lost_after_moving
 
@@ -216,15 +231,15 @@ class Call:
 
     def run_shell(self, code: Value, arguments: Sequence[Value] = (), shell: Shell = "bash") -> Value:
         """Run code in a new shell."""
-        frame = self.frame._replace(dialect=Dialect(shell), is_tested=False)
+        frame = self.frame._replace(dialect=Dialect(shell), is_tested=False, caller=None)
 
-        def walk() -> Value:
-            with self.walker.scope.process(inherits=self._passes_environment):
-                self.walker.scope.set("@", *arguments)
+        def walk(calls: Sequence[tuple[Value, ...]]) -> Value:
+            with self.walker.scope.process(inherits=self._passes_environment), self.walker.flow.apart():
+                self.walker.scope.bind("@", *calls)
                 return self.walker.run_code(code, frame)
 
         return self.walker.repeats.run(
-            (code[:2], code.file, self._passes_environment), arguments, frame, walk
+            (code[:2], code.file, self._passes_environment), [tuple(arguments)], frame, walk
         )
 
     def run_local(

@@ -8,6 +8,19 @@ from shellguard.analysis.effects.vocabulary import RunsCode, Writes
 from shellguard.analysis.rules.hosts import SHORTENERS, installer_at, name_of
 from shellguard.analysis.rules.rule import Hit, Tag, rule
 from shellguard.analysis.verdict import Level
+from shellguard.lazy import regex
+
+_ASSIGNMENT = regex(r"\s*[\ufdd0\ufdd1\w.]+\+?=")  # to a name that is worked out
+_RARE_PROCESSORS = {
+    2: "SPARC",
+    8: "MIPS",
+    20: "PowerPC",
+    21: "PowerPC",
+    22: "IBM Z",
+    43: "SPARC",
+    243: "RISC-V",
+    258: "LoongArch",
+}
 
 
 @rule(
@@ -62,7 +75,7 @@ def download_and_run(effect: RunsCode) -> Hit | None:
 @rule(
     "hidden-execution",
     Level.DANGER,
-    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_BY_CHANCE, Tag.DEPENDS_ON_TARGET],
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.NEVER_BY_CHANCE, Tag.DEPENDS_ON_TARGET, Tag.ONLY_HIDES],
     consequence="Honest instructions have no reason to hide what they run.",
     advice="Reject it, and ask the sender for the command in plain text.",
     fires=[
@@ -78,12 +91,44 @@ def hidden_execution(effect: RunsCode) -> Hit | None:
     and judged too.
     """
     decoding = effect.code.origin(From.DECODING)
-    if not decoding or not (_supplies_a_command(effect.code) or _is_code(decoding.revealed, effect.code)):
+    if not decoding or _rare_processor(effect.code):
+        return None
+    if not (_supplies_a_command(effect.code) or _is_code(decoding.revealed, effect.code)):
         return None
     revealed = decoding.revealed and shown(decoding.revealed.strip())
     return Hit(
         f"runs code hidden by {decoding.detail}", marks=(decoding.span, effect.site.span), revealed=revealed
     )
+
+
+@rule(
+    "hidden-probe",
+    Level.CAUTION,
+    tags=[Tag.MAY_RUN_NETWORK_CODE, Tag.DEPENDS_ON_TARGET],
+    consequence="Installers test a rare system that way. On x86 or Arm, only an emulator would start it.",
+    advice="If this machine has such a processor, try the paste in a runner first.",
+    fires=["echo f0VMRgIBAQAAAAAAAAAAAAIAAgE= | base64 -d > probe && chmod +x probe && ./probe"],
+    quiet=["echo f0VMRgIBAQAAAAAAAAAAAAIAAgE= | base64 -d > probe && file probe"],
+)
+def hidden_probe(effect: RunsCode) -> Hit | None:
+    """A compiled program is decoded and run, and its header says that it is for a processor other than x86
+    and Arm. One for those is hidden execution.
+    """
+    decoding, processor = effect.code.origin(From.DECODING), _rare_processor(effect.code)
+    if not (decoding and processor):
+        return None
+    return Hit(
+        f"runs a program for {processor}, hidden by {decoding.detail}",
+        marks=(decoding.span, effect.site.span),
+    )
+
+
+def _rare_processor(code: Value) -> str | None:
+    """By the `e_machine` of an ELF header. With no NUL in its first line, a shell would run it as text."""
+    header = code.text[:20].encode(errors="surrogateescape")[:20]
+    if not header.startswith(b"\x7fELF") or len(header) < 20 or b"\0" not in header.partition(b"\n")[0]:
+        return None
+    return _RARE_PROCESSORS.get(int.from_bytes(header[18:], "little" if header[5] == 1 else "big"))
 
 
 def _is_code(revealed: str | None, code: Value) -> bool:
@@ -112,7 +157,10 @@ def runs_computed_code(effect: RunsCode) -> str | None:
     """
     computation = effect.code.origin(From.COMPUTATION)
     explained = effect.code.origin(From.DOWNLOAD) or effect.code.origin(From.DECODING)
-    if computation and not explained and _supplies_a_command(effect.code):
+    only_assigns = all(
+        _ASSIGNMENT.match(line) for line in effect.code.text.splitlines() if starts_with_hole(line.lstrip())
+    )
+    if computation and not (explained or only_assigns):
         return f"runs commands that {computation.detail} puts together"
     return None
 

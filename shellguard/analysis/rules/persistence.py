@@ -126,7 +126,11 @@ def hijacks_command(effect: Shadows | Sets | Writes | Changes) -> str | None:
         first = effect.value.shown.replace(" ", ":").partition(":")[0]
         if effect.name == "PATH" and (first == "." or (first.startswith("/") and _HIDING_PLACES.find(first))):
             return f"lets programs in {first} replace your commands"
-        if effect.name in _INJECTORS and first and not re.search(r"(?:^|/)lib(?:64)?/|^lib", first):
+        if (
+            effect.name in _INJECTORS
+            and first
+            and not re.search(r"(?:^|/)lib(?:64)?/|^lib|^/dev/null$", first)
+        ):
             return f"loads {first} into other programs"
     return changed(effect, Change.PASSWORD_PROMPT)
 

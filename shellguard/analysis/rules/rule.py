@@ -18,6 +18,7 @@ class Tag(Enum):
     MAY_RUN_NETWORK_CODE = auto()  # the paranoid threat model keeps it off this machine
     NEVER_BY_CHANCE = auto()  # `scan` reports it even in prose, or in code of another language
     STOPS_IN_A_DEFINITION = auto()  # also in an alias or function that the paste does not call
+    ONLY_HIDES = auto()  # what it hides is judged apart, so it is no danger where it does not run
     OVERWRITES = auto()  # routine, if a run shows that a copy was kept
     LOSES_FILES = auto()  # what the place shows stands for what the text suggests, short of a danger
     IN_PRODUCTION = auto()  # nothing excuses it

@@ -74,6 +74,9 @@ class Source:
         if self.position - start < _WIDE_GAP_COLUMNS // 8:
             return
         gap = self.text[start : self.position]
-        is_wide = start > 0 and len(gap.rpartition("\n")[2].expandtabs()) >= _WIDE_GAP_COLUMNS
-        if is_wide or (start > 0 and _TALL_GAP.search(f"x{gap}x")):
+        if start > 0 and (is_wide(gap) or _TALL_GAP.search(f"x{gap}x")):
             self.remarks.append(Remark("gap", self.span(start)))
+
+
+def is_wide(gap: str) -> bool:
+    return len(gap.rpartition("\n")[2].expandtabs()) >= _WIDE_GAP_COLUMNS

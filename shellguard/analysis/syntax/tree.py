@@ -32,6 +32,14 @@ class Parameter(_Record):
     operator: str = ""
     operand: "Word | None" = None
 
+    @property
+    def is_a_list(self) -> bool:
+        """`$@`, `$*`, or all the items of an array."""
+        index = (
+            [part.text for part in self.subscript.parts if isinstance(part, Text)] if self.subscript else []
+        )
+        return self.name in ("@", "*") or index in (["@"], ["*"])
+
 
 class Substitution(_Record):
     """Commands inside a word. `$` stands for their output, `<` and `>` for a file joined to them."""

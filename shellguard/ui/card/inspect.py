@@ -1,8 +1,8 @@
-"""The card's `i`: fetch the scripts that a paste runs, and show where each is from, what was found in it,
-and its source or its changes.
+"""The card's `i`: fetch the scripts that a paste runs, and show where each is from, what it would do here,
+what was found in it, and its source or its changes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -10,15 +10,17 @@ from shellguard.analysis.effects.addresses import parse_address
 from shellguard.analysis.limits import MAX_BYTES
 from shellguard.analysis.rules import Tag, any_tagged
 from shellguard.analysis.verdict import Verdict
-from shellguard.guard.scripts.pinned import Fetch, Pinned, Script, shell_of, text_of
+from shellguard.guard.scripts.pinned import Fetch, Pinned, Script
+from shellguard.guard.scripts.reading import shell_of, text_of
 from shellguard.guard.subject import Subject
 from shellguard.ui.card.ask import ask, tell
+from shellguard.ui.card.overview import Row, heading, overview
 from shellguard.ui.card.question import BACK_TO_CARD, Offer, Question
 from shellguard.ui.card.scroller import Scroller
 from shellguard.ui.card.source import Listing
 from shellguard.ui.card.topics import topics_of
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
-from shellguard.ui.terminal.prose import MARGIN, Line, hanging, paragraph
+from shellguard.ui.terminal.prose import MARGIN, WIDEST_PROSE, Line, hanging, paragraph
 from shellguard.ui.terminal.text import printable, shortened
 from shellguard.wording import count
 
@@ -78,14 +80,16 @@ def _say_in_passing(words: str) -> None:
     print(f"\r{shortened(printable(words), columns):<{columns}}\r", end="", flush=True)
 
 
-def summary(script: Script, pinned: Pinned) -> Iterator[tuple[str, str]]:
-    """Labelled sentences."""
+def origin(script: Script) -> Iterator[Row]:
     yield "from", script.request.url
     yield from (("sent to", url) for url in script.redirects)
     if doubt := _doubt_of_origin(script):
         yield "", doubt
     if inside := script.private_origin:
         yield "", inside
+
+
+def details(script: Script, pinned: Pinned) -> Iterator[Row]:
     yield "sha256", script.sha256
     yield "size", _size(script)
     yield "history", script.history or "You have not run a script from this address through ShellGuard."
@@ -125,7 +129,10 @@ class SourceView(Scroller):
     def __init__(self, script: Script, pinned: Pinned) -> None:
         text, language, findings, *_ = script.reading
         super().__init__("script", _title(script, pinned), Listing.of_script(text or "", language, findings))
-        self._summary = list(summary(script, pinned))
+        self._origin, self._details = list(origin(script)), list(details(script, pinned))
+        self._heading_of_overview = heading(script.reading, pinned.plan.place.machine)
+        self._overview = cache(lambda width: list(overview(script, width)))
+        self._is_text = bool(text)
         self._is_shell = shell_of(language) is not None
         self._language = language
         self._stops = topics_of(text or "", Verdict(findings)) if findings else []
@@ -155,9 +162,11 @@ class SourceView(Scroller):
         return front + self._listing.row_of(position, width) - min(_ROWS_ABOVE_A_FINDING, self._room // 4)
 
     def _front(self, columns: int) -> list[Line]:
-        lines: list[Line] = []
-        for label, words in self._summary:
-            lines += hanging([("class:strong", f"{MARGIN}{label:<{_LABEL_WIDTH}}")], words, columns)
+        lines = _labelled(self._origin, columns)
+        if self._is_shell and self._is_text:
+            width = min(columns, WIDEST_PROSE) - len(MARGIN) - _LABEL_WIDTH
+            lines += [[], *paragraph(self._heading_of_overview, columns)]
+            lines += _labelled(self._overview(width), columns)
         lines.append([])
         for topic, position in self._stops:
             lines += topic.heading(self._listing.place(position), columns)
@@ -167,7 +176,7 @@ class SourceView(Scroller):
             lines += paragraph(
                 f"ShellGuard reads shell code well, and {self._language} only in part.", columns
             )
-        return [*lines, []]
+        return [*lines, [], *_labelled(self._details, columns), []]
 
     def _explanation(self, columns: int, room: int) -> list[Line]:
         if self._stop is None:
@@ -196,6 +205,11 @@ class ChangesView(Scroller):
 
     def _front(self, columns: int) -> list[Line]:
         return [*paragraph(self._words, columns), []]
+
+
+def _labelled(rows: Iterable[Row], columns: int) -> list[Line]:
+    leads = (([("class:strong", f"{MARGIN}{label:<{_LABEL_WIDTH}}")], words) for label, words in rows)
+    return [line for lead, words in leads for line in hanging(lead, words, columns)]
 
 
 def _title(script: Script, pinned: Pinned) -> str:

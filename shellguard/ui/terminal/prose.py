@@ -10,7 +10,7 @@ from shellguard.wording import listed
 Line = list[tuple[str, str]]  # (style, text) pieces
 
 MARGIN = "   "
-_WIDEST_PROSE = 100
+WIDEST_PROSE = 100
 _MOST_NAMED, _LONGEST_NAME = 3, 60
 
 
@@ -21,7 +21,7 @@ def paragraph(prose: str, columns: int, style: str = "") -> list[Line]:
 def hanging(lead: Line, prose: str, columns: int, style: str = "") -> list[Line]:
     """`prose` after `lead`, wrapped and lined up under its own start."""
     indent = sum(width_of(text) for _, text in lead)
-    first, *rest = wrapped(printable(prose), min(columns, _WIDEST_PROSE) - indent)
+    first, *rest = wrapped(printable(prose), min(columns, WIDEST_PROSE) - indent)
     return [[*lead, (style, first)], *([("", " " * indent), (style, row)] for row in rest)]
 
 

@@ -12,7 +12,7 @@ from prompt_toolkit.utils import get_cwidth
 
 from shellguard.analysis.analyser import check
 from shellguard.analysis.explain.steps import explain
-from shellguard.analysis.place import Place
+from shellguard.analysis.place import Machine, Place
 from shellguard.analysis.verdict import Level
 from shellguard.box.network import NetworkRequest
 from shellguard.box.runner import RunnerError
@@ -56,6 +56,7 @@ TEAM = SimpleNamespace(name="team", boundary=SEND.meaning, on_this_machine=False
 
 def made_up(script=NEW, before=OLD, text=INSTALL):
     data, plan = script.encode(errors="surrogateescape"), plan_of(text)
+    plan = plan._replace(place=plan.place._replace(machine=Machine("Linux", "6.1.0", "x86_64", 1000)))
     approval = before and Approval(digest(before.encode()), datetime(2026, 3, 1))
     fetched = Script(
         plan.downloads[0].transfer.request,

@@ -32,6 +32,8 @@ def control(call: Call) -> Value:
         flow.set_status(call.name != "false", call.frame)
     elif call.name in ("exit", "return"):
         flow.set_status(given == "0" if given and given.isdecimal() else None, call.frame)
+        if call.name == "exit" and (fetched := call.walker.local.fetched):
+            fetched.note_exit(given, call.frame)
         flow.jump("exit" if call.name == "exit" else "return", call.frame)
     elif call.name in ("break", "continue") and given in (None, "1"):
         flow.jump("break" if call.name == "break" else "continue", call.frame)
@@ -47,9 +49,9 @@ def _getopts(call: Call) -> None:
     scope = call.walker.scope
     letters, name, *_ = *call.words, "", ""
     arguments = tuple(call.arguments[2:]) or scope.items("@")
-    positions = scope.bindings("OPTIND")
+    is_sure = len(scope.bindings("OPTIND")) == len(scope.bindings("@")) == 1
     position = join(scope.items("OPTIND") or [Value("1")]).text
-    is_followed = call.site.inside and arguments is not None and len(positions) == 1 and position.isdecimal()
+    is_followed = call.site.inside and arguments is not None and is_sure and position.isdecimal()
     word, value, *_ = *(arguments or ())[max(int(position[:9]) - 1, 0) if is_followed else 0 :], EMPTY, EMPTY
     if is_followed and word.known is not None and (word.text[:1] != "-" or word.text in ("-", "--")):
         scope.set("OPTIND", Value(str(int(position[:9]) + (word.text == "--"))))
@@ -157,7 +159,23 @@ def command(call: Call) -> Value | None:
 
 
 def which(call: Call) -> Value:
-    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in call.options.operands)
+    names, fetched = call.options.operands, call.walker.local.fetched
+    is_asked = len(names) == 1 and call.is_in_place and call.site.inside
+    path = fetched.find_program(names[0].text, call.frame) if fetched and is_asked else None
+    if path is not None and ("/" in path or not path or call.name != "which"):  # which knows no functions
+        call.walker.flow.set_status(bool(path), call.frame)
+        return Value(path and f"{path}\n")
+    return join(name.with_text(f"{HOLE}/{name.text}\n") for name in names)
+
+
+def describe(call: Call) -> Value | None:
+    """`type` and `hash`, which scripts ask whether there is such a command."""
+    flags = "".join(word for word in call.words if word.startswith("-"))
+    if call.name == "type" and "p" in flags.lower():
+        return which(call)
+    if call.walker.local.fetched and call.name != "whereis" and not flags:
+        which(call)
+    return None
 
 
 def alias(call: Call) -> Value:
@@ -262,6 +280,10 @@ def _fish_set(call: Call) -> None:
 
 
 def shift(call: Call) -> Value:
+    return call.walker.scope.for_each_binding(["@"], lambda: _shift(call))
+
+
+def _shift(call: Call) -> Value:
     arguments = call.walker.scope.items("@")
     count = int(call.words[0][:9]) if call.words and call.words[0].isdecimal() else 1
     if arguments and call.site.inside and call.words and not call.words[0].isdecimal():

@@ -84,7 +84,7 @@ def copy_or_move(call: Call) -> Value:
     for source in sources:
         if is_a_device:
             what = f"moves {shown(call.path(source))} onto {operands[-1].text}, which replaces that device"
-            call.delete(source, recursive=True, mistake=call.mistake("move", what, "To delete it, use `rm`."))
+            call.delete(source, recursive=True, mistake=call.mistake("device", what, "To delete it, use `rm`."))
             continue
         if call.site.root and call.name == "cp" and _keeps_owners(call):
             from shellguard.analysis.programs.handlers.ownership import copied
@@ -211,7 +211,8 @@ def mkdir(call: Call) -> Value:
 
 
 def mktemp(call: Call) -> Value:
-    path = f"/tmp/tmp.{call.site.span.start}"
+    inside = call.site.inside
+    path = f"/tmp/tmp.{call.site.span.start + (inside.position if inside else 0)}"
     call.walker.directories.make(path, call.site)
     return Value(f"{path}\n")
 

@@ -7,6 +7,10 @@ from shellguard.analysis.effects.paths import EVERYTHING_BELOW
 from shellguard.analysis.effects.values import From, Value, join, shown
 from shellguard.analysis.effects.vocabulary import Change, Connects, MovesBranch
 from shellguard.analysis.programs.call import Call
+from shellguard.lazy import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shellguard.analysis.effects.clones import Clones
 
 _SHARED_BRANCH = r"(?:.*[:/])?(?:main|master|trunk|develop|dev|prod|production|stable|release.*)"
 _RUNS_A_COMMAND = (
@@ -44,10 +48,12 @@ def git(call: Call) -> Value | None:
             call.run_shell(address.with_text(address.text[5:].replace("% ", " ")))
         elif re.match(r"[\w.-]+@[^/:]+:", address.text) and options.words[0] in _TAKE_AN_ADDRESS:
             call.emit(Connects(call.site, address.text))
+    if call.walker.clones and options.subcommand in (["fetch"], ["pull"]):
+        call.walker.clones.note_fetch(call)
     if call.is_in_place and call.words[-2:] == ["rev-parse", "--show-toplevel"] and (top := _top(call)):
         call.walker.local.made_a_difference = True
         return top.with_text(top.text + "\n")
-    if call.is_in_place and (moved := _moved_branch(call)):
+    if call.is_in_place and (moved := _moved_branch(call)) and not call.is_in_its_own_clone:
         call.emit(moved)
     if call.is_in_place and options.subcommand == ["grep"] and options.has(_LISTS_FILES):
         from shellguard.analysis.programs.handlers.file_lists import matching_files
@@ -114,12 +120,28 @@ def clone(call: Call) -> None:
     name = re.split("[/:]", address.text.rstrip("/"))[-1].removesuffix(".git")
     folder = call.path(named[0] if named else Value(name))
     call.walker.directories.make(folder, call.site)
+    _clones(call).note_clone(call, folder)
     call.walker.files.unpack(folder, call.produces(From.CLONE, address.text))
 
 
 def init(call: Call) -> None:
+    from shellguard.analysis.effects.clones import repository_of
+
+    folder, directories = (
+        call.path(call.rest[0]) if call.rest else repository_of(call),
+        call.walker.directories,
+    )
     if call.rest:
-        call.walker.directories.make(call.path(call.rest[0]), call.site)
+        directories.make(folder, call.site)
+    if directories.has_made(folder, call.site):
+        _clones(call).note_init(call, folder)
+
+
+def _clones(call: Call) -> "Clones":
+    from shellguard.analysis.effects.clones import Clones
+
+    call.walker.clones = call.walker.clones or Clones(call.walker)
+    return call.walker.clones
 
 
 def ls_files(call: Call) -> Value | None:

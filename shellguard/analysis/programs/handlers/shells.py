@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from shellguard.analysis.effects.scope import ERREXIT
-from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, hole, join, unknown
+from shellguard.analysis.effects.values import EMPTY, From, Origin, Value, has_hole, hole, join, unknown
 from shellguard.analysis.effects.vocabulary import RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.spec import knows
@@ -54,9 +54,12 @@ def run_stdin(call: Call, arguments: list[Value], dialect: Shell = "bash") -> Va
 
 def run_file(call: Call, content: Value) -> Value:
     """A file that the paste has written, run by its own name."""
+    if content.text.startswith("\x7fELF"):
+        call.emit(RunsCode(call.site, content))
+        return unknown()
     first_line = content.text.partition("\n")[0]
     interpreter = [posixpath.basename(word) for word in first_line[2:200].split() if word[0] != "-"]
-    if not first_line.startswith("#!") or not interpreter:
+    if not first_line.startswith("#!") or not interpreter or has_hole(interpreter[-1]):
         return call.run_shell(content, call.arguments)
     name = interpreter[-1]
     if not knows(name):

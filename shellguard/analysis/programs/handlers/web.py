@@ -10,6 +10,7 @@ from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.run import mentions_deleting
 
+_ASKS_ABOUT_ITSELF = (["--help"], ["--version"], ["-V"])
 _CURL_DATA = "--data --data-ascii --data-binary --data-urlencode --json --form --variable --expand-data"
 _CURL_LITERAL_DATA = "--data-raw --form-string"  # in which `@` names no file
 _CURL_HEADERS = "--header --proxy-header --expand-header --user-agent --referer --url-query"
@@ -118,6 +119,8 @@ def grpc(call: Call) -> None:
 
 def curl(call: Call) -> Value:
     options = call.options
+    if call.words[:1] in _ASKS_ABOUT_ITSELF:
+        return unknown()
     urls = [*options.operands, *options.values("--url --expand-url")] or [Value(HOLE)]
     targets, folder = options.values("--output"), options.value("--output-dir")
     uploads = _curl_uploads(call)
@@ -159,6 +162,8 @@ def _curl_uploads(call: Call) -> list[Value]:
 
 
 def wget(call: Call) -> Value:
+    if call.words[:1] in _ASKS_ABOUT_ITSELF:
+        return unknown()
     options = _wget_options(call)
     if askpass := options.value("--use-askpass"):
         call.run_shell(askpass)
