@@ -185,7 +185,7 @@ class Expander:
                     self._walker.scope.bind(ERREXIT, None)
                 return self._walker.walk(part.body, frame._replace(stdin=stdin, is_heard=is_heard))
 
-        flow = self._walker.flow
+        flow, start = self._walker.flow, len(self._walker.effects)
         before = flow.guesses, self._scope.branches_that_printed
         output = run(EMPTY if part.kind == ">" else frame.stdin)
         flow.note_answer(part, is_exact=before == (flow.guesses, self._scope.branches_that_printed))
