@@ -52,7 +52,7 @@ _LOGIN_SETTINGS = _words(
 )
 _GIT_SETTINGS = _words(".gitmodules .lfsconfig .gitconfig config.worktree fetch_head")
 # All that is in these is secret, but for code and what is plainly public.
-SECRET_FOLDERS = _words(".ssh .aws .azure .gnupg .kube .secrets secrets")
+SECRET_FOLDERS = _words(".ssh .aws .azure .gnupg .kube .secrets secrets .envs")
 _PUBLIC_FILES = _words("known_hosts authorized_keys .gitignore .gitkeep .keep")
 
 _SOURCE_CODE = _words("py pyi js mjs cjs jsx ts tsx go rs rb php java kt scala cs swift c h cpp")

@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
     if args.list:
         _list()
         return 0
-    trial = trials.load(args.id) if args.id else trials.last_for(current_folder() or "/")
+    trial = trials.load(args.id) if args.id is not None else trials.last_for(current_folder() or "/")
     if trial.problem and not trial.changes:
         raise NotWritten(f"the changes of trial {trial.id} cannot be applied: {trial.problem}")
     if not os.path.isdir(trial.top):

@@ -7,6 +7,7 @@ from functools import cached_property
 from shellguard.box.project.hazards import Hazards, is_version_control
 from shellguard.box.project.rebuildable import Rebuildable
 from shellguard.box.project.trials import Trial
+from shellguard.guard.generated import is_generated_folder
 from shellguard.guard.settings import UndoSettings
 from shellguard.guard.undo.records import Record
 from shellguard.guard.undo.states import Change, folders_above, is_a, is_reached_by_a_link, read_state, same
@@ -48,13 +49,17 @@ class Proposal:
             folder = self._rebuildable_folder(change)
             if reason := self._objection(change):
                 items.append(Item(path, (change,), "never", reason))
-            elif reason := self._hazards.of_a_link(change) if folder else self._hazard(change):
+            elif reason := self.trial.by_name.get(path) or self._hazard(change, is_rebuilt=bool(folder)):
                 items.append(Item(path, (change,), "by name", reason))
             elif folder:
                 rebuilt.setdefault(folder, []).append(change)
             elif not self._follows_its_files(change):
                 items.append(Item(path, (change,)))
-        return items + [Item(folder, tuple(changes), "rebuildable") for folder, changes in rebuilt.items()]
+        for folder, changes in rebuilt.items():
+            around = self._changes.get(os.path.dirname(folder))
+            goes_with_it = around is not None and _removes_a_folder(around)
+            items.append(Item(folder, tuple(changes), "ordinary" if goes_with_it else "rebuildable"))
+        return _with_moves_whole(items)
 
     def having(self, standing: Standing) -> list[Item]:
         return [each for each in self.items if each.standing == standing]
@@ -66,7 +71,7 @@ class Proposal:
     def outdated(self, picked: Iterable[Item]) -> list[str]:
         """The paths that have changed here since the trial, of those that these would touch."""
         changes = self._completed(picked)
-        stale = [each.path for each in changes if each.path in self.trial.stale]
+        stale = sorted({each.path for each in changes}.intersection(self.trial.stale))
         try:
             found = conflicts(self._absolute(changes))
         except OSError as error:
@@ -123,17 +128,12 @@ class Proposal:
             return "it is a repository's own"
         if is_a("special", before) or is_a("special", after):
             return "it is a socket, a FIFO or a device"
-        if (
-            path in self.trial.secrets
-            and after
-            and not (before and same(before, after._replace(mode=before.mode)))
-        ):
-            return "the box had only a stand-in for it"
-        return "it holds a stand-in's made-up content" if path in self.trial.made_up else None
+        return self.trial.never.get(path)
 
-    def _hazard(self, change: Change) -> str | None:
-        if change.path in self.trial.secrets and change.after is None and self.trial.made_up:
-            return "it holds secrets, and the box moved only its stand-in"
+    def _hazard(self, change: Change, *, is_rebuilt: bool) -> str | None:
+        """Packages are full of such names, which no tool looks for there."""
+        if is_rebuilt and any(map(is_generated_folder, change.path.split("/"))):
+            return self._hazards.of_a_link(change)
         return self._hazards.of(change)
 
     @cached_property
@@ -146,9 +146,27 @@ class Proposal:
         is_folder = is_a("folder", change.after or change.before)
         folder = self._rebuildable.folder_of(change.path, is_folder=is_folder)
         marked = (each for each in (change.path, *folders_above(change.path)) if each in self._marked)
-        folder = min([*marked, *filter(None, [folder])], key=len, default=None)
-        around = self._changes.get(os.path.dirname(folder or ""))
-        return None if around and _removes_a_folder(around) else folder  # it then goes with that one
+        return min([*marked, *filter(None, [folder])], key=len, default=None)
+
+
+def _with_moves_whole(items: list[Item]) -> list[Item]:
+    """A file is not deleted unasked if it was moved to a place that is held back."""
+    places: dict[str, list[Item]] = {}
+    for item in items:
+        for _, _, after in item.changes:
+            if after and after.size:
+                places.setdefault(after.value, []).append(item)
+
+    def judged(item: Item) -> Item:
+        _, before, after = item.changes[0]
+        targets = places.get(before.value, []) if before and after is None else []
+        if item.standing != "ordinary" or not targets or any(each.standing == "ordinary" for each in targets):
+            return item
+        return item._replace(
+            standing="by name", reason=f"it was moved to {targets[0].path}, which is held back"
+        )
+
+    return list(map(judged, items))
 
 
 def _removes_a_folder(change: Change) -> bool:

@@ -28,6 +28,9 @@ class Baseline:
         """Taken before the content is read, so that a change during the reading counts."""
         self._signatures[path] = _signature(status)
 
+    def has(self, path: str) -> bool:
+        return path in self._signatures
+
     def has_changed(self, path: str, status: os.stat_result | None, listing: Listing | None) -> bool:
         """`listing` is of the folder that an overlay shows."""
         if path in self._signatures:

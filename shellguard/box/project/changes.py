@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 
+from shellguard.box.project.caveats import MarkerSearch, never_applied, only_by_name
+from shellguard.box.project.disk import Mounts
 from shellguard.box.project.git_summary import git_summary
 from shellguard.box.project.hazards import is_version_control
 from shellguard.box.project.rebuildable import Rebuildable
@@ -38,6 +40,8 @@ class Collector:
         self._digests: dict[str, str] = {}
         self._of_git: dict[str, bytes | None] = {}
         self._made_up: list[str] = []
+        self._marker = MarkerSearch(source.marker)
+        self._mounts = Mounts(source.top)
         self._left_out: list[str] = []
         self._open: tuple[Changed, SpooledTemporaryFile[bytes]] | None = None  # whose content is arriving
         self._bytes = 0
@@ -66,14 +70,18 @@ class Collector:
         except OSError as error:
             self._problem = f"they could not be saved here: {error.strerror}"
 
-    def finish(self, trial: Trial) -> Trial:
-        """`trial`, with all that has been collected."""
+    def finish(self, trial: Trial, *, has_written_elsewhere: bool = False) -> Trial:
+        """`trial`, with all that has been collected. The paste may have written to its home, or to a host."""
         if self._open:
             self._open[1].close()
         if problem := self._problem or (not self._has_ended and "the run broke off before they had all come"):
             return trial._replace(problem=problem)
         try:
             changes, stale = self._compared()
+            has_written = has_written_elsewhere or bool(self._digests)
+            by_name = only_by_name(
+                self._source, changes, has_written=has_written, has_saved_in_git=self._has_saved
+            )
         except _Broken as cause:
             return trial._replace(problem=str(cause))
         except OSError as error:
@@ -82,10 +90,17 @@ class Collector:
             changes=tuple(changes[path] for path in sorted(changes, key=lambda path: path.split("/"))),
             stale=tuple(stale),
             secrets=tuple(path for path in self._source.stand_ins if path in changes),
-            made_up=tuple(self._made_up),
+            by_name=by_name,
+            never=never_applied(self._source, changes, self._made_up),
             left_out=tuple(self._left_out),
             in_git=tuple(git_summary(self._source.top, self._of_git)),
         )
+
+    @property
+    def _has_saved(self) -> bool:
+        """Whether a stash or a branch has a new value."""
+        refs = (path for path, content in self._of_git.items() if content)
+        return any(path.endswith("/refs/stash") or "/refs/heads/" in path for path in refs)
 
     def _add(self, event: Changed) -> None:
         path = event.path
@@ -118,16 +133,9 @@ class Collector:
             if is_version_control(event.path):
                 self._of_git[event.path] = file.read() if event.size <= _LARGEST_OF_GITS else b""
             else:
-                pieces = self._watched(event.path, iter(lambda: file.read(MIB), b""))
-                self._digests[event.path], _ = self._draft.contents.add(pieces)
-
-    def _watched(self, path: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        marker, tail, is_found = self._source.marker, b"", False
-        for piece in pieces:
-            is_found = is_found or marker in tail + piece
-            tail = piece[-len(marker) :]
-            yield piece
-        self._made_up += [path] * is_found
+                self._digests[event.path], _ = self._draft.contents.add(iter(lambda: file.read(MIB), b""))
+                if self._source.stand_ins and self._marker.finds(file):
+                    self._made_up.append(event.path)
 
     def _compared(self) -> tuple[dict[str, Change], list[str]]:
         """The changes, and the paths that are no longer here as the box had them."""
@@ -189,13 +197,15 @@ class Collector:
         return State("special", mode) if event.kind == "special" else None
 
     def _below(self, folder: str, *, is_rebuilt: bool) -> list[str] | None:
-        """All that goes with a folder, but of a `.git` only its name. None if it is not worth hashing."""
-        found, pending, size = [], [folder], 0
+        """All that goes with a folder, but of a `.git` or a mount only its name. None if too many to hash."""
+        found, pending, size = [], [folder] * (folder not in self._mounts), 0
         while pending:
             with os.scandir(f"{self._source.top}/{(here := pending.pop())}") as entries:
                 for entry in entries:
                     found.append(path := f"{here}/{entry.name}")
-                    if entry.is_dir(follow_symlinks=False) and not is_version_control(path):
+                    if entry.is_dir(follow_symlinks=False) and not (
+                        is_version_control(path) or path in self._mounts
+                    ):
                         pending.append(path)
                     size += entry.stat(follow_symlinks=False).st_size if is_rebuilt else 0
             if is_rebuilt and (len(found) > protocol.MAX_REBUILT_FILES or size > protocol.MAX_REBUILT_BYTES):

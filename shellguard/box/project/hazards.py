@@ -12,7 +12,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from shellguard.analysis.effects.sensitive_paths import secret_in
+from shellguard.box.project.disk import Mounts, joined
 from shellguard.files import decode_saved
+from shellguard.guard.generated import is_generated_folder
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, NoAnswer
 from shellguard.guard.undo.contents import Contents
@@ -171,10 +173,9 @@ class Hazards:
 
     def _entry_points(self) -> Iterator[tuple[str, str]]:
         top = self._top
-        for path in _names_in(top):
-            for each in (path, *(_names_in(path) if os.path.basename(path).startswith(".") else ())):
-                if os.path.islink(each) and (reason := _by_name(each.removeprefix(f"{top}/"))):
-                    yield each, reason
+        for path in _links_in(top):
+            if reason := _by_name(path):
+                yield f"{top}/{path}", reason
         for path in (f"{top}/.git/hooks", *_names_in(f"{top}/.git/hooks")):
             yield path, _GIT_RUNS_IT
         wanted = r"^(core\.hookspath|core\.fsmonitor|include\.path|includeif\..*\.path)$"
@@ -183,6 +184,18 @@ class Hazards:
             for record in git.records("config", "-z", "--get-regexp", wanted, may_find_nothing=True):
                 key, _, value = record.partition("\n")
                 yield os.path.join(top, ".git" if key.startswith("include") else "", value), _GIT_RUNS_IT
+
+
+def _links_in(top: str) -> Iterator[str]:
+    pending, mounts = [""], Mounts(top)
+    while pending:
+        with suppress(OSError), os.scandir(f"{top}/{(folder := pending.pop())}") as entries:
+            for entry in entries:
+                path = joined(folder, entry.name)
+                if entry.is_symlink():
+                    yield path
+                elif entry.is_dir() and not (entry.name == ".git" or is_generated_folder(entry.name)):
+                    pending += [path] * (path not in mounts)
 
 
 def _names_in(folder: str) -> list[str]:

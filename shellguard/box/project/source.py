@@ -116,6 +116,12 @@ class Source:
         """Whether `path`, whose lstat is now `status`, may differ from what the box started with."""
         return self._baseline.has_changed(path, status, self._overlaid)
 
+    def was_shown(self, path: str) -> bool:
+        """Whether the box had this file, or a stand-in for it."""
+        if self._overlaid:
+            return not any(f"{path}/".startswith(f"{each}/") for each in self._overlaid.hidden)
+        return self._baseline.has(path)
+
     def _search(self, at_most_seconds_ago: float = float("inf")) -> Listing:
         with self._searching:
             if self._listing is None or time.monotonic() - self._listed_at > at_most_seconds_ago:

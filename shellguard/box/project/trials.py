@@ -1,6 +1,9 @@
 """The changes of runs on a project, kept until they are applied. docs/project.md gives the format."""
 
+from collections.abc import Mapping
+
 from shellguard.errors import ShellGuardError
+from shellguard.guard.machine.git import working_tree
 from shellguard.guard.undo.contents import Contents
 from shellguard.guard.undo.records import changes_from
 from shellguard.guard.undo.shelf import Draft, Shelf
@@ -23,7 +26,8 @@ class Trial(NamedTuple):
     changes: tuple[Change, ...] = ()
     stale: tuple[str, ...] = ()  # these changed here while the box ran
     secrets: tuple[str, ...] = ()  # the box had stand-ins for these
-    made_up: tuple[str, ...] = ()  # these hold a stand-in's content
+    by_name: Mapping[str, str] = {}  # these land only if they are picked, each for its reason
+    never: Mapping[str, str] = {}
     left_out: tuple[str, ...] = ()  # rebuildable folders with too many changes to keep
     in_git: tuple[str, ...] = ()  # "deletes the branch old"
 
@@ -54,14 +58,16 @@ def load(trial_id: str) -> Trial:
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
         return Trial(trial_id, **fields | {"changes": changes_from(fields["changes"])})
     except (OSError, ValueError, KeyError, TypeError):
-        raise ShellGuardError(f"the trial in {shelf().path(trial_id)} is damaged") from None
+        raise ShellGuardError(
+            f"the trial in {shelf().path(trial_id)} is damaged. Delete it, or name another by its ID."
+        ) from None
 
 
 def last_for(folder: str) -> Trial:
-    """Of the project that `folder` is in."""
-    elsewhere = None
+    """Of the project that `folder` is in. Outside a repository, that can be any folder above it."""
+    elsewhere, own = None, working_tree(folder)
     for trial in map(load, shelf().ids()):
-        if is_within(folder, trial.top):
+        if is_within(folder, trial.top) and (own is None or is_within(trial.top, own)):
             return trial
         elsewhere = elsewhere or trial
     if elsewhere:

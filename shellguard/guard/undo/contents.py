@@ -89,20 +89,19 @@ class Contents:
                 yield from iter(lambda: file.read(_PIECE_BYTES), b"")
 
     def read(self, digest: str) -> bytes:
-        return b"".join(self.pieces(digest))
+        data = b"".join(self.pieces(digest))
+        _check(hashlib.sha256(data).hexdigest(), digest)
+        return data
 
     def copy_to(self, digest: str, path: str) -> None:
         """As a new, private file. A copy that no longer has its hash is an error."""
         if self._place_of(digest):
             with _created(path) as file:
-                file.write(data := self.read(digest))
-            found = hashlib.sha256(data)
+                file.write(self.read(digest))
         else:
             clone(f"{self._folder}/{digest}", path)
             with open_file(path) as copy:
-                found = hashlib.file_digest(copy, "sha256")
-        if found.hexdigest() != digest:
-            raise OSError(errno.EIO, "the saved copy is damaged")
+                _check(hashlib.file_digest(copy, "sha256").hexdigest(), digest)
 
     @property
     def _draft(self) -> str:
@@ -159,6 +158,11 @@ def clone(source: str, target: str) -> None:
                 fcntl.ioctl(copy, _CLONE_REQUEST, original.fileno())
                 return
         shutil.copyfileobj(original, copy, _PIECE_BYTES)
+
+
+def _check(found: str, expected: str) -> None:
+    if found != expected:
+        raise OSError(errno.EIO, "the saved copy is damaged")
 
 
 def _created(path: str) -> BufferedWriter:

@@ -126,7 +126,8 @@ def watched() -> Iterator[None]:
         try:
             yield
         finally:
-            watcher.communicate(b"\n")
+            is_settled = not os.path.lexists(work_path("journal.json"))  # not after a second Ctrl-C
+            watcher.communicate(b"\n" * is_settled)
 
 
 def _mend() -> list[str]:

@@ -54,7 +54,7 @@ def write_all(changes: Sequence[Change], contents: Contents, keeping: Keeping | 
     Raises `Conflict`, `CannotKeep` or `NotWritten`, and then all is as it was.
     """
     changes = sorted(changes, key=lambda each: each.path.split("/"))
-    with exclusive(), watched():
+    with watched(), exclusive():
         record = _keep(changes, keeping) if keeping else None
         try:
             try:

@@ -53,7 +53,7 @@ def changes_view(proposal: Proposal) -> Pager:
 def what_of_changes(proposal: Proposal) -> Question:
     offers = []
     if not proposal.trial.problem:
-        if ordinary := proposal.having("ordinary"):
+        if (ordinary := proposal.having("ordinary")) and not proposal.outdated(ordinary):
             label = "apply all" if len(ordinary) == len(proposal.items) else "apply the rest"
             offers.append(Offer("apply", "a", label, f"write into your project: {tally(ordinary)}"))
         offers += [Offer("pick", "p", "pick files", "")] * bool(_pickable(proposal))
@@ -61,9 +61,8 @@ def what_of_changes(proposal: Proposal) -> Question:
 
 
 def applied_in_words(proposal: Proposal, picked: Sequence[Item], record: Record | None) -> str:
-    held = [
-        each.path for each in proposal.items if each.standing in ("by name", "never") and each not in picked
-    ]
+    paths = {each.path for each in picked}
+    held = [each.path for each in proposal.items if each.path not in paths]
     words = [f"applied: {tally(picked)}", *[f"Not applied: {some_of(held)}"] * bool(held)]
     return ". ".join([*words, "`shellguard undo` takes it back" if record else "No copy was kept"]) + "."
 
@@ -74,16 +73,19 @@ def _pickable(proposal: Proposal) -> list[Item]:
 
 def _pick(proposal: Proposal, keyboard: Keyboard) -> list[Item]:
     """One by one, each under its own diff. Only ordinary ones can be taken in bulk."""
-    items, picked = _pickable(proposal), []
+    outdated, picked = set(proposal.outdated(_pickable(proposal))), []
+    items = [item for item in _pickable(proposal) if outdated.isdisjoint(each.path for each in item.changes)]
     for index, item in enumerate(items):
-        others = [each for each in items[index:] if each.standing == "ordinary"]
         offers = (_TAKE, _LEAVE, *[_TAKE_REST] * (item.standing == "ordinary"), _LEAVE_REST, _BACK)
         choice = ask(
             _view_of(proposal, item, f"{index + 1} of {len(items)}"), Question(offers, _LEAVE), keyboard
         ).choice
         if choice == "back":
             return []
-        picked += [item] if choice == "take" else others if choice == "take-rest" else []
+        if choice == "take":
+            picked.append(item)
+        elif choice == "take-rest":
+            picked += [each for each in items[index:] if each.standing == "ordinary"]
         if choice in ("take-rest", "leave-rest"):
             break
     if not picked:

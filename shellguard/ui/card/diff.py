@@ -1,8 +1,8 @@
 """A paste and its repair, or a script and its earlier version, line against line."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Literal
 
@@ -60,7 +60,7 @@ def _compared(old: str, new: str) -> Iterator[DiffLine]:
         at_old, at_new = old_start + length, new_start + length
 
 
-def _alike(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int]]:
+def _alike(old: list[str], new: list[str], *, may_split: bool = True) -> Iterator[tuple[int, int, int]]:
     """Each stretch that both have: where it starts in each, and its length. The last reaches their ends."""
     from difflib import SequenceMatcher  # a paste's own diff does without it
 
@@ -69,9 +69,38 @@ def _alike(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int]]:
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     yield 0, 0, head
     if len(old) * len(new) <= _MOST_PAIRS_COMPARED:
-        for old_start, new_start, length in SequenceMatcher(None, old, new).get_matching_blocks():
-            yield head + old_start, head + new_start, length
+        blocks: Iterable[tuple[int, int, int]] = SequenceMatcher(None, old, new).get_matching_blocks()
+    else:
+        blocks = _between_anchors(old, new) if may_split else ()
+    for old_start, new_start, length in blocks:
+        yield head + old_start, head + new_start, length
     yield head + len(old), head + len(new), tail
+
+
+def _between_anchors(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int]]:
+    """Long texts are cut at lines that each has just once, as in a patience diff."""
+    at_old = at_new = 0
+    for old_end, new_end in (*_anchors(old, new), (len(old), len(new))):
+        for old_start, new_start, length in _alike(old[at_old:old_end], new[at_new:new_end], may_split=False):
+            yield at_old + old_start, at_new + new_start, length
+        yield old_end, new_end, int(old_end < len(old))
+        at_old, at_new = old_end + 1, new_end + 1
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The longest run of such lines that is in the same order in both."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if in_old[line] == in_new[line] == 1}
+    ends: list[tuple[int, int]] = []  # the best last pair for each length
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in ((at, places[line]) for at, line in enumerate(old) if line in places):
+        length = bisect_right(ends, pair[1], key=lambda each: each[1])
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    run = ends[-1:]
+    while run and (earlier := previous[run[-1]]):
+        run.append(earlier)
+    return run[::-1]
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:

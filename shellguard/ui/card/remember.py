@@ -22,7 +22,7 @@ _COMMAND = Topic(
     "remember",
     "this exact command, in this folder. For how long?",
     "",
-    f"Until then, Enter runs it with no card. {_REVOKE}",
+    f"Until then, Enter runs it with no card, and keeps no copy for undo. {_REVOKE}",
 )
 
 

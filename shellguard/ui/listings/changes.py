@@ -88,7 +88,7 @@ def _row(item: Item, why: str, columns: int) -> list[Line]:
 
 def diff(proposal: Proposal, item: Item, columns: int) -> Iterator[Line]:
     """Rows of a file stand behind a bar, so that none can pass for our words."""
-    if item.standing == "rebuildable":
+    if item.standing == "rebuildable" or len(item.changes) > 1:
         total = sum(each.after.size for each in item.changes if each.after)
         heading = f"{item.path}/  {count(len(item.changes), 'change')}, {size(total)}, not shown"
         yield from hanging([("class:strong", "~ ")], heading, columns, "class:strong")
@@ -152,10 +152,20 @@ def _of_content(
 
 def _of_text(old: str, new: str, columns: int) -> Iterator[Line]:
     digits = len(str(new.count("\n") + 1))
-    for sign, (start, end), number in changed_lines(old, new):
+    lines = list(changed_lines(old, new))
+    removed, added = (
+        {_as_seen(text[slice(*each.span)]) for each in lines if each.sign == sign}
+        for text, sign in ((old, "-"), (new, "+"))
+    )
+    for sign, (start, end), number in lines:
         if not (new if sign == "+" else old):  # an empty file has no line
             continue
-        text = printable((new if sign == "+" else old)[start:end].expandtabs(4))
+        text = (new if sign == "+" else old)[start:end]
+        if (
+            sign != " " and _as_seen(text) in removed and _as_seen(text) in added
+        ):  # or the two would look alike
+            text = text.replace("\t", "→").replace(" ", "·")
+        text = printable(text.expandtabs(4))
         lead = f"  {'' if sign == '-' else number or '…':>{digits}} {sign} "
         for row in cut(text, columns - len(lead) - len(BAR)):
             yield [(_STYLES[sign], lead), ("", BAR), (_STYLES[sign], row)]
@@ -164,6 +174,10 @@ def _of_text(old: str, new: str, columns: int) -> Iterator[Line]:
         yield from paragraph(
             f"The last line {'gains' if new.endswith(chr(10)) else 'loses'} its line end.", columns
         )
+
+
+def _as_seen(line: str) -> str:
+    return line.expandtabs(4).rstrip(" ")
 
 
 def print_summary(proposal: Proposal, stream: TextIO, most: int | None = None) -> None:

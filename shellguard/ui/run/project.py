@@ -100,7 +100,12 @@ class ProjectRun:
     def _finish(self, report: Report) -> None:
         text = Redactor([report.job.text]).start_of(report.job.text, _LONGEST_TEXT)
         trial = Trial(self._draft.id, self.source.top, text, time.time(), _outcome(report))
-        trial = self._collecting().finish(trial)
+        files, hosts = report.evidence.files.values(), report.evidence.hosts.values()
+        is_written = (
+            each.change != "deleted" and each.kind == "file" and each.path[0] in "~/" for each in files
+        )
+        has_written = any(is_written) or any(each.reached for each in hosts)
+        trial = self._collecting().finish(trial, has_written_elsewhere=has_written)
         if report.status != "finished":
             trial = trial._replace(problem="the run did not reach its end, so files may be half written")
         try:

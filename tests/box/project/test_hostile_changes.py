@@ -50,7 +50,9 @@ def with_folders(path):
 
 def propose(top, events, *, ends=True):
     with trials.shelf().draft() as draft:
-        collector = Collector(Source(find_project(str(top))), draft)
+        source = Source(find_project(str(top)))
+        list(source.archive(whole=False))
+        collector = Collector(source, draft)
         end = ChangesEnd(sum(isinstance(each, Changed) for each in events))
         for event in [*events, *[end] * ends]:
             collector.take(event)
@@ -225,6 +227,42 @@ def test_sources_that_the_box_took_for_output_and_left_out_spoil_the_trial(top):
     assert "target" in propose(top, [LeftOut("target")]).trial.problem
 
 
+def standings(proposal):
+    return {each.path: each.standing for each in proposal.items}
+
+
+def test_a_marker_hides_nothing_that_runs_by_itself(top):
+    events = with_folders(".vscode/CACHEDIR.TAG") + file(".vscode/tasks.json")
+    assert standings(propose(top, events))[".vscode/tasks.json"] == "by name"
+
+
+def test_a_link_at_any_depth_makes_its_target_run_by_itself(top):
+    (top / ".github/workflows").mkdir(parents=True)
+    (top / ".github/workflows/test.yml").symlink_to("../../steps.yml")
+    assert standings(propose(top, file("steps.yml"))) == {"steps.yml": "by name"}
+
+
+@pytest.mark.parametrize("target", ["AGENTS.md", "node_modules/kept"])
+def test_a_move_is_not_applied_by_half(top, target):
+    events = folder("node_modules") + file(target, b"kept\n") + gone("kept")
+    assert standings(propose(top, events))["kept"] == "by name"
+
+
+def test_packages_go_with_their_parent_as_one_item(top):
+    (top / "old/node_modules/pad").mkdir(parents=True)
+    (top / "old/node_modules/pad/.travis.yml").touch()
+    assert standings(propose(top, gone("old"))) == {"old/node_modules": "ordinary"}
+
+
+def test_a_diff_of_a_long_file_shows_only_what_changed(top):
+    lines = [f"line {number}\n" if number % 3 else "}\n" for number in range(20_000)]
+    (top / "kept").write_text("".join(lines))
+    proposal = propose(top, file("kept", "".join(["first\n", *lines[1:-1], "last\n"]).encode()))
+    rows = plain(list(diff(proposal, proposal.items[0], 80)))
+    changed = [row.partition("│ ")[2] for row in rows if " + │" in row or " - │" in row]
+    assert changed == ["}", "first", "line 19999", "last"]
+
+
 def test_special_files_are_not_applied(top):
     apply(propose(top, [Changed("pipe", "special", 0o644)]), "by name", "never")
     assert list(snapshot(top)) == ["kept"]
@@ -236,6 +274,7 @@ def test_special_files_are_not_applied(top):
         ("kept\n\u202eevil\x1b[0m\r\n".encode(), "<U+202E>evil"),
         (b"kept", "loses its line end"),
         (b"kept\r\n", "+ │ kept"),
+        (b"kept \n", "kept·"),
         (b"\0", "Binary"),
         (b"", "- │ kept"),
     ],

@@ -1,7 +1,9 @@
 """`run --project`, `apply` and `undo` as a user has them, on real boxes."""
 
 import json
+import os
 import subprocess
+import sys
 from random import Random
 
 import pytest
@@ -113,6 +115,65 @@ def test_apply_never_goes_back_to_an_older_trial(shellguard, top, last):
     assert older["id"] in succeeds(shellguard("apply", "--list"))
     succeeds(shellguard("apply", older["id"], "--yes"))
     assert list(snapshot(top)) == [each["path"] for each in older["files"]] == ["older"]
+
+
+@pytest.mark.parametrize("text", ["gzip .env", "mv .env ~/aside", "tar cJf all.txz .env && rm .env"])
+def test_a_secret_stays_if_only_its_stand_in_was_put_aside(shellguard, top, text):
+    (top / ".env").write_text("TOKEN=Tr0ub4dor3x\n")
+    start = snapshot(top)
+    succeeds(shellguard.run("--project", text))
+    succeeds(shellguard("apply", "--yes"))
+    assert snapshot(top) == start
+
+
+def test_work_that_went_into_a_stash_in_the_box_stays(shellguard, top):
+    (top / "file").write_text("one\n")
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        git(top, *words)
+    for name in ("file", "notes"):
+        (top / name).write_text("unsaved\n")
+    succeeds(shellguard.run("--project", "git stash -u"))
+    succeeds(shellguard("apply", "--yes"))
+    assert [(top / name).read_text() for name in ("file", "notes")] == ["unsaved\n"] * 2
+
+
+def test_a_file_that_the_copy_went_without_stays(shellguard, top, server):
+    shellguard.env |= server.env
+    (top / "src").mkdir()
+    for name in (".gitignore", "src/code.c", "src/vendor.so"):
+        (top / name).write_text("*.so\n" if name == ".gitignore" else name)
+    succeeds(shellguard.run("--project", "mv src lib"))
+    succeeds(shellguard("apply", "--yes"))
+    assert sorted(snapshot(top)) == [".gitignore", "lib", "lib/code.c", "src", "src/vendor.so"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount and then start a box")
+def test_a_mount_inside_the_project_is_not_emptied(shellguard, top, home):
+    for folder in (home / "disk", top / "data/disk"):
+        folder.mkdir(parents=True)
+    (home / "disk/theirs").touch()
+    for words in (["run", "--project", "mv data store"], ["apply", "--yes"]):
+        mounted = ["unshare", "-m", "sh", "-c", 'mount --bind ~/disk data/disk && "$@"', "sh"]
+        result = subprocess.run(
+            [*mounted, sys.executable, "-m", "shellguard", *words],
+            cwd=top,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        succeeds(result)
+    assert (home / "disk/theirs").exists()
+    assert (top / "data/disk").is_dir()
+
+
+def test_apply_takes_the_trial_of_the_repository_that_it_is_in(home, shellguard, top):
+    git(top, "init", "-q", "inner")
+    inner = ShellGuard(home, cwd=top / "inner")
+    succeeds(inner.run("--project", "touch its-own"))
+    succeeds(shellguard.run("--project", "touch outer"))
+    succeeds(inner("apply", "--yes"))
+    assert ((top / "inner/its-own").exists(), (top / "outer").exists()) == (True, False)
+    assert shellguard("apply", "", "--yes").returncode == 2
 
 
 def test_home_is_refused(home):

@@ -226,6 +226,16 @@ def test_after_kill_9_it_is_mended_unasked(trees, last):
 
 
 @pytest.mark.slow
+def test_a_second_ctrl_c_does_not_stop_the_taking_back(trees):
+    top, _ = trees
+    start = snapshot(top)
+    code = KILLED_AT.replace("== {}", "in (3, 4)").replace("os.getpid(), 9", "os.getpid(), 2")
+    handler = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    assert "KeyboardInterrupt" in in_a_process(handler + code, *trees).stderr
+    assert snapshot(top) == start
+
+
+@pytest.mark.slow
 def test_a_late_mending_loses_no_edit_that_was_made_meanwhile(trees):
     top, _ = trees
     start = snapshot(top)
