@@ -19,6 +19,8 @@ _FORESEEN = frozenset(
     "[ test true : echo printf cd pushd popd pwd ls du df tree stat sync sleep date wc mkdir rm rmdir mv cp"
     " rsync tar zip unzip find xargs sudo chmod chown".split()
 )
+_PASSES_ON = frozenset("mv cp rsync tar zip".split())
+_COMPRESSORS, _PRINTERS = ("gzip", "xz", "zstd", "bzip2"), ("hexdump", "objdump", "tcpdump")
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/")
 _A_BIN = regex(r"(?i)trash|junk|to.?delete")
 _VERBS = {"move": "moved", "archive": "archived"}
@@ -34,6 +36,26 @@ def lost_after_moving(walker: "Walker", deletes: Deletes) -> Mistake | None:
             what = f"deletes {target}, where it has just {verb} {source}"
             advice = f"Put them outside {shown(deletes.path.removesuffix('/*'))} before you delete it."
             return Mistake(deletes.site, "move", what, advice)
+    return _lost_dump(walker, deletes)
+
+
+def _lost_dump(walker: "Walker", deletes: Deletes) -> Mistake | None:
+    """As in `pg_dump shop > old/shop.sql && rm -rf old`, with nothing in between that uses it."""
+    dump = None
+    for effect in walker.effects[-_MOST_EFFECTS_BETWEEN:]:
+        if isinstance(effect, Runs) and effect.program.endswith("dump") and effect.program not in _PRINTERS:
+            dump = effect
+        elif isinstance(effect, Runs) and effect.program not in {*_FORESEEN, *_COMPRESSORS} - _PASSES_ON:
+            dump = None
+    if dump is None or dump.site.remote != deletes.site.remote or not deletes.recursive:
+        return None
+    for effect in walker.effects[-_MOST_EFFECTS_BETWEEN:]:
+        is_later = effect.site.span.end > dump.site.span.start
+        if is_later and isinstance(effect, Writes) and _takes(deletes, effect.path):
+            if effect.path.startswith(_TEMPORARY) or HOLE in effect.path:
+                return None
+            what = f"deletes {shown(effect.path)}, the dump that it has just made"
+            return Mistake(deletes.site, "move", what, f"Write it outside {shown(deletes.path)}.")
     return None
 
 

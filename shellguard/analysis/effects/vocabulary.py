@@ -73,7 +73,7 @@ class Reads(NamedTuple):
     path: str
 
 
-MistakeKind = Literal["input", "edit", "output", "move", "find", "scaffold", "owner", "quoting"]
+MistakeKind = Literal["input", "edit", "output", "move", "device", "find", "scaffold", "owner", "quoting"]
 
 
 class Mistake(NamedTuple):

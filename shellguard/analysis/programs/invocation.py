@@ -100,7 +100,12 @@ class Invocation(Options):
             return True
         if texts[-1:] == ["-h"] and self.given[-1:] == [Option(("-h",), None, None)]:
             return len(texts) == 1 or self.spec.has_subcommands
-        return self.spec.has_subcommands and bool(self.operands) and self.operands[0].text == "help"
+        if not self.operands or self.operands[0].text != "help":
+            return False
+        has_verbs = any(row.changes and [*row.operands[:1]] == [["..."]] for row in self.spec.usages)
+        return self.spec.has_subcommands or (
+            has_verbs and 0 not in self.doubtful and "/dev/" not in texts[-1]
+        )
 
     @property
     def only_looks(self) -> bool:

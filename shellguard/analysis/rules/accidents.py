@@ -90,14 +90,19 @@ def input_taken_for_output(effect: Writes) -> Hit | None:
         "tar czf logs/all.tgz logs && rm -r logs",
         "rsync -a --remove-source-files photos/ photos/",
         "sudo mv report.pdf /dev/null",
+        "pg_dump shop | gzip > old/shop.sql.gz && rm -rf old",
     ],
-    quiet=["mv unpacked/tool bin/ && rm -rf unpacked", "tar czf logs.tgz logs && rm -r logs"],
+    quiet=[
+        "mv unpacked/tool bin/ && rm -rf unpacked",
+        "tar czf logs.tgz logs && rm -r logs",
+        "pg_dump shop > out/a.sql && psql copy < out/a.sql && rm -rf out",
+    ],
 )
 def loses_what_it_moves(effect: Deletes) -> Hit | None:
     """Files are moved, copied or archived into a folder that is then deleted, onto themselves, or onto a
     device.
     """
-    return _told(effect, "move")
+    return _told(effect, "move") or _told(effect, "device")
 
 
 @rule(

@@ -15,7 +15,7 @@ _DISK = regex(
     r"/dev/(?:[shv]d[A-Za-z\W]|xvd|nvme|mmcblk|r?disk|md[0-9]|dm-|ada[0-9]|k?mem$|\W|(?!shm|fd|pt[sy]|tty|input|usb)\w+/)"
     r"|\W+\w*(?:DISK|DEV|DEVICE|DRIVE)\W$"  # a variable alone
 )
-_NO_UNDO = "There is no undo, and nothing goes to the trash."
+_NO_TRASH = "Nothing goes to the trash."
 
 
 def _stake(effect: Deletes) -> Stake:
@@ -46,7 +46,7 @@ def describe_delete(effect: Deletes) -> str:
     "wipes-home-or-system",
     Level.DANGER,
     tags=[Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
-    consequence=_NO_UNDO,
+    consequence=_NO_TRASH,
     advice="Edit it to name the one folder that you mean.",
     fires=["rm -rf ~/", "cd / && sudo rm -r *", "find ~ -type f -delete", "rm -rf build/ ~"],
     quiet=["rm -rf ~/.cache/pip", "echo 'never run rm -rf /'"],
@@ -85,7 +85,7 @@ def empty_variable_delete(effect: Deletes) -> str | None:
     "deletes-files",
     Level.CAUTION,
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
-    consequence=_NO_UNDO,
+    consequence=_NO_TRASH,
     advice="Look at it with `ls` first, or move it aside with `mv`.",
     fires=["rm -rf ~/Documents", "rm -rf .git", "rm -rf *", "sudo rm -r /var/lib/mysql", "crontab -r"],
     quiet=["rm -rf node_modules dist", "find . -name '*.pyc' -delete", "rm notes.txt", "rm -rf /tmp/build-1"],
@@ -103,7 +103,7 @@ def deletes_files(effect: Deletes | Changes) -> str | None:
     "unchecked-cd",
     Level.CAUTION,
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
-    consequence="If the folder is not there, the shell goes on where it was. There is no undo.",
+    consequence="If the folder is not there, the shell goes on where it was. Nothing goes to the trash.",
     advice="Join the commands with `&&`, as in `cd build && rm -rf *`.",
     fires=["cd /tmp/build\nrm -rf *", "pushd out; find . -delete", "cd /; cd app; chmod -R 777 ."],
     quiet=["cd build && rm -rf *", "mkdir -p /tmp/build; cd /tmp/build; rm -rf *", "cd ios; rm -rf build"],
@@ -146,7 +146,7 @@ def _is_work_anywhere(name: str, effect: Deletes) -> bool:
     "deletes-folder",
     Level.NOTE,
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
-    consequence=_NO_UNDO,
+    consequence=_NO_TRASH,
     advice="Look at it with `ls` first.",
     fires=["rm -rf old-checkout", "sudo rm -rf /usr/local/go"],
     quiet=["rm -rf build"],
@@ -187,7 +187,7 @@ def overwrites_file(effect: Writes) -> str | None:
     Level.CAUTION,
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     in_place=True,
-    consequence=_NO_UNDO,
+    consequence=_NO_TRASH,
     advice="Copy what you want to keep first, or commit it if it belongs in git.",
     fires=["rm -rf billing", "find . -name '*.env' -delete", "cp .env.example .env", "echo A=1 > .env"],
     quiet=["rm -rf dist docs debug.log", "cp .env .env.bak && cp .env.example .env", "rm notes.txt"],
@@ -205,7 +205,7 @@ def loses_only_copy(effect: Loses) -> Hit | None:
     Level.NOTE,
     tags=[Tag.LOSES_FILES, Tag.DEPENDS_ON_TARGET, Tag.DEPENDS_ON_FOLDER],
     in_place=True,
-    consequence=_NO_UNDO,
+    consequence=_NO_TRASH,
     advice="Copy it first if you may want it back.",
     fires=["rm notes.txt", "date > notes.txt"],
     quiet=["rm README.md", "date >> notes.txt", "date > today.txt"],

@@ -97,6 +97,10 @@ def cases(text):
     acme volume delete default data
     python3 -m acme projects delete shop
     java -jar acme-cli.jar -s https://ci.example.com delete-job shop
+    acme-backup delete remote monday
+    acme theme delete --theme 1234567
+    acme flags delete --project-key web
+    acme rm name=db.tar
 """)
 def test_a_delete_in_a_service_is_a_caution(text):
     assert check(text).level is Level.CAUTION
@@ -151,6 +155,8 @@ def test_a_delete_in_a_service_is_a_caution(text):
     gh pr merge --delete-branch
     docker run --rm alpine rm /tmp/x
     docker run --rm acme/builder rm -rf build
+    acme theme delete dark
+    acme remote delete origin
 """)
 def test_tidying_up_is_no_stop(text):
     assert not check(text).stop
@@ -192,6 +198,13 @@ def test_tidying_up_is_no_stop(text):
     man rm
     then remove the old key
     Please delete old keys
+    acme backup logs pre-purge-0501
+    acme events purge-job
+    acme topic consume account.delete
+    acme account can-i delete applications
+    acme permission check document:9 delete user:7
+    openstack help volume delete
+    pgbackrest help stanza-delete
 """)
 def test_a_verb_that_is_only_mentioned_is_no_stop(text):
     assert not effects(text, Changes)

@@ -28,7 +28,7 @@ from shellguard.lazy import NamedTuple, regex
 _MOST_WORDS, _LONGEST_WORD = 64, 500
 _DEEPEST_VERB = 6  # further on, such a word is a name or part of a message
 _SUBCOMMAND = regex(r"[A-Za-z][A-Za-z0-9]*(?:[-_:.][A-Za-z0-9]+)*")
-_FILE = regex(r"[^:@]*\.(?!(?:com|org|net|io|dev|app|co|cloud|local|internal)$)[A-Za-z]\w{0,4}")
+_FILE = regex(r"[^:@=]*\.(?!(?:com|org|net|io|dev|app|co|cloud|local|internal)$)[A-Za-z]\w{0,4}")
 _SCRIPT_ENDING = regex(r"\.(?:sh|bash|py|rb|pl|js|exe|bat)$")
 _VERSION = regex(r"v?\d+(?:\.[\dx]+)+.*|.+@[\d^~].*|latest|stable|nightly|lts")
 _REMOTE_NAME = regex(r"(?!https?:)\w+://.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -48,6 +48,8 @@ _RETENTION = ("keep", "older-than", "retention", "retain")
 # A tool asks for these when what follows cannot be undone.
 _CONFIRMATIONS = ("really-mean", "i-know-what", "data-loss", "i-am-sure", "i-understand")
 _START_NO_NOUN = frozenset("get list show describe create new make generate set install".split())
+_READS_A_NAME = frozenset("log logs events consume watch top stats metrics history trace wait follow".split())
+_NAMES_AN_OWNER = regex(r"-(?:id|key|store|shop|project|org)\b")
 # As in `clean --expunge` and `remove --purge`, which are judged as they would be without.
 _HAVE_THEIR_OWN_OPTIONS = {"clean", *REMOVES, *VERBS_OR_NOUNS}
 # The word after one of these is not its value.
@@ -176,14 +178,14 @@ class _CommandLine:
         return [flag for flag in self._flags if any(each in flag for each in _CONFIRMATIONS)][:1] or None
 
     def _is_loss(self, deletion: Deletion, word: str, before: list[str], after: list[str]) -> bool:
-        if before and not _acts_on(before, deletion, after):
+        if before and (_is_looked_at(before, word) or not _acts_on(before, deletion, after)):
             return False
         is_bare = not deletion.nouns
         nouns = tuple(noun for each in before for noun in nouns_in(each)) + deletion.nouns
         if is_bare and after:
             nouns += _nouns_after_the_verb(after, has_noun=bool(nouns))
         whole = Deletion(deletion.verb, nouns)
-        if whole.is_slight or "--cache" in self._flags:
+        if (whole.is_slight and not self._is_hosted(whole)) or "--cache" in self._flags:
             return False
         if nouns[-1:] in (("env",), ("var",)) and any(each.isupper() for each in after):  # a setting
             return False
@@ -198,6 +200,17 @@ class _CommandLine:
         if deletion.verb in DELETES:
             return bool(nouns) or not self._is_about_files(after)
         return self._removes_something(deletion.verb, bool(nouns), after)
+
+    def _is_hosted(self, deletion: Deletion) -> bool:
+        """A shop's theme, a service's feature flag and a remote backup only sound like the tool's own."""
+        if deletion.verb not in DELETES:
+            return False
+        if deletion.nouns == ("remote",):
+            return _KEEPS_DATA.search(self._program) is not None
+        has_an_id = any(word.text.isdigit() for word in self._words) or any(
+            map(_NAMES_AN_OWNER.search, self._flags)
+        )
+        return deletion.nouns[-1] in ("theme", "flag") and has_an_id
 
     def _removes_something(self, verb: str, has_noun: bool, names: list[str]) -> bool:
         """`TOOL remove NAME` is how most package managers put it."""
@@ -256,6 +269,16 @@ def _is_other_verb(word: str) -> bool:
     if len(parts) < 2 or ":" in word:
         return word == "ssh" or not OTHER_VERBS.isdisjoint([*parts[:1], *parts[-1:]])
     return parts[0] in _START_NO_NOUN
+
+
+def _is_looked_at(before: list[str], word: str) -> bool:
+    """The job in `logs purge-job` is only read, and `can-i delete pods` only asks."""
+    asks = (
+        "can-i" in before
+        or "check" in before[:-1]
+        or before[-2:] in (["permission", "check"], ["query", "check"])
+    )
+    return asks or (before[-1] in _READS_A_NAME and word not in VERBS)
 
 
 def _acts_on(before: list[str], deletion: Deletion, after: list[str]) -> bool:

@@ -166,7 +166,11 @@ class _Weigher:
             isinstance(each, Deletes | Writes) and area_by_name(each.path) == "installed"
             for each in finding.effects
         )
-        return self._may_lower and is_plain and not (is_insisted_on or is_installed)
+        takes_a_device = any(
+            isinstance(each, Deletes) and each.mistake and each.mistake.kind == "device"
+            for each in finding.effects
+        )
+        return self._may_lower and is_plain and not (is_insisted_on or is_installed or takes_a_device)
 
 
 def _is_a_wipe(finding: Finding) -> bool:
