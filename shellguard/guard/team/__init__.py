@@ -1,4 +1,4 @@
 """A team's policy: its file, its rules, and which policies apply in a folder."""
 
 # Beside the ids of rules, these can be locked.
-SECTIONS = ("threat_model", "levels", "approved", "remember", "production", "runner")
+SECTIONS = ("threat_model", "levels", "approved", "packages", "remember", "production", "runner")

@@ -86,6 +86,15 @@ class Policies(NamedTuple):
             return False
         return finding.level < Level.CAUTION or by_the_system or finding.rule not in self.locked
 
+    def owns_package(self, ecosystem: str | None, name: str | None) -> bool:
+        """Whether a policy in force lists it, or its scope, as the team's own."""
+        patterns = [each for policy in self.files for each in policy.packages.get(ecosystem or "", ())]
+        if not (ecosystem and name and patterns):
+            return False
+        from shellguard.guard.team.packages import is_listed
+
+        return is_listed(ecosystem, name, patterns)
+
     def level_setter(self, rule_id: str) -> "Policy | None":
         return next((policy for policy in reversed(self.files) if rule_id in policy.levels), None)
 
@@ -141,7 +150,10 @@ def within_locks(policy: "Policy", above: Policies) -> tuple["Policy", list[str]
     policy = policy._replace(levels=levels)
     if policy.approved and "approved" in above.locked:
         ignored.append("Its approved commands still stop: the system's policy locks that list.")
-        policy = policy._replace(approved=())
+        policy = policy._replace(approved=(), hashed=())
+    if policy.packages and "packages" in above.locked:
+        ignored.append("Its packages are checked like any other: the system's policy locks that list.")
+        policy = policy._replace(packages={})
     if policy.runner and "runner" in above.locked:
         ignored.append(f"Its runner, {policy.runner}, is not used: the system's policy locks the runner.")
         policy = policy._replace(runner=None)
@@ -151,7 +163,7 @@ def within_locks(policy: "Policy", above: Policies) -> tuple["Policy", list[str]
 def tightening_part(policy: "Policy", above: Policies) -> "Policy":
     """Its runner stays too, or a paste that was to go to another machine would run on this one."""
     raised = {id: level for id, level in policy.levels.items() if level > above.level_of(RULES[id])}
-    return within_locks(policy._replace(levels=raised, approved=()), above)[0]
+    return within_locks(policy._replace(levels=raised, approved=(), hashed=(), packages={}), above)[0]
 
 
 def load_policies(folder: Folder = ".") -> Policies:

@@ -72,6 +72,7 @@ def _from_redacted(text: str) -> dict[str, Any]:
     except ValueError:  # a bracket or a quote went with the secret
         table = tomllib.loads("\n".join(line for line in text.split("\n") if REDACTED not in line))
     table.pop("approved", None)
+    table.pop("packages", None)
     table["levels"] = {id: _level(name) for id, name in table.get("levels", {}).items() if REDACTED not in id}
     table["production"] = [_pattern(each) for each in table.get("production", [])]
     table["rules"] = {id.lower(): _rule(rule) for id, rule in table.get("rules", {}).items()}

@@ -15,6 +15,7 @@ from shellguard.files import SettingsError, text_of
 from shellguard.guard.schema import Invalid, check_keys, cut, named, nearest, one_of, read_table, texts
 from shellguard.guard.settings import production_patterns, threat_model_in
 from shellguard.guard.team import SECTIONS
+from shellguard.guard.team.packages import own_packages
 from shellguard.guard.team.rules import TeamRule
 
 VERSION = 1
@@ -28,6 +29,7 @@ _KEYS: dict[str, type] = {
     "production": list,
     "runner": str,
     "approved": list,
+    "packages": dict,
     "levels": dict,
     "rules": dict,
     "threat_model": str,
@@ -38,6 +40,7 @@ _RULE_KEYS: dict[str, type] = {
     **dict.fromkeys(("program", "level", "message", "consequence", "advice", "link"), str),
     **dict.fromkeys(("arguments", "unless"), list),
 }
+_APPROVED_KEYS = ("command", "sha256")
 _LEVELS = {str(level): level for level in Level}
 _RULE_ID = r"[a-z0-9][a-z0-9-]{0,39}"
 _LINK = r"https?://[!-~]{1,500}"
@@ -46,6 +49,13 @@ _RUNNER = (
     r"(?a)(?:(?:https://|ssh://(?:\w[\w.-]*@)?)\w[\w.-]*|http://(?:127\.0\.0\.1|localhost))"
     r"(?::\d+)?(?:/[\w./-]*)?"
 )
+
+
+class Hashed(NamedTuple):
+    """An approved command whose scripts must not change."""
+
+    command: str
+    sha256: tuple[str, ...]  # one for each address that it runs a script from, in order
 
 
 class Policy(NamedTuple):
@@ -58,6 +68,8 @@ class Policy(NamedTuple):
     approved: tuple[str, ...]
     threat_model: str | None
     locked: frozenset[str]  # sections and rule ids
+    packages: Mapping[str, tuple[str, ...]]  # the team's own, as patterns for each ecosystem
+    hashed: tuple[Hashed, ...]  # some of `approved`
 
 
 def read_policy(path: str, *, follow_link: bool = False) -> bytes:
@@ -96,6 +108,7 @@ def encoded_settings(content: bytes) -> bytes | None:
         table = tomllib.loads(text_of(content, ""))
         policy_from_table(table, "")  # a key that we do not know could hold anything
         table.pop("approved", None)
+        table.pop("packages", None)  # it lapses, and an older release would refuse the key
         for each in (table, *table.get("rules", {}).values()):
             if "link" in each:
                 each["link"] = Redactor([each["link"]]).whole(each["link"])
@@ -111,6 +124,7 @@ def _policy(table: dict[str, Any], path: str, is_system: bool) -> Policy:
     rules = tuple(_rule(id, entry, link) for id, entry in table.get("rules", {}).items())
     if "runner" in table and not re.fullmatch(_RUNNER, table["runner"]):
         raise Invalid("runner must be https://HOST or ssh://HOST, with no password or query", "runner")
+    approved = [_approved(*each) for each in enumerate(table.get("approved", []))]
     return Policy(
         path,
         link,
@@ -118,9 +132,11 @@ def _policy(table: dict[str, Any], path: str, is_system: bool) -> Policy:
         rules,
         production_patterns(table.get("production", [])),
         table.get("runner"),
-        tuple(_approved(*each) for each in enumerate(texts(table.get("approved", []), "approved"))),
+        tuple(each.command for each in approved),
         threat_model_in(table),
         _locked(texts(table.get("locked", []), "locked"), [*RULES, *(rule.id for rule in rules)]),
+        own_packages(table.get("packages", {})),
+        tuple(each for each in approved if each.sha256),
     )
 
 
@@ -192,8 +208,24 @@ def _link(table: dict[str, Any], *place: str) -> str | None:
     return link
 
 
-def _approved(index: int, text: str) -> str:
-    place, command = ("approved", index), text.strip(" \t\n")
+def _approved(index: int, item: object) -> Hashed:
+    place = ("approved", index)
+    if isinstance(item, str):
+        return Hashed(_command(item, *place), ())
+    if not isinstance(item, dict) or not isinstance(item.get("command"), str):
+        raise Invalid(f'{named(place)} must be text in quotes, or {{ command = "…", sha256 = "…" }}', *place)
+    for key in item.keys() - _APPROVED_KEYS:
+        advice = nearest(key, _APPROVED_KEYS) or "It takes command and sha256."
+        raise Invalid(f"{named(place)} has the unknown key {cut(key)}. {advice}", *place)
+    given = item.get("sha256")
+    hashes = given if isinstance(given, list) and given else [given] * ("sha256" in item)
+    if not all(isinstance(each, str) and re.fullmatch(r"[0-9a-fA-F]{64}", each) for each in hashes):
+        raise Invalid(f"the sha256 of {named(place)} must be 64 hex digits, or a list of such", *place)
+    return Hashed(_command(item["command"], *place), tuple(each.lower() for each in hashes))
+
+
+def _command(text: str, *place: str | int) -> str:
+    command = text.strip(" \t\n")
     if any(find_hidden(command)) or "\r" in command:
         raise Invalid(f'{named(place)} has hidden characters. In "...", write a backslash twice.', *place)
     if not command or command.endswith("\\"):

@@ -49,6 +49,11 @@ def review(file: str | os.PathLike[str]) -> Review:
     loosens = list(_changed_levels(policy, above, lowered=True))
     for is_let_through, sentence in _approved_commands(policy, above):
         (loosens if is_let_through else ignored).append(sentence)
+    loosens += [
+        f"Takes these {ecosystem} packages for the team's own, so they are not questioned or looked up: "
+        + ", ".join(patterns)
+        for ecosystem, patterns in policy.packages.items()
+    ]
     around = load_policies(os.path.dirname(os.path.dirname(path)))
     loosens += [
         f"Takes the place of {outer.path} here, with all its rules, levels and production names."

@@ -192,6 +192,7 @@ def _contents(policy: Policy) -> str:
         "rule": policy.rules,
         "changed level": policy.levels,
         "approved command": policy.approved,
+        "package pattern": [each for patterns in policy.packages.values() for each in patterns],
         "production pattern": policy.production,
     }
     parts = [count(len(items), noun) for noun, items in amounts.items() if items]
