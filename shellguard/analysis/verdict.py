@@ -7,7 +7,7 @@ from shellguard.analysis.text import Dialect, Repair, Span
 from shellguard.lazy import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from shellguard.analysis.effects.vocabulary import Effect, Inside
+    from shellguard.analysis.effects.vocabulary import Effect, Inside, Installs
 
 
 class Level(IntEnum):
@@ -124,6 +124,8 @@ class Verdict(NamedTuple):
     may_hit_production: bool = False  # or its target could not be told
     is_cut_short: bool = False  # the look ran out of time, so an earlier one may have found more
     seconds_spent: float = 0  # of those that the looks were given
+    # The packages that would come here from a registry, and that nothing offline vouches for.
+    to_look_up: "tuple[Installs, ...]" = ()
 
     @property
     def repaired(self) -> str | None:
