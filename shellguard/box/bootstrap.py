@@ -22,6 +22,8 @@ class Bundle:
         if name in sources:
             is_package = any(other.startswith(name + ".") for other in sources)
             return importlib.machinery.ModuleSpec(name, self, is_package=is_package)
+    def get_source(self, name):
+        return sources[name]
     def create_module(self, spec):
         pass
     def exec_module(self, module):

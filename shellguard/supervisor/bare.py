@@ -6,13 +6,13 @@ import signal
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from . import fake_home, kernel, seccomp
 from .box import Box
 from .host import BoxError
-from .launch import Launch, Terminal, gate_command
+from .launch import AsDescriptor, Launch, Terminal, gate_command
 from .observe.changes import Area
 from .observe.strace import tracer_command
 from .protocol import PROJECTS_FOLDER, Notice, Policy, Unobserved
@@ -74,14 +74,14 @@ class BareBox(Box):
         os.chown(self.home, self._user, self._user)
         self._own = [self.home]
         self._tools = _new_folder("/run/box", "/tmp/box")
-        self.base.write(f"{self._tools}/sudo", fake_home.SUDO, 0o755)
+        self.base.write(f"{self._tools}/sudo", fake_home.STAND_IN_SUDO, 0o755)
         environment = fake_home.environment(self._register(), self.home, self._tools) | environment
         self.remarks = [
-            Notice(f"the runner has no inner box, so the paste runs without root: {cause}"),
+            Notice(f"the runner has no inner box, so the paste runs without root, also under sudo: {cause}"),
             *_gaps(reach),
         ]
 
-        def command(as_descriptor: Callable[[bytes], str], status: str) -> list[str]:
+        def command(as_descriptor: AsDescriptor, status: str) -> list[str]:
             launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(self._user), status]
             return [*launcher, as_descriptor(program or b""), *gate_command(policy.limits)]
 

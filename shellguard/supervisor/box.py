@@ -22,6 +22,8 @@ class Box(ABC):
     tree: Tree  # its files as the paste will see them, owned as the paste's
     base: Tree  # the system that it is built on
     home: str
+    has_sudo = False  # one that makes a command root
+    is_root = False  # whether the paste is from the start
     own_network: bool  # whether the proxy is its only way out
     remarks: list[Notice | Unobserved]  # how it falls short of the best box
     untraced: str | None = None  # why strace is not watching

@@ -2,14 +2,14 @@
 
 import os
 import stat
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import partial
 
-from . import fake_home, kernel, namespaces, rootfs, seccomp
+from . import accounts, fake_home, kernel, namespaces, rootfs, seccomp
 from .box import Box
 from .host import NOBODY, BoxError, find_bubblewrap, give_up_root
-from .launch import Launch, Terminal, gate_command
+from .launch import AsDescriptor, Launch, Terminal, gate_command
 from .observe.changes import Area
 from .observe.strace import tracer_command
 from .project.overlay import Overlay, RealFolder
@@ -46,6 +46,7 @@ class BubblewrapBox(Box):
         self._hostname = os.uname().nodename if policy.disposable else "box"
         # These are looked for while we can still search all of PATH.
         self._bubblewrap = find_bubblewrap()
+        sudo_source = accounts.sudo_source()
         strace = tracer_command(renames=bool(project and policy.project))
         # A disposable machine's files are its root's. The paste is not root, but may change them.
         self._overrides = policy.disposable and not policy.root and os.geteuid() == 0
@@ -63,7 +64,8 @@ class BubblewrapBox(Box):
                 Notice(f"the runner allows no overlay on {places}, so installing there fails")
             )
         self._tools = "/run/bin" if "/usr" in unlayered else "/usr/local/bin"
-        environment = fake_home.environment("root", self.home, self._tools) | environment
+        self._filter = seccomp.program(os.uname().machine)
+        environment = self._choose_user(sudo_source, environment)
         self._start(
             strace,
             lambda tracer: Launch(self._command, environment, tracer, partial(self._prepare, bool(tracer))),
@@ -74,7 +76,8 @@ class BubblewrapBox(Box):
             self.tree, self.base = Tree(self._root), Tree(self._layout.top)
             if "/etc" in unlayered:
                 copy_folder(f"{self._layout.top}/etc", f"{self._root}/etc")
-            fake_home.populate_system(self.tree, self._hostname, self._tools)
+            fake_home.populate_system(self.tree, self._hostname)
+            self._add_accounts()
         except BaseException:
             self.destroy()
             raise
@@ -111,8 +114,8 @@ class BubblewrapBox(Box):
             steps = list(self.base.steps_to(program))
         except OSError:
             return False
-        if steps[-1] in (f"{self._tools}/sudo", "/usr/bin/sudo"):
-            return steps[-1] not in written
+        if steps[-1] in self._sudo_paths:
+            return not any(step in written for step in (*steps, self._python))
         is_taken = any(f"{steps[-1]}/".startswith(f"{folder}/") for folder in self._layout.folders)
         return is_taken and self.base.has(program) and not any(step in written for step in steps)
 
@@ -147,6 +150,36 @@ class BubblewrapBox(Box):
         layout = rootfs.whole_system(top) if top else rootfs.host_programs()
         return layout.without(PROJECTS_FOLDER) if self._project else layout
 
+    def _choose_user(self, sudo_source: str, environment: dict[str, str]) -> dict[str, str]:
+        """Returns the paste's whole environment. Where sudo cannot work, the paste is root all along."""
+        self._python = accounts.find_python(self._layout)
+        lack = "" if self._python else "the box has no Python 3.7 or later"
+        lack = lack if self._filter else "there is no seccomp filter for this processor"
+        self._namespace = None
+        if self._overrides and not lack:
+            self._namespace = namespaces.below_box_root(accounts.USER_ID, accounts.GROUP_ID)
+            lack = "" if self._namespace else "the runner allows no further user namespace"
+        self.has_sudo, self.is_root = not lack, bool(lack)
+        user = "root" if lack else accounts.USER
+        environment = fake_home.environment(user, self.home, self._tools) | environment
+        self._sudo_paths = [f"{self._tools}/sudo", "/usr/bin/sudo"]
+        if self._python and not lack:
+            self._sudo = accounts.sudo(sudo_source, self._python, environment)
+            self._sudo_paths += [f"{self._tools}/doas", f"{self._tools}/su"]
+        else:
+            self._sudo = fake_home.STAND_IN_SUDO
+            self.remarks.append(Notice(f"{lack}, so the paste runs as root, not as a user with sudo"))
+        return environment
+
+    def _add_accounts(self) -> None:
+        if self.is_root:
+            accounts.move_root_home(self.tree)
+        else:
+            accounts.add_user(self.tree)
+        for path in self._sudo_paths:
+            with suppress(OSError):  # /usr may be read-only
+                self.tree.write(path, self._sudo, 0o755)
+
     def _prepare(self, traced: bool) -> None:
         """In the child, before it becomes strace or bubblewrap."""
         if self._overrides:
@@ -156,22 +189,27 @@ class BubblewrapBox(Box):
         if traced and self._stage:
             _continue_in_own_pid_namespace()
 
-    def _command(self, as_descriptor: Callable[[bytes], str], status: str) -> list[str]:
+    def _command(self, as_descriptor: AsDescriptor, status: str) -> list[str]:
         command = [self._bubblewrap.path, *_ISOLATION, "--json-status-fd", status]
         if self._hostname != os.uname().nodename:
             command += ["--hostname", self._hostname]
-        program = seccomp.program(os.uname().machine)
-        if program:
-            command += ["--seccomp", as_descriptor(program)]
+        if self._filter:
+            command += ["--seccomp", as_descriptor(self._filter)]
+        user, group = (0, 0) if self.is_root else (accounts.USER_ID, accounts.GROUP_ID)
+        ids, first = ["--uid", str(user), "--gid", str(group)], gate_command(self._limits)
         if self._overrides:
             command += ["--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER"]
+            if self._namespace and self._python:
+                namespace = as_descriptor(self._namespace)
+                command += ["--userns", namespace, *ids, "--cap-add", "CAP_SETPCAP"]
+                first = [*accounts.keeping_overrides(self._python, namespace), *first]
         else:
-            command += ["--unshare-user", "--uid", "0", "--gid", "0"]
-            if not program and "--disable-userns" in self._bubblewrap.options:
+            command += ["--unshare-user", *ids]
+            if not self._filter and "--disable-userns" in self._bubblewrap.options:
                 command.append("--disable-userns")
-        return [*command, *self._mounts(as_descriptor), *gate_command(self._limits)]
+        return [*command, *self._mounts(as_descriptor), *first]
 
-    def _mounts(self, as_descriptor: Callable[[bytes], str]) -> Iterator[str]:
+    def _mounts(self, as_descriptor: AsDescriptor) -> Iterator[str]:
         if self._stage:
             yield from ("--bind", self._stage.root, "/")
             yield from ("--dev", "/dev", "--bind", f"{self._stage.root}/dev/shm", "/dev/shm")
@@ -191,7 +229,7 @@ class BubblewrapBox(Box):
             yield from ("--ro-bind-try", self._layout.top + path, path)
         sudo = f"{self._layout.top}/usr/bin/sudo"
         if {"/usr", "/usr/bin"} & {*self._read_only} and os.path.isfile(sudo) and not os.path.islink(sudo):
-            yield from ("--perms", "0755", "--ro-bind-data", as_descriptor(fake_home.SUDO), "/usr/bin/sudo")
+            yield from ("--perms", "0755", "--ro-bind-data", as_descriptor(self._sudo), "/usr/bin/sudo")
 
     def _tmpfs(self, path: str, spare_mib: int) -> tuple[str, ...]:
         size = str((self._limits.disk_mib + _MIB_OF_OUR_FILES + spare_mib) * MIB)

@@ -11,7 +11,7 @@ from .rootfs import Tree
 _PDF, _JPEG, _PNG = b"%PDF-1.4\n", b"\xff\xd8\xff\xe0\0\x10JFIF\0", b"\x89PNG\r\n\x1a\n"
 _OFFICE, _MP3, _MP4 = b"PK\x03\x04", b"ID3\x04\0\0", b"\0\0\0\x18ftypmp42"
 
-HOME = "/home/user"
+HOME, ROOT_HOME = "/home/user", "/root"
 
 _PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 _FOLDERS = (
@@ -36,8 +36,8 @@ _HOME_FOLDERS = (
     *(f".config/fish/{name}" for name in ("completions", "conf.d", "functions")),
 )
 
-# The paste has all the rights that it will get, so all that is left of sudo is to skip its options.
-SUDO = b"""#!/bin/sh
+# For a box in which sudo cannot make a command root. It only skips its options.
+STAND_IN_SUDO = b"""#!/bin/sh
 shell=
 while [ $# -gt 0 ]; do
     case $1 in
@@ -147,7 +147,7 @@ def environment(user: str, home: str, tools: str) -> dict[str, str]:
     return {"HOME": home, "USER": user, "LOGNAME": user, "PATH": path, "LANG": "C.UTF-8"}
 
 
-def populate_system(tree: Tree, hostname: str, tools: str) -> None:
+def populate_system(tree: Tree, hostname: str) -> None:
     for folder in (*_FOLDERS, *_SHARED_FOLDERS):
         with suppress(OSError):  # a part of the system may be read-only
             tree.make_folder(folder, 0o1777 if folder in _SHARED_FOLDERS else 0o755)
@@ -158,16 +158,10 @@ def populate_system(tree: Tree, hostname: str, tools: str) -> None:
     }
     for path, text in (names | missing).items():
         tree.write(path, text.encode())
-    # ssh looks here for the home, not at $HOME.
-    users = re.sub(
-        rb"(?m)^(root(?::[^:]*){4}):[^:]*", rb"\1:" + HOME.encode(), tree.read("/etc/passwd") or b""
-    )
-    tree.write("/etc/passwd", users)
     if tree.has("/etc/apt/apt.conf.d"):
         tree.write("/etc/apt/apt.conf.d/00box", _APT_SETTINGS)
-    for folder in (tools, "/usr/bin"):
-        with suppress(OSError):
-            tree.write(f"{folder}/sudo", SUDO, 0o755)
+    for name in (".profile", ".bashrc"):
+        add(tree, f"{ROOT_HOME}/{name}", _HOME_FILES[name].encode())
 
 
 def populate_home(tree: Tree, home: str) -> None:

@@ -13,7 +13,7 @@ NO_SUID, NO_DEVICES, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 2, 4, 8, 32, 4
 SHARED = 1 << 20
 OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
-_SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
+_SET_PDEATHSIG, _SET_DUMPABLE, _SET_CHILD_SUBREAPER = 1, 4, 36
 _OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442  # the same on every processor
 _CURRENT_FOLDER, _EMPTY_PATH = -100, 0x1000
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -66,6 +66,11 @@ def make_files_as(identity: int) -> None:
 
 def die_with_parent() -> None:
     _call("prctl", _SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def become_dumpable() -> None:
+    """A process that has changed its ids is not, which closes its files in /proc to its parent."""
+    _call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)
 
 
 def adopt_orphans() -> None:

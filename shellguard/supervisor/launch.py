@@ -39,6 +39,8 @@ _CREDENTIALS = struct.Struct("3i")
 _GET_NUMBER, _SET_LOCK = 0x80045430, 0x40045431
 _OPEN = os.O_RDWR | os.O_NOCTTY
 
+AsDescriptor = Callable[[bytes | int], str]
+
 
 class NotStarted(Exception):
     """The gate was not reached. The message is what the programs before it said."""
@@ -57,13 +59,13 @@ class Launch:
 
     def __init__(
         self,
-        command: Callable[[Callable[[bytes], str], str], list[str]],
+        command: Callable[[AsDescriptor, str], list[str]],
         environment: dict[str, str],
         tracer: list[str] | None,
         prepare: Callable[[], None],
         output_pipe: Callable[[], tuple[int, int]] = os.pipe,
     ) -> None:
-        """`command` is given a way to pass data as a descriptor, and the descriptor for the exit code."""
+        """`command` is given a way to pass on data or a descriptor, and the descriptor for the exit code."""
         with suppress(OSError):  # gVisor leaves them to the container's first process
             kernel.adopt_orphans()
         self._gate, their_gate = socket.socketpair()
@@ -74,8 +76,8 @@ class Launch:
             fcntl.fcntl(trace, fcntl.F_SETPIPE_SZ, MIB)
         passed = [status]
 
-        def as_descriptor(data: bytes) -> str:
-            passed.append(kernel.memory_file(data))
+        def as_descriptor(data: bytes | int) -> str:
+            passed.append(os.dup(data) if isinstance(data, int) else kernel.memory_file(data))
             return str(passed[-1])
 
         self._said = b""

@@ -48,6 +48,16 @@ def stand_above_box_root() -> bool:
     return True
 
 
+def below_box_root(user: int, group: int) -> int | None:
+    """After `stand_above_box_root`: a namespace in which the box's root has these ids, and root is 0."""
+
+    def everyone(own: int) -> str:
+        others = f"1 1 {own - 1}\n{own + 1} {own + 1} {NOBODY - own - 1}\n"
+        return f"{own} 0 1\n0 {NOBODY} 1\n{NOBODY} {own} 1\n{others}"
+
+    return _new_namespace(everyone(user), everyone(group))
+
+
 def view_as_nobodys(folder: str) -> int | None:
     """For root: a mount of `folder` in which its owner's files are nobody's, if the kernel can make one."""
     status = os.stat(folder)
@@ -87,6 +97,7 @@ def _new_namespace(users: str, groups: str) -> int | None:
             os.close(done)
             kernel.unshare(kernel.NEW_USERS | kernel.NEW_MOUNTS)
             kernel.mount("tmpfs", "/dev/shm", "tmpfs")
+            kernel.become_dumpable()
             os.write(says, b"!")
             os.read(waits, 1)
         finally:

@@ -216,6 +216,7 @@ class Process(NamedTuple):
     path: str | None = None  # of the program's file
     folder: str | None = None
     injected: tuple[str, ...] = ()  # the variables in its environment that can make it load other code
+    as_root: bool | None = None  # an older runner does not say
 
 
 class Exited(NamedTuple):
@@ -247,6 +248,10 @@ class WriteFailed(NamedTuple):
     """The box had no folder for this file, or did not let it be written. The user's machine might."""
 
     path: str
+
+
+class NoTerminal(NamedTuple):
+    """A program tried to open /dev/tty, and the run has no terminal."""
 
 
 class Connection(NamedTuple):
@@ -337,8 +342,9 @@ class Failed(NamedTuple):
 
 
 Input = Keys | Size | Upload
+_OfPrograms = Process | Exited | NoTerminal
 Observation = (
-    Process | Exited | FileChange | Rewritten | WriteFailed | Connection | DecoyRead | DecoyLeak | Unobserved
+    _OfPrograms | FileChange | Rewritten | WriteFailed | Connection | DecoyRead | DecoyLeak | Unobserved
 )
 ProjectEvent = Changed | Content | LeftOut | ChangesEnd
 Event = Receiving | Started | Output | Notice | Alive | Observation | Returned | ProjectEvent | Ended | Failed

@@ -54,6 +54,8 @@ _PRETENDED = {
     "setresgid": _Numbers(119, 149),
     "setgroups": _Numbers(116, 159),
 }
+# getuid, geteuid, getgid and getegid. getresuid answers through pointers, which a filter cannot fill.
+_ASK_FOR_IDS = (_Numbers(102, 174), _Numbers(107, 175), _Numbers(104, 176), _Numbers(108, 177))
 _AF_INET, _AF_INET6 = 2, 10
 _AF_VSOCK = 40  # leads to a virtual machine's host, even from an empty network namespace
 _CLONE_UNTRACED, _CLONE_NEWUSER = 0x00800000, 0x10000000
@@ -146,6 +148,18 @@ def program(machine: str, *, internet: bool = True) -> bytes | None:
             _step(_RETURN, _ALLOW),
         ]
     )
+
+
+def root_filter(machine: str) -> tuple[int, bytes]:
+    """The number of the call that adds a filter, and one that answers 0 when a program asks who it is.
+
+    It goes on top of `program`, which has refused other processors' calls, and can loosen nothing in that.
+    """
+    answers = (
+        _step(_IF_EQUAL, getattr(call, machine), else_skip=1) + _step(_RETURN, _PRETEND)
+        for call in _ASK_FOR_IDS
+    )
+    return getattr(_SECCOMP, machine), b"".join([_step(_LOAD, _CALL), *answers, _step(_RETURN, _ALLOW)])
 
 
 def _step(operation: int, value: int, then_skip: int = 0, else_skip: int = 0) -> bytes:

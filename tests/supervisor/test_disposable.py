@@ -14,7 +14,7 @@ def status_of(events):
     }
 
 
-def test_an_inner_box_is_root_over_the_system_and_over_nothing_else():
+def test_an_inner_box_may_change_the_system_and_nothing_else():
     events = container(NESTING).run("""
         cat /proc/self/status; echo Outside: $(head -n 1 /proc/self/uid_map)
         set -- /proc/[0-9]*/comm; echo Others: $(cat "$@")
@@ -22,8 +22,8 @@ def test_an_inner_box_is_root_over_the_system_and_over_nothing_else():
         echo '# more' | sudo tee -a /etc/profile /usr/lib/os-release >/dev/null""")
     status = status_of(events)
     assert (status["Uid"][0], status["Outside"][:2], status["Others"]) == (
-        "0",
-        ["0", "65534"],
+        "1000",
+        ["1000", "0"],
         ["bwrap", "bash"],
     )
     assert (int(status["CapPrm"][0], 16), status["NoNewPrivs"], status["Proc"]) == (0b1010, ["1"], ["ro"])

@@ -15,6 +15,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to give a 
 EDITS = """set -e
     echo '# more' >>/etc/profile; echo '# more' >>/usr/lib/os-release; mv /usr/bin/bash /usr/bin/moved
     rm -r /usr/share/kept; mkdir /usr/share/kept; touch /usr/share/kept/new; chown 5:5 /usr/share/kept/new"""
+NO_PYTHON = "the box has no Python 3.7 or later, so the paste runs as root, not as a user with sudo"
 EDITED = {
     "/etc/profile": "modified",
     "/usr/lib/os-release": "modified",
@@ -52,7 +53,8 @@ def fingerprint(top):
 def edit(tree, **popen):
     before = fingerprint(tree)
     events = Place(policy=Policy(root=str(tree)), **popen).run(EDITS)
-    assert (events.output, events.changes, events.notices) == ("", EDITED, "")
+    assert (events.output, events.changes) == ("", EDITED)
+    assert events.notices == NO_PYTHON
     assert events.started.system.startswith("Small, ")
     assert fingerprint(tree) == before
 

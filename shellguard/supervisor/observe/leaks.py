@@ -36,21 +36,21 @@ class _Watched:
 class ReadWatcher:
     """inotify knows that a file was read, by whatever name; strace knows who opened it."""
 
-    def __init__(self, send: Callable[[Event], None], home: str, names: list[str]) -> None:
-        """`names` start at the box's `home`."""
+    def __init__(self, send: Callable[[Event], None], names: dict[str, str]) -> None:
+        """`names` has each decoy's path in the box, with its path from the home that it is in."""
         self._send = send
-        self._decoys = {f"{home}/{name}": _Watched(name) for name in names}
+        self._decoys = {path: _Watched(name) for path, name in names.items()}
         self._watches: dict[int, _Watched] = {}
         self._inotify: int | None = None
         self._overflowed = False
         self._due: dict[_Watched, int] = {}
         self.paths = list(self._decoys)
 
-    def watch(self, home: str) -> None:
-        """With our own name for the home. Raises OSError."""
+    def watch(self, locate: Callable[[str], str]) -> None:
+        """`locate` gives our own name for a path of the box's. Raises OSError."""
         self._inotify = kernel.new_inotify()
-        for decoy in self._decoys.values():
-            self._watches[kernel.watch(self._inotify, f"{home}/{decoy.name}", _WATCHED)] = decoy
+        for path, decoy in self._decoys.items():
+            self._watches[kernel.watch(self._inotify, locate(path), _WATCHED)] = decoy
 
     def listen(self) -> None:
         """Call before the trace is read. strace has by then written every open that these reads follow."""

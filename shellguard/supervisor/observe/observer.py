@@ -62,20 +62,18 @@ class Observer:
         self._processes: Processes | None = None
 
     def plant_decoys(self, box: Box) -> None:
-        """A file that came with the job keeps its place, and is no decoy."""
+        """A file that came with the job keeps its place, and is no decoy. Under sudo, `~` is root's home."""
         self._home = box.home
-        with suppress(FileExistsError):
-            box.tree.make_folder(f"{box.home}/.ssh", 0o700)
-        planted = [
-            decoy
-            for decoy in make_decoys()
-            if fake_home.add(
-                box.tree, f"{box.home}/{decoy.path}", decoy.content, 0o600 if decoy.secrets else 0o644
-            )
-            and decoy.secrets
-        ]
-        self._leaks = LeakDetector(planted)
-        self._reads = ReadWatcher(self._send, box.home, [decoy.path for decoy in planted])
+        decoys, planted = list(make_decoys()), {}
+        for home in (box.home, *[fake_home.ROOT_HOME] * box.has_sudo):
+            with suppress(FileExistsError):
+                box.tree.make_folder(f"{home}/.ssh", 0o700)
+            for decoy in decoys:
+                path, mode = f"{home}/{decoy.path}", 0o600 if decoy.secrets else 0o644
+                if fake_home.add(box.tree, path, decoy.content, mode) and decoy.secrets:
+                    planted[path] = decoy
+        self._leaks = LeakDetector({decoy.path: decoy for decoy in planted.values()}.values())
+        self._reads = ReadWatcher(self._send, {path: decoy.path for path, decoy in planted.items()})
 
     def begin(
         self, box: Box, areas: list[Area], shell: tuple[str, ...], project: "Workspace | None"
@@ -90,9 +88,11 @@ class Observer:
         else:
             self._trace = box.launch.trace
             start = project.start if project else None
-            self._processes = Processes(self._send, shell, box.home, self._reads, box.own_network, start)
+            self._processes = Processes(
+                self._send, shell, box.home, self._reads, box.own_network, start, is_root=box.is_root
+            )
         try:
-            self._reads.watch(box.tree.locate(box.home))
+            self._reads.watch(box.tree.locate)
         except OSError as error:
             gaps.append(Unobserved("decoys", f"inotify does not work on the runner ({error.strerror})"))
         missing = {gap.what for gap in gaps} | (set() if box.own_network else {"network"})

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from ..protocol import MIB, Connection, Event, Exited, Notice, Process, Unobserved
+from ..protocol import MIB, Connection, Event, Exited, NoTerminal, Notice, Process, Unobserved
 from .folding import matters
 from .leaks import ReadWatcher
 from .strace import (
@@ -48,6 +48,9 @@ _CHILD = re.compile(r"(\d+)(?: /\* (\d+) in)?")
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?("[^"]*")')
 _NOT_WRITABLE = ("-1 EACCES", "-1 EROFS", "-1 ENOENT")
 _UNMOVED, _UNOWNED = "-1 EXDEV", ("-1 EOVERFLOW", "-1 EACCES")
+_SUDO = re.compile(r"(?:/usr/local|/usr|/run|)/bin/(?:sudo|doas|su)")
+_TERMINAL = f'"{spell("/dev/tty")}"'
+_JUST_LOOKING = ("O_NONBLOCK", "O_NOCTTY")  # as every shell does when it starts
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]+")
 
 
@@ -66,8 +69,9 @@ def _injects(setting: str) -> bool:
 class _Task:
     """A process, shared by its threads."""
 
-    def __init__(self, pid: int, program: int | None, folder: str | None) -> None:
-        self.pid = pid
+    def __init__(self, pid: int, program: int | None, folder: str | None, is_root: bool = False) -> None:
+        self.pid, self.is_root = pid, is_root
+        self.is_sudo = False
         self.program = program  # its own or the nearest above it; None if that one is not listed
         self.folder = folder
         self.started: list[int] = []  # the programs that it has been
@@ -82,9 +86,10 @@ class Processes:
         reads: ReadWatcher,
         fenced: bool,
         start: str | None = None,
+        is_root: bool = False,
     ) -> None:
         """`shell` reads the paste, in the folder `start` or at home. A `fenced` box has only the proxy."""
-        self._start = start or home
+        self._start, self._is_root = start or home, is_root
         self._send, self._shell, self._home, self._reads, self._fenced = send, shell, home, reads, fenced
         self._decoy_names = {spell(os.path.basename(path)) for path in reads.paths}
         self._paste: _Task | None = None
@@ -111,6 +116,9 @@ class Processes:
             return
         if isinstance(entry, Call) and entry.name in OPENS:
             opened = "" if entry.result is None else entry.arguments + entry.result
+            if _misses_a_terminal(entry):
+                self._once(NoTerminal())
+                return
             if not (_is_refused(entry) or any(name in opened for name in self._decoy_names)):
                 return
         elif isinstance(entry, Call) and entry.name == "set_robust_list":
@@ -143,7 +151,7 @@ class Processes:
         if not (isinstance(entry, Call) and entry.name in EXECS and entry.result == "0"):
             return
         if tuple(strings(exec_parts(entry.arguments)[1] or "")) == self._shell:
-            self._paste = self._tasks[entry.pid] = _Task(entry.pid, 0, self._start)
+            self._paste = self._tasks[entry.pid] = _Task(entry.pid, 0, self._start, self._is_root)
 
     def _place_waiting(self, *, give_up: bool) -> None:
         """A child's parent is among those that are in the middle of a fork."""
@@ -154,7 +162,7 @@ class Processes:
                 self._adopted_early[candidates[0].pid] = child
                 self._adopt(child, self._tasks[candidates[0].pid], candidates[0].arguments)
             elif give_up or not candidates:
-                parent, self._nameless = self._nameless or _Task(0, 0, None), None
+                parent, self._nameless = self._nameless or _Task(0, 0, None, self._is_root), None
                 self._adopt(child, parent, "")
             else:
                 return
@@ -162,7 +170,8 @@ class Processes:
 
     def _adopt(self, child: int, parent: _Task, flags: str) -> None:
         thread = "CLONE_THREAD" in flags
-        task = self._tasks[child] = parent if thread else _Task(child, parent.program, parent.folder)
+        task = parent if thread else _Task(child, parent.program, parent.folder, parent.is_root)
+        self._tasks[child] = task
         for entry in self._waiting.pop(child, ()):
             self._apply(task, entry)
 
@@ -181,6 +190,8 @@ class Processes:
             self._refused(task, entry, entry.result)
         elif not entry.result[:1].isdigit():
             return
+        elif entry.name == "seccomp":  # which is how the box's sudo makes a command root
+            task.is_root |= task.is_sudo
         elif entry.name in EXECS:
             self._executed(task, entry)
         elif entry.name in OPENS:
@@ -240,7 +251,8 @@ class Processes:
         argv = self._within_limits(strings(listed), whole="..." not in listed) or (path or "?",)
         self._count += 1
         injected = _injecting_variables(environment)
-        self._send(Process(self._count, task.program or 0, argv, path, task.folder, injected))
+        self._send(Process(self._count, task.program or 0, argv, path, task.folder, injected, task.is_root))
+        task.is_sudo = bool(path and _SUDO.fullmatch(path))
         self.program_files.update(os.path.normpath(each) for each in (path, *argv[1:2]) if each)
         task.program = self._count
         task.started.append(self._count)
@@ -284,6 +296,11 @@ class Processes:
         if event not in self._said:
             self._said.add(event)
             self._send(event)
+
+
+def _misses_a_terminal(call: Call) -> bool:
+    is_missing = (call.result or "").startswith("-1 ENXIO") and _TERMINAL in call.arguments
+    return is_missing and not any(flag in call.arguments for flag in _JUST_LOOKING)
 
 
 def _is_refused(call: Call) -> bool:

@@ -17,7 +17,7 @@ OPENS = ("open", "openat", "openat2", "creat")
 RENAMES = ("rename", "renameat", "renameat2")
 LOST = "lost"
 # strace stops a new thread at every call until it makes one that is traced, and this is a thread's first.
-_TRACED = (*EXECS, *FORKS, *OPENS, "chdir", "fchdir", "connect", "set_robust_list")
+_TRACED = (*EXECS, *FORKS, *OPENS, "chdir", "fchdir", "connect", "seccomp", "set_robust_list")
 _LONGEST_ARGUMENT = 128 * 1024  # the kernel's own limit
 
 _LINE = re.compile(r"(\d+) +(?:(\w+)\(|<\.\.\. (\w+) resumed>|\+\+\+ )(.*)")

@@ -176,7 +176,7 @@ def test_a_strace_that_ends_early_does_not_pass_for_a_quiet_run(open_folder):
 def follow(*lines, fenced=True):
     """The events for these lines of a trace, in which process 1 is the paste."""
     events, parser = [], Parser()
-    follower = processes.Processes(events.append, ("sh",), "/", ReadWatcher(events.append, "/", []), fenced)
+    follower = processes.Processes(events.append, ("sh",), "/", ReadWatcher(events.append, {}), fenced)
     for entry in parser.feed("".join(f"{line}\n" for line in (runs(1, "sh"), *lines)).encode()):
         follower.take(entry)
     follower.finish()

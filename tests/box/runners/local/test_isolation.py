@@ -41,7 +41,8 @@ def test_users_and_hosts_are_made_up(box):
         "box",
         "root",
         "nobody",
-        "root",
+        "user",
+        "user",
     ]
 
 
