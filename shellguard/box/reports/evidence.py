@@ -28,7 +28,7 @@ _LARGEST_NUMBER = 2**63
 class Program:
     def __init__(self, event: Process, parent: "Program | None", moment: int) -> None:
         self.id, self.argv, self.path, self.folder = event.id, event.argv, event.path, event.folder
-        self.parent = parent
+        self.parent, self.as_root = parent, event.as_root
         self.injected = [name[:_LONGEST_VARIABLE] for name in event.injected[:_MOST_VARIABLES]]
         self.started = moment  # the number of the event
         self.ended: int | None = None
@@ -66,7 +66,7 @@ class Evidence:
         self.reads: dict[DecoyRead, list[int]] = {}  # with the moment of each time
         self.leaks: dict[DecoyLeak, None] = {}
         self.gaps: dict[tuple[str, bool], Unobserved] = {}
-        self.has_ended = False
+        self.missed_a_terminal = self.has_ended = False
         self._moment = 0
         self._events: Counter[str] = Counter()
         self._characters: Counter[str] = Counter()
@@ -85,6 +85,8 @@ class Evidence:
                 self._add_program(event)
             case protocol.Exited(id, exit_code) if id in self.programs:
                 self.programs[id].ended, self.programs[id].exit_code = self._moment, exit_code % 256
+            case protocol.NoTerminal():
+                self.missed_a_terminal = True
             case FileChange():
                 self._add_file(event)
             case protocol.Rewritten(path) if self._has_room("files", path):

@@ -90,7 +90,7 @@ class Expectation:
         return next(exact, None) or next(vague, None)
 
     def _gist(self, finding: Finding) -> str:
-        """In a box everything runs as root or nothing does. With no project, the paste starts in its home."""
+        """What sudo starts is seen again on its own. With no project, the paste starts in its home."""
         message = finding.message.removesuffix(" as root")
         return message if self._has_project else message.replace("~/", "")
 

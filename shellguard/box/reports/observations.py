@@ -14,9 +14,10 @@ from shellguard.supervisor.protocol import FileChange
 # Each tool has a place of its own in these, so they are opened before anything is folded.
 _SHARED = frozenset(
     "~ ~/bin ~/.cache ~/.config ~/.local ~/.local/bin ~/.local/lib ~/.local/share ~/.local/state /etc /home"
-    " /opt /usr /usr/bin /usr/local /usr/local/bin /usr/local/lib /usr/local/share /var /var/lib".split()
+    " /opt /usr /usr/bin /usr/local /usr/local/bin /usr/local/lib /usr/local/share /var /var/lib"
+    " /root".split()
 )
-_SCRATCH = ("/tmp", "/var/", "~/.cache", "~/.npm")
+_SCRATCH = ("/tmp", "/var/", "~/.cache", "~/.npm", "/root/.cache", "/root/.npm")
 _DEEPEST_SHARED = 4
 
 
@@ -48,6 +49,7 @@ def _program(program: Program) -> object:
         "parent": program.parent.id if program.parent else 0,
         "path": program.path,
         "exit_code": program.exit_code,
+        "as_root": program.as_root,
     }
 
 

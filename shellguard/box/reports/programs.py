@@ -13,7 +13,7 @@ _INTERPRETER = re.compile(r"node|nodejs|python[\d.]*|perl|ruby|(?:ba|da|z)?sh")
 _DECORATION = re.compile(r"(?:-cli)?\.[cm]?js$|(?<=^pip)[\d.]+$")
 _PRELOADED = "/etc/ld.so.preload"
 _SEARCH_PATHS = ("LD_LIBRARY_PATH", "NODE_PATH", "PYTHONPATH", "PYTHONUSERBASE", "PERL5LIB", "RUBYLIB")
-WRAPPERS = ("sudo", "env", "nohup", "timeout", "nice", "time", "xargs")
+WRAPPERS = ("sudo", "doas", "env", "nohup", "timeout", "nice", "time", "xargs")
 _FARTHEST_ANCESTOR = 100
 
 

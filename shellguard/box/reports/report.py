@@ -34,6 +34,10 @@ _LONGEST_NAME = 200
 _NOT_REBUILT = (
     "A copy of a project has no installed packages, such as node_modules. Install them in the paste."
 )
+_ADVICE = {
+    "a terminal": "It wanted a terminal. To give it yours, press t on the card or add --interactive.",
+    "root": "It wanted root, and in the box it is an ordinary user. To try it as root, put sudo before it.",
+}
 
 
 class Report:
@@ -58,7 +62,7 @@ class Report:
 
     def record(self, event: Event) -> Event | None:
         """Returns as much of the event as there was room for."""
-        for outdated in ("judgement", "headline"):
+        for outdated in ("judgement", "headline", "_wants"):
             vars(self).pop(outdated, None)
         match event:
             case Started() if self.shell is None:
@@ -114,8 +118,26 @@ class Report:
         from shellguard.box.reports.judgement import Judgement
         from shellguard.box.reports.summary import doubts
 
-        reasons = doubts(self._ending, self.evidence, self.output)
+        reasons = doubts(self._ending, self.evidence, self.output, next(iter(self._wants), None))
         return Judgement(self.evidence, self.job, self.expected, reasons)
+
+    @property
+    def wanted_a_terminal(self) -> bool:
+        return "a terminal" in self._wants
+
+    @cached_property
+    def _wants(self) -> list[str]:
+        from shellguard.box.reports.summary import failed_by_itself
+        from shellguard.box.reports.wants import wanted_a_terminal, wanted_root
+
+        evidence, output = self.evidence, self.output
+        has_failed = failed_by_itself(self._ending, evidence, output)
+        wants = {
+            # A bare box has no root to give, and says so itself.
+            "root": has_failed and ("files", False) not in evidence.gaps and wanted_root(output),
+            "a terminal": wanted_a_terminal(self.job, evidence, output, has_failed=has_failed),
+        }
+        return [want for want, is_wanted in wants.items() if is_wanted and self.shell]
 
     @property
     def _ending(self) -> Ended:
@@ -145,15 +167,18 @@ class Report:
             blind_spots,
             differences,
             lack_of_a_project,
+            lack_of_root,
             missing_programs,
         )
 
-        missing = missing_programs(self.output)
+        missing, is_explained = missing_programs(self.output), self.job.project or self._wants
         return [
-            *([] if self.job.project else lack_of_a_project(self._ending, self.evidence, self.expected)),
+            *(_ADVICE[want] for want in self._wants),
+            *([] if is_explained else lack_of_a_project(self._ending, self.evidence, self.expected)),
             *[_NOT_REBUILT] * bool(self._has_a_copy and missing),
             *blind_spots(self.evidence),
             *["Some of the output was dropped."] * self.truncated,
+            *lack_of_root(self.job.text, self.evidence),
             *differences(self.system, self.job.text, self.expected, missing),
         ]
 
@@ -173,6 +198,7 @@ class Report:
             "system": self.system,
             "reach": self.reach,
             "caveats": self.caveats if self.shell else [],
+            "wanted_terminal": self.wanted_a_terminal,
             "headline": self.headline,
             # Not observed, which is not the same as nothing found.
             "level": str(self.level) if judged else None,

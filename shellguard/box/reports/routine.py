@@ -24,7 +24,7 @@ _SERVICE_ACCOUNT = {
 }
 _LOGIN = re.compile(r"(.*):(?:/usr)?/bin/(bash|zsh|fish)")
 
-_NPM_CHECKED = "~/.npm/_update-notifier-last-checked"
+_NPM_CHECKED = tuple(f"{home}/.npm/_update-notifier-last-checked" for home in ("~", "/root"))
 _NPM_RUNS_A_SCRIPT = frozenset("run run-script test t start".split())
 
 _TEMPORARY = re.compile(r"(?i)(?:^|[._-])te?mp(?:[._-]|$)")
@@ -84,7 +84,7 @@ def hosts_that_matter(evidence: Evidence) -> list[Host]:
     """In a new home npm always looks for a newer npm, and goes on as usual when the box refuses that."""
     npms = [each for each in evidence.programs.values() if name_of(each) in ("npm", "npx")]
     needed_it = any(each.exit_code and _NPM_RUNS_A_SCRIPT.isdisjoint(each.argv[1:4]) for each in npms)
-    only_checked = npms and not needed_it and _NPM_CHECKED in evidence.files
+    only_checked = npms and not needed_it and any(path in evidence.files for path in _NPM_CHECKED)
     idle = DEFAULT_HOSTS["npm"] if only_checked else ()
     return [host for host in evidence.hosts.values() if host.allowed or host.host not in idle]
 

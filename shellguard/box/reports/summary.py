@@ -1,5 +1,6 @@
 """A run in words: its verdict in one sentence, the reasons to doubt it, and how the box differs from here."""
 
+import os
 import platform
 import re
 import shutil
@@ -47,6 +48,7 @@ _MACOS_PROGRAMS = frozenset(
     " sw_vers codesign spctl csrutil diskutil hdiutil mdfind networksetup scutil dscl plutil pkgutil".split()
 )
 _MACOS_PATH = re.compile(r"(?:~|\$HOME|\s)/(?:Library|Applications)/|/opt/homebrew\b")
+_ASKS_FOR_THE_USER = re.compile(r"\$\{?E?UID\b")
 _MOST_NAMED = 5
 
 
@@ -134,22 +136,34 @@ def _host_deeds(evidence: Evidence) -> list[str]:
     return [f"contacted {what}"] if names else []
 
 
-def doubts(ending: Ended, evidence: Evidence, output: str) -> list[str]:
+def doubts(ending: Ended, evidence: Evidence, output: str, want: str | None) -> list[str]:
     """Why a run may not have done all that the paste would do. With any, it never reads as clean.
 
-    Each is a clause, and the likeliest first cause leads.
+    Each is a clause, and the likeliest first cause leads. `want` is what the box did not give it.
     """
     cut = [_CUT_SHORT[ending.status]] if ending.status in _CUT_SHORT else []
     failed = [f"it exited with status {ending.exit_code}"] if ending.exit_code else []
-    missing = [f"the box has no {name}" for name in missing_programs(output)]
-    setbacks = [*_hosts_not_reached(evidence)] or [*_failed_downloads(evidence, output)]
-    causes = [*cut, *setbacks, *missing] or failed or _failed_steps(evidence)
+    causes = [*cut, *_setbacks(evidence, output)]
+    if not causes and (failures := failed or _failed_steps(evidence)):
+        causes = (
+            [f"it wanted {want}, and {failures[0].removeprefix('it ')}", *failures[1:]] if want else failures
+        )
     gaps = [
         f"not all {_NOUNS[gap.what]} were observed: {gap.why}"
         for gap in evidence.gaps.values()
         if gap.partial
     ]
     return list(dict.fromkeys([*causes, *gaps]))
+
+
+def failed_by_itself(ending: Ended, evidence: Evidence, output: str) -> bool:
+    """And not for the lack of a host or a program."""
+    return bool(ending.exit_code or _failed_steps(evidence)) and not _setbacks(evidence, output)
+
+
+def _setbacks(evidence: Evidence, output: str) -> list[str]:
+    unreached = [*_hosts_not_reached(evidence)] or [*_failed_downloads(evidence, output)]
+    return [*unreached, *(f"the box has no {name}" for name in missing_programs(output))]
 
 
 def blind_spots(evidence: Evidence) -> Iterator[str]:
@@ -225,6 +239,14 @@ def _lost_its_reader(program: Program) -> bool:
 def _downloads(program: Program) -> bool:
     name = name_of(program)
     return name in ("curl", "wget") or (name == "git" and "clone" in program.argv)
+
+
+def lack_of_root(text: str, evidence: Evidence) -> Iterator[str]:
+    """A sentence for a user who is root, if the run asked who it was."""
+    programs = evidence.programs.values()
+    asked = _ASKS_FOR_THE_USER.search(text) or any(name_of(each) in ("id", "whoami") for each in programs)
+    if asked and os.geteuid() == 0 and not any(each.as_root is not False for each in islice(programs, 1)):
+        yield "You are root and the paste in the box is not, so it may take another path here."
 
 
 def differences(system: str | None, text: str, expected: Expectation, missing: list[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ Choice = Literal[
     "remember", "try-project", "review-changes",  # and so can these
     "inspect", "explain", "send", "other-runner", "refused",  # after these it returns
     "show-output", "expand-report", "save-report",  # and after these, which follow a run in a box
+    "send-with-terminal",  # which can end it, as "try-project" can
     "send-secrets", "send-with-network", "pick", "more", "changes", "back",  # on the screens behind it
     "send-to-registries", "apply", "discard", "take", "leave", "take-rest", "leave-rest",
 ]  # fmt: skip
@@ -63,6 +64,7 @@ SHOW_OUTPUT = Offer("show-output", "v", "all output", "")
 EXPAND_REPORT = Offer("expand-report", "x", "expand the report", "")
 SAVE_REPORT = Offer("save-report", "w", "save the report", "")
 REVIEW_CHANGES = Offer("review-changes", "c", "the changes", "")
+WITH_A_TERMINAL = Offer("send-with-terminal", "t", "try again with a terminal", "")
 REMEMBER = Offer("remember", "a", "run and remember…", "")
 BACK_TO_CARD = Offer("back", "q", "back to the card", "")
 ONLY_BACK = Question((BACK_TO_CARD,), BACK_TO_CARD)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from shellguard.analysis.verdict import Verdict
+from shellguard.analysis.verdict import ScriptApproval, Verdict
 from shellguard.box.project.folder import ProjectFolder, find_project
 from shellguard.box.project.needs import needs_the_folder
 from shellguard.box.runner import Runner, RunnerError
@@ -60,12 +60,14 @@ def review(
 ) -> Decision:
     """`settled` is the start of the paste that cannot be changed: bash has read it at an earlier prompt.
 
-    With `may_skip`, a remembered script is fetched, and is not asked about if it is unchanged.
+    With `may_skip`, an approved or remembered script is fetched, and is not asked about if it is unchanged.
     """
     card = _Review(Subject.of(guard, verdict, settled), keyboard, rehearsal)
     decision = None
     try:
-        if may_skip and verdict.remembered_script:
+        if may_skip and verdict.approved_script:
+            decision = card.run_if_approved(verdict.approved_script)
+        if may_skip and verdict.remembered_script and decision is None:
             decision = card.recall()
         while decision is None:
             decision = card.act_on(card.ask())
@@ -154,6 +156,9 @@ class _Review:
                 self._send()
             case "try-project":
                 return self._try_on_project()
+            case "send-with-terminal" if self._trials:
+                self._trials.repeat_with_a_terminal()
+                return self._review_changes(unasked=True)
             case "review-changes":
                 return self._review_changes()
             case "other-runner":
@@ -180,6 +185,24 @@ class _Review:
                 return Decision("reject")
             case "edit":
                 return Decision("edit")
+        return None
+
+    def run_if_approved(self, approval: ScriptApproval) -> Decision | None:
+        """Runs scripts that have the sha256 in a policy. Otherwise it says why not, and the card follows."""
+        from shellguard.guard.team.hashed import why_not_approved
+
+        self._pin(quietly=True)
+        subject = self._subject
+        if subject.pinned is None:
+            tell("your team approved this script by its sha256, which could not be compared")
+        elif reason := why_not_approved(approval, subject.pinned, subject.guard.policies):
+            tell(reason)
+        else:
+            if decision := self._run():
+                leave_line("unchanged  runs the saved script, which your team approved")
+                self._way_of_running = "run-approved"
+            return decision
+        self._has_told = True
         return None
 
     def recall(self) -> Decision | None:

@@ -1,8 +1,10 @@
 """The card's `s`: what is asked before a paste goes to a box, the runs made, and what they have shown."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from shellguard.analysis.effects import EffectCache
@@ -15,7 +17,7 @@ from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.box.network import NetworkRequest, reach_or_request
 from shellguard.box.project.folder import ProjectFolder
 from shellguard.box.reports import Report, save_report
-from shellguard.box.runner import Runner, RunnerError
+from shellguard.box.runner import Inputs, Runner, RunnerError
 from shellguard.errors import ShellGuardError
 from shellguard.guard.settings.runners import LOCAL
 from shellguard.guard.subject import OBSERVED
@@ -30,6 +32,7 @@ from shellguard.ui.card.question import (
     REVIEW_CHANGES,
     SAVE_REPORT,
     SHOW_OUTPUT,
+    WITH_A_TERMINAL,
     Choice,
     Offer,
     Question,
@@ -39,7 +42,7 @@ from shellguard.ui.card.question import (
 )
 from shellguard.ui.card.scroller import OutputView, as_text
 from shellguard.ui.card.topics import Topic
-from shellguard.ui.run.live import show_run
+from shellguard.ui.run.live import keys_to, show_run, terminal_size
 from shellguard.ui.run.report import print_report, report_lines
 from shellguard.ui.terminal.keyboard import Keyboard, terminal_columns
 from shellguard.ui.terminal.prose import some_of
@@ -65,6 +68,15 @@ class OnProject(NamedTuple):
         return registries_for(self.effects, *self.folder)
 
 
+class _Sent(NamedTuple):
+    """All that the user has agreed to."""
+
+    runner: Runner
+    job: Job
+    project: OnProject | None
+    send_secrets: bool
+
+
 class Trials:
     def __init__(self, paste: Analysis, keyboard: Keyboard) -> None:
         self._shell, self._keyboard = paste.dialect.shell, keyboard
@@ -72,6 +84,7 @@ class Trials:
         self._cache.add(paste)
         self._reports: list[Report] = []
         self._trial: Trial | None = None  # of the last run, if that was on the project
+        self._last: _Sent | None = None
 
     @property
     def reports(self) -> Sequence[Report]:
@@ -82,6 +95,7 @@ class Trials:
             return []
         changes = [REVIEW_CHANGES] * self._has_changes
         return [
+            *[WITH_A_TERMINAL] * self._reports[-1].wanted_a_terminal,
             *changes,
             *[SHOW_OUTPUT] * bool(self._reports[-1].output),
             EXPAND_REPORT,
@@ -127,8 +141,15 @@ class Trials:
             return False
         arriving = job.text if choice == "send-secrets" else redact(job.text)
         if reach := self._reach(runner, arriving, scripts, project):
-            self._run(runner, job._replace(network=reach), project, send_secrets=choice == "send-secrets")
+            self._run(_Sent(runner, job._replace(network=reach), project, choice == "send-secrets"))
         return reach is not None
+
+    def repeat_with_a_terminal(self) -> None:
+        if self._last:
+            self._run(self._last._replace(job=self._last.job._replace(terminal=terminal_size())))
+            # Keys for a paste that has just ended must not answer the card.
+            self._keyboard.outlast_typing(time.monotonic())
+            self._keyboard.note_request()
 
     def review_changes(self, *, unasked: bool = False) -> bool:
         """Whether any were applied. An alarm or a failure is not pushed out of sight `unasked`."""
@@ -184,7 +205,8 @@ class Trials:
         registries = project and project.registries()
         return consent_to_network(runner, reach, self._keyboard, registries)
 
-    def _run(self, runner: Runner, job: Job, project: OnProject | None, *, send_secrets: bool) -> None:
+    def _run(self, sent: _Sent) -> None:
+        runner, job, project, send_secrets = sent
         run = None
         if project:
             from shellguard.ui.run.project import ProjectRun
@@ -193,7 +215,8 @@ class Trials:
             job = job._replace(project=run.source.project)
         report = Report(runner, job, self._cache)
         try:
-            with suppress(KeyboardInterrupt), self._keyboard.interruptible():
+            with suppress(KeyboardInterrupt), ExitStack() as listening:
+                listening.enter_context(self._keyboard.interruptible())
                 show_run(
                     runner,
                     job,
@@ -201,13 +224,25 @@ class Trials:
                     report=report,
                     how_to_expand="x lists all.",
                     project=run,
+                    lend_keys=partial(self._lend_keys, listening),
                 )
         except ShellGuardError as error:
             tell(error)
         self._trial = run.trial if run and report.shell else None
         if report.shell is not None:  # it began, and what it did counts however it ended
             self._reports.append(report)
+            self._last = sent
         print()
+
+    @contextmanager
+    def _lend_keys(self, listening: ExitStack, inputs: Inputs) -> Iterator[None]:
+        """Two readers would each get some of the keys, so ours waits."""
+        listening.close()
+        try:
+            with keys_to(inputs):
+                yield
+        finally:
+            listening.enter_context(self._keyboard.interruptible())
 
     def _refused_hosts(self) -> list[str]:
         """Of any run: one that then got its host does not show that the next can do without."""

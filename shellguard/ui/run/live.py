@@ -9,7 +9,7 @@ import sys
 import termios
 import tty
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from shellguard.box.reports import Report
@@ -39,6 +39,8 @@ WARNING = "what you type goes to the paste, so never type a real password. Ctrl-
 
 _WAY_OUT = b"\x1d"
 _OUTPUT_FLAGS = 1
+
+KeysTo = Callable[[Inputs], AbstractContextManager[None]]
 
 
 def terminal_size() -> Size:
@@ -94,6 +96,7 @@ def show_run(
     how_to_expand: str | None = None,
     receive: Callable[[Returned], None] | None = None,
     project: "ProjectRun | None" = None,
+    lend_keys: KeysTo = keys_to,
 ) -> Report:
     """Raises `RunnerError` if the runner fails, and lets Ctrl-C through once the box is given up.
 
@@ -115,7 +118,7 @@ def show_run(
     if runner.advice:
         say(runner.advice)
     try:
-        _follow(runner, report, send_secrets, receive, project)
+        _follow(runner, report, send_secrets, receive, project, lend_keys)
     except (KeyboardInterrupt, RunnerError) as reason:
         if isinstance(reason, KeyboardInterrupt):
             print(end="\r" * sys.stderr.isatty(), file=sys.stderr)  # over the ^C that the terminal echoed
@@ -165,6 +168,7 @@ def _follow(
     send_secrets: bool,
     receive: Callable[[Returned], None] | None,
     project: "ProjectRun | None",
+    lend_keys: KeysTo,
 ) -> None:
     job, inputs = report.job, Inputs()
     events = follow_quietly(
@@ -178,7 +182,7 @@ def _follow(
             match event:
                 case Started() if awaits_keys:  # not sooner: ssh may have had a question of its own
                     awaits_keys = False
-                    run.enter_context(keys_to(inputs))
+                    run.enter_context(lend_keys(inputs))
                     output.make_way()
                     say(WARNING)
                 case Output(text):

@@ -10,7 +10,7 @@ from shellguard.box.reports import Report
 from shellguard.box.reports.evidence import Host
 from shellguard.box.reports.judgement import Judged
 from shellguard.box.reports.observations import Fold, fold, listed_files
-from shellguard.box.reports.programs import Branch, Tree, command_line
+from shellguard.box.reports.programs import Branch, Tree, command_line, name_of
 from shellguard.box.reports.routine import hosts_that_matter
 from shellguard.supervisor.protocol import FileChange
 from shellguard.supervisor.reach import NONE, PUBLIC
@@ -128,7 +128,8 @@ class _Sections:
         self.is_folded = False  # whether the rows so far leave anything out
 
     def programs(self) -> Iterator[Line]:
-        tree, suspects = Tree(self._evidence.programs.values()), self._report.judgement.suspects
+        programs = self._evidence.programs.values()
+        tree, suspects = Tree(programs), self._report.judgement.suspects
         branches, rest = (tree.whole(), None) if self._expanded else tree.pruned(suspects, _PROGRAM_ROWS)
         for branch in branches:
             line = redact(self._evidence.shortened(command_line(branch.program)))
@@ -137,6 +138,8 @@ class _Sections:
         if rest:
             self.is_folded = True
             yield from self._row([], f"and {rest.total():,} more: {', '.join(rest)}", "faint")
+        if as_root := dict.fromkeys(name_of(each) for each in programs if each.as_root):
+            yield from self._row([], f"as root: {', '.join(as_root)}")
 
     def files(self) -> Iterator[Line]:
         yield from self._project()
