@@ -42,7 +42,14 @@ class Judged(NamedTuple):
 
 
 class Judgement:
-    def __init__(self, evidence: Evidence, job: Job, expected: Expectation, doubts: list[str]) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        job: Job,
+        expected: Expectation,
+        doubts: list[str],
+        of_a_probe: Iterable[Finding] = (),
+    ) -> None:
         self._evidence, self._expected = evidence, expected
         self._judge = expected.judge
         self._site = Site(Span(0, len(job.text)))
@@ -59,6 +66,7 @@ class Judgement:
         self.readings = readings(evidence, self._site)
 
         self._judge_decoys()
+        self._add(of_a_probe)
         # No policy can hide a gap in what was seen.
         self._add(judge(Unseen(self._site, doubt) for doubt in doubts))
         for step, what in ((self._judge_commands, "programs"), (self._judge_files, "files")):

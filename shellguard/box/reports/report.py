@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from shellguard.analysis.effects import EffectCache
     from shellguard.box.reports.expectation import Expectation
     from shellguard.box.reports.judgement import Judgement
+    from shellguard.box.reports.probe import Probe
 
 TIMED_OUT = 124
 MOST_OUTPUT = 32 * MIB  # characters, whatever the runner's own limit is
@@ -46,8 +47,10 @@ class Report:
     Every string but `boundary` can come from the runner: make it printable before showing it.
     """
 
-    def __init__(self, runner: Runner, job: Job, cache: "EffectCache | None" = None) -> None:
-        self._runner, self.job, self._cache = runner, job, cache
+    def __init__(
+        self, runner: Runner, job: Job, cache: "EffectCache | None" = None, probe: "Probe | None" = None
+    ) -> None:
+        self._runner, self.job, self._cache, self.probe = runner, job, cache, probe
         self.runner = runner.name
         self.status = "incomplete"
         self.exit_code: int | None = None
@@ -119,6 +122,9 @@ class Report:
         from shellguard.box.reports.summary import doubts
 
         reasons = doubts(self._ending, self.evidence, self.output, next(iter(self._wants), None))
+        if self.probe:
+            reasons, found = self.probe.doubts(self, reasons), self.probe.findings(self)
+            return Judgement(self.evidence, self.job, self.expected, reasons, found)
         return Judgement(self.evidence, self.job, self.expected, reasons)
 
     @property
@@ -158,7 +164,8 @@ class Report:
     def headline(self) -> str:
         from shellguard.box.reports.summary import headline
 
-        return redact(headline(self.judgement.findings, self.evidence, self.judgement.notable_files))
+        verdict = headline(self.judgement.findings, self.evidence, self.judgement.notable_files)
+        return redact(f"{self.probe.opening(self)} {verdict}".lstrip() if self.probe else verdict)
 
     @property
     def caveats(self) -> list[str]:
@@ -171,8 +178,9 @@ class Report:
             missing_programs,
         )
 
-        missing, is_explained = missing_programs(self.output), self.job.project or self._wants
+        missing, is_explained = missing_programs(self.output), self.job.project or self._wants or self.probe
         return [
+            *(self.probe.caveats(self) if self.probe else ()),
             *(_ADVICE[want] for want in self._wants),
             *([] if is_explained else lack_of_a_project(self._ending, self.evidence, self.expected)),
             *[_NOT_REBUILT] * bool(self._has_a_copy and missing),
@@ -200,6 +208,7 @@ class Report:
             "caveats": self.caveats if self.shell else [],
             "wanted_terminal": self.wanted_a_terminal,
             "headline": self.headline,
+            **({"probe": [list(row) for row in self.probe.rows(self)]} if self.probe else {}),
             # Not observed, which is not the same as nothing found.
             "level": str(self.level) if judged else None,
             "findings": [each.to_json() for each in self.judgement.findings] if judged else None,

@@ -12,6 +12,7 @@ Choice = Literal[
     "fix", "run", "edit", "reject",  # these end the card
     "remember", "try-project", "review-changes",  # and so can these
     "inspect", "explain", "send", "other-runner", "refused",  # after these it returns
+    "probe", "look-up",  # likewise
     "show-output", "expand-report", "save-report",  # and after these, which follow a run in a box
     "send-with-terminal",  # which can end it, as "try-project" can
     "send-secrets", "send-with-network", "pick", "more", "changes", "back",  # on the screens behind it
@@ -89,12 +90,18 @@ def what_to_do(
     *,
     can_fix: bool,
     inspect: Offer | None = None,
+    further: Sequence[Offer] = (),
     on_project: Offer | None = None,
     minor: Sequence[Offer] = (),
     pinning: Pinning = "none",
     undo: str = "",
 ) -> Question:
-    """`on_project` comes before `send`, unless it is a minor offer. `undo` is what `r` promises."""
+    """`on_project` comes before `send`, unless it is a minor offer. `undo` is what `r` promises.
+
+    `further` are more ways to look or to try, for a paste that has several.
+    """
+    minor = [*(each for each in further if each.is_minor), *minor]
+    further = [each for each in further if not each.is_minor]
     if on_project and on_project.is_minor:
         minor, on_project = [on_project, *minor], None
     what = _WHAT_RUNS.get(pinning, "as pasted, " if verdict.repair else "")
@@ -104,7 +111,7 @@ def what_to_do(
         run = _REFUSED
     elif can_fix and verdict.level < Level.CAUTION:
         trials = [*filter(None, [on_project]), send] * verdict.held
-        minor = [each for each in minor if verdict.held or each.choice != "try-project"]
+        minor = [each for each in minor if verdict.held or each.choice not in ("try-project", "send")]
         return Question((_FIX, *trials, run, _EDIT, _REJECT, *minor, _EXPLAIN), _FIX)
     fix, edit = (_FIX_UNPINNED, _EDIT_UNPINNED) if pinning == "pinned" else (_FIX, _EDIT)
     # Under a report every row counts.
@@ -113,7 +120,7 @@ def what_to_do(
         edit = edit._replace(meaning="")
         ways_out = [_REJECT._replace(meaning=""), edit]
     first = [*[fix] * can_fix, *filter(None, [inspect, on_project])]
-    return Question((*first, send, run, *ways_out, *minor, _EXPLAIN), edit)
+    return Question((*first, send, *further, run, *ways_out, *minor, _EXPLAIN), edit)
 
 
 def is_merely_held(verdict: Verdict) -> bool:

@@ -19,6 +19,7 @@ from shellguard.supervisor.protocol import Job
 from shellguard.ui.card.ask import ask, leave_line, tell
 from shellguard.ui.card.keeping import Keeper, WentBack
 from shellguard.ui.card.layout import CardView
+from shellguard.ui.card.probes import ProbeOffer, with_probe
 from shellguard.ui.card.question import REMEMBER, Answer, Choice, Offer, Pinning, Question, what_to_do
 from shellguard.ui.card.runners import Runners, project_offer, send_offer
 from shellguard.ui.terminal.keyboard import Keyboard
@@ -107,6 +108,7 @@ class _Review:
         )
         self._project = _project_of(subject) if not rehearsal or rehearsal.has_a_project else None
         self._keeper = Keeper(keyboard) if not rehearsal or rehearsal.has_a_project else None
+        self._probe = self._probe_offer()
         self._trials: Trials | None = None
         self._choices: list[Choice] = []
         self._has_told = False  # something above the card, which must stay in sight
@@ -133,11 +135,16 @@ class _Review:
         if self._trials and (ending := self._trials.end_of_output()):
             view.keep_in_sight(ending)
         can_remember = subject.can_remember and not self._rehearsal
+        runner, further = self._runners.chosen, list[Offer]()
+        send = send_offer(runner, [each.name for each in subject.definitions])
+        if self._probe:
+            send, *further = with_probe(send, self._probe, subject, runner)
         return view, what_to_do(
             subject.verdict,
-            send_offer(self._runners.chosen, [each.name for each in subject.definitions]),
+            send,
             can_fix=subject.can_fix,
             inspect=inspect_offer(subject),
+            further=further,
             on_project=self._project_offer(),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
             pinning="pinned" if subject.pinned else pinning,
@@ -154,6 +161,8 @@ class _Review:
                 self._explain()
             case "send":
                 self._send()
+            case "probe":
+                self._send_probe()
             case "try-project":
                 return self._try_on_project()
             case "send-with-terminal" if self._trials:
@@ -276,6 +285,20 @@ class _Review:
     def _review_changes(self, *, unasked: bool = False) -> Decision | None:
         has_applied = self._trials and self._trials.review_changes(unasked=unasked)
         return Decision("reject", has_applied=True) if has_applied else None
+
+    def _probe_offer(self) -> ProbeOffer | None:
+        """The first kind of probe that this paste has a use for."""
+        return None
+
+    def _send_probe(self) -> None:
+        runner = self._runners.chosen
+        assert self._probe and not isinstance(runner, RunnerError)
+        runner.warm_up()
+        from shellguard.ui.card.trials import Trials
+
+        self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
+        probe = self._probe.make()
+        self._has_told |= probe is None or self._trials.send_probe(probe, runner)
 
     def _send(self, folder: ProjectFolder | None = None) -> bool:
         """False if the user went back."""

@@ -23,7 +23,7 @@ from shellguard.guard.settings.runners import LOCAL
 from shellguard.guard.subject import OBSERVED
 from shellguard.locations import from_home
 from shellguard.supervisor.protocol import Job
-from shellguard.supervisor.reach import NONE, PUBLIC
+from shellguard.supervisor.reach import NONE, PUBLIC, listed_hosts
 from shellguard.ui.card.ask import ask, tell
 from shellguard.ui.card.layout import CardView, OutputEnd, Prompt
 from shellguard.ui.card.question import (
@@ -51,6 +51,7 @@ from shellguard.wording import listed
 if TYPE_CHECKING:
     from shellguard.box.project.registries import Registries
     from shellguard.box.project.trials import Trial
+    from shellguard.box.reports.probe import Probe
 
 _NAMED_CHANGES = 3
 _LAST_LINES = 3
@@ -75,6 +76,7 @@ class _Sent(NamedTuple):
     job: Job
     project: OnProject | None
     send_secrets: bool
+    probe: "Probe | None" = None
 
 
 class Trials:
@@ -144,6 +146,20 @@ class Trials:
             self._run(_Sent(runner, job._replace(network=reach), project, choice == "send-secrets"))
         return reach is not None
 
+    def send_probe(self, probe: "Probe", runner: Runner) -> bool:
+        """As `send`. The key has told of its reach, so only a host that a run was refused is asked about."""
+        job = probe.job
+        choice = consent_to_secrets(job, "bash", self._keyboard) if runner.remote else "send-secrets"
+        if choice == "back":
+            return False
+        if refused := [host for host in self._refused_hosts() if host not in _names_in(job.network)]:
+            choice_of_reach = ask(*beyond_the_probe(runner, job.network, refused), self._keyboard).choice
+            if choice_of_reach == "back":
+                return False
+            job = job._replace(network=PUBLIC) if choice_of_reach == "send-with-network" else job
+        self._run(_Sent(runner, job, None, choice == "send-secrets", probe))
+        return True
+
     def repeat_with_a_terminal(self) -> None:
         if self._last:
             self._run(self._last._replace(job=self._last.job._replace(terminal=terminal_size())))
@@ -206,14 +222,14 @@ class Trials:
         return consent_to_network(runner, reach, self._keyboard, registries)
 
     def _run(self, sent: _Sent) -> None:
-        runner, job, project, send_secrets = sent
+        runner, job, project, send_secrets, probe = sent
         run = None
         if project:
             from shellguard.ui.run.project import ProjectRun
 
             run = ProjectRun(project.folder)
             job = job._replace(project=run.source.project)
-        report = Report(runner, job, self._cache)
+        report = Report(runner, job, self._cache, probe)
         try:
             with suppress(KeyboardInterrupt), ExitStack() as listening:
                 listening.enter_context(self._keyboard.interruptible())
@@ -309,6 +325,20 @@ def consent_to_network(
     if choice == "send-to-registries" and registries:
         return ",".join(registries.hosts)
     return None if choice == "back" else PUBLIC if choice == "send-with-network" else NONE
+
+
+def _names_in(reach: str) -> list[str]:
+    return [each.host for each in listed_hosts(reach)]
+
+
+def beyond_the_probe(runner: Runner, reach: str, refused: Sequence[str]) -> tuple[Prompt, Question]:
+    reason = "it runs a stranger's code"
+    prompt, question = network_question(runner, NetworkRequest([reason], [], refused))
+    if reach == NONE:
+        return prompt, question
+    as_before = Offer("send", "s", "send as before", f"it reaches only {listed(reach.split(','))}")
+    topic = Topic("network", f"the last run was refused {some_of(refused)}", "")
+    return Prompt(topic), question._replace(offers=(as_before, *question.offers[1:]))
 
 
 def network_question(

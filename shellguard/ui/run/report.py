@@ -51,6 +51,7 @@ def report_lines(report: Report, columns: int, *, expanded: bool, hint: str | No
         hanging(badge, report.headline, columns, "strong"),
         [*_findings(report, columns, expanded)],
         [
+            *(line for label, lines in rows.of_the_probe().items() for line in section(label, lines)),
             *section("Programs", rows.programs()),
             *section("Files", rows.files()),
             *section("Hosts", rows.hosts()),
@@ -126,6 +127,13 @@ class _Sections:
         self._report, self._evidence = report, report.evidence
         self._columns, self._expanded = columns, expanded
         self.is_folded = False  # whether the rows so far leave anything out
+
+    def of_the_probe(self) -> dict[str, list[Line]]:
+        probe = self._report.probe
+        sections: dict[str, list[Line]] = {}
+        for label, words in probe.rows(self._report) if probe else ():
+            sections.setdefault(label, []).extend(hanging([], redact(words), self._columns))
+        return sections
 
     def programs(self) -> Iterator[Line]:
         programs = self._evidence.programs.values()
