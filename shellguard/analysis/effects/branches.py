@@ -307,6 +307,11 @@ class Branches:
                 with self._counting(loop.body):
                     outputs.append(self._walk(loop.body, frame))
                 self._flow.land("continue")
+            may_have_left = self._flow.may_have_broken_off(loop.body)
+        if may_have_left and len(outputs) > 1:  # at any of the items
+            self._scope.bind(
+                loop.name, *((item.with_text(never_empty(item.text)),) for item in items[: len(outputs)])
+            )
         if not are_counted:  # there may be none
             self._flow.may_have_gone_on()
         return join(outputs)

@@ -33,10 +33,13 @@ class Clones:
             self._cloned.add((call.site.remote, never_empty(folder)))
 
     def holds(self, path: str, frame: Frame) -> bool:
-        """In place, a folder that is there already may have the user's work in it."""
+        """Not if it may have the user's work in it: it was there already, or files were moved there."""
         inside = f"{never_empty(path)}/"
         folders = (each for machine, each in self._cloned if machine == frame.site.remote)
         if not (folder := next((each for each in folders if inside.startswith(f"{each}/")), None)):
+            return False
+        moved_to = (each.copies.target for each in self._walker.files.moved if each.copies.how == "move")
+        if any(f"{target}/".startswith(f"{folder}/") for target in moved_to):
             return False
         local = self._walker.local
         is_there = local.kind(folder, frame) not in (None, "missing")
@@ -44,19 +47,15 @@ class Clones:
         return not is_there
 
     def may_delete(self, path: str, frame: Frame) -> bool:
-        """Unless the paste has moved other files there, or is not sure of the name."""
+        """Only where the path is sure to be the clone's."""
         is_empty_too = emptied(path)[0] != path and bool(emptied(path)[0])  # as `$dir/*` may be
         has_strayed = self._walker.directories.may_have_strayed
-        has_moved_files = any(
-            each.copies.how == "move" and f"{each.copies.target}/".startswith(f"{path}/")
-            for each in self._walker.files.moved
-        )
         # A clone onto someone's files only fails, so it must be no excuse for deleting them.
         by_name = stake_in(posixpath.basename(whole_folder(path)), recursive=True)
         is_elsewhere = path.startswith("/") and stake_in(path, recursive=True) >= Stake.WORK
         if by_name >= Stake.WORK or is_elsewhere or secret_in(path, recursive=True):
             return False
-        return not (is_empty_too or has_strayed or has_moved_files) and self.holds(path, frame)
+        return not (is_empty_too or has_strayed) and self.holds(path, frame)
 
     def is_in_one(self, call: "Call") -> bool:
         """For a run of git. After a `cd` that may have failed, it may be in the user's own."""

@@ -161,7 +161,8 @@ class Definitions:
             frame.caller.span,
             frame.caller.inside and frame.caller.inside.position,
         )
-        return self._walker.repeats.run((id(function), len(depths)), calls, inside, walk, outer_call)
+        with self._walker.flow.calling():
+            return self._walker.repeats.run((id(function), len(depths)), calls, inside, walk, outer_call)
 
     def _is_the_main_call(self, calls: Calls, frame: Frame) -> bool:
         """As in `main "$@"`, a line that says nothing of what is run."""

@@ -84,7 +84,7 @@ def run_program(walker: "Walker", words: list[Value], frame: Frame) -> Value:
         run_unlisted(Call(walker, name, arguments, frame))
     output = join(outputs) if outputs else unknown(frame.stdin)
     if walker.local.is_on:
-        walker.flow.after_program(name, arguments, output)
+        walker.flow.after_program(name, arguments, output, frame)
     return output
 
 

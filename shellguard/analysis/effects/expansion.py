@@ -6,6 +6,7 @@ from itertools import islice, pairwise, product
 
 from shellguard.analysis.effects.scope import ERREXIT, Frame
 from shellguard.analysis.effects.values import EMPTY, HOLE, From, Origin, Value, has_hole, join
+from shellguard.analysis.effects.variables import whole_list
 from shellguard.analysis.limits import MAX_WORDS, Budget, check_word_count
 from shellguard.analysis.syntax import parse_expansions
 from shellguard.analysis.syntax.source import Source
@@ -82,7 +83,7 @@ class Expander:
         expanded = []
         for part in self._with_home(parts, frame):
             items = self._items(part, frame)
-            quoted = getattr(part, "quoted", True)
+            quoted = getattr((isinstance(part, Parameter) and whole_list(part)) or part, "quoted", True)
             if not (isinstance(part, Text) or quoted):
                 items = [piece for item in items for piece in self._pieces(item, part, frame)]
             expanded.append((items, quoted))

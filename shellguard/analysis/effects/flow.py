@@ -55,6 +55,7 @@ _PRINT_NOTHING = _GIVE_A_STATUS | {
     "break",
     "continue",
 }
+_PLAIN_WORD = regex(r"[\w/][\w/ -]*")
 _FORMAT = regex(r"%[^sb]")
 _NUMBER = regex(r"0|-?[1-9][0-9]{0,17}")  # to `[[`, 010 is eight
 _UP_TO_AN_UNKNOWN = regex(r"[*?\[\ufdd0-\ufdd2]")
@@ -76,6 +77,7 @@ class Flow:
         self._open_until_set = frozenset(GUESSED_VARIABLES)
         self._open_for_good: set[str] = set()
         self._guessed_answers: set[int] = set()  # substitutions, by their identity
+        self.exact_input: Value | None = None  # of the last stage of a pipeline
         self.guesses = 0  # how often a command has printed something that may not be exact
         self._doubts = 0  # while there are any, nothing is settled
 
@@ -88,11 +90,11 @@ class Flow:
     def before_unknown_rounds(self, body: tree.Node) -> None:
         """A loop is walked once or twice, and a later round may find other values."""
         if self._local.is_on:
-            self._open_for_good.update(_assigned_in(body))
+            words = (word for command in _commands_in(body) for word in command.words)
+            self._open_for_good.update(each.name for each in map(as_assignment, words) if each)
 
     def note_assignment(self, name: str, *, is_exact: bool) -> None:
-        """A path that has returned early keeps the old value."""
-        if is_exact and not self._may_have_jumped():
+        if is_exact:
             if name in self._open_until_set:
                 self._open_until_set = self._open_until_set - {name}
             self._scope.bind(_OPEN + name, None)
@@ -142,8 +144,12 @@ class Flow:
         if frame.is_heard and output.known and self.is_open(command.words):
             self.guesses += 1
 
-    def after_program(self, name: str, arguments: Sequence[Value], output: Value) -> None:
-        if name not in _GIVE_A_STATUS:
+    def after_program(self, name: str, arguments: Sequence[Value], output: Value, frame: Frame) -> None:
+        if name == "grep" and self._local.fetched:
+            self.set_status(
+                _is_found(arguments, frame.stdin) if frame.stdin is self.exact_input else None, frame
+            )
+        elif name not in _GIVE_A_STATUS:
             self.forget_status()
         is_formatted = name == "printf" and _FORMAT.search(join(arguments[:2]).text)
         if (name not in _PRINT_EXACTLY or is_formatted) and (output.known or name not in _PRINT_NOTHING):
@@ -255,12 +261,43 @@ class Flow:
                 _JUMPED, *(None if each in ends else each for each in self._scope.bindings(_JUMPED))
             )
 
+    def may_have_broken_off(self, body: tree.Node) -> bool:
+        """After the rounds of a loop: whether a `break` may have come in any, and was not sure to."""
+        if not self._has_jumps:
+            return any(each.words and each.words[0].bare == "break" for each in _commands_in(body))
+        return (Value("break"),) in self._scope.bindings(_JUMPED) and not self.has_jumped
+
     def may_have_gone_on(self) -> None:
         if self._has_jumps:
             self._scope.bind(_JUMPED, None, *self._scope.bindings(_JUMPED))
 
     def landing(self, *kinds: Jump) -> Afterwards:
-        return Afterwards(lambda: self.land(*kinds))
+        if not self._local.is_on:
+            return NOTHING_AFTERWARDS
+        layer = self._scope.top
+        before = dict(layer)
+
+        def land() -> None:
+            if self._may_have_jumped() and not self.has_jumped:  # a path that left early keeps the old values
+                for name in [name for name, now in layer.items() if now is not before.get(name)]:
+                    if name.isidentifier():
+                        self.note_assignment(name, is_exact=False)
+            self.land(*kinds)
+
+        return Afterwards(land)
+
+    def calling(self) -> Afterwards:
+        """For a call of a function, which knows nothing of the paths on which its caller has left."""
+        if not self._may_have_jumped():
+            return NOTHING_AFTERWARDS
+        before = self._scope.bindings(_JUMPED)
+        self._scope.bind(_JUMPED, None)
+
+        def resume() -> None:
+            ways = self._scope.bindings(_JUMPED)
+            self._scope.bind(_JUMPED, *(each or way for each in before for way in ways))
+
+        return Afterwards(resume)
 
     def test(self, words: Sequence[Value], frame: Frame) -> None:
         """`test`, with its arguments."""
@@ -354,13 +391,23 @@ class Flow:
         return (rest if are_empty else value.text).replace(HOME, self._local.place.home or HOME)
 
 
-def _assigned_in(node: object) -> Iterator[str]:
+def _commands_in(node: object) -> Iterator[tree.Command]:
     """Every node is a tuple, and so is every list of them."""
     if isinstance(node, tree.Command):
-        yield from (assignment.name for assignment in map(as_assignment, node.words) if assignment)
+        yield node
     elif isinstance(node, tuple) and not isinstance(node, Word):
         for part in node:
-            yield from _assigned_in(part)
+            yield from _commands_in(part)
+
+
+def _is_found(arguments: Sequence[Value], lines: Value) -> bool | None:
+    """By `grep` with one plain word, as in `uname | grep -q Darwin`."""
+    *options, word = [each.text for each in arguments] or [""]
+    letters = "".join(each[1:] if each.startswith("-") else "?" for each in options)
+    if not (lines.known and _PLAIN_WORD.fullmatch(word) and set(letters) <= set("qsiEF")):
+        return None
+    is_found = word.lower() in lines.text.lower() if "i" in letters else word in lines.text
+    return None if HOME in lines.text and not is_found else is_found
 
 
 def negated(answer: bool | None) -> bool | None:

@@ -37,7 +37,7 @@ _OFTEN_SPELLED = ("printf", "echo", "sed", "grep")
 _TESTS = ("[", "test")
 _MOST_VALUES_TESTED = 4
 _OFTEN = 8  # tries of one value, and mixes of several, where the command cannot make a finding
-_TAKES_A_WHOLE_FOLDER = regex(r"git|find|-[a-zA-Z]*[rR][a-zA-Z]*|--recursive|[./*]+")
+_TAKES_A_WHOLE_FOLDER = regex(r"(?:.*/)?(?:git|find)|-[a-zA-Z]*[rR][a-zA-Z]*|--recursive|[./*]+")
 _ONE_ANSWER = regex(rf"\S+|[/{HOME}][^;|&]*")  # a word, or a path
 
 
@@ -96,25 +96,37 @@ class Mixes:
         self._scope.for_each_mix(choices, collect, MAX_COMBINATIONS if in_full else self._patience)
         return list(found.values())
 
-    def run(self, words: Sequence[Word], outer: Frame, frame: Frame) -> Value:
-        """A command's words, which are expanded in `outer`, before its redirections make that `frame`."""
-        walker = self._walker
-        if self._can_be_passed_over(words, frame):
-            for part in _parts(words):
-                if isinstance(part, tree.Substitution):
-                    walker.expander.substitution(part, outer, is_heard=False)
-            return EMPTY
-        expand = partial(walker.expander.fields, words, outer)
-        is_a_message = not frame.is_heard and walker.definitions.only_prints(words[0].bare or "")
+    def prepared(
+        self, words: Sequence[Word], frame: Frame, *, has_redirects: bool
+    ) -> Callable[[Frame], Value]:
+        """Runs a command's words, in the frame that its redirections make. Substitutions run before those."""
+        if has_redirects and any(
+            isinstance(each, tree.Substitution | tree.Arithmetic) for each in _parts(words)
+        ):
+            return partial(self._run, words, self._expanded(words, frame, is_heard=True))
+        return partial(self._expand_and_run, words, frame)
+
+    def _expand_and_run(self, words: Sequence[Word], outer: Frame, frame: Frame) -> Value:
+        if not self._can_be_passed_over(words, frame):
+            return self._run(words, self._expanded(words, outer, is_heard=frame.is_heard), frame)
+        for part in _parts(words):
+            if isinstance(part, tree.Substitution):
+                self._walker.expander.substitution(part, outer, is_heard=False)
+        return EMPTY
+
+    def _expanded(self, words: Sequence[Word], frame: Frame, *, is_heard: bool) -> list[Fields]:
+        is_a_message = not is_heard and self._walker.definitions.only_prints(words[0].bare or "")
+        expand = partial(self._walker.expander.fields, words, frame)
+        in_full = not is_a_message and self._may_act(words)
+        return self.expansions(words, frame, expand, in_full=in_full, is_heard=not is_a_message)
+
+    def _run(self, words: Sequence[Word], mixes: list[Fields], frame: Frame) -> Value:
         by_name: dict[str, list[Fields]] = {}
-        mixes = self.expansions(
-            words, outer, expand, in_full=not is_a_message and self._may_act(words), is_heard=not is_a_message
-        )
         for fields in self._without_stand_ins(words, mixes):
             by_name.setdefault(fields[0].text if fields else "", []).append(fields)
         runs: list[Branch] = []
         for name, alike in by_name.items():
-            if function := walker.definitions.sure_function(name):
+            if function := self._walker.definitions.sure_function(name):
                 runs += [partial(self._call, function, some, words, frame) for some in in_groups(alike)]
             elif not name or self._is_a_message(alike, frame):
                 runs.append(lambda: EMPTY)
@@ -185,7 +197,9 @@ class Mixes:
         return *kept, bindings[0] if name == "PWD" else (Value(hole(name)),)
 
     def _may_act(self, words: Sequence[Word]) -> bool:
-        """Whether it names a function, or a program whose arguments matter."""
+        """Whether it names a function or a program whose arguments matter, or is all in a list."""
+        if any(isinstance(part, tree.Parameter) and part.is_a_list for part in words[0].parts):
+            return True
         names = (word.bare for word in words[:3] if word.bare)
         return any(acts(name) or not self._walker.definitions.is_a_program(name) for name in names)
 
@@ -262,7 +276,9 @@ def _is_plain(part: tree.Part) -> bool:
     if isinstance(part, tree.Parameter):
         is_indexed = part.subscript is not None and not part.is_a_list
         return not (part.prefix.strip("#") or is_indexed or part.operator in ("=", ":=", "?", ":?", ":", "@"))
-    return isinstance(part, tree.Text) or (isinstance(part, tree.Substitution) and part.kind == "$")
+    if isinstance(part, tree.Substitution):  # backticks in a message may be a mistake
+        return part.kind == "$" and not (part.in_prose and part.in_prose[1].startswith("`"))
+    return isinstance(part, tree.Text)
 
 
 def _parts(words: Iterable[Word | None]) -> Iterator[tree.Part]:

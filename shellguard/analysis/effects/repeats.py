@@ -134,19 +134,12 @@ class Repeats:
         found = [item for each in bindings if each and not isinstance(each, Function) for item in each]
         found += filter(None, (files.written(path, recursive=recursive) for path, recursive in history.files))
         inputs: set[object] = {id(each) for each in bindings if isinstance(each, Function)}
-        inputs.add(
-            (site.span, site.inside and site.inside.position, context, site.root, site.remote, site.later)
-        )
+        caller = site.span, site.inside and site.inside.position
+        inputs.add((caller, context, site.root, site.remote, site.later))
         inputs.update(origin[:2] for each in (*given, *found) for origin in each.origins)
-        inputs.update(
-            word
-            for each in given
-            for word in each.text.split()
-            if word not in history.seen and self._walker.spells_out(word)
-        )
-        inputs.update(
-            each.text for each in (*given, *found) if _TELLING.search(each.text) or _is_a_command(each)
-        )
+        inputs.update(each.text for each in found if _TELLING.search(each.text) or _is_a_command(each))
+        words = {(caller, word) for each in given for word in each.text.split()} - history.seen
+        inputs.update(each for each in words if _TELLING.search(each[1]) or self._walker.spells_out(each[1]))
         is_news = not inputs <= history.seen
         history.seen |= inputs
         return is_news
@@ -227,9 +220,7 @@ def is_telling(binding: Binding) -> bool:
 
 def acts(program: str) -> bool:
     """Whether its arguments may make a finding."""
-    return (
-        knows(program) and program not in HARMLESS and program not in FILTERS and program not in ("cd", "sh")
-    )
+    return knows(program) and program not in HARMLESS and program not in FILTERS and program != "sh"
 
 
 def _is_a_command(value: Value) -> bool:

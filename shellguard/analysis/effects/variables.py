@@ -260,7 +260,7 @@ class Parameters:
         elif part.prefix in ("!", "#") or self._has_zsh_flags(part, frame):
             return [Value(HOLE)]
         items = self._selected(items, part, subscript.text, frame)
-        if part.operator in ("+", ":+") and (inner := _whole_list(part)):
+        if inner := whole_list(part):
             return self.expand(inner, frame) if items else []
         if "e" in part.prefix or (part.operator, operand.text) == ("@", "P"):
             self._walker.emit(RunsCode(frame.site, join(items)))
@@ -329,8 +329,10 @@ class Parameters:
         return Value(HOLE if text is None else text, item.origins).with_origins(*operand.origins)
 
 
-def _whole_list(part: Parameter) -> Parameter | None:
+def whole_list(part: Parameter) -> Parameter | None:
     """`${a[@]+"${a[@]}"}` and `${1+"$@"}` are how a script spells a list that may be empty."""
+    if part.operator not in ("+", ":+"):
+        return None
     match [each for each in (part.operand.parts if part.operand else ()) if each != Text("", quoted=True)]:
         case [Parameter(name) as inner] if inner.is_a_list and name != "*":
             return inner

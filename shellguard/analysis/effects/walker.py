@@ -203,15 +203,21 @@ class Walker:
 
     def _pipeline(self, stages: tuple[Node, ...], frame: Frame) -> Value:
         stream, start = frame.stdin, len(self.effects)
+        inexact = self.flow.guesses, self.scope.branches_that_printed
         for stage in stages[:-1]:
             with self.scope.subshell(), self.files.downstream_of(start):
                 stream = self.walk(stage, frame._replace(stdin=stream, forked=True, is_heard=True))
+        is_exact = inexact == (self.flow.guesses, self.scope.branches_that_printed) and not frame.stdin.text
+        self.flow.exact_input = stream if is_exact else None
         last = partial(self.walk, stages[-1], frame._replace(stdin=stream, forked=True))
         with self.files.downstream_of(start):
             if frame.dialect.shell != "bash":  # the last stage runs in the shell itself
                 return last()
             with self.scope.subshell():
-                return last()
+                output, status = last(), self.flow.status
+        if self.local.fetched and is_exact and stream.known:
+            self.flow.set_status(status, frame)
+        return output
 
     def _command(self, command: tree.Command, frame: Frame) -> Value:
         if self.budget.is_long and not self.shell.has_aliases_in(command.words, frame):
@@ -244,7 +250,10 @@ class Walker:
         if words and words[0].bare in _DECLARATIONS:
             words = self._declare(words, frame)
         if is_long:
-            start, runs = partial(self.mixes.run, words, frame), bool(words)
+            start, runs = (
+                self.mixes.prepared(words, frame, has_redirects=bool(command.redirects)),
+                bool(words),
+            )
         elif self.shell.has_aliases_in(words, frame):
             fields = [self.expander.fields([word], frame) for word in words]
             start, runs = partial(self.shell.run_with_aliases, words, fields), any(fields)

@@ -83,7 +83,8 @@ def starts_by_itself(effect: Writes | Runs | Connects | Changes) -> str | None:
         return _from_hiding(effect)
     if isinstance(effect, Connects) and unattended and effect.certain:
         address = parse_address(effect.address)
-        return None if address.is_loopback else f"contacts {name_of(address)}"
+        is_a_count = address.host.isdecimal() and len(address.host) < 8  # an option's value, and no address
+        return None if address.is_loopback or is_a_count else f"contacts {name_of(address)}"
     return changed(effect, Change.AUTOSTART)
 
 

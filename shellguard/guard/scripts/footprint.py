@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -27,17 +28,21 @@ UNKNOWN_ADDRESS = "an address that it works out"
 
 _HOST = re.compile(r"(?:[^\W_][\w-]*\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3}|\[[0-9a-f:]+\]|localhost")
 _PASSING = Places({"/tmp /var/tmp /var/folders /dev /proc ~/.cache ~/Library/Caches": "passing"})
+_SHARED = re.compile(
+    r"[~./]*|/[^/]+|/usr/\w+|/var/lib|~/(?:\.local|\.config|Library)|.*/(?:s?bin|share|lib|[^/]*\.d)"
+)
 _SEARCH_PATHS = Places({"/etc/paths.d /etc/paths /etc/environment": "at every login"})
 # An address among their arguments is only talked about.
 _CONNECT_NOWHERE = frozenset("[ test local export declare typeset readonly set eval : basename cat".split())
-_ONLY_PASS_ON = frozenset("sudo doas su env sh bash command exec true test [ :".split())
+_ONLY_PASS_ON = frozenset("sudo doas su env sh bash command exec true test [ : echo printf".split())
 
 
 class Footprint(NamedTuple):
     packages: dict[str, list[str]]  # by the program that installs them
     paths: list[str]  # files and folders, none inside another
     programs: list[str]  # that it downloads and runs
-    startup: list[str]  # files, services and the login shell
+    startup: list[str]  # files, and the login shell
+    services: list[str]  # that it enables
     as_root: list[str]  # programs
     hosts: list[str]
 
@@ -47,20 +52,24 @@ def footprint_of(effects: Sequence[Effect]) -> Footprint:
     packages: dict[str, list[str]] = {}
     for program, installs in _with_programs(effects):
         if isinstance(installs, Installs) and not installs.runs_now:
-            packages.setdefault(program, []).append(shown(unnamed(installs.name or installs.package.text)))
+            packages.setdefault(program, []).append(_package_name(installs))
     written: dict[str, None] = {}
     for effect in effects:
         written.update(dict.fromkeys(_written_by(effect)))
         if isinstance(effect, Copies) and effect.how == "move":
             written.pop(effect.source or "", None)
-    startup = [*filter(_runs_by_itself, written), *(name for each in effects for name in _started_by(each))]
+    changed = (name for each in effects if (name := _setting_changed_by(each)))
+    startup = _distinct([*(shown(each) for each in written if _runs_by_itself(each)), *changed])
     as_root = (each.program for each in effects if isinstance(each, Runs) and each.site.root)
     addresses = [each for each in _addresses(effects) if each]
     return Footprint(
         {program: _distinct(names) for program, names in packages.items()},
-        _outermost([each for each in written if not _runs_by_itself(each) and _is_lasting(each)]),
+        _outermost(
+            [_spelled_path(each) for each in written if not _runs_by_itself(each) and _is_lasting(each)]
+        ),
         _distinct(name for each in effects if (name := _downloaded_program(each))),
-        _distinct(map(shown, startup)),
+        [each for each in startup if not any(other.startswith(f"{each}/") for other in startup)],
+        _distinct(shown(name) for each in effects for name in _enabled_by(each)),
         _distinct(each for each in as_root if each not in _ONLY_PASS_ON),
         _distinct(shown(each.host) for each in addresses),
     )
@@ -78,6 +87,11 @@ def further_downloads(effects: Sequence[Effect]) -> Iterator[str]:
     )
     if None in addresses:
         yield UNKNOWN_ADDRESS
+
+
+def _package_name(installs: Installs) -> str:
+    name = shown(unnamed(installs.name or installs.package.text))
+    return posixpath.basename(name) if installs.source in ("path", "url") or name.startswith("/") else name
 
 
 def _with_programs(effects: Iterable[Effect]) -> Iterator[tuple[str, Effect]]:
@@ -148,7 +162,12 @@ def _new_folders(program: str, options: Invocation) -> list[Value]:
 
 
 def _is_lasting(path: str) -> bool:
-    return not (_PASSING.find(path) or starts_with_hole(path) or is_pattern(path) or path in ("/", "~"))
+    return not (
+        _PASSING.find(path)
+        or starts_with_hole(path)
+        or is_pattern(path)
+        or shown(unnamed(path)) in ("/", "~", "~/…")
+    )
 
 
 def _runs_by_itself(path: str) -> bool:
@@ -156,16 +175,17 @@ def _runs_by_itself(path: str) -> bool:
     return not starts_with_hole(path) and any(each.find(path) for each in tables)
 
 
-def _started_by(effect: Effect) -> Iterator[str]:
-    if not isinstance(effect, Runs):
-        return
-    words = [each.text for each in effect.arguments if not each.text.startswith("-")]
-    if effect.program == "chsh":
-        yield "your login shell"
-    elif effect.program == "systemctl" and words[:1] == ["enable"]:
-        yield from (f"the service {each}" for each in words[1:])
-    elif effect.program == "crontab" and not any(each.text == "-l" for each in effect.arguments):
-        yield "your cron jobs"
+def _setting_changed_by(effect: Effect) -> str | None:
+    if not isinstance(effect, Runs) or any(each.text == "-l" for each in effect.arguments):
+        return None
+    return {"chsh": "your login shell", "crontab": "your cron jobs"}.get(effect.program)
+
+
+def _enabled_by(effect: Effect) -> list[str]:
+    if not (isinstance(effect, Runs) and effect.program == "systemctl"):
+        return []
+    words = [each.text.removesuffix(".service") for each in effect.arguments if not each.text.startswith("-")]
+    return words[1:] if words[:1] == ["enable"] else []
 
 
 def _downloaded_program(effect: Effect) -> str | None:
@@ -176,11 +196,23 @@ def _downloaded_program(effect: Effect) -> str | None:
     return shown(unnamed(name)) if re.search(r"\w", shown(unnamed(name))) else "a download"
 
 
+def _spelled_path(path: str) -> str:
+    spelled = shown(unnamed(path))
+    return spelled if path.startswith(("/", "~", "..")) else "this folder" if path == "." else f"./{spelled}"
+
+
 def _outermost(paths: list[str]) -> list[str]:
-    names = _distinct(shown(unnamed(each)) for each in paths)
+    """Several things in a folder of the script's own are told as that folder."""
+    names = _distinct(paths)
     known = set(names)
     outer = [each for each in names if not any(above in known for above in _folders_above(each))]
-    return ["this folder" if each == "." else each for each in outer]
+    siblings = Counter(map(posixpath.dirname, outer))
+    own = {folder for folder, number in siblings.items() if number > 2 and not _SHARED.fullmatch(folder)}
+    if own:
+        return _outermost(
+            [posixpath.dirname(each) if posixpath.dirname(each) in own else each for each in outer]
+        )
+    return outer
 
 
 def _folders_above(path: str) -> Iterator[str]:

@@ -210,17 +210,21 @@ def _folded(
             continue
         if not spans and finding.level >= Level.CAUTION:
             elsewhere.append(finding)
-        is_a_guess = has_tag(finding, Tag.LOSES_FILES) and not spans & vague
         if finding.policy or isinstance(finding.effects[0], Conceals | Unread):
             kept.append(finding)
         elif finding.level is Level.DANGER:
             kept += [finding] * (bool(spans) or not _only_hides_on_another_platform(finding, run))
-        elif finding.level is Level.CAUTION and spans and not is_a_guess:
+        elif finding.level is Level.CAUTION and spans & vague:
             kept.append(finding)
     return kept, [each for each in elsewhere if not isinstance(each.effects[0], Conceals | Unread)]
 
 
 def _is_vague(effect: Effect) -> bool:
+    """Whether it has a part that this reading could not work out."""
+    if isinstance(effect, Runs):
+        return any(each.known is None for each in effect.arguments)
+    if isinstance(effect, RunsCode):
+        return effect.code.known is None
     return isinstance(effect, Deletes | Writes) and has_hole(effect.path)
 
 

@@ -44,17 +44,24 @@ def overview(script: Script, width: int) -> Iterator[Row]:
             "installs",
             fitted("", [*dict.fromkeys(names)], f", through {listed([*found.packages], most=2)}"),
         )
-    if found.paths or not (found.packages or found.programs):
-        yield "writes to", fitted("", found.paths)
+    if found.paths:
+        yield (
+            "writes to" if found.packages else "installs",
+            fitted("" if found.packages else "into ", found.paths),
+        )
+    elif not (found.packages or found.programs):
+        yield "installs", "nothing that was found"
     if found.programs:
-        yield "runs", fitted("", found.programs, ", which it downloads and which is not read")
-    yield "start-up", fitted("changes ", found.startup)
+        yield "runs", fitted("a further download, which is not read: ", found.programs)
+    enables = f"enables the service {listed(found.services, most=2)}" * bool(found.services)
+    changes = fitted("changes ", found.startup, enables and f"; {enables}")
+    yield "start-up", changes if found.startup else enables or none
     is_all_root = all(each.as_root for each in script.downloads)
     yield "as root", "all of it" if is_all_root else fitted("", found.as_root)
     yield "hosts", fitted("", found.hosts)
     if reading.elsewhere:
         messages = [each.message for each in sorted(reading.elsewhere, key=lambda each: -each.level)]
-        yield "not here", fitted("in branches that do not run here, it ", messages)
+        yield "not here", fitted("on other systems or with other options, it ", messages)
 
 
 def _fitted(before: str, names: Sequence[str], after: str, width: int) -> str:

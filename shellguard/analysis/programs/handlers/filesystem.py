@@ -78,13 +78,18 @@ def copy_or_move(call: Call) -> Value:
         return EMPTY
     *sources, target = operands
     is_a_device = call.name == "mv" and target.text in _DEVICES
+    if is_a_device and call.walker.budget.is_long and call.walker.scope.branch_depth:
+        # In a script, a default such as `cache_file=/dev/null` is tested for before the move.
+        is_a_device = target.text in call.walker.text_at(call.site.span)
     if folder or len(sources) > 1:
         target = target.with_text(target.text + "/")
     recursive = call.name in ("mv", "ditto") or options.has("--recursive --archive")
     for source in sources:
         if is_a_device:
             what = f"moves {shown(call.path(source))} onto {operands[-1].text}, which replaces that device"
-            call.delete(source, recursive=True, mistake=call.mistake("device", what, "To delete it, use `rm`."))
+            call.delete(
+                source, recursive=True, mistake=call.mistake("device", what, "To delete it, use `rm`.")
+            )
             continue
         if call.site.root and call.name == "cp" and _keeps_owners(call):
             from shellguard.analysis.programs.handlers.ownership import copied
