@@ -108,6 +108,18 @@ class Analysis(NamedTuple):
         return Verdict(self.findings, self.repair, analysis=self)
 
 
+class ScriptApproval(NamedTuple):
+    """A policy approves the paste if its downloads turn out to be these bytes."""
+
+    policy: str
+    hashes: tuple[tuple[str, str], ...]  # each address with a sha256 that it may have
+
+    @property
+    def in_words(self) -> str:
+        hashes = ", ".join(dict.fromkeys(sha256 for _, sha256 in self.hashes))
+        return f"approved by {self.policy} only with the sha256 {hashes}"
+
+
 class Verdict(NamedTuple):
     findings: tuple[Finding, ...] = ()  # the gravest first
     repair: Repair | None = None
@@ -117,6 +129,7 @@ class Verdict(NamedTuple):
     remote_only: bool = False  # it may run nowhere but on another machine
     notices: tuple[str, ...] = ()  # sentences on files and approvals that are not in force
     remembered_script: str | None = None  # until when; the card still has to fetch it and compare
+    approved_script: ScriptApproval | None = None  # likewise
     # Of the text alone, which is what is pinned, approved and sent. Nothing in it is raised or lowered.
     analysis: Analysis = Analysis()
     in_place: Analysis | None = None  # likewise, with the place's aliases, variables and scripts
@@ -165,6 +178,7 @@ class Verdict(NamedTuple):
         return self.excuse is None and (self.level is Level.CAUTION or self.repair is not None)
 
     def to_json(self) -> dict[str, object]:
+        approval = [f"It is {self.approved_script.in_words}"] if self.approved_script else []
         return {
             "level": str(self.level),
             "stop": self.stop,
@@ -172,5 +186,5 @@ class Verdict(NamedTuple):
             "findings": [finding.to_json() for finding in self.findings],
             "excuse": self.excuse,
             "remote_only": self.remote_only,
-            "notices": list(self.notices),
+            "notices": [*self.notices, *approval],
         }

@@ -125,7 +125,11 @@ class Guard(NamedTuple):
             verdict = as_approved(verdict, self.policies, self.place)
             if verdict.excuse:
                 return verdict
-        if self.threat_model == RELAXED and all(map(self.policies.may_excuse, verdict.findings)):
+        if (
+            self.threat_model == RELAXED
+            and not verdict.approved_script
+            and all(map(self.policies.may_excuse, verdict.findings))
+        ):
             return verdict._replace(excuse="your threat model is relaxed", notices=())
         if self.is_personal and self.may_remember(verdict) and has_trust():
             return self._as_remembered(verdict)
@@ -174,7 +178,7 @@ def assess(text: str, shell: Shell, *, comments: bool = True, typed: bool = Fals
 
 
 def _waves_a_caution_through(eased: Verdict, strict: Verdict) -> bool:
-    is_excused = eased.excuse or eased.remembered_script
+    is_excused = eased.excuse or eased.remembered_script or eased.approved_script
     return any(
         finding.level is Level.CAUTION and (is_excused or finding not in eased.findings)
         for finding in strict.findings

@@ -44,6 +44,8 @@ def _messages(verdict: Verdict) -> tuple[str, list[str]]:
         level, messages = (REPAIR, [damage, *messages]) if is_routine else (level, [*messages, damage])
     elif is_routine and verdict.notices:
         return NOTICE, [*map(with_tildes, verdict.notices), *messages]
+    if verdict.approved_script and verdict.stop:
+        return level, ["Enter fetches the approved script, and runs it if unchanged"]
     if verdict.remembered_script:
         return level, ["Enter fetches the remembered script, and runs it if unchanged"]
     if messages and verdict.excuse and not verdict.stop and level != str(Level.NOTE):
@@ -63,7 +65,9 @@ def _message(finding: Finding) -> str:
 def _additions(verdict: Verdict, level: str, notices: str) -> Iterator[str]:
     """What may follow the message, from the fullest to the shortest."""
     on_enter = ". Enter shows the fix." if level == REPAIR else ". Enter shows your choices."
-    if verdict.remembered_script:
+    if verdict.approved_script:
+        on_enter = ""
+    elif verdict.remembered_script:
         on_enter = f" ({verdict.remembered_script.removeprefix('remembered ')})"
     elif not verdict.stop:
         on_enter = ""

@@ -74,7 +74,7 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
     verdict = assess(commands.text, snippet.shell)
     is_code = has_a_command(verdict.repaired or commands.text) if may_be_other else True
     is_code &= snippet.form not in ("mention", "foreign")
-    excuse = snippet.excuse or (None if verdict.stop else verdict.excuse)
+    excuse = snippet.excuse or _excuse(verdict)
     quote, assess_alone = cache(_quote), cache(assess)  # one long line can have many findings
 
     def remark(finding: Finding, position: int, excuse: str | None, repaired: str | None = None) -> Remark:
@@ -111,7 +111,14 @@ def _excuse_alone(snippet: Snippet, finding: Finding, position: int, assess: Ass
         return None
     alone = assess(_line_at(snippet.text, position), snippet.shell)
     is_the_same = any((each.rule, each.message) == (finding.rule, finding.message) for each in alone.findings)
-    return alone.excuse if is_the_same and not alone.stop else None
+    return _excuse(alone) if is_the_same else None
+
+
+def _excuse(verdict: Verdict) -> str | None:
+    """A scan fetches nothing, so it passes what is approved with a hash, and names that."""
+    if verdict.approved_script:
+        return verdict.approved_script.in_words
+    return None if verdict.stop else verdict.excuse
 
 
 def _damaged_lines(text: str, repair: Repair) -> Iterator[tuple[Span, str]]:

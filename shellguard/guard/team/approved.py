@@ -8,6 +8,7 @@ from shellguard.analysis.effects.vocabulary import Runs
 from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.verdict import Verdict
 from shellguard.guard.team.in_force import Policies
+from shellguard.guard.team.policy_file import Hashed
 
 _BLANKS = re.compile(r"[ \t\n]*")
 
@@ -20,7 +21,7 @@ def as_approved(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
         commands += policy.approved
         by_the_system = policy is policies.system
         may_excuse = all(policies.may_excuse(each, by_the_system=by_the_system) for each in verdict.findings)
-        if not (policy.approved and may_excuse and _is_among(text, commands)):
+        if not (policy.approved and may_excuse and (pasted := _made_of(text, commands))):
             continue
         from shellguard.analysis.rules.provenance import definitions_behind
         from shellguard.guard.trust.repeatable import is_about_a_relative_path, what_varies
@@ -40,26 +41,38 @@ def as_approved(verdict: Verdict, policies: Policies, place: Place) -> Verdict:
             )
             if is_led_away or place.folder != folder:
                 return verdict._replace(notices=(f"It is approved only in {folder}",))
+        if hashed := _hashed_among(pasted, policies):
+            from shellguard.guard.team.hashed import if_unchanged
+
+            return if_unchanged(verdict, hashed, policy.path)
         return verdict._replace(excuse=f"approved by {policy.path}")
     return verdict
 
 
-def _is_among(text: str, commands: Iterable[str]) -> bool:
-    """To the letter, blanks at the ends aside. Several, each on lines of its own, are no more than
-    they would be if pasted one by one.
+def _hashed_among(commands: set[str], policies: Policies) -> list[Hashed]:
+    """A repository can add a hash to what the system approves, and cannot replace the system's."""
+    found: list[Hashed] = []
+    for policy in policies.files:
+        without_one = commands - {each.command for each in found}
+        found += [each for each in policy.hashed if each.command in without_one]
+    return found
+
+
+def _made_of(text: str, commands: Iterable[str]) -> set[str]:
+    """Empty unless it is those commands to the letter, blanks at the ends aside. Several, each on lines of
+    its own, are no more than they would be if pasted one by one.
     """
     by_first_line: dict[str, list[str]] = {}
     for command in commands:
         by_first_line.setdefault(command.partition("\n")[0], []).append(command)
     text = text.strip(" \t\n") + "\n"
-    starts, seen = [0], {0}
+    starts, seen, found = [0], {0}, set()
     while starts:
         start = starts.pop()
         for command in by_first_line.get(text[start : text.index("\n", start)], ()):
             if text.startswith(f"{command}\n", start) and (gap := _BLANKS.match(text, start + len(command))):
-                if gap.end() == len(text):
-                    return True
-                if gap.end() not in seen:
-                    seen.add(gap.end())
+                found.add(command)
+                if gap.end() < len(text) and gap.end() not in seen:
                     starts.append(gap.end())
-    return False
+                seen.add(gap.end())
+    return found if len(text) in seen else set()

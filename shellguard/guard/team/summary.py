@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shellguard.analysis.analyser import analyse
-from shellguard.analysis.rules import RULES
+from shellguard.analysis.rules import RULES, Tag, any_tagged
 from shellguard.analysis.text import Dialect
 from shellguard.analysis.verdict import Level
 from shellguard.guard import trust
+from shellguard.guard.team.hashed import CannotCompare, hashes_by_address
 from shellguard.guard.team.in_force import (
     Policies,
     load_policies,
@@ -102,7 +103,7 @@ def _changed_levels(policy: Policy, above: Policies, *, lowered: bool) -> Iterat
 
 def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, str]]:
     policies = above.with_repository(policy)
-    for command in policy.approved:
+    for command in dict.fromkeys(policy.approved):
         verdict = analyse(command, Dialect(), policies.judge).verdict
         stops = verdict.stopping_findings
         if barred := next((each for each in stops if not policies.may_excuse(each)), None):
@@ -115,4 +116,17 @@ def _approved_commands(policy: Policy, above: Policies) -> Iterator[tuple[bool, 
         else:
             deeds = f": it {listed([each.message for each in stops])}" if stops else ""
             where = " in the policy's own folder" * is_about_a_relative_path(verdict)
-            yield True, f"Lets `{command}` run unasked{where}{deeds}."
+            try:
+                condition = _condition(command, policy)
+            except CannotCompare as reason:
+                yield False, f"`{command}` still stops: its sha256 cannot be checked, since {reason}."
+                continue
+            is_open = not condition and any_tagged(stops, Tag.RUNS_DOWNLOAD)
+            warning = " It has no sha256, so the script can become anything." * is_open
+            yield True, f"Lets `{command}` run unasked{where}{condition}{deeds}.{warning}"
+
+
+def _condition(command: str, policy: Policy) -> str:
+    entries = (each for each in policy.hashed if each.command == command)
+    choices = [listed([sha256 for _, sha256 in hashes_by_address(each, Dialect())]) for each in entries]
+    return f" while what it downloads has the sha256 {' or '.join(choices)}" if choices else ""

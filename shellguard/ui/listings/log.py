@@ -13,6 +13,7 @@ _DECISIONS = {
     "run": ("ran", "ran here"),
     "apply": ("applied", "was tried on the project, and its changes were applied"),
     "run-and-remember": ("ran", "ran here, and was remembered"),
+    "run-approved": ("ran", "ran here without a question, as its script had the sha256 in a policy"),
     "run-remembered": ("ran", "ran here without a question, as it was remembered"),
     "fix": ("repaired", "replaced by its repair"),
     "edit": ("edited", "sent back to the prompt for editing"),

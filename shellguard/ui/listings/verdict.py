@@ -36,6 +36,8 @@ def describe(text: str, verdict: Verdict) -> str:
     notices = [*verdict.notices]
     if verdict.excuse and not verdict.stop:
         notices.append(f"the hook would let it pass: {verdict.excuse}")
+    if verdict.approved_script:
+        notices.append(f"Enter would fetch the script and compare: it is {verdict.approved_script.in_words}")
     if verdict.remembered_script:
         notices.append(f"Enter would fetch the script, and run it if unchanged: {verdict.remembered_script}")
     if verdict.remote_only:
