@@ -1,13 +1,15 @@
-"""No test sees the home folder or the settings of whoever runs it."""
+"""No test sees the home folder or the settings of whoever runs it, or asks a real registry."""
 
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from shellguard import locations
+from shellguard.guard.packages import LOOPBACK_VARIABLE
 
 # Each of these would lead ShellGuard or a shell back out of the scratch home.
 OUTSIDE_PREFIXES = ("SHELLGUARD_", "XDG_")
@@ -20,6 +22,21 @@ XDG_FOLDERS = {
 }
 # Their tests start real shells, boxes, servers or installations.
 SLOW_FOLDERS = ("box", "first_day", "hooks", "setup", "supervisor", "ui/card/in_shells")
+
+
+def pytest_configure():
+    """Many tests build an environment from nothing, so each one that starts a process gets the variable here.
+
+    pexpect, and so every shell on a terminal, comes through `os.execve`.
+    """
+    os.environ[LOOPBACK_VARIABLE] = "1"
+    popen, execve = subprocess.Popen.__init__, os.execve
+
+    def confined(env):
+        return None if env is None else {**env, LOOPBACK_VARIABLE: "1"}
+
+    subprocess.Popen.__init__ = lambda *args, env=None, **options: popen(*args, env=confined(env), **options)
+    os.execve = lambda path, argv, env: execve(path, argv, confined(env))
 
 
 def pytest_itemcollected(item):
@@ -49,6 +66,7 @@ def scratch_home():
                 patch.delenv(name)
         patch.setattr(locations, "SYSTEM_POLICY", str(scratch / "etc/policy.toml"))
         patch.setenv("HOME", str(home))
+        patch.setenv(LOOPBACK_VARIABLE, "1")
         patch.setenv("SHELLGUARD_LOOK_SECONDS", "8")  # or a busy machine would change verdicts
         patch.setenv("XDG_RUNTIME_DIR", str(runtime))
         for name, folder in XDG_FOLDERS.items():

@@ -112,6 +112,7 @@ def _as_user(home: Path) -> Iterator[None]:
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
         "SHELLGUARD_LOOK_SECONDS": _LOOK_SECONDS,
+        "SHELLGUARD_LOOPBACK_ONLY": "1",
     }
     with patch.dict(os.environ, environment, clear=True):
         yield

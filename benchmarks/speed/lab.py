@@ -50,6 +50,7 @@ class Home:
             "PATH": os.environ["PATH"],
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
+            "SHELLGUARD_LOOPBACK_ONLY": "1",  # Enter on an install must not ask a real registry
         }
 
     @contextmanager

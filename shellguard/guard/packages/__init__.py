@@ -2,3 +2,6 @@
 
 See docs/packages.md.
 """
+
+# If it is set, no registry is asked but those on this machine. Every test runs with it.
+LOOPBACK_VARIABLE = "SHELLGUARD_LOOPBACK_ONLY"

@@ -5,8 +5,9 @@ import os
 
 import pytest
 
-from shellguard.box.project.registries import DEFAULT_HOSTS, registries_for
+from shellguard.box.project.registries import registries_for
 from shellguard.guard.assess import assess
+from shellguard.guard.packages.hosts import DEFAULT_HOSTS
 from shellguard.supervisor.reach import listed_hosts
 
 HOST = "packages.example.com"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from shellguard.box.project.registries import DEFAULT_HOSTS
+from shellguard.guard.packages.hosts import DEFAULT_HOSTS
 from shellguard.supervisor.protocol import Changed, ChangesEnd, Content, LeftOut, Project, Receiving
 from tests.box.reports.events import TOP, Run, found, screen
 from tests.box.support import ShellGuard

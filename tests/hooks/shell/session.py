@@ -98,6 +98,7 @@ class Session(Terminal):
             argv = [*self._tmux, "-u", "-f", home / "tmux.conf", "new-session", *argv]
         own = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         own["SHELLGUARD_LOOK_SECONDS"] = "8"  # or a busy machine would change verdicts
+        own["SHELLGUARD_LOOPBACK_ONLY"] = "1"  # also where pytest is not what starts it
         own["XDG_RUNTIME_DIR"] = str(home / "runtime")
         super().__init__(argv, env=own | (env or {}), cwd=self.folder, **size)
 
