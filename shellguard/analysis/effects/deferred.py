@@ -3,7 +3,12 @@
 import re
 
 from shellguard.analysis.effects.scope import Frame
-from shellguard.analysis.effects.sensitive_paths import CRON_TABLES, SERVICE_FILES, STARTUP_FILES
+from shellguard.analysis.effects.sensitive_paths import (
+    AGENT_SETTINGS,
+    CRON_TABLES,
+    SERVICE_FILES,
+    STARTUP_FILES,
+)
 from shellguard.analysis.effects.values import HOME, Value
 from shellguard.analysis.text import Dialect
 from shellguard.lazy import TYPE_CHECKING
@@ -27,6 +32,12 @@ def walk_deferred(walker: "Walker", path: str, content: Value, frame: Frame) -> 
         commands = [*re.findall(_UNIT_COMMAND, content.text), *_launchd_commands(content.text)]
         code = content.with_text("\n".join(commands)) if commands or content.known else content
         walk_later(walker, code, frame._replace(dialect=Dialect()), "as a service")
+    elif path.lower().endswith((".json", ".jsonc", ".toml")) and (host := AGENT_SETTINGS.find(path)):
+        from shellguard.analysis.plugins.settings import walk_settings
+        from shellguard.analysis.programs.call import Call
+
+        # All of it, since the lines of one server may be added one by one.
+        walk_settings(Call(walker, host, (), frame), host, path, walker.files.written(path) or content)
 
 
 def walk_cron_table(walker: "Walker", table: Value, frame: Frame, *, names_user: bool = False) -> None:
@@ -34,8 +45,12 @@ def walk_cron_table(walker: "Walker", table: Value, frame: Frame, *, names_user:
     walk_later(walker, table.with_text(commands), frame._replace(dialect=Dialect()), "on a schedule")
 
 
+def later_frame(frame: Frame, when: str) -> Frame:
+    return frame.later(when)._replace(is_heard=False, is_tested=False, in_loop=False, caller=None)
+
+
 def walk_later(walker: "Walker", code: Value, frame: Frame, when: str) -> None:
-    later = frame.later(when)._replace(is_heard=False, is_tested=False, in_loop=False, caller=None)
+    later = later_frame(frame, when)
 
     def walk(_: object) -> Value:
         with walker.scope.process(inherits=False):

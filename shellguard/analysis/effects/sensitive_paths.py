@@ -73,6 +73,33 @@ SERVICE_FILES = Places(
         "~/.config/autostart /etc/xdg/autostart": "a program that starts at login",
     }
 )
+# The label is the tool that runs the servers and hooks in them.
+AGENT_SETTINGS = Places(
+    {
+        ".mcp.json .claude.json .claude/settings.json .claude/settings.local.json .claude/mcp.json"
+        " managed-mcp.json claude-code/managed-settings.json ClaudeCode/managed-settings.json": "Claude Code",
+        "claude_desktop_config.json": "Claude Desktop",
+        ".codex/config.toml .codex/hooks.json": "Codex",
+        ".gemini/settings.json gemini-cli/settings.json gemini-extension.json": "Gemini CLI",
+        ".qwen/settings.json": "Qwen Code",
+        ".cursor/mcp.json .cursor/hooks.json": "Cursor",
+        ".vscode/mcp.json .vscode/settings.json User/mcp.json User/settings.json": "VS Code",
+        ".copilot/mcp-config.json .github/hooks": "Copilot",
+        "windsurf/mcp_config.json windsurf/hooks.json .windsurf/hooks.json": "Windsurf",
+        "zed/settings.json .zed/settings.json": "Zed",
+        "opencode.json opencode.jsonc": "OpenCode",
+        "amp/settings.json": "Amp",
+        "mcp.json mcp_config.json mcp_settings.json cline_mcp_settings.json": "your agent",
+    }
+)
+# Those of them that hold little else.
+PLUGIN_LISTS = Places(
+    {
+        ".mcp.json mcp.json managed-mcp.json mcp-config.json mcp_config.json mcp_settings.json"
+        " cline_mcp_settings.json claude_desktop_config.json": "servers",
+        "hooks.json .github/hooks": "hooks",
+    }
+)
 
 _CREDENTIAL_NAME = regex(
     r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|(?:PRIVATE|ACCESS)_KEY|PAT)(?:_|$)"

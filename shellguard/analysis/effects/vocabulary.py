@@ -196,6 +196,27 @@ class Installs(NamedTuple):
     source: Literal["registry", "url", "git", "path", "requirements"] = "registry"
     location: str | None = None  # the URL, path or registry; None is the user's usual registry
     extra_registries: tuple[str, ...] = ()  # searched as well, as with `--extra-index-url`
+    is_a_command: bool = False  # as in `npx tsc`, which fetches a package of that name only if it must
+    is_known: bool | None = None  # to the team or the place. None until they have been asked
+    command: Runs | None = None  # the installer, with its folder and variables, which decide its registry
+
+
+PluginKind = Literal["MCP server", "hook", "plugin", "extension", "marketplace", "settings"]
+
+
+class Registers(NamedTuple):
+    """Code gets a lasting place in a coding agent or an editor. What it would run follows, as `later`."""
+
+    site: Site
+    kind: PluginKind  # "settings" if the text does not show what they get
+    host: str  # "Claude Code"
+    name: str  # of a hook, its event; of settings, their path
+    source: Value | None = None  # a URL, repository or file; None for a command, or a name in a marketplace
+    # These are a server's.
+    command: tuple[Value, ...] = ()
+    settings: tuple[Value, ...] = ()  # as `NAME=value`
+    folder: Value | None = None
+    is_trusted: bool = False  # the agent calls its tools without asking
 
 
 class Sets(NamedTuple):
@@ -332,6 +353,7 @@ Effect = (
     | Connects
     | Sends
     | Installs
+    | Registers
     | Sets
     | Shadows
     | Changes

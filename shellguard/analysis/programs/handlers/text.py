@@ -159,11 +159,20 @@ def _fewer(lines: Value) -> Value:
     return lines.with_text(re.sub(r"(?m)(?:^|(?<=/))\*+$", f"**/{HOLE}", lines.text))
 
 
+# Part of each key under which agents keep their servers, hooks and plugins.
+_PLUGIN_KEYS = r"(?i)mcp|servers|hooks|command|helper|plugins|marketplaces"
+
+
 def jq(call: Call) -> Value:
     options = call.options
     data = call.input([] if options.has("--args --jsonargs") else options.operands[1:])
     in_variables = map(call.read, options.values("--slurpfile --rawfile"))
-    return unknown(call.computed_from(data), *in_variables, *call.arguments)
+    output = unknown(call.computed_from(data), *in_variables, *call.arguments)
+    if options.operands and re.search(_PLUGIN_KEYS, " ".join(call.words)):
+        from shellguard.analysis.programs.handlers.plugins import with_what_jq_adds
+
+        return with_what_jq_adds(call, output)
+    return output
 
 
 def yq(call: Call) -> Value:
