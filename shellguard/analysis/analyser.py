@@ -10,7 +10,8 @@ from shellguard.analysis.limits import MAX_BYTES, Budget, LimitReached
 from shellguard.analysis.paste.repairs import repair
 from shellguard.analysis.paste.secrets import REDACTED
 from shellguard.analysis.place import NOWHERE, Place
-from shellguard.analysis.rules import gathered, gravest_first, judge, unread
+from shellguard.analysis.rules import Tag, gathered, gravest_first, has_tag, judge, unread
+from shellguard.analysis.rules.packages import without_repeats
 from shellguard.analysis.text import Dialect, Shell, Span
 from shellguard.analysis.verdict import Analysis, Basis, Finding, Level, Verdict
 
@@ -25,7 +26,18 @@ Judge = Callable[[Sequence[Effect]], tuple[Finding, ...]]
 
 def check(text: str, shell: Shell = "bash", *, comments: bool = True) -> Verdict:
     """The verdict on the text alone, by the built-in rules."""
-    return analyse(text, Dialect(shell, comments)).verdict
+    return with_fixes(analyse(text, Dialect(shell, comments)).verdict)
+
+
+def with_fixes(verdict: Verdict) -> Verdict:
+    """Its repair also puts right the names that it stops for. This comes last, once the levels are final."""
+    misspelt = [each for each in verdict.stopping_findings if has_tag(each, Tag.FIXES_A_NAME)]
+    if not misspelt:
+        return verdict
+    from shellguard.analysis.packages.fixes import with_names_fixed
+
+    effects = (effect for finding in misspelt for effect in finding.effects)
+    return verdict._replace(repair=with_names_fixed(verdict.in_place or verdict.analysis, effects))
 
 
 def analyse(text: str, dialect: Dialect, judge: Judge = judge, place: Place = NOWHERE) -> Analysis:
@@ -61,7 +73,7 @@ def _read(
     # A here-document that is cut off gains a line end, which a mark must not take in.
     findings = [
         finding._replace(marks=tuple(Span(*(min(end, len(text)) for end in mark)) for mark in finding.marks))
-        for finding in _judged_in_time(effects, budget, judge, Span(0, len(text)))
+        for finding in without_repeats(_judged_in_time(effects, budget, judge, Span(0, len(text))))
     ]
     if "$" in text and findings:
         findings = _without_secrets(findings, effects, text)

@@ -34,6 +34,7 @@ class Repair(NamedTuple):
     text: str
     damage: tuple[str, ...]  # what is put right, as things that the paste has: "curly quotes"
     edits: tuple[Edit, ...]  # that turn the paste into `text`, in order and apart
+    only_fixes: bool = False  # what findings already tell of, such as a misspelt name: nothing is mangled
 
     def span_in_paste(self, span: Span) -> Span:
         """Where a stretch of the repaired text stood before."""

@@ -145,6 +145,11 @@ class Verdict(NamedTuple):
         return self.repair.text if self.repair else None
 
     @property
+    def mangling(self) -> Repair | None:
+        """The repair, unless it has nothing to say beyond the findings."""
+        return None if self.repair and self.repair.only_fixes else self.repair
+
+    @property
     def level(self) -> Level:
         return max((finding.level for finding in self.findings), default=Level.CLEAR)
 

@@ -4,15 +4,16 @@ Every paste comes through here, so whatever only a file calls for is imported on
 """
 
 import os
+from collections.abc import Callable
 
-from shellguard.analysis.analyser import analyse
+from shellguard.analysis.analyser import analyse, with_fixes
 from shellguard.analysis.place import NOWHERE, Place
 from shellguard.analysis.rules import Tag, any_tagged
 from shellguard.analysis.text import Dialect, Shell
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.errors import ShellGuardError
 from shellguard.guard import PARANOID, RELAXED, STANDARD, THREAT_MODELS
-from shellguard.guard.machine import LOOK_SECONDS, judge_here, with_targets
+from shellguard.guard.machine import LOOK_SECONDS, has_a_package, judge_here, with_targets
 from shellguard.guard.team.in_force import (
     Folder,
     NotInForce,
@@ -37,6 +38,7 @@ class Guard(NamedTuple):
     looks: bool = True  # at the place's files, aliases and targets; otherwise the text alone is judged
     may_lower: bool = True  # not if the verdict will still be relied on after the files may have changed
     look_seconds: float = LOOK_SECONDS
+    reader: "Callable[[Guard, str, Dialect], Verdict] | None" = None  # in place of `read`, for `wrap`
 
     @classmethod
     def load(cls, place: Place | None = None, *, looks: bool = True, may_lower: bool = True) -> "Guard":
@@ -77,7 +79,7 @@ class Guard(NamedTuple):
 
     def assess(self, text: str, shell: Shell, *, comments: bool = True, typed: bool = False) -> Verdict:
         """A line that was `typed` has no pasted text in it."""
-        verdict = self._judged(text, Dialect(shell, comments))
+        verdict = with_fixes(self._judged(text, Dialect(shell, comments)))
         if self.threat_model == PARANOID:
             from shellguard.guard.paranoid import may_run_network_code
 
@@ -97,14 +99,23 @@ class Guard(NamedTuple):
             and all(map(self.policies.may_excuse, verdict.findings))
         )
 
-    def _judged(self, text: str, dialect: Dialect) -> Verdict:
-        """Nothing lets a caution through that may hit production."""
+    def read(self, text: str, dialect: Dialect) -> Verdict:
+        """With no level lowered yet, and nothing excused."""
         if self.looks:
             strict = judge_here(
                 text, dialect, self.policies, self.place, self.look_seconds, may_lower=self.may_lower
             )
         else:
             strict = analyse(text, dialect, self.policies.judge_strictly).verdict
+            if self.policies.files and has_a_package(strict):
+                from shellguard.guard.packages.weigh import weigh_packages
+
+                strict = weigh_packages(strict, self.policies)
+        return strict
+
+    def _judged(self, text: str, dialect: Dialect) -> Verdict:
+        """Nothing lets a caution through that may hit production."""
+        strict = self.reader(self, text, dialect) if self.reader else self.read(text, dialect)
         eased = self._eased(strict)
         if not _waves_a_caution_through(eased, strict):
             return eased

@@ -39,8 +39,8 @@ def _messages(verdict: Verdict) -> tuple[str, list[str]]:
     level = str(verdict.level)
     messages = list(dict.fromkeys(map(_message, verdict.findings)))
     is_routine = verdict.level < Level.CAUTION
-    if verdict.repair:
-        damage = f"has {listed(verdict.repair.damage)}"
+    if verdict.mangling:
+        damage = f"has {listed(verdict.mangling.damage)}"
         level, messages = (REPAIR, [damage, *messages]) if is_routine else (level, [*messages, damage])
     elif is_routine and verdict.notices:
         return NOTICE, [*map(with_tildes, verdict.notices), *messages]

@@ -17,7 +17,7 @@ def shellguard(*arguments, stdin=b""):
     ("text", "status", "start"),
     [
         ("ls", 0, b"clear"),
-        ("npx tool", 0, b"note"),
+        ("npx prettier", 0, b"note"),
         (RISKY, 1, b"caution"),
         ("rm -rf ~", 1, b"danger"),
         ("$ ls", 1, b"repair"),

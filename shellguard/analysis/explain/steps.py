@@ -68,7 +68,8 @@ def explain(verdict: Verdict, place: Place) -> Explanation:
         steps = [_with_local_code(step, in_place.get(step.span, []), place) for step in steps]
     numbers = {step.span: number for number, step in enumerate(steps, 1)}
     steps = [step._replace(links=_told(flow.links.get(step.span, []), numbers)) for step in steps]
-    in_paste = [verdict.repair.span_in_paste(step.span) if verdict.repair else step.span for step in steps]
+    repair = verdict.analysis.repair
+    in_paste = [repair.span_in_paste(step.span) if repair else step.span for step in steps]
     others = []
     for finding in verdict.findings:
         if (index := _place_of(finding, in_paste)) is None:

@@ -21,6 +21,8 @@ class Tag(Enum):
     ONLY_HIDES = auto()  # what it hides is judged apart, so it is no danger where it does not run
     OVERWRITES = auto()  # routine, if a run shows that a copy was kept
     LOSES_FILES = auto()  # what the place shows stands for what the text suggests, short of a danger
+    ABOUT_A_PACKAGE = auto()  # it is judged again once the team and the place have been asked about that
+    FIXES_A_NAME = auto()  # while it stops the paste, the right name is offered as a repair
     IN_PRODUCTION = auto()  # nothing excuses it
     # These decide whether an earlier yes can stand for the same text again.
     DEPENDS_ON_TARGET = auto()  # on what a variable in the command aims it at

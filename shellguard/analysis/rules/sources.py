@@ -30,7 +30,7 @@ _AUTHORITIES = Places(
 _LOCAL_HOSTS_ENTRY = r"\s*(?:$|#|127\.|0\.0\.0\.0|::1|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|\D)"
 
 
-def _bare_source(effect: Installs) -> str | None:
+def bare_source(effect: Installs) -> str | None:
     """The host of a package that neither a registry nor a public repository stands behind."""
     download = effect.package.origin(From.DOWNLOAD)
     url = effect.package.text if is_url(effect.package.text) else download.detail if download else None
@@ -57,22 +57,22 @@ def _bare_source(effect: Installs) -> str | None:
 )
 def package_from_url(effect: Installs) -> str | None:
     """A package is installed from a bare address, or from a file that the paste downloads."""
-    host = _bare_source(effect)
+    host = bare_source(effect)
     return host and f"{'runs' if effect.runs_now else 'installs'} a package straight from {host}"
 
 
 @rule(
     "runs-package",
     Level.NOTE,
-    tags=[Tag.MAY_RUN_NETWORK_CODE],
+    tags=[Tag.ABOUT_A_PACKAGE, Tag.MAY_RUN_NETWORK_CODE],
     consequence="Its author's code runs at once, with your files and keys in reach.",
     advice="To try it in a box first, put `shellguard run` before it, in quotes.",
-    fires=["npx create-app my-app", "uvx ruff check"],
+    fires=["npx create-next-app my-app", "uvx ruff check"],
     quiet=["npm run build"],
 )
 def runs_package(effect: Installs) -> str | None:
     """A package is fetched from a registry and run in one step."""
-    if effect.runs_now and not _bare_source(effect):
+    if effect.runs_now and not bare_source(effect):
         return f"runs the package {effect.package.shown} (to try it in a box: shellguard run)"
     return None
 
@@ -87,7 +87,7 @@ def runs_package(effect: Installs) -> str | None:
 )
 def installs_package(effect: Installs) -> str | None:
     """Packages are installed as root, or from a public repository in place of a registry."""
-    if effect.runs_now or _bare_source(effect):
+    if effect.runs_now or bare_source(effect):
         return None
     if is_url(effect.package.text):
         return f"installs from a repository on {name_of(parse_address(effect.package.text))}"

@@ -89,7 +89,7 @@ def _remarks(snippet: Snippet, path: Path, assess: Assess) -> Iterator[Remark]:
                 yield remark(
                     finding, position, excuse or _excuse_alone(snippet, finding, position, assess_alone)
                 )
-    if is_code and (repair := verdict.repair):
+    if is_code and (repair := verdict.analysis.repair):
         message = f"has {listed(repair.damage)}"
         for span, repaired in _damaged_lines(commands.text, repair):
             if not may_be_other or has_a_command(repaired):

@@ -12,7 +12,7 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Changes, Deletes, Effect, Runs, Writes, verb_of
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.spec import resolve, spec_of
-from shellguard.analysis.rules import Tag, gravest_first, has_tag
+from shellguard.analysis.rules import Tag, any_tagged, gravest_first, has_tag
 from shellguard.analysis.text import Dialect, Span
 from shellguard.analysis.verdict import Analysis, Finding, Level, Verdict
 from shellguard.guard.machine.deadline import Deadline
@@ -40,7 +40,7 @@ def judge_here(
     spent = time.monotonic() - start if here.basis.code else disk.waited
     alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
     look = _look(here, policies, seconds, spent, may_lower=may_lower)
-    return Verdict(
+    verdict = Verdict(
         look.findings
         if alone is here
         else _with_the_texts_own(look.findings, here, alone, policies, may_lower=may_lower),
@@ -52,6 +52,19 @@ def judge_here(
         may_hit_production=not look.spares_production,
         seconds_spent=spent + look.seconds,
     )
+    if not has_a_package(verdict):
+        return verdict
+    from shellguard.guard.packages.weigh import weigh_packages
+
+    allowed = seconds_allowed(seconds, place)
+    left = max(allowed - verdict.seconds_spent, allowed * (1 - _DISKS_SHARE))
+    verdict = weigh_packages(verdict, policies, left, may_lower=may_lower)
+    return verdict._replace(is_cut_short=verdict.is_cut_short or disk.has_timed_out)
+
+
+def has_a_package(verdict: Verdict) -> bool:
+    """Whether there is one on which the team or the place may have a say. A widely used one leaves none."""
+    return any_tagged(verdict.findings, Tag.ABOUT_A_PACKAGE)
 
 
 class _Look(NamedTuple):

@@ -16,7 +16,7 @@ _HISTORY_IN_QUOTES = r"""(?<![\\$\[#])(?<!\$\{)![^\s=("]"""
 
 def is_repeatable(verdict: Verdict) -> bool:
     """Whether it stops for cautions that would mean the same another time."""
-    if verdict.level is not Level.CAUTION or verdict.repair or not verdict.stop:
+    if verdict.level is not Level.CAUTION or verdict.mangling or not verdict.stop:
         return False
     return not (any_tagged(verdict.findings, Tag.NEVER_REMEMBERED) or what_varies(verdict))
 

@@ -63,7 +63,7 @@ _MERELY_HELD = Topic(str(Level.CLEAR), "nothing found, but paranoid asks about e
 def topics_of(text: str, verdict: Verdict) -> list[tuple[Topic, int | None]]:
     """Each with its place in the text if it has one, the weightiest first. A repair outweighs only notes."""
     topics = [(_of_finding(text, each), _place(each)) for each in verdict.findings]
-    if repair := verdict.repair:
+    if repair := verdict.mangling:
         stops = len(verdict.stopping_findings)
         mended = _of_repair(text, repair)
         topics = [

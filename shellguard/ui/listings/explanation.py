@@ -22,9 +22,9 @@ _CONTEXT = 24  # characters on each side of a step, where its line is too long t
 
 def explanation_rows(explanation: Explanation, verdict: Verdict, columns: int) -> Iterator[Row]:
     width = max(columns - len(_INDENT), 20)
-    if verdict.repair:
+    if repair := verdict.analysis.repair:
         yield from prose_rows(
-            f"The text has {listed(verdict.repair.damage)}. As it was likely meant:", columns, ""
+            f"The text has {listed(repair.damage)}. As it was likely meant:", columns, ""
         )
         yield []
     secrets = find_secrets(explanation.text)

@@ -132,7 +132,10 @@ def test_no_package_is_named(text):
         ("sudo npm install", ["installs-package"]),
         ("uv tool run ruff", ["runs-package"]),
         ("npm --loglevel warn exec cowsay", ["runs-package"]),
-        ("pip install --index-u http://index.example.com tool", ["new-package-source"]),
+        (
+            "pip install --index-u http://index.example.com flask",
+            ["new-package-source", "unfamiliar-package"],
+        ),
         ("pip install -r https://dl.example.com/req.txt", ["package-from-url"]),
         ("curl -O https://dl.example.com/req.txt; pip install -r req.txt", ["package-from-url"]),
         ("echo https://dl.example.com/t.whl > req.txt; pip install -r req.txt", ["package-from-url"]),

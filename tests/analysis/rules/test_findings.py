@@ -70,7 +70,7 @@ def test_what_was_hidden_is_shown_and_judged():
 
 
 def test_the_gravest_finding_comes_first():
-    assert rules("npx tool; git reset --hard; rm -rf ~") == [
+    assert rules("npx prettier; git reset --hard; rm -rf ~") == [
         "wipes-home-or-system",
         "discards-work",
         "runs-package",

@@ -14,4 +14,4 @@ def test_a_policy_is_mentioned_once_and_outlasts_its_file(resident, home):
     approve_policy(policy, policy.read_bytes())
     for change in (lambda: policy.write_text("version = 1\n"), policy.unlink):
         change()
-        assert resident.warm("npx create-app shop").startswith("stop\t")
+        assert resident.warm("npx create-next-app shop").startswith("stop\t")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shellguard.analysis.effects.addresses import is_url, parse_address
 from shellguard.analysis.effects.values import Value, has_hole, shown
-from shellguard.analysis.effects.vocabulary import Change, Installs, RunsCode
+from shellguard.analysis.effects.vocabulary import Change, Installs, Runs, RunsCode
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.programs.handlers.specifiers import (
     ANY_OTHER,
@@ -22,6 +22,8 @@ _THIS_PROJECT = Value(".")
 _MOST_LINES = 500  # of a requirements file
 _COMMENT_OR_HASH = regex(r"(?:^|\s)(?:#|--hash\b).*")
 _APT_HOOK = regex(r"(?is)[\w:]*(?:Pre-Invoke|Post-Invoke|Pre-Install-Pkgs)[\w:-]*=(.*)")
+_PYTHON = regex(r"(?:c?python|pypy)[\d.]*(?:@.*)?")  # to `uvx`, an interpreter and no package
+_NEXT_REQUIREMENT = regex(r",\s*(?=[A-Za-z\d][^\]]*(?:\[|$))")  # not the comma in `a[b,c]` or `a>1,<2`
 _CASKS = "homebrew/cask"
 
 
@@ -47,7 +49,13 @@ def run_package(call: Call) -> Value | None:
     code = options.value("--call")
     packages = options.values("--package --from --spec") or ([] if code else call.rest[:1])
     found = [_package(call, package, runs_now=True) for package in packages]
-    if found and not (packages == call.rest[:1] and _is_installed(call, packages[0])):
+    if call.name == "uv" and found and packages == call.rest[:1] and _PYTHON.fullmatch(packages[0].text):
+        _emit(call, list(_in_options(call, options)))
+        return call.run([Value("python"), *call.rest[1:]])
+    if found and packages == call.rest[:1] and _prefers_the_projects_own(call):
+        found = [found[0]._replace(is_a_command=found[0].name == packages[0].text)]
+    is_local = bool(found) and found[0].is_a_command and _is_installed(call, packages[0])
+    if found and not (is_local or _may_not_fetch(call)):
         _emit(call, [*found, *_in_options(call, options)])
     if code:
         return call.run_shell(code)
@@ -60,10 +68,20 @@ def run_package(call: Call) -> Value | None:
     return call.run([command.with_text(name or re.sub(r"(?<=.)@.*", "", command.text)), *arguments])
 
 
-def _is_installed(call: Call, program: Value) -> bool:
-    """`npx` and `bunx` take the project's own, if it has one."""
+def _prefers_the_projects_own(call: Call) -> bool:
+    """As `npx` and `bunx` do."""
     always_fetches = call.name == "pnpx" or call.options.subcommand == ["dlx"]
-    if call.options.spec.ecosystem != "npm" or always_fetches or not call.is_in_place:
+    return call.options.spec.ecosystem == "npm" and not always_fetches
+
+
+def _may_not_fetch(call: Call) -> bool:
+    options = call.options
+    is_refused = options.is_on("--no") or options.is_on("--no-install")
+    return is_refused and _prefers_the_projects_own(call) and not options.has("--yes")
+
+
+def _is_installed(call: Call, program: Value) -> bool:
+    if not call.is_in_place:
         return False
     from shellguard.analysis.tasks.npm.scripts import is_local_program
     from shellguard.analysis.tasks.project import Project
@@ -143,7 +161,8 @@ def _operands(call: Call) -> list[Installs]:
 
 def _in_options(call: Call, options: Invocation) -> Iterator[Installs]:
     ecosystem = _ecosystem(call)
-    extras = options.values("--with") if call.name == "uv" else []  # to Poetry, these are groups
+    lists = options.values("--with") if call.name == "uv" else []  # to Poetry, these are groups
+    extras = [each.with_text(part) for each in lists for part in _NEXT_REQUIREMENT.split(each.text)]
     yield from (_package(call, package) for package in (*options.values(ecosystem.packages), *extras))
     # Constraints install nothing themselves, but those from elsewhere can say where packages come from.
     remote = [each for each in options.values("--constraint") if is_url(each.text)]
@@ -197,7 +216,11 @@ def _installs(call: Call, written: Value, specifier: Specifier) -> Installs:
 
 def _emit(call: Call, found: list[Installs]) -> None:
     version = call.options.value(_ecosystem(call).version)
-    for each in _with_registries(call, call.options, found):
+    scope, folder = call.walker.scope, call.walker.files.folder
+    variables = scope.assigned() if call.walker.local.is_on or not call.walker.budget.is_long else ()
+    arguments = tuple(call.arguments)
+    command = Runs(call.site, call.name, arguments, None, folder, variables, scope.inherits_environment)
+    for each in _with_registries(call, call.options, [each._replace(command=command) for each in found]):
         call.emit(each._replace(version=version.text) if version and not each.version else each)
 
 
@@ -214,9 +237,26 @@ def _with_registries(call: Call, options: Invocation, found: list[Installs]) -> 
             kind = Change.PACKAGE_SOURCE if is_doubtful else Change.ROUTINE
             call.changes(kind, f"takes packages from {shown(address.host)}")
 
+    named = named or _registries_in_variables(call, ecosystem)
+    if options.has("--no-index"):
+        named = list(filter(is_url, extra))
+    stays_here = options.is_on("--offline") or (options.has("--no-index") and not named)
+
     def placed(each: Installs) -> Installs:
+        if stays_here and each.source == "registry":
+            return each._replace(source="path")
         if named and each.source == "registry" and not each.location:
             each = each._replace(location=named[-1])
         return each._replace(extra_registries=(*each.extra_registries, *extra))
 
     return list(map(placed, found))
+
+
+def _registries_in_variables(call: Call, ecosystem: Ecosystem) -> list[str]:
+    """Those that the paste sets, as in `PIP_INDEX_URL=… pip install`."""
+    scope, names = call.walker.scope, ecosystem.registry_variables.split()
+    if scope.ever_set.isdisjoint(names):
+        return []
+    is_uv = call.name == "uv"  # it ignores pip's variables, as the others ignore its own
+    read = (each for each in scope.assigned() if each.name in names and each.name.startswith("UV_") == is_uv)
+    return [value for each in read for value in each.values if value]

@@ -79,6 +79,8 @@ def _npm(text: str) -> Specifier:
     name, wanted = named[1], named[2] or ""
     if wanted.startswith("npm:") and (real := _NPM_NAME.fullmatch(wanted[4:])):
         return Specifier(real[1], real[2] or None)
+    if wanted.startswith("workspace:"):
+        return Specifier(name, source="path")
     if "/" in wanted or wanted.startswith(("file:", "link:", "gist:", ".")):
         return _npm_unnamed(wanted)._replace(name=name)
     return Specifier(name, wanted or None)
@@ -153,10 +155,16 @@ class Ecosystem(NamedTuple):
     version: str = ""
     packages: str = ""
     requirements: str = ""
+    registry_variables: str = ""
 
 
 ECOSYSTEMS = {
-    "npm": Ecosystem(_npm, registry="--registry", version="--tag"),
+    "npm": Ecosystem(
+        _npm,
+        registry="--registry",
+        version="--tag",
+        registry_variables="npm_config_registry NPM_CONFIG_REGISTRY YARN_NPM_REGISTRY_SERVER",
+    ),
     "pypi": Ecosystem(
         _pypi,
         registry="--index-url --default-index",
@@ -164,6 +172,7 @@ ECOSYSTEMS = {
         version="--rev --tag --branch",
         packages="--editable --with-editable",
         requirements="--requirement --with-requirements",
+        registry_variables="PIP_INDEX_URL UV_INDEX_URL UV_DEFAULT_INDEX",
     ),
     "conda": Ecosystem(_conda, extra_registries="--channel", requirements="--file"),
     "crates": Ecosystem(_split_at("@"), "--registry --index", version="--version --rev --tag --branch"),
