@@ -1,5 +1,6 @@
 """How much of a paste is read. Past a limit the verdict says so; it never guesses."""
 
+import gc
 import time
 from types import TracebackType
 
@@ -46,9 +47,14 @@ class ScriptTime:
 
     def __enter__(self) -> None:
         ScriptTime.depth += 1
+        # A walk keeps nearly all that it makes, so collecting garbage would only add a fifth to its time.
+        self._was_collecting = gc.isenabled()
+        gc.disable()
 
     def __exit__(self, *_: object) -> None:
         ScriptTime.depth -= 1
+        if self._was_collecting:
+            gc.enable()
 
 
 class _LocalTime:
@@ -100,6 +106,9 @@ class Budget:
 
     @property
     def is_behind(self) -> bool:
+        """The place's own code has so little time that it soon is."""
+        if self._local_time is not None and self._local_time.is_running:
+            return self.steps > _STEPS_OF_A_PASTE
         return self.steps > _HEAD_START + self.characters * _STEPS_A_CHARACTER
 
     def step(self) -> None:

@@ -17,7 +17,7 @@ from shellguard.analysis.effects.vocabulary import (
     Unread,
     Writes,
 )
-from shellguard.analysis.effects.walker import Walker
+from shellguard.analysis.effects.walker import Parsed, Walker
 from shellguard.analysis.limits import Budget, LimitReached, OutOfTime
 from shellguard.analysis.paste.hidden import find_hidden
 from shellguard.analysis.paste.kinds import kind_of_text, named_placeholders
@@ -33,31 +33,14 @@ _SEARCHED_OUT_OF_TIME = 64 << 10
 _UNDECODED_BYTES = "[\udc80-\udcff]+"
 
 
-def predict(text: str, dialect: Dialect, budget: Budget, *, finds_secrets: bool = True) -> list[Effect]:
+def predict(text: str, dialect: Dialect, budget: Budget) -> list[Effect]:
     """From the text alone."""
-    return predict_at(NOWHERE, text, dialect, budget, finds_secrets=finds_secrets)[0]
+    return predict_at(NOWHERE, text, dialect, budget)[0]
 
 
-def predict_at(
-    place: Place, text: str, dialect: Dialect, budget: Budget, *, finds_secrets: bool = True
-) -> tuple[list[Effect], Basis]:
-    everything = Site(Span(0, len(text)))
+def predict_at(place: Place, text: str, dialect: Dialect, budget: Budget) -> tuple[list[Effect], Basis]:
     walker = Walker(without_markers(text), budget, place)
-    searched = text if finds_secrets else ""
-    try:
-        walker.walk_text(without_markers(text), Frame(everything, dialect, is_heard=False))
-        walker.definitions.walk_uncalled()
-    except LimitReached as limit:
-        walker.emit(Unread(everything, str(limit)))
-        # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
-        searched = searched[:_SEARCHED_OUT_OF_TIME] if isinstance(limit, OutOfTime) else searched
-    except RecursionError:
-        walker.emit(Unread(everything, "it nests too deeply"))
-    effects = walker.effects
-    if _may_tidy_up(effects):
-        from shellguard.analysis.effects.throwaway import Made
-
-        effects = list(Made(walker, Frame(everything, dialect)).without_own_losses())
+    effects, has_time = walk_to_the_end(walker, text, Frame(Site(Span(0, len(text))), dialect))
     if ">" in text and kind_of_text(text):  # in a log or a diff, no `>` is meant
         effects = [
             each._replace(by_arrow=True) if isinstance(each, Writes) and not each.site.inside else each
@@ -65,7 +48,34 @@ def predict_at(
         ]
     local = walker.local
     basis = Basis(local.made_a_difference, local.asked_the_disk, tuple(local.entered), local.ran_out_of_time)
-    return [*effects, *_stranded_dry_runs(effects, text), *_in_the_text(text, budget, searched)], basis
+    effects += [*_stranded_dry_runs(effects, text), *_in_any_text(text, budget), *_in_a_paste(text, has_time)]
+    return effects, basis
+
+
+def predict_script(text: str, dialect: Dialect, budget: Budget, parsed: Parsed) -> list[Effect]:
+    """As `predict`, less what only a paste can have, such as a placeholder to fill in."""
+    walker = Walker(without_markers(text), budget, NOWHERE, parsed)
+    effects, _ = walk_to_the_end(walker, text, Frame(Site(Span(0, len(text))), dialect))
+    effects += [*_stranded_dry_runs(effects, text), *_in_any_text(text, budget)]
+    return [each for each in effects if not isinstance(each, Holds)]
+
+
+def walk_to_the_end(walker: Walker, text: str, frame: Frame) -> tuple[list[Effect], bool]:
+    """Also whether there was time for that."""
+    has_time = True
+    try:
+        walker.walk_text(without_markers(text), frame._replace(is_heard=False))
+        walker.definitions.walk_uncalled()
+    except LimitReached as limit:
+        walker.emit(Unread(frame.site, str(limit)))
+        has_time = not isinstance(limit, OutOfTime)
+    except RecursionError:
+        walker.emit(Unread(frame.site, "it nests too deeply"))
+    if not _may_tidy_up(walker.effects):
+        return walker.effects, has_time
+    from shellguard.analysis.effects.throwaway import Made
+
+    return list(Made(walker, frame).without_own_losses()), has_time
 
 
 def _may_tidy_up(effects: Sequence[Effect]) -> bool:
@@ -95,17 +105,21 @@ class EffectCache:
         return self._by_text[text]
 
 
-def _in_the_text(text: str, budget: Budget, searched: str) -> Iterator[Effect]:
+def _in_any_text(text: str, budget: Budget) -> Iterator[Effect]:
     for trick, span, revealed in find_hidden(text, is_a_file=budget.is_for_a_file):
         yield Conceals(Site(span), trick, revealed)
-    for kind, span in find_secrets(searched):
+    if not text.isascii() and (undecoded := re.search(_UNDECODED_BYTES, text)):
+        yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
+
+
+def _in_a_paste(text: str, has_time: bool) -> Iterator[Effect]:
+    # Unread text stops anyway, and whatever sends or keeps it looks for secrets itself.
+    for kind, span in find_secrets(text if has_time else text[:_SEARCHED_OUT_OF_TIME]):
         yield Holds(Site(span), "secret", kind)
     for span in named_placeholders(text):
         yield Holds(Site(span), "placeholder", text[slice(*span)])
     if what := kind_of_text(text):
         yield Holds(Site(Span(0, len(text))), "no command", what)
-    if not text.isascii() and (undecoded := re.search(_UNDECODED_BYTES, text)):
-        yield Unread(Site(Span(*undecoded.span())), "it has bytes that are not UTF-8")
 
 
 def _stranded_dry_runs(effects: list[Effect], text: str) -> Iterator[Effect]:

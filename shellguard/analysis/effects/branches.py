@@ -179,8 +179,10 @@ class Branches:
         return output
 
     def _one_of(self, branches: list[Branch]) -> list[Value]:
-        is_sure = len(branches) == 1 and self._walker.local.is_on
-        return [branches[0]()] if is_sure else self._scope.one_of(branches)
+        if len(branches) > 1 or not self._walker.local.is_on:
+            return self._scope.one_of(branches)
+        with self._scope.temporarily([EXITS]):  # which would speak for the branch around this one
+            return [each() for each in branches]
 
     def _arms(
         self,

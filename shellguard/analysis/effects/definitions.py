@@ -70,9 +70,8 @@ class Definitions:
         """A helper such as `run() { "$@"; }` only passes a command on, so its caller answers for that."""
         if not (frame.caller and words and _passes_words_on(words)):
             return frame
-        lasts = [
-            each[-1].text for each in self._scope.bindings(_GIVEN) if each and isinstance(each[-1], Value)
-        ]
+        given = (each for each in self._scope.bindings(_GIVEN) if each and not isinstance(each, Function))
+        lasts = [each[-1].text for each in given]
         if not any(last and last in " ".join(each.text for each in fields) for last in lasts):
             return frame
         return frame._replace(site=frame.site._replace(span=frame.caller.span, inside=frame.caller.inside))

@@ -6,6 +6,7 @@ with all its branches, and that reading keeps the dangers.
 
 import posixpath
 
+from shellguard.analysis.effects import walk_to_the_end
 from shellguard.analysis.effects.scope import Frame
 from shellguard.analysis.effects.sensitive_paths import STARTUP_FILES
 from shellguard.analysis.effects.values import HOLE, Value, has_hole, without_markers
@@ -13,16 +14,16 @@ from shellguard.analysis.effects.vocabulary import (
     Connects,
     Deletes,
     Effect,
+    Holds,
     Installs,
     Runs,
     RunsCode,
     Site,
-    Unread,
     Unresolved,
     Writes,
 )
-from shellguard.analysis.effects.walker import Walker
-from shellguard.analysis.limits import Budget, LimitReached
+from shellguard.analysis.effects.walker import Parsed, Walker
+from shellguard.analysis.limits import Budget
 from shellguard.analysis.place import Kind, Place
 from shellguard.analysis.text import Dialect, Span
 from shellguard.lazy import regex
@@ -46,26 +47,21 @@ _ONLY_LOOK = frozenset("[ test echo printf grep cat local export command type wh
 
 
 def predict_fetched(
-    script: str, line: str, dialect: Dialect, place: Place, budget: Budget
+    script: str, line: str, dialect: Dialect, place: Place, parsed: Parsed
 ) -> tuple[list[Effect], Span | None]:
-    """Also where it is sure to give up, if it is.
+    """The effects of `line`, which runs the script from `SAVED_COPY`, and where that is sure to give up.
 
-    `line` runs the script from `SAVED_COPY`. Spans are in the two together, with a line end between.
+    Spans are in the script and the line together, with a line end between.
     """
-    script, line = without_markers(script), without_markers(line)
-    text = f"{script}\n{line}"
-    walker = Walker(text, budget, place)
+    text = without_markers(f"{script}\n{line}")
+    script, start = text[: len(script)], len(script) + 1
+    walker = Walker(text, Budget(), place, parsed)
     fetched = walker.local.fetched = Fetched(walker, script)
-    frame = Frame(Site(Span(len(script) + 1, len(text))), dialect, offset=len(script) + 1, is_heard=False)
     walker.files.provide(SAVED_COPY, Value(script))
-    try:
-        walker.walk_text(line, frame)
-        walker.definitions.walk_uncalled()
-    except (LimitReached, RecursionError) as limit:
-        walker.emit(
-            Unread(frame.site, str(limit) if isinstance(limit, LimitReached) else "it nests too deeply")
-        )
-    return [each for each in walker.effects if not isinstance(each, Unresolved)], fetched.gives_up_at
+    effects, _ = walk_to_the_end(walker, line, Frame(Site(Span(start, len(text))), dialect, offset=start))
+    # A paste's own verdict has told of its placeholders, and of the scripts that it runs from disk.
+    kept = [each for each in effects if not isinstance(each, Unresolved | Holds)]
+    return [each for each in kept if not (each.site.inside and each.site.inside.name)], fetched.gives_up_at
 
 
 class Fetched:
@@ -143,7 +139,11 @@ class Fetched:
         folders = [each for each in self._place.variables.get("PATH", "").split(":") if each.startswith("/")]
         # sudo has a search path of its own.
         folders += ["/usr/sbin", "/sbin"] * (not scope.inherits_environment)
-        kinds = {f"{each}/{name}": walker.local.kind(f"{each}/{name}", frame) for each in folders}
+        kinds: dict[str, Kind | None] = {}
+        for path in (f"{each}/{name}" for each in folders):
+            kinds[path] = walker.local.kind(path, frame)
+            if kinds[path] == "file":
+                break
         is_the_users_path = scope.bindings("PATH") == (None,) and not walker.local.has_loaded_unknown_code
         if found := next((path for path, kind in kinds.items() if kind == "file"), None):
             is_everywhere = found.startswith(("/usr/bin/", "/bin/"))

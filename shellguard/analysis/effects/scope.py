@@ -211,7 +211,7 @@ class Scope:
         """As `for_each_binding`, for these values alone. The others are not lost by that."""
         if not choices:
             return action()
-        mixes = [
+        mixes: list[Layer] = [
             {name: (binding,) for name, binding in zip(choices, combination, strict=True)}
             for combination in _combinations([*choices.values()], most)
         ]

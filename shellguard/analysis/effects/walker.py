@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from shellguard.analysis.effects.clones import Clones
     from shellguard.analysis.effects.mixes import Mixes
 
+Parsed = dict[tuple[str, Dialect], list[tuple[Node, int]]]  # each text's statements, and where they end
+
 _STDOUT = STANDARD_OUTPUT[0]
 _UNREAD = ("/dev/null", "/dev/stderr", "/dev/tty")
 
@@ -45,7 +47,9 @@ _ARROW_SHAFT = r"--?|==?|\w[\w./]*-"
 
 
 class Walker:
-    def __init__(self, text: str, budget: Budget, place: Place = NOWHERE) -> None:
+    def __init__(
+        self, text: str, budget: Budget, place: Place = NOWHERE, parsed: Parsed | None = None
+    ) -> None:
         self.budget = budget
         self.scope = Scope()
         self.local = Local(self, place)
@@ -63,7 +67,7 @@ class Walker:
         self.previous: Node | None = None  # the step whose status `$?` holds
         self._branches = Branches(self)
         self._text = text
-        self._parsed: dict[tuple[str, Dialect], list[Node]] = {}
+        self._parsed = {} if parsed is None else parsed
 
     @cached_property
     def mixes(self) -> "Mixes":
@@ -109,18 +113,16 @@ class Walker:
         return outputs
 
     def _statements(self, source: Source) -> Iterator[Node]:
-        """A long script gives `eval` the same text again and again."""
-        key = source.text, source.dialect
-        if not self.budget.is_long or key not in self._parsed:
-            statements, start = [], self.budget.characters
-            for statement in parse(source):
-                if len(source.text) > LONGEST_PASTE:
-                    self.budget.characters = max(self.budget.characters, start + source.position)
-                statements.append(statement)
-                yield statement
-            self._parsed[key] = statements
-        else:
-            yield from self._parsed[key]
+        """A long script gives `eval` the same text again and again, and a fetched one is read twice."""
+        key, budget = (source.text.rstrip("\n"), source.dialect), self.budget
+        known = self._parsed.get(key) if budget.is_long else None
+        statements, start = [], budget.characters
+        for statement, end in known or ((each, source.position) for each in parse(source)):
+            if len(source.text) > LONGEST_PASTE:
+                budget.characters = max(budget.characters, start + end)
+            statements.append((statement, end))
+            yield statement
+        self._parsed[key] = statements
 
     def run_code(self, code: Value, frame: Frame) -> Value:
         """Run shell code that the paste holds as text, or gets from somewhere."""
@@ -338,7 +340,7 @@ def redirected(
             descriptors[number] = walker.files.pipe(text)
         else:
             for target in walker.expander.fields([redirect.target], frame):
-                if redirect.operator.endswith("&") and _is_a_descriptor(target):
+                if redirect.operator.endswith("&") and _is_a_descriptor(target, redirect.target):
                     descriptors[number] = descriptors.get(target.text) or _opened_before(walker, target.text)
                     continue
                 descriptors[number] = walker.files.path(target, frame)
@@ -374,9 +376,10 @@ def redirected(
     return output if goes_on else EMPTY
 
 
-def _is_a_descriptor(target: Value) -> bool:
-    """After `>&`. A variable alone is taken for a number."""
-    return target.text.isdecimal() or without_holes(target.text) in ("", "-")
+def _is_a_descriptor(target: Value, word: Word) -> bool:
+    """After `>&`. A variable alone is taken for a number, unless it holds a path."""
+    is_a_variable = [type(each) for each in word.parts] == [tree.Parameter] and "/" not in target.text
+    return target.text.isdecimal() or without_holes(target.text) in ("", "-") or is_a_variable
 
 
 def _opened_before(walker: "Walker", number: str) -> str:

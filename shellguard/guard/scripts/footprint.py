@@ -29,7 +29,7 @@ UNKNOWN_ADDRESS = "an address that it works out"
 _HOST = re.compile(r"(?:[^\W_][\w-]*\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3}|\[[0-9a-f:]+\]|localhost")
 _PASSING = Places({"/tmp /var/tmp /var/folders /dev /proc ~/.cache ~/Library/Caches": "passing"})
 _SHARED = re.compile(
-    r"[~./]*|/[^/]+|/usr/\w+|/var/lib|~/(?:\.local|\.config|Library)|.*/(?:s?bin|share|lib|[^/]*\.d)"
+    r"~|/|[./]*\.\.|/[^/]+|/usr/\w+|/var/lib|~/(?:\.local|\.config|Library)|.*/(?:s?bin|share|lib|[^/]*\.d)"
 )
 _SEARCH_PATHS = Places({"/etc/paths.d /etc/paths /etc/environment": "at every login"})
 # An address among their arguments is only talked about.
@@ -198,7 +198,7 @@ def _downloaded_program(effect: Effect) -> str | None:
 
 def _spelled_path(path: str) -> str:
     spelled = shown(unnamed(path))
-    return spelled if path.startswith(("/", "~", "..")) else "this folder" if path == "." else f"./{spelled}"
+    return spelled if path.startswith(("/", "~", "..")) or path == "." else f"./{spelled}"
 
 
 def _outermost(paths: list[str]) -> list[str]:
@@ -207,12 +207,16 @@ def _outermost(paths: list[str]) -> list[str]:
     known = set(names)
     outer = [each for each in names if not any(above in known for above in _folders_above(each))]
     siblings = Counter(map(posixpath.dirname, outer))
-    own = {folder for folder, number in siblings.items() if number > 2 and not _SHARED.fullmatch(folder)}
+    own = {
+        folder
+        for folder, number in siblings.items()
+        if number > 2 and folder and not _SHARED.fullmatch(folder)
+    }
     if own:
         return _outermost(
             [posixpath.dirname(each) if posixpath.dirname(each) in own else each for each in outer]
         )
-    return outer
+    return ["this folder" if each == "." else each for each in outer]
 
 
 def _folders_above(path: str) -> Iterator[str]:

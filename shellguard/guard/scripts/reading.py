@@ -9,14 +9,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from shellguard.analysis.effects import predict
+from shellguard.analysis.effects import predict_script
 from shellguard.analysis.effects.fetched import SAVED_COPY, predict_fetched
 from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import (
     Conceals,
     Deletes,
     Effect,
-    Holds,
     Runs,
     RunsCode,
     Sets,
@@ -25,6 +24,7 @@ from shellguard.analysis.effects.vocabulary import (
     Writes,
     verb_of,
 )
+from shellguard.analysis.effects.walker import Parsed
 from shellguard.analysis.limits import MAX_BYTES, Budget, ScriptTime
 from shellguard.analysis.paste.hidden import find_hidden
 from shellguard.analysis.place import Kind, Machine, Names, Place
@@ -76,34 +76,29 @@ def read_script(data: bytes, plan: Plan, downloads: Sequence[Download], policies
     """`downloads` are those of the plan that it stands in for."""
     text = text_of(data)
     language = _language(text or "", downloads[0].interpreter, plan.paste.dialect.shell)
-    shell = shell_of(language)
+    shell, run = shell_of(language), _Run(data, plan, downloads)
     with ScriptTime():
         budget = Budget()
-        own = _on_its_own(text or "", shell, budget)
-        is_read_once = budget.steps > _MOST_STEPS_READ_TWICE and not _gives_it_something(plan.paste.effects)
-        run = _Run(b"" if is_read_once else data, plan, downloads)
-        here = run.at(plan.place._replace(names=Names(), disk=LocalDisk(lambda: _LOOK_SECONDS)))
-    found, gives_up_at = _findings_here(here, run, policies), run.gives_up_at
-    if in_the_script := run.was_followed(here) and run.script == text:
-        kept, elsewhere = _folded(own, here.effects, found, run, policies)
+        own = _on_its_own(text or "", shell, budget, run.parsed)
+        if budget.steps > _MOST_STEPS_READ_TWICE and not any(map(_gives_it_something, plan.paste.effects)):
+            run = _Run(b"", plan, downloads)
+        here, gives_up_at = run.at(plan.place._replace(names=Names(), disk=LocalDisk(lambda: _LOOK_SECONDS)))
+    found, anywhere = _findings_here(here, run, policies), _own_findings(own, len(text or ""), policies)
+    reading = Reading(text, language, (), (*own, *here.effects))
+    if _was_followed(here) and run.script == text:
+        kept, elsewhere = _folded(anywhere, here.effects, found, run)
+        its_own = tuple(filter(_is_the_scripts, here.effects))
+        reading = Reading(text, language, (), here.effects, None, its_own, tuple(elsewhere), gives_up_at)
     else:
-        kept, elsewhere = _own_findings(own, len(text or ""), policies), []
+        # A script that tidies up after itself is not worth a note for each file.
+        kept = [each for each in anywhere if each.level > Level.NOTE or not has_tag(each, Tag.LOSES_FILES)]
         found = [
             each._replace(marks=(_NO_PLACE,)) for each in found if not any(_covers(k, each) for k in kept)
         ]
-    findings = [*found, *kept]
     if text is None or len(data) > MAX_BYTES:
         why = "it is not text" if text is None else f"it is larger than {MAX_BYTES >> 20} MiB"
-        findings.append(unread(why, _NO_PLACE))
-    reading = Reading(
-        text, language, gravest_first(findings), (*own, *here.effects), elsewhere=tuple(elsewhere)
-    )
-    if in_the_script:
-        reading = reading._replace(
-            effects=here.effects,
-            here=tuple(filter(run.is_the_scripts, here.effects)),
-            gives_up_at=gives_up_at,
-        )
+        kept.append(unread(why, _NO_PLACE))
+    reading = reading._replace(findings=gravest_first([*found, *kept]))
     if not (text and shell):
         return reading
     analysis = Analysis(text, Dialect(shell), tuple(own), reading.findings)
@@ -118,30 +113,26 @@ class _Run:
     def __init__(self, data: bytes, plan: Plan, downloads: Sequence[Download]) -> None:
         self.script = data[:MAX_BYTES].replace(b"\0", b"").decode(errors="surrogateescape")
         self.plan = plan
-        self.gives_up_at: Span | None = None  # in the last reading
+        self.parsed: Parsed = {}
         copies = [(each, SAVED_COPY if each in downloads else "/dev/null") for each in plan.downloads]
         self._line = rewrite(plan, copies).text
 
-    def at(self, place: Place) -> Analysis:
+    def at(self, place: Place) -> tuple[Analysis, Span | None]:
+        """Also where the script is sure to give up there."""
         dialect = self.plan.paste.dialect
-        effects, self.gives_up_at = predict_fetched(self.script, self._line, dialect, place, Budget())
-        # What only a paste can have, such as a placeholder to fill in, is no finding here. Nor are the
-        # paste's own scripts, which its verdict has told of.
-        kept = [
-            each
-            for each in effects
-            if not isinstance(each, Holds) and not (each.site.inside and each.site.inside.name)
-        ]
-        return Analysis(f"{self.script}\n{self._line}", dialect, tuple(kept), place=place)
+        effects, gives_up_at = predict_fetched(self.script, self._line, dialect, place, self.parsed)
+        return Analysis(f"{self.script}\n{self._line}", dialect, tuple(effects), place=place), gives_up_at
 
-    def is_the_scripts(self, effect: Effect) -> bool:
-        return effect.site.inside is not None
 
-    def was_followed(self, analysis: Analysis) -> bool:
-        """As shell code, to its end, and on this machine."""
-        effects = [each for each in analysis.effects if self.is_the_scripts(each)]
-        is_here = any(not (each.site.remote or each.site.later) for each in effects)
-        return is_here and not any(isinstance(each, Unread) for each in analysis.effects)
+def _is_the_scripts(effect: Effect) -> bool:
+    return effect.site.inside is not None
+
+
+def _was_followed(analysis: Analysis) -> bool:
+    """As shell code, to its end, and on this machine."""
+    sites = (each.site for each in analysis.effects if _is_the_scripts(each))
+    is_here = any(not (each.remote or each.later) for each in sites)
+    return is_here and not any(isinstance(each, Unread) for each in analysis.effects)
 
 
 class _SystemFiles(LocalDisk):
@@ -151,25 +142,20 @@ class _SystemFiles(LocalDisk):
         return super().kind(path) if path.endswith("/os-release") else None
 
 
-def _gives_it_something(paste: Iterable[Effect]) -> bool:
-    """Arguments, variables or a decoder, without which a second reading would find no further danger."""
-    for effect in paste:
-        if isinstance(effect, Runs) and effect.program in SHELLS.split():
-            if sum(not each.text.startswith("-") for each in effect.arguments) > 1 or "-s" in (
-                each.text for each in effect.arguments
-            ):
-                return True
-        elif isinstance(effect, Sets) or (
-            isinstance(effect, Runs) and effect.program not in (*CLIENTS, "sudo")
-        ):
-            return True
-    return False
+def _gives_it_something(effect: Effect) -> bool:
+    """An argument, a variable or a decoder. Without one, a second reading finds no further danger."""
+    if not isinstance(effect, Runs):
+        return isinstance(effect, Sets)
+    if effect.program not in SHELLS.split():
+        return effect.program not in (*CLIENTS, "sudo")
+    words = [each.text for each in effect.arguments]
+    return "-s" in words or sum(not each.startswith("-") for each in words) > 1
 
 
 def _findings_here(here: Analysis, run: _Run, policies: Policies) -> list[Finding]:
     """Less those of the paste itself. Their marks are in the script."""
     findings = policies.judge_strictly(here.effects)
-    if any(verb_of(each) and run.is_the_scripts(each) for each in here.effects):
+    if any(verb_of(each) and _is_the_scripts(each) for each in here.effects):
         from shellguard.guard.machine.losses import weigh_losses
 
         findings = weigh_losses(findings, here, policies, Deadline.after(_LOOK_SECONDS), may_lower=True)
@@ -177,7 +163,7 @@ def _findings_here(here: Analysis, run: _Run, policies: Policies) -> list[Findin
 
     def is_told(finding: Finding) -> bool:
         is_a_guess = has_tag(finding, Tag.LOSES_FILES) and finding.level < Level.DANGER
-        if any(map(run.is_the_scripts, finding.effects)):
+        if any(map(_is_the_scripts, finding.effects)):
             return not (is_a_guess and finding.level is Level.NOTE and all(map(_is_vague, finding.effects)))
         return not (
             is_a_guess
@@ -195,13 +181,14 @@ def _findings_here(here: Analysis, run: _Run, policies: Policies) -> list[Findin
 
 
 def _folded(
-    own: Sequence[Effect], here: Sequence[Effect], found: Sequence[Finding], run: _Run, policies: Policies
+    anywhere: Sequence[Finding], here: Sequence[Effect], found: Sequence[Finding], run: _Run
 ) -> tuple[list[Finding], list[Finding]]:
     """Of what all the branches hold: what counts beside what was `found` here, and what is elsewhere."""
     reached = {each.site.span for each in here}
     vague = {each.site.span for each in here if _is_vague(each)}
-    kept, elsewhere = [], []
-    for finding in _own_findings(own, len(run.script), policies):
+    kept: list[Finding] = []
+    elsewhere = []
+    for finding in anywhere:
         spans = {each.site.span for each in finding.effects if _is_reached(each, reached)}
         if any(
             _covers(each, finding) and (each.message == finding.message or _overlap(each, finding))
@@ -241,15 +228,15 @@ def _only_hides_on_another_platform(finding: Finding, run: _Run) -> bool:
         return False
     platform = Place(None, None, {}, disk=_SystemFiles(lambda: _LOOK_SECONDS), machine=Machine(*machine[:3]))
     with ScriptTime():
-        anyones = run.at(platform)
+        anyones, _ = run.at(platform)
     reached = {each.site.span for each in anyones.effects}
-    return run.was_followed(anyones) and not any(
+    return _was_followed(anyones) and not any(
         each.site.span in reached or each.site.on_request for each in finding.effects
     )
 
 
 def _own_findings(effects: Iterable[Effect], length: int, policies: Policies) -> list[Finding]:
-    findings = policies.judge(each for each in effects if not isinstance(each, Holds))
+    findings = policies.judge(effects)
     everything = (Span(0, length),)  # carets under every line would point at nothing
     return [
         each._replace(marks=(_NO_PLACE,)) if each.marks == everything and has_tag(each, Tag.UNREAD) else each
@@ -277,11 +264,11 @@ def _language(text: str, interpreter: str | None, shell: Shell) -> str:
     return next((program for program in programs if program != "env"), "sh")
 
 
-def _on_its_own(text: str, shell: Shell | None, budget: Budget) -> list[Effect]:
+def _on_its_own(text: str, shell: Shell | None, budget: Budget, parsed: Parsed) -> list[Effect]:
     if shell is None:
         hidden = find_hidden(text, is_a_file=True)
         return [Conceals(Site(span), trick, revealed) for trick, span, revealed in hidden]
-    return predict(text, Dialect(shell), budget, finds_secrets=False)
+    return predict_script(text, Dialect(shell), budget, parsed)
 
 
 def _covers(known: Finding, finding: Finding) -> bool:

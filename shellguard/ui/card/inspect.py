@@ -37,11 +37,11 @@ def fetch_scripts(
     A fetch that is done `quietly` leaves nothing on the screen, unless it fails.
     """
     pinned = None
-    announce = _say_in_passing if quietly else tell
+    announce = say_in_passing if quietly else tell
     with suppress(KeyboardInterrupt), keyboard.interruptible():
         pinned = subject.fetch_scripts(lambda url: announce(f"fetching {url} (Ctrl-C stops)"), fetch)
     if quietly:
-        _say_in_passing("")
+        say_in_passing("")
     if pinned is None:
         tell("interrupted; nothing is pinned")
     for each in pinned.unpinned if pinned else ():
@@ -74,7 +74,7 @@ def what_to_read(script: Script, total: int, *, shows_changes: bool) -> Question
     return Question((*others, BACK_TO_CARD), BACK_TO_CARD)
 
 
-def _say_in_passing(words: str) -> None:
+def say_in_passing(words: str) -> None:
     """In a row that the next words replace."""
     columns = terminal_columns() - 1
     print(f"\r{shortened(printable(words), columns):<{columns}}\r", end="", flush=True)
@@ -131,7 +131,7 @@ class SourceView(Scroller):
         super().__init__("script", _title(script, pinned), Listing.of_script(text or "", language, findings))
         self._origin, self._details = list(origin(script)), list(details(script, pinned))
         self._heading_of_overview = heading(script.reading, pinned.plan.place.machine)
-        self._overview = cache(lambda width: list(overview(script, width)))
+        self._overview = cache(lambda width: list(overview(script, width, is_root=pinned.plan.place.is_root)))
         self._is_text = bool(text)
         self._is_shell = shell_of(language) is not None
         self._language = language

@@ -25,7 +25,7 @@ def heading(reading: Reading, machine: Machine | None) -> str:
     return f"On this machine ({system}, {machine.processor}) it may do this:"
 
 
-def overview(script: Script, width: int) -> Iterator[Row]:
+def overview(script: Script, width: int, *, is_root: bool) -> Iterator[Row]:
     """For a shell script. Lists are cut short, so that a row takes two lines of this `width` at most."""
     reading = script.reading
     all_branches = reading.as_shell_code.effects if reading.as_shell_code else ()
@@ -45,9 +45,10 @@ def overview(script: Script, width: int) -> Iterator[Row]:
             fitted("", [*dict.fromkeys(names)], f", through {listed([*found.packages], most=2)}"),
         )
     if found.paths:
+        is_one_place = not found.packages and len(found.paths) <= 2
         yield (
-            "writes to" if found.packages else "installs",
-            fitted("" if found.packages else "into ", found.paths),
+            "installs" if is_one_place else "writes to",
+            fitted("into " * is_one_place, found.paths),
         )
     elif not (found.packages or found.programs):
         yield "installs", "nothing that was found"
@@ -56,7 +57,7 @@ def overview(script: Script, width: int) -> Iterator[Row]:
     enables = f"enables the service {listed(found.services, most=2)}" * bool(found.services)
     changes = fitted("changes ", found.startup, enables and f"; {enables}")
     yield "start-up", changes if found.startup else enables or none
-    is_all_root = all(each.as_root for each in script.downloads)
+    is_all_root = is_root or all(each.as_root for each in script.downloads)
     yield "as root", "all of it" if is_all_root else fitted("", found.as_root)
     yield "hosts", fitted("", found.hosts)
     if reading.elsewhere:

@@ -114,6 +114,26 @@ def test_the_platform_the_environment_and_the_paste_all_count(read):
     assert ways(read('[ "$(id -u)" = 0 ] && yes_', PASTE.replace("bash", "sudo bash"))) == {"yes_"}
 
 
+@pytest.mark.parametrize(
+    "paste",
+    [
+        'sh -c "$(CURL)"',
+        "bash <(CURL)",
+        "CURL -o i.sh && chmod +x i.sh && ./i.sh",
+        "sudo CURL | sudo -E bash -",
+        'eval "$(CURL)"',
+    ],
+)
+def test_it_is_followed_however_the_paste_starts_it(read, paste):
+    script = "#!/bin/sh\nif [ $(uname) = Linux ]; then yes_; else no_; fi\n"
+    assert ways(read(script, paste.replace("CURL", "curl https://get.example.com/i.sh"))) == {"yes_"}
+
+
+def test_nothing_is_folded_for_another_machine(read):
+    reading = read("[ $(uname) = Linux ] || git reset --hard", PASTE.replace("bash", "ssh host sh"))
+    assert reading.here is None and [each.rule for each in reading.findings] == ["discards-work"]
+
+
 def test_a_caution_for_another_platform_is_folded_away_and_named(read):
     script = "if [ $(uname) = Darwin ]; then cp a.plist ~/Library/LaunchAgents/; fi; true"
     here, there = read(script), read(script, machine=MAC)

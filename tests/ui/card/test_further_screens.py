@@ -56,7 +56,9 @@ TEAM = SimpleNamespace(name="team", boundary=SEND.meaning, on_this_machine=False
 
 def made_up(script=NEW, before=OLD, text=INSTALL):
     data, plan = script.encode(errors="surrogateescape"), plan_of(text)
-    plan = plan._replace(place=plan.place._replace(machine=Machine("Linux", "6.1.0", "x86_64", 1000)))
+    plan = plan._replace(
+        place=plan.place._replace(is_root=False, machine=Machine("Linux", "6.1.0", "x86_64", 1000))
+    )
     approval = before and Approval(digest(before.encode()), datetime(2026, 3, 1))
     fetched = Script(
         plan.downloads[0].transfer.request,
