@@ -3,6 +3,7 @@
     python benchmarks/package_names.py npm|pypi [FILE] [--show]
 
 FILE has real names, one a line or as a JSON list. Those in the shipped lists are left out of the count.
+The list of honest neighbours was drawn from such counts, so it is not applied.
 The commands are only analysed.
 """
 
@@ -17,7 +18,7 @@ from string import ascii_lowercase
 
 from shellguard.analysis.analyser import check
 from shellguard.analysis.packages.names import ECOSYSTEMS, is_widely_used, most_used, normalised
-from shellguard.analysis.packages.slips import are_neighbours, meant_by
+from shellguard.analysis.packages.slips import are_neighbours, nearest
 
 INSTALL = {"npm": "npm install", "pypi": "pip install"}
 KEYS = ascii_lowercase + "0123456789-./"
@@ -70,7 +71,7 @@ def main() -> None:
         text = args.file.read_text()
         listed = json.loads(text) if text.startswith("[") else text.split()
         names = [each for each in dict.fromkeys(listed) if not is_widely_used(args.ecosystem, each)]
-        stopped = {name: meant for name in names if (meant := meant_by(args.ecosystem, name))}
+        stopped = {name: meant for name in names if (meant := nearest(args.ecosystem, name))}
         for name in stopped if args.show else ():
             print(f"{name} -> {stopped[name]}")
         print(f"real names stopped: {len(stopped)} of {len(names)}, {len(stopped) / max(len(names), 1):.2%}")

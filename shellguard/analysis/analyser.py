@@ -40,7 +40,9 @@ def with_fixes(verdict: Verdict) -> Verdict:
     return verdict._replace(repair=with_names_fixed(verdict.in_place or verdict.analysis, effects))
 
 
-def analyse(text: str, dialect: Dialect, judge: Judge = judge, place: Place = NOWHERE) -> Analysis:
+def analyse(
+    text: str, dialect: Dialect, judge: Judge = judge, place: Place = NOWHERE, *, repairs: bool = True
+) -> Analysis:
     """Walks the text once, and its repair if it has one."""
     budget = Budget()
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
@@ -51,7 +53,7 @@ def analyse(text: str, dialect: Dialect, judge: Judge = judge, place: Place = NO
         return Analysis(text, dialect, effects + too_large.effects, _distinct(findings), place=place)
     effects, findings, basis = _read(text, dialect, budget, judge, place)
     try:
-        mended = repair(text, dialect, budget)
+        mended = repair(text, dialect, budget) if repairs else None
     except LimitReached as limit:
         mended, findings = None, [*findings, unread(str(limit), Span(0, len(text)))]
     if mended is None:

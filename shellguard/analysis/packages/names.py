@@ -29,7 +29,13 @@ def is_widely_used(ecosystem: str, name: str) -> bool:
     if not is_a_name(ecosystem, name):
         return False
     line = normalised(ecosystem, name).encode()
-    return _has_line(_read(f"{ecosystem}.txt"), line) or line in _tools(ecosystem)
+    return _first_from(_read(f"{ecosystem}.txt"), line) == line or line in _tools(ecosystem)
+
+
+def is_a_known_scope(scope: str) -> bool:
+    """Whether it has a widely used package. Only its owner can publish there."""
+    start = f"{scope}/".encode()
+    return _first_from(_read("npm.txt"), start).startswith(start)
 
 
 def most_used(ecosystem: str) -> list[str]:
@@ -37,21 +43,24 @@ def most_used(ecosystem: str) -> list[str]:
     return [*_read(f"{ecosystem}-top.txt").decode().split(), *map(bytes.decode, _tools(ecosystem))]
 
 
+def is_an_honest_neighbour(ecosystem: str, name: str) -> bool:
+    """An established project whose name happens to look like a slip."""
+    return ecosystem == "npm" and name in _read("npm-neighbours.txt").decode().split()
+
+
 def provider_of(command: str) -> str | None:
     """The widely used npm package that has this command under another name than its own."""
     return _commands().get(command)
 
 
-def _has_line(lines: bytes, wanted: bytes) -> bool:
-    """A binary search of sorted lines, so that the list is never split up."""
+def _first_from(lines: bytes, wanted: bytes) -> bytes:
+    """The first line that does not sort before it. A binary search, so that the list is never split up."""
     low, high = 0, len(lines)
     while low < high:
         start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
         end = lines.index(b"\n", start)
-        if lines[start:end] == wanted:
-            return True
         low, high = (end + 1, high) if lines[start:end] < wanted else (low, start)
-    return False
+    return lines[low : lines.find(b"\n", low)]
 
 
 @cache

@@ -32,13 +32,20 @@ _LAST_SHARE = 0.15  # a look stops about this far from its deadline, to sum up
 
 
 def judge_here(
-    text: str, dialect: Dialect, policies: Policies, place: Place, seconds: float, *, may_lower: bool
+    text: str,
+    dialect: Dialect,
+    policies: Policies,
+    place: Place,
+    seconds: float,
+    *,
+    may_lower: bool,
+    repairs: bool = True,
 ) -> Verdict:
     """With no level lowered by a policy yet. The looks get these `seconds`, unless the user gives more."""
     disk, start = LocalDisk(lambda: seconds_allowed(seconds, place) * _DISKS_SHARE), time.monotonic()
-    here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk))
+    here = analyse(text, dialect, policies.judge_strictly, place._replace(disk=disk), repairs=repairs)
     spent = time.monotonic() - start if here.basis.code else disk.waited
-    alone = analyse(text, dialect, policies.judge_strictly) if here.basis.differs else here
+    alone = analyse(text, dialect, policies.judge_strictly, repairs=repairs) if here.basis.differs else here
     look = _look(here, policies, seconds, spent, may_lower=may_lower)
     verdict = Verdict(
         look.findings

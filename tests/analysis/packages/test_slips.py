@@ -23,10 +23,11 @@ def test_nine_in_ten_slips_of_the_most_used_names_are_stopped_and_put_right(ecos
     ("ecosystem", "name"),
     [
         *(("npm", name) for name in "preact vuex mysql color colors sv base62 qz wx xyz".split()),
-        *(("pypi", name) for name in "boto psycopg pyaml attr h3 ux nvidia-cudnn-cu14".split()),
+        *(("npm", name) for name in "parse @koa/bodyparser @types/p5 @lwc/types".split()),
+        *(("pypi", name) for name in "boto psycopg pyaml attr h3 ux httpx2 nvidia-cudnn-cu14".split()),
     ],
 )
-def test_a_neighbour_that_is_widely_used_or_short_or_another_number_is_no_slip(ecosystem, name):
+def test_a_neighbour_that_is_known_or_short_or_numbered_or_in_a_known_scope_is_no_slip(ecosystem, name):
     assert meant_by(ecosystem, name) is None
 
 
