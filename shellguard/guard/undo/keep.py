@@ -24,7 +24,7 @@ def keep(plan: Plan, text: str, folder: str, settings: UndoSettings) -> Record:
 
                 repositories = keep_repositories(plan.repositories, draft, settings.most_bytes - used)
             shown = Redactor([text]).start_of(text, _LONGEST_TEXT)
-            record = records.publish(draft, "run", shown, folder, changes, repositories)
+            record = records.publish(draft, "run", shown, folder, changes, repositories, plan.in_case)
     except OSError as error:
         cause = error.strerror or str(error)
         raise CannotKeep(

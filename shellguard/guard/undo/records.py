@@ -16,6 +16,7 @@ from shellguard.locations import state_path
 Deed = Literal["run", "apply", "undo"]
 MOST_RECORDS = 200
 END_MARK = "ended"  # an empty file, which the shell's hook makes at the prompt after a run
+PROPOSED_MARK = "proposed"  # likewise, if the copy was made before anyone had said yes to the run
 
 
 class CannotKeep(ShellGuardError):
@@ -30,6 +31,7 @@ class Record(NamedTuple):
     time: float
     changes: tuple[Change, ...]  # by real, absolute paths. After a run, only `before` is known
     repositories: tuple[dict[str, Any], ...] = ()  # their refs, stashes and index
+    in_case: tuple[str, ...] = ()  # paths that a wildcard takes only under some options of the shell
 
     @property
     def contents(self) -> Contents:
@@ -58,9 +60,12 @@ def publish(
     folder: str,
     changes: Iterable[Change],
     repositories: Sequence[dict[str, Any]] = (),
+    in_case: Sequence[str] = (),
 ) -> Record:
     """Raises OSError."""
-    record = Record(draft.id, deed, text, folder, time.time(), tuple(changes), tuple(repositories))
+    record = Record(
+        draft.id, deed, text, folder, time.time(), tuple(changes), tuple(repositories), tuple(in_case)
+    )
     draft.publish({name: value for name, value in record._asdict().items() if name != "id"})
     return record
 
@@ -72,10 +77,23 @@ def load(record_id: str) -> Record:
         fields = shelf().read(record_id)
         changes, repositories = changes_from(fields["changes"]), tuple(fields["repositories"])
         return Record(
-            record_id, fields["deed"], fields["text"], fields["folder"], fields["time"], changes, repositories
+            record_id,
+            fields["deed"],
+            fields["text"],
+            fields["folder"],
+            fields["time"],
+            changes,
+            repositories,
+            tuple(fields.get("in_case", ())),
         )
     except (OSError, ValueError, KeyError, TypeError):
         raise ShellGuardError(f"the copy in {shelf().path(record_id)} is damaged") from None
+
+
+def is_only_proposed(record_id: str) -> bool:
+    """Whether it is for an agent's command that is not known to have run."""
+    has_mark = {name: os.path.exists(shelf().path(record_id, name)) for name in (PROPOSED_MARK, END_MARK)}
+    return has_mark[PROPOSED_MARK] and not has_mark[END_MARK]
 
 
 def changes_from(rows: Iterable[Any]) -> tuple[Change, ...]:

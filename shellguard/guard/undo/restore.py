@@ -90,7 +90,7 @@ class Undo:
         self.record = record
         self._contents = _Layered(records.shelf().path(record.id), scratch)
         timeline = Timeline(record)
-        self._files = Differences(record, timeline, self._contents.__contains__)
+        self._files = Differences(timeline.without_bystanders(), timeline, self._contents.__contains__)
         self._rewinds: list[Rewind] = []
         self._obstacles: dict[str, str] = {}
         for snapshot in (Snapshot(**each) for each in record.repositories):
@@ -139,8 +139,12 @@ class Undo:
         if settings:
             text, folder = self.record.text, self.record.folder
             keeping = Keeping("undo", text, folder, settings, lambda draft: self._keep(plan, draft, settings))
+        whole = self.plan(overwrites_newer=True)
+        records.shelf().spare(self.record.id, is_spared=True)  # the undo's own copy may need its room
         record = write_all(plan.changes, self._contents, keeping)
         self._write_repositories(plan)
+        if whole.without(plan).is_empty and not whole.obstacles:
+            records.shelf().spare(self.record.id, is_spared=False)
         return record
 
     def _add_repository(self, snapshot: Snapshot, timeline: Timeline, scratch: Draft) -> None:
@@ -162,6 +166,9 @@ class Undo:
         bystanders = {*snapshot.bystanders}
         unrelated = self._files.newer - involved
         self._files.overlook(each for each in unrelated if bystanders & {each, *folders_above(each)})
+        if rewind.is_switched:  # git's files are those of another branch now
+            tracked = {*involved, *map(rewind.path_of, snapshot.names)}
+            self._files.newer |= (tracked & self._files.changes.keys()) - self._files.obstacles.keys()
 
     def _prepare_repositories(self, plan: Plan) -> None:
         """Whatever git might refuse later is found out first."""

@@ -13,6 +13,7 @@ from shellguard.lazy import Any
 
 DAY = 24 * 60 * 60
 _ENTRY = "entry.json"
+_SPARED = "unfinished"
 _ID_BYTES = 3
 
 
@@ -74,13 +75,24 @@ class Shelf:
             os.unlink(self.path(entry_id, _ENTRY))
         remove_tree(self.path(entry_id))
 
+    def spare(self, entry_id: str, *, is_spared: bool) -> None:
+        """From the limit on size, since the user has more to do with it."""
+        with suppress(OSError):
+            if is_spared:
+                os.close(os.open(self.path(entry_id, _SPARED), os.O_CREAT, 0o600))
+            else:
+                os.unlink(self.path(entry_id, _SPARED))
+
     def prune(self, days: int, most_bytes: int, most_entries: int) -> None:
-        """The oldest go first. The newest goes only by its age."""
-        now, ids, room = time.time(), self.ids(), most_bytes
+        """The oldest go first. The newest goes only by its age. Spared ones have as much room again."""
+        now, ids, room, spare_room = time.time(), self.ids(), most_bytes, most_bytes
         for position, each in enumerate(ids):
             room -= self.size(each)
             is_old = now - self._published_at(each) / 1e9 > days * DAY
-            if is_old or (position and room < 0) or position >= most_entries:
+            is_over = (position and room < 0) or position >= most_entries
+            if is_over and not is_old and spare_room > 0 and os.path.exists(self.path(each, _SPARED)):
+                spare_room -= self.size(each)
+            elif is_old or is_over:
                 self.remove(each)
         for each in {*self._folders()} - {*ids}:  # drafts of a process that was killed
             with suppress(OSError):

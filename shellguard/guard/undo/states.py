@@ -23,6 +23,7 @@ class State(NamedTuple):
     modified_ns: int | None = None
     owner: int | None = None
     group: int | None = None
+    changed_ns: int | None = None  # its ctime, which only tells how old it was
 
 
 class Change(NamedTuple):
@@ -55,7 +56,8 @@ def without_content(path: str, status: os.stat_result) -> State:
     kind = _KINDS.get(stat.S_IFMT(status.st_mode), "special")
     mode, target = (0, os.readlink(path)) if kind == "link" else (stat.S_IMODE(status.st_mode), "")
     size = status.st_size if kind == "file" else 0
-    return State(kind, mode, target, size, status.st_mtime_ns, status.st_uid, status.st_gid)
+    owners = status.st_uid, status.st_gid
+    return State(kind, mode, target, size, status.st_mtime_ns, *owners, status.st_ctime_ns)
 
 
 def read_state(path: str) -> State | None:

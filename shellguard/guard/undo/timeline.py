@@ -33,8 +33,29 @@ class Timeline:
 
     def was_there_at_the_end(self, path: str, now: State) -> bool:
         """Undoing a later deed writes a file anew, but that deed's record says how old it really is."""
-        times = (each.modified_ns for each in self._later_states.get(path, ()) if same(each, now))
-        return any(each is not None and not self.is_after_the_end(each) for each in times)
+        times = (each.changed_ns for each in self._later_states.get(path, ()) if same(each, now))
+        # An older file came with a folder, at any time. It was the run that moved it if the copy has it.
+        earliest = 0 if now.kind == "folder" or now.value in self._kept_values else self.started_ns
+        return any(each and each >= earliest and not self.is_after_the_end(each) for each in times)
+
+    def without_bystanders(self) -> Record:
+        """Less each folder that was kept in case a wildcard took it, and is mostly untouched."""
+        record = self._record
+        untouched = dict.fromkeys(record.in_case, 0)
+        folders = {}
+        for path, before, _ in record.changes if untouched else ():
+            folder = next((each for each in (path, *folders_above(path)) if each in untouched), None)
+            if folder and before:
+                folders[path] = folder
+                if before.kind != "folder":
+                    status = status_of(path) if os.access(os.path.dirname(path), os.X_OK) else None
+                    untouched[folder] += 1 if status and status.st_ctime_ns == before.changed_ns else -1
+        changes = (each for each in record.changes if untouched.get(folders.get(each.path, ""), 0) <= 0)
+        return record._replace(changes=tuple(changes))
+
+    @cached_property
+    def _kept_values(self) -> set[str]:
+        return {each.before.value for each in self._record.changes if each.before}
 
     @cached_property
     def later_records(self) -> list[Record]:

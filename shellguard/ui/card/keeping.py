@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from shellguard.analysis.analyser import analyse
 from shellguard.analysis.verdict import Analysis
 from shellguard.errors import ShellGuardError
+from shellguard.guard.generated import is_generated_folder
 from shellguard.guard.machine import seconds_allowed
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.disk import LocalDisk
@@ -25,7 +26,7 @@ from shellguard.ui.card.topics import Topic
 from shellguard.ui.hint import NOTICE
 from shellguard.ui.terminal.keyboard import Keyboard, is_dumb_terminal, terminal_columns
 from shellguard.ui.terminal.prose import some_of
-from shellguard.ui.terminal.text import shortened
+from shellguard.ui.terminal.text import printable, shortened
 from shellguard.wording import count
 
 if TYPE_CHECKING:
@@ -114,7 +115,7 @@ class Keeper:
             return None
         plan, record = self._kept
         is_one = re.fullmatch(r"1 \w+|the (?:branch|tag) \S+", plan.in_words)
-        names = some_of([*dict.fromkeys(map(os.path.basename, plan.left_out))])
+        names = _left_out(plan)
         ending = f": `shellguard undo` brings {'it' if is_one else 'them'} back"
         kept = f"kept {plan.in_words}" + f", not {names}" * bool(names)
         leave_line(shortened(kept, max(terminal_columns() - 1 - len(ending), 20)) + ending)
@@ -161,7 +162,18 @@ def in_words(plan: Plan, settings: UndoSettings) -> str:
     if not settings.enabled:
         return "cannot be undone: undo is turned off"
     keeps = f"keeps {shortened(plan.in_words, _LONGEST_LIST)} for {count(settings.days, 'day')}"
-    return f"{keeps};\ncannot be undone: {gaps}" if gaps else f"can be undone: {keeps}"
+    lines = [keeps, f"cannot be undone: {gaps}"] if gaps else [f"can be undone: {keeps}"]
+    if plan.left_out:
+        lines.append(f"not kept: {shortened(_left_out(plan), _LONGEST_LIST)}")
+    if plan.leaves_new_files and not gaps:
+        lines.append("files that it creates will stay")
+    return ";\n".join(lines)
+
+
+def _left_out(plan: Plan) -> str:
+    """Those that a person may have written in come first."""
+    names = dict.fromkeys(map(os.path.basename, plan.left_out))
+    return printable(some_of(sorted(names, key=is_generated_folder)))
 
 
 def _told(plan: Plan) -> list[Gap]:

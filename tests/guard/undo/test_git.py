@@ -15,6 +15,7 @@ from tests.guard.undo.undoing import (
     PRUNE,
     PRUNE_ALL_BUT_STASHES,
     folder,  # noqa: F401
+    from_model,
     keep,
     newer,
     picture,
@@ -123,6 +124,7 @@ PASTES = [
     "git branch -M merged old",
     "git branch | grep -v main | xargs git branch -D",
     "git branch -D old && git branch old/sub",
+    "git fetch . +main:old",
     "git tag -d v1 v2",
     "git tag -f v2",
     "git update-ref -d refs/keep/it",
@@ -136,10 +138,7 @@ PASTES = [
 @pytest.fixture
 def repository(tmp_path_factory):
     """Its remote has one commit that it has not fetched. It is made once, and copied."""
-    if (model := tmp_path_factory.getbasetemp() / "undo-model").exists():
-        sh(f"cp -a {model}/. ..; git status")
-    else:
-        sh(HISTORY + STASHES + WORK + UPSTREAM + f"cp -a .. {model}")
+    from_model(HISTORY + STASHES + WORK + UPSTREAM, tmp_path_factory.getbasetemp() / "undo-model")
 
 
 def round_trip(paste, *, then=PRUNE_ALL_BUT_STASHES, top=".", check=True):
@@ -460,6 +459,14 @@ class TestNewerWork:
         assert sh("git stash list --format=%gs") == f"On main: later\n{listed}".replace(
             "On main: second\n", ""
         )
+
+    @pytest.mark.parametrize("paste", ["git reset --hard HEAD~1", "git checkout -f v1"])
+    def test_another_branch_that_was_checked_out_since_keeps_its_files(self, repository, paste):
+        main, record = sh("git rev-parse main"), run_here(paste)
+        sh("git checkout -q merged")
+        assert {"three", "a"} <= newer(record)
+        undo(record)
+        assert sh("git status --porcelain -uno; git rev-parse main") == main
 
     def test_head_stays_with_commits_made_since(self, repository):
         record = run_here("git checkout -f old")

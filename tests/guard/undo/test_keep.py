@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from shellguard.guard.undo.contents import Contents
 from shellguard.guard.undo.keep import keep
 from shellguard.guard.undo.plan.make import make_plan
 from shellguard.guard.undo.records import CannotKeep
-from tests.guard.undo.undoing import folder, picture, sh, tick, tree, undo  # noqa: F401
+from tests.guard.undo.undoing import folder, from_model, newer, picture, sh, tick, tree, undo  # noqa: F401
 from tests.support.shop import judged
 
 PROJECT = r"""
@@ -28,6 +29,7 @@ PROJECT = r"""
 b'
     echo new > release/src/a.py; echo new > release/src/c.py; echo KEY=2 > release/.env
     tar czf release.tgz release; (cd release; python3 -m zipfile -c ../release.zip src .env)
+    ln -s billing/deep to-deep; for each in notes.txt~ notes.txt.bak src/b.py.orig; do echo old > $each; done
     echo three > src/b.py; git diff > fix.diff; git checkout -q src/b.py; echo changed >> src/a.py
 """
 PASTES = """
@@ -80,20 +82,63 @@ chmod -R 777 billing
 chmod 600 link src/*
 git reset --hard && git clean -fdx
 git stash -u && git stash drop
+echo node_modules > .gitignore && git clean -fd
+mv .gitignore ignored && git add -A && git reset --hard
+echo '*.txt' >> .git/info/exclude && git clean -fX
+git -c core.excludesFile=.env.example clean -f; rm .gitignore; git stash -u; git stash drop
+rm -rf .git && git init && git clean -fd
+cd release && git init && git clean -fd; rm -rf .git
+cd to-deep && rm ../invoice.py && echo x > ../blank
+rm -rf to-deep/../deep
+cd to-deep && cp ../../more.txt ../invoice.py && chmod 600 ../blank
+ln -s src new; rm new/a.py
+ln -s ../billing src/new && find src/new/ -name '*.py' -delete
+ln notes.txt twin; echo x > twin
+mv to-billing other; rm other/blank
+mv -b more.txt notes.txt
+cp --backup=numbered more.txt notes.txt
+cp -S .bak more.txt notes.txt
+rsync -ab --delete src/ site/
+rsync -a --delete src/ release/src/ site/
+cp --parents src/a.py release
+cp --parents src/*.py release; rm release/src/b.py
+rsync -R src/a.py billing/./deep/er/file release
+sed -i.bak s/a/b/ notes.txt more.txt
+perl -pi.bak -e s/a/b/ notes.txt
+patch -b -p1 < fix.diff
+sed -i 's/a/b/w more.txt' notes.txt
+find src -name a.py -execdir cp {} b.py ';'
+git archive -o notes.txt HEAD; git diff --output=more.txt
+for f in src/*.py; do mv $f ${f%.py}.txt; done
+for f in src/*.py; do cp "$f" "release/$f"; done
+find src -name '*.py' -exec mv {} {}.orig ';'
 """.strip().split("\n")
 
 
-def kept(text, settings=None):
-    settings = settings or UndoSettings()
-    plan = make_plan(judged(text).in_place, settings.most_bytes, Deadline.after(60))
+def kept(text, shell="bash"):
+    settings = UndoSettings()
+    plan = make_plan(judged(text, shell).in_place, settings.most_bytes, Deadline.after(60))
     return plan, keep(plan, text, os.getcwd(), settings)
 
 
+@pytest.fixture
+def project(tmp_path_factory):
+    from_model(PROJECT, tmp_path_factory.getbasetemp() / "keep-model")
+
+
+def run(text, command=None, shell="bash"):
+    tick()
+    plan, record = kept(text, shell)
+    sh(command or text)
+    Path(record.end_mark).touch()
+    tick()
+    return plan, record
+
+
 @pytest.mark.parametrize("text", PASTES)
-def test_a_run_and_its_undo_leave_all_as_it_was(text):
+def test_a_run_and_its_undo_leave_all_as_it_was(project, text):
     if (program := text.split()[0]) in ("rsync", "unzip", "patch", "perl") and not shutil.which(program):
         pytest.skip(f"{program} is missing")
-    sh(PROJECT)
     before = picture()
     tick()
     plan, record = kept(text)
@@ -104,6 +149,49 @@ def test_a_run_and_its_undo_leave_all_as_it_was(text):
     Path(record.end_mark).touch()
     undo(record)
     assert picture() == before
+
+
+@pytest.mark.parametrize(
+    ("shell", "options", "text"),
+    [
+        ("bash", "dotglob", "rm -rf *"),
+        ("bash", "dotglob", "cp -r release/* ."),
+        ("bash", "dotglob", "mkdir ../attic && mv * ../attic"),
+        ("bash", "nocaseglob", "rm *.TXT"),
+        ("bash", "extglob", "rm -r +(src|site)"),
+        ("zsh", "globdots", "rm -rf billing/*"),
+        ("zsh", "extendedglob", "rm -rf ^notes.txt"),
+        ("zsh", "extendedglob", "rm *.txt~more.txt"),
+    ],
+)
+def test_what_a_wildcard_takes_under_an_option_from_the_rc_file(project, shell, options, text):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is missing")
+    before = picture()
+    command = shlex.join([shell, "-fo" if shell == "zsh" else "-O", options, "-c", text])
+    _, record = run(text, command, shell)
+    assert tree() != before[1]
+    undo(record)
+    assert picture() == before
+
+
+def test_hidden_files_that_stayed_are_neither_counted_nor_undone():
+    sh("git init -q; echo a > a; echo b > .b; git add .; git commit -qm one")
+    plan, record = run("rm -rf *")
+    assert plan.in_words == "1 file"
+    sh("git commit -q --allow-empty -m later")
+    assert newer(record) == set()
+    undo(record)
+    assert sh("git log -1 --format=%s; cat a") == "later\na\n"
+
+
+@pytest.mark.parametrize(
+    "step", ["mv ~/.cache/hf hf", "cp -r ~/.cache/hf hf; rm -r ~/.cache/hf", "mv ~/.cache/hf/* ."]
+)
+def test_what_came_out_of_a_cache_is_somewhere_after_an_undo(step):
+    sh("mkdir -p ~/.cache/hf; echo model > ~/.cache/hf/weights; echo A=1 > .env")
+    undo(run(f"{step} && echo B=2 >> .env")[1])
+    assert sh("cat .env; find . ~/.cache -name weights -exec cat {} +") == "A=1\nmodel\n"
 
 
 def test_a_move_of_many_files_is_undone_too():

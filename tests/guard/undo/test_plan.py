@@ -7,7 +7,7 @@ import pytest
 
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.settings import UndoSettings
-from shellguard.guard.undo.plan import make
+from shellguard.guard.undo.plan import make, rebuildable
 from shellguard.guard.undo.plan.make import make_plan
 from shellguard.ui.card.keeping import in_words
 from tests.guard.undo.undoing import folder  # noqa: F401
@@ -41,7 +41,7 @@ def words(text, **options):
         "echo one > new.txt",
         "cp notes.txt new.txt",
         "cp -n notes.txt .env",
-        "rm -rf node_modules dist missing",
+        "rm -rf node_modules missing",
         "rm -rf ~/.cache/pip",
         "curl -fsS https://example.com/i.sh | sh",
         "npm install && npm test",
@@ -82,7 +82,6 @@ def test_a_paste_that_loses_nothing_gets_no_words(text):
         ("rsync -a --delete host:billing/ billing/", "billing/invoice.py"),
         ("curl -s https://example.com/a.tgz | tar xz -C billing", "billing/invoice.py"),
         ("cp -r billing copy && rm -r copy notes.txt", "notes.txt"),
-        ("git clean -fdx", ".env billing/invoice.py notes.txt debug.log"),
     ],
 )
 def test_just_what_is_at_stake_is_kept(text, kept):
@@ -177,7 +176,30 @@ def test_copies_inside_what_is_deleted_are_no_copies(text, home):
     assert words(text) == "cannot be undone: it would delete ShellGuard's copies too"
 
 
-def test_rebuildable_folders_are_left_out_unless_git_tracks_them():
+def test_output_by_name_alone_is_kept_if_small_and_named_if_not(monkeypatch):
+    write({"dist/thesis.tex": "mine\n"})
+    assert "dist/thesis.tex" in files("git clean -fdx")
+    assert words("git clean -fdx").endswith("; not kept: node_modules")
+    monkeypatch.setattr(rebuildable, "SMALL", (1, 1))
+    assert files("git clean -fdx") == {".env", "billing/invoice.py", "notes.txt", "debug.log"}
+    assert words("git clean -fdx").endswith("keeps 4 files for 7 days; not kept: dist and node_modules")
+
+
+@pytest.mark.parametrize(
+    ("step", "ending"),
+    [
+        ("for f in src/*.py; do cat $f > $f.txt; done", "files that it creates will stay"),
+        ("find src -name '*.py' -execdir mv {} old.txt ';'", "files that it creates will stay"),
+        ("sed -i -f edits.sed README.md", "cannot be undone: what `sed --file` does"),
+        ("rsync -ab --backup-dir=../old src/ docs/", "cannot be undone: what `rsync --backup-dir` does"),
+    ],
+)
+def test_what_is_not_worked_out_is_said(step, ending):
+    assert words(f"rm notes.txt; {step}").endswith(ending)
+
+
+def test_rebuildable_folders_are_left_out_unless_git_tracks_them(monkeypatch):
+    monkeypatch.setattr(rebuildable, "SMALL", (1, 1))
     write({"dist/.env": "KEY=1\n", "build/by-hand.sh": "true\n", "tmp/notes.md": "keep\n"})
     Path(".git/info/exclude").write_text("tmp/\n")
     text = "rm -rf node_modules dist build tmp"

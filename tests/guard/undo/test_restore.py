@@ -113,11 +113,26 @@ def test_two_runs_on_one_file_are_undone_newest_first(second):
     assert Path("a").read_text() == "a\n"
 
 
-def test_an_edit_between_two_runs_is_newer_than_the_first():
-    first = run_here("echo one > a", "a")
+@pytest.mark.parametrize("edit", ["echo mine > d/b", "cp -p old/b d/b", "mv d gone; mv old d"])
+def test_an_edit_between_two_runs_is_newer_than_the_first(edit):
+    sh("mkdir old; echo mine > old/b; touch -t 200101010000 old/b")
+    first = run_here("echo one > d/b", "d/b")
+    sh(edit)
+    undo(run_here("echo two > d/b", "d/b"))
+    assert newer(first) == {"d/b"}
+
+
+def test_a_copy_is_spared_while_some_of_it_is_left_to_undo():
+    settings = UndoSettings(size_mib=1)
+    sh("head -c 600000 /dev/urandom > big")
+    record = run_here("echo run >> big; echo run > a", "big", "a")
     Path("a").write_text("mine")
-    undo(run_here("echo two > a", "a"))
-    assert newer(first) == {"a"}
+    for overwrites_newer in (False, True):
+        with Undo.of(records.load(record.id)) as undoing:
+            undoing.carry_out(undoing.plan(overwrites_newer=overwrites_newer), settings)
+        records.prune(settings)
+    assert Path("a").read_text() == "a\n"
+    assert record.id not in records.shelf().ids()
 
 
 def test_a_run_can_be_undone_again_after_its_undo_was():

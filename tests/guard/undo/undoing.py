@@ -51,6 +51,14 @@ def sh(script, *, check=True):
     return os.fsdecode(result.stdout)
 
 
+def from_model(script, model):
+    """The current folder and its neighbours as the script leaves them. It runs once, and is then copied."""
+    if model.exists():
+        sh(f"cp -a {model}/. ..; git status")
+    else:
+        sh(f"{script}\ncp -a .. {model}")
+
+
 def stakes_of(text):
     analysis = judged(text).in_place
     commands = [each for each in analysis.effects if isinstance(each, Runs) and each.program == "git"]

@@ -21,6 +21,7 @@ _BEYOND_FNMATCH = regex(r"[*?!@+]\(|[*?\]][^/]*\([^/]*\)$")  # the rest of extgl
 class Globbing(NamedTuple):
     shell: Shell
     takes_hidden: bool = False
+    ignores_case: bool = False
 
 
 def has_wildcard(path: str) -> bool:
@@ -73,10 +74,12 @@ def _names(folder: str, pattern: str, how: Globbing, layout: Layout, deadline: D
     choices = (
         group[2].split("|") if group else [pattern.replace("[", "[[]") if how.shell == "fish" else pattern]
     )
+    fold = str.lower if how.ignores_case else str
     for name, _ in layout.entries(folder):
         deadline.check()
         if name.startswith(".") and not (how.takes_hidden or pattern.startswith(".")):
             continue
-        is_match = any(fits(name, each) for each in choices) != bool(group and group[1] == "!")
+        is_fitting = any(fits(fold(name), fold(each)) for each in choices)
+        is_match = is_fitting != bool(group and group[1] == "!")
         if is_match or name == pattern:  # brackets may have been quoted, as in "app/[id]"
             yield name

@@ -41,6 +41,7 @@ class Look:
         self.journals: dict[str, Journal] = {}  # by the top of the working tree
         self.clones: set[str] = set()  # the folders that the paste has cloned into
         self.takes_hidden = False  # whether wildcards do, as after `shopt -s dotglob`
+        self.ignores_case = False
         self.read: set[str] = set()  # the paths of effects, as they are given
         self._text = text
         self._dialect = dialect
@@ -98,7 +99,7 @@ class Look:
         first = next(at for at, name in enumerate(names) if has_wildcard(name))
         start = self.located("/".join([*names[:first], "."]), follows=True)
         is_script = site.inside and site.inside.kind == "file"
-        how = Globbing("bash" if is_script else self._dialect.shell, self.takes_hidden)
+        how = Globbing("bash" if is_script else self._dialect.shell, self.takes_hidden, self.ignores_case)
         found = dict.fromkeys(expand(start, "/".join(names[first:]), how, self.layout, self.deadline))
         if re.search(rf"(?<![^\s/]){re.escape(names[-1])}/(?!\S)", source):  # `*/` takes only folders
             return [os.path.realpath(each) for each in found if self.layout.is_folder(each)]

@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from shellguard.analysis.effects.values import HOLE, Value, shown
 from shellguard.analysis.effects.vocabulary import Runs
@@ -14,6 +14,7 @@ from shellguard.analysis.text import Dialect, Span
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import NoAnswer
+from shellguard.guard.machine.losses.disk import paths_in
 from shellguard.guard.machine.losses.journal import GitCommand
 from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.survey import Survey
@@ -23,10 +24,11 @@ from shellguard.guard.undo.git import snapshot
 from shellguard.guard.undo.git.forecast import Forecast
 from shellguard.guard.undo.git.repository import BRANCHES, HEAD, SYMBOLIC, TAGS, Repository, is_bare
 from shellguard.guard.undo.git.scope import Scope
-from shellguard.guard.undo.git.subcommands import KNOWN, Subcommand
+from shellguard.guard.undo.git.subcommands import KNOWN, Subcommand, overwritten_by_fetch
 from shellguard.guard.undo.records import CannotKeep
 from shellguard.guard.undo.shelf import Draft
 from shellguard.lazy import Any, NamedTuple
+from shellguard.locations import is_within
 from shellguard.wording import count
 
 _MOST_NAMED = 2
@@ -43,16 +45,20 @@ class GitStakes(NamedTuple):
     beyond: list[str]  # what cannot be undone
 
 
-def git_stakes(commands: Sequence[Runs], place: Place, deadline: Deadline) -> GitStakes:
-    """`commands` are a paste's local runs of git, in order. It only reads.
+def git_stakes(
+    commands: Sequence[Runs], place: Place, deadline: Deadline, touched: Collection[str] = ()
+) -> GitStakes:
+    """`commands` are a paste's local runs of git, in order, and `touched` what the rest of it may change.
 
-    Raises `TimeoutError` or `NoAnswer`.
+    It only reads. Raises `TimeoutError` or `NoAnswer`.
     """
     invocations = [(runs, Invocation(runs.program, runs.arguments)) for runs in commands]
     acting = [(runs, options) for runs, options in invocations if options.words and not options.only_looks]
     stakes = GitStakes([], [], [], [words for _, options in acting for words in _beyond(options)])
     processes = Processes()
-    follower = _Follower(Look("", Dialect(), place, Survey(place, processes, deadline), deadline))
+    if any("excludesfile" in word.text.lower() for runs in commands for word in runs.arguments):
+        touched = [*touched, f"{place.home}/.gitconfig"]
+    follower = _Follower(Look("", Dialect(), place, Survey(place, processes, deadline), deadline), touched)
     try:
         for runs, options in acting if any(_may_lose(options) for _, options in acting) else ():
             try:
@@ -60,6 +66,7 @@ def git_stakes(commands: Sequence[Runs], place: Place, deadline: Deadline) -> Gi
             except Unknown:
                 if _may_lose(options):
                     stakes.beyond.append(f"what `git {options.words[0]}` does where only the run will tell")
+        stakes.paths.extend(follower.paths)
         for forecast in (each for each in follower.forecasts.values() if each.loses):
             stakes.paths.extend(forecast.finish())
             stakes.in_words.extend(_in_words(forecast))
@@ -85,8 +92,10 @@ def keep_repositories(
 class _Follower:
     """Hands each command to the forecast of the working tree that it runs in."""
 
-    def __init__(self, look: Look) -> None:
-        self._look = look
+    def __init__(self, look: Look, touched: Collection[str]) -> None:
+        self._look, self._touched = look, touched
+        self._begun: list[str] = []  # the folders that `git init` makes repositories of
+        self.paths: list[str] = []  # at stake in those
         self._may_be_new = False  # a folder that is not there yet may be a repository of its own by then
         self._foreach: tuple[Span, list[str]] | None = None  # the last such command, and its submodules
         self.forecasts: dict[str, Forecast] = {}
@@ -94,6 +103,11 @@ class _Follower:
     def follow(self, runs: Runs, words: list[str]) -> None:
         """Raises `Unknown` if it cannot be told where."""
         self._may_be_new |= words[0] in ("clone", "init", "worktree")
+        if words[0] == "init":
+            folder = GitCommand(self._look, runs).path(words[-1] if words[1:] else ".")
+            self._begun += [
+                each for each in (folder, GitCommand(self._look, runs).folder) if _is_plain(each)
+            ][:1]
         if words[0] not in KNOWN:
             return
         top = self._note(runs)
@@ -108,19 +122,26 @@ class _Follower:
         command = GitCommand(self._look, _plain(runs))
         if self._may_be_new and not os.path.isdir(command.folder):
             return None
+        begun = [each for each in self._begun if is_within(command.folder, each)]
+        if begun and (command.name in ("clean", "rm", "stash") or command.options.has("--hard --force")):
+            self.paths += paths_in(begun[-1])  # there is no git yet to ask which
         if top := command.folder if is_bare(command.folder) else self._look.survey.tree(command.folder):
             Subcommand(command, self._look.place.home or "", top, self._forecast_at).note()
         return top
 
     def _forecast_at(self, top: str) -> Forecast:
         if top not in self.forecasts:
-            self.forecasts[top] = Forecast(Repository(top, self._look.survey.git(top)))
+            self.forecasts[top] = Forecast(Repository(top, self._look.survey.git(top)), self._touched)
         return self.forecasts[top]
 
     def _submodules_below(self, top: str) -> Iterator[str]:
         for name in self._forecast_at(top).submodules():
             yield f"{top}/{name}"
             yield from self._submodules_below(f"{top}/{name}")
+
+
+def _is_plain(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.path.lexists(f"{folder}/.git")
 
 
 def _plain(runs: Runs) -> Runs:
@@ -134,6 +155,8 @@ def _plain(runs: Runs) -> Runs:
 
 def _may_lose(options: Invocation) -> bool:
     name = options.words[0]
+    if name in ("fetch", "pull") and overwritten_by_fetch(options):
+        return True
     return name in KNOWN and (name not in _LOSING_NOTHING or options.has("--abort --skip --amend"))
 
 

@@ -5,7 +5,7 @@ Any of them may fail or be skipped, so nothing that has been noted is ever taken
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from shellguard.guard.machine.git import NoAnswer
@@ -14,6 +14,7 @@ from shellguard.guard.undo.git.repository import BRANCHES, HEAD, SUBMODULE_MODE,
 from shellguard.guard.undo.git.scope import Scope
 from shellguard.guard.undo.states import folders_above, open_file
 from shellguard.lazy import NamedTuple
+from shellguard.locations import is_within
 
 UNTRACKED, IGNORED = "??", "!!"
 _NAMING_OBJECTS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "MERGE_AUTOSTASH")
@@ -22,6 +23,7 @@ _UNDER_WAY = (
     *"MERGE_MSG MERGE_MODE MERGE_RR SQUASH_MSG sequencer rebase-merge rebase-apply".split(),
 )
 _LONGEST_NOTE = 4096
+_MAY_HOLD_IGNORE_RULES = r"(?:ignore[^/]*|/\.?git/(?:info(?:/exclude)?|config)|/\.gitconfig)$"
 
 
 class Selection(NamedTuple):
@@ -40,8 +42,10 @@ class Target(NamedTuple):
 
 
 class Forecast:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, touched: Collection[str] = ()) -> None:
+        """`touched` are the paths that the paste's other commands may change."""
         self.repository = repository
+        self._touched = touched
         self.scope = Scope(repository.top)
         self.loses = False  # until it does, there is nothing to undo
         self.names: set[str] = set()  # of files and folders in the working tree
@@ -71,6 +75,20 @@ class Forecast:
         """Untracked or ignored files. A folder of nothing else stands for all in it."""
         options = ("--untracked-files=normal", *["--ignored=matching"] * (letters == IGNORED))
         return {name for name, found in self._status(options, selection).items() if found == letters}
+
+    def reclassified(self, selection: Selection = ALL) -> set[str]:
+        """Files that git may see otherwise by then: as ignored or not, or as no longer tracked."""
+        top, names = self.repository.top, set()
+        for path in self._touched:
+            if path in (f"{top}/.git", f"{top}/.git/index", top):
+                names.update(self.tracked(selection), self.having(IGNORED, selection))
+                names.update(self.having(UNTRACKED, selection))
+            elif path.endswith("/.git") and is_within(path, top):  # git no longer spares that folder
+                names.add(os.path.relpath(os.path.dirname(path), top))
+        rules = (*self._touched, *(each for each in self.scope.names if each.endswith(".gitignore")))
+        if any(re.search(_MAY_HOLD_IGNORE_RULES, each) for each in rules):
+            names |= self.having(IGNORED, selection) | self.having(UNTRACKED, selection)
+        return names
 
     def changed(self, selection: Selection = ALL) -> set[str]:
         """Tracked files that differ from HEAD or the index, or that git is told not to look at."""

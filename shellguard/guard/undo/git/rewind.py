@@ -44,6 +44,7 @@ class Rewind:
         self._scratch = scratch
         self._folder = tempfile.mkdtemp(dir=scratch.folder)
         refs = {each.name: each for each in self._ref_steps()}
+        self.is_switched = self._is_switched(refs)
         self.steps = [
             *refs.values(),
             *self._section_steps(refs),
@@ -124,6 +125,13 @@ class Rewind:
                 continue
             is_in_use = now and (branch if name == HEAD else name) in self._checked_out_elsewhere
             yield Step("ref", name, now, wanted, is_newer or bool(is_in_use))
+
+    def _is_switched(self, refs: dict[str, Step]) -> bool:
+        """Whether HEAD has gone elsewhere since the run, and stays there."""
+        if HEAD in self.snapshot.refs:
+            return HEAD in refs and self._has_moved_since(HEAD)
+        branch = self.repository.branch
+        return branch != self.snapshot.branch or (not branch and self.repository.head != self.snapshot.head)
 
     def _has_moved_since(self, name: str) -> bool:
         now = self.repository.refs.get(name)
@@ -234,7 +242,7 @@ class Rewind:
             else:
                 is_newer = now is not None and (is_staged or has_new_commits) and self._is_staged_since(name)
             if name in foreseen or not (is_staged and is_newer):
-                yield Step("entry", name, now, wanted, is_newer)
+                yield Step("entry", name, now, wanted, is_newer or self.is_switched)
 
     def _is_staged_since(self, name: str) -> bool:
         """Even `git status` writes the index anew. But nothing new was staged from a file that is old."""

@@ -32,6 +32,7 @@ class Snapshot(NamedTuple):
     top: str
     common_folder: str
     head: str | None  # its commit
+    branch: str | None  # that HEAD was on
     refs: Values
     moved_ns: dict[str, int]  # for each ref, a time since which it had not moved
     branches: dict[str, str]  # all of them, if HEAD was at stake
@@ -72,6 +73,7 @@ def take(scope: Scope, moving: Collection[str], draft: Draft, most_bytes: int) -
         scope.top,
         repository.common_folder,
         repository.head,
+        repository.branch,
         refs,
         {name: repository.moved_ns(name) for name in refs},
         {name: each for name, each in repository.refs.items() if HEAD in refs and name.startswith(BRANCHES)},

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, is_pattern
 from shellguard.analysis.effects.values import HOME, has_hole
+from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses.journal import GitCommand
 from shellguard.guard.machine.losses.worth import is_generated_folder
@@ -14,6 +15,7 @@ from shellguard.guard.undo.git.repository import BRANCHES, HEAD, REMOTES, STASH,
 from shellguard.wording import count
 
 _WOULD_REMOVE = b"Would remove "
+_KINDS = ("heads/", "tags/", "remotes/")
 
 
 class Subcommand:
@@ -137,10 +139,8 @@ class Subcommand:
             flags = ["-ffdx"]
         forecast.rewrite([])
         forecast.names |= self._cleaned(flags, Selection() if is_unknown else selection, is_unknown)
-        # What is ignored now may no longer be.
-        if any(os.path.basename(name) == ".gitignore" for name in self._scope.names):
-            forecast.names |= forecast.having(IGNORED, selection)
-        elif self._scope.rewrites_others:
+        forecast.names |= forecast.reclassified(selection)
+        if self._scope.rewrites_others:  # what is ignored now may no longer be
             ignored = forecast.having(IGNORED, selection)
             forecast.names |= {each for each in ignored if not is_generated_folder(os.path.basename(each))}
 
@@ -169,7 +169,8 @@ class Subcommand:
     def combine(self) -> None:
         """`merge`, `pull`, `rebase` and their like."""
         forecast, options, name = self._forecast, self._options, self._command.name
-        self._scope.trusts_remotes &= name != "pull"
+        if name == "pull":
+            self.fetch()
         forecast.end_operation(may_begin_one=True)
         if options.has("--abort --skip"):
             forecast.loses = True
@@ -206,6 +207,9 @@ class Subcommand:
         if not self._options.has("--update"):
             ignores = () if self._options.has("--force") else ("--exclude-standard",)
             forecast.stage(self._others(ignores, selection))
+            if others := forecast.reclassified(selection):
+                forecast.stage(others)
+                self._scope.has_all_names = True  # a folder stands for the files in it
 
     def commit(self) -> None:
         forecast = self._forecast
@@ -256,6 +260,15 @@ class Subcommand:
         if self._word(0) in ("expire", "delete", "drop") and self._repository.stashes:
             self._forecast.loses = self._scope.has_stashes = True
             self._forecast.words.append(count(len(lines_of(self._repository.stashes)), "stash", "stashes"))
+
+    def fetch(self) -> None:
+        self.reach_remote()
+        for ref in overwritten_by_fetch(self._options):
+            self._forecast.loses = True
+            if has_hole(ref) or "*" in ref:
+                self._forecast.replace_any("refs/" if has_hole(ref) else ref.partition("*")[0])
+            else:
+                self._forecast.move(ref)
 
     def reach_remote(self) -> None:
         self._scope.trusts_remotes = False
@@ -326,7 +339,7 @@ class Subcommand:
         forecast.has_new_stash = True
         forecast.rewrite(forecast.changed(selection))
         if self._options.has("--include-untracked --all"):
-            forecast.names |= forecast.having(UNTRACKED, selection)
+            forecast.names |= forecast.having(UNTRACKED, selection) | forecast.reclassified(selection)
             forecast.names |= self._cleaned(["-dx" if self._options.has("--all") else "-d"], selection, True)
 
     def _apply_stash(self, word: str | None) -> None:
@@ -421,6 +434,18 @@ class Subcommand:
         return Selection([*pathspecs, *below], self._command.folder)
 
 
+def overwritten_by_fetch(options: Invocation) -> list[str]:
+    """The local refs that a fetch or a pull may move by force, or prune. A `*` stands for any name."""
+    is_forced = options.has("-f --force")
+    refs = [f"{TAGS}*"] * (options.has("-P --prune-tags") or (is_forced and options.has("-t --tags")))
+    for word in options.words[2:]:
+        name = word.partition(":")[2]
+        if name and (is_forced or word.startswith("+") or options.has("-p --prune")):
+            start = "" if name.startswith("refs/") else "refs/" if name.startswith(_KINDS) else BRANCHES
+            refs.append(start + name)
+    return [each for each in refs if not each.startswith(REMOTES)]
+
+
 def _known(word: str) -> str | None:
     return None if has_hole(word) else word
 
@@ -455,7 +480,8 @@ _SUBCOMMANDS: dict[str, Callable[[Subcommand], None]] = {
     "tag": Subcommand.tag,
     "update-ref": Subcommand.update_ref,
     "reflog": Subcommand.reflog,
-    **dict.fromkeys(("fetch", "push", "remote"), Subcommand.reach_remote),
+    "fetch": Subcommand.fetch,
+    **dict.fromkeys(("push", "remote"), Subcommand.reach_remote),
     "worktree": Subcommand.worktree,
     "submodule": Subcommand.submodule,
 }

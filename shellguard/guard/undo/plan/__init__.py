@@ -39,8 +39,12 @@ class Plan(NamedTuple):
     absent: tuple[str, ...] = ()  # where the paste will put something
     repositories: "tuple[Scope, ...]" = ()
     of_git: tuple[str, ...] = ()  # in words: "2 stashes"
-    left_out: tuple[str, ...] = ()  # folders that a tool can fill again
+    left_out: tuple[str, ...] = ()  # folders that a tool can fill again, and caches
     gaps: tuple[Gap, ...] = ()  # in order
+    # Of the files and folders, those that a wildcard takes only under options such as `dotglob`.
+    in_case: tuple[str, ...] = ()
+    files_in_case: int = 0
+    leaves_new_files: bool = False  # an undo will not remove all that the paste creates
 
     @property
     def keeps_something(self) -> bool:
@@ -49,6 +53,7 @@ class Plan(NamedTuple):
     @property
     def in_words(self) -> str:
         """What is kept."""
-        amount, noun = (len(self.files), "file") if self.files else (len(self.folders), "folder")
+        files = len(self.files) - self.files_in_case or len(self.files)
+        amount, noun = (files, "file") if files else (len(self.folders), "folder")
         parts = [*[count(amount, noun)] * bool(amount), *self.of_git]
         return listed(parts, most=_MOST_NAMED) or "git's state"

@@ -24,6 +24,7 @@ from shellguard.analysis.programs.invocation import Invocation
 from shellguard.analysis.programs.matching import Match, matching
 from shellguard.analysis.programs.spec import knows, resolve, spec_of
 from shellguard.guard.undo.plan import Gap, Why
+from shellguard.guard.undo.plan.outputs import not_modelled, side_outputs
 
 SHREDDERS = frozenset("shred srm wipe scrub sdelete bleachbit".split())
 EMBEDDED_DATABASES = frozenset("sqlite3 sqlite duckdb".split())
@@ -90,6 +91,8 @@ def touches_files(effects: Sequence[Effect]) -> bool:
             by_name = program_of(effect) in ("git", "patch", "rmdir", *SHREDDERS, *EMBEDDED_DATABASES)
             if (by_name and not only_looks(effect)) or editing_row(effect) or may_mend_files(effect):
                 return True
+            if side_outputs(effect):
+                return True
     return False
 
 
@@ -105,6 +108,8 @@ def gaps_in(effects: Sequence[Effect]) -> Iterator[Gap]:
             latest = effect
             if not is_foreseen(effects, position):
                 yield _gap_of(effect, Why.UNREAD)
+            elif words := not_modelled(effect):
+                yield Gap(Why.UNREAD, f"what `{words}` does")
         elif gap := _gap_in(effect, latest):
             yield gap
 

@@ -27,16 +27,23 @@ def make_plan(analysis: Analysis, most_bytes: int, deadline: Deadline) -> Plan:
     processes, place = Processes(), analysis.place
     look = ThoroughLook(analysis.text, analysis.dialect, place, Survey(place, processes, deadline), deadline)
     try:
-        steps = Steps(look)
-        steps.follow(analysis.effects)
+        steps = widest = Steps(look, analysis.effects)
+        steps.follow()
+        if look.depends_on_options:
+            widest = Steps(look.widened(), analysis.effects)
+            widest.follow()
+            steps.stakes.shredded |= widest.stakes.shredded
         steps.stakes.gaps.update(beyond.gaps_in(analysis.effects))
-        return _Planner(look, steps.stakes, most_bytes).plan(steps.git_commands)
+        return _Planner(look, steps.stakes, widest.stakes, most_bytes).plan(steps.git_commands)
     finally:
         processes.close()
 
 
 class _Planner:
-    def __init__(self, look: ThoroughLook, stakes: Stakes, most_bytes: int) -> None:
+    def __init__(self, look: ThoroughLook, stakes: Stakes, widest: Stakes, most_bytes: int) -> None:
+        """`widest` is what is at stake if the shell's options make wildcards take all that they can."""
+        self._widest = widest
+        self._not_kept: set[str] = set()  # without a gap: caches, and folders that a tool fills
         self._look, self._stakes, self._most_bytes = look, stakes, most_bytes
         self._gaps = stakes.gaps
         self._shelf = shelf_folder()
@@ -48,20 +55,28 @@ class _Planner:
         if any(map(self._takes_the_copies, stakes)):
             self._gaps.add(Gap(Why.NO_ACCESS, "it would delete ShellGuard's copies too"))
             return Plan(gaps=self._sorted_gaps())
-        stakes = [each for each in stakes if not self._look.is_a_cache(each.path)]
+        caches = {each.path for each in stakes if self._is_dispensable(each) and os.path.lexists(each.path)}
+        stakes = [each for each in stakes if not self._is_dispensable(each)]
         try:
             inventory = self._inventory(stakes)
         except TooMuch:
             inventory = self._without_other_copy(stakes)
         self._add_guesses(inventory)
+        sure_files = len(inventory.files)
+        in_case = self._add_in_case(inventory)
+        left_out = [*inventory.left_out, *sorted(caches)]
+        self._not_kept.update(left_out)
         if out_of_reach := [*inventory.out_of_reach, *self._look.closed]:
             first = self._shown(min(out_of_reach))
             self._gaps.add(Gap(Why.NO_ACCESS, f"files that you may not read or write back, such as {first}"))
         return plan._replace(
             files=tuple(inventory.files),
             folders=tuple(inventory.folders),
-            absent=tuple(sorted(self._absent(git_paths, inventory))),
-            left_out=tuple(inventory.left_out),
+            absent=tuple(sorted(self._absent(git_paths))),
+            left_out=tuple(left_out),
+            in_case=tuple(in_case),
+            files_in_case=len(inventory.files) - sure_files,
+            leaves_new_files=self._stakes.makes_others or self._may_hold_the_only_copy(),
             gaps=self._sorted_gaps(),
         )
 
@@ -71,12 +86,19 @@ class _Planner:
         from shellguard.guard.undo.git import git_stakes
 
         try:
-            found = git_stakes(commands, self._look.place, self._look.deadline)
+            stakes = self._widest
+            touched = {each.path for each in stakes.known if each.how not in ("mode", "owner")}
+            touched |= stakes.created | stakes.moved_to
+            found = git_stakes(commands, self._look.place, self._look.deadline, touched)
         except NoAnswer:
             self._gaps.add(Gap(Why.NO_ACCESS, "what git does, since git could not be asked"))
             return Plan(), []
         self._gaps.update(Gap(Why.NO_FILE, each) for each in found.beyond)
         return Plan(repositories=tuple(found.repositories), of_git=tuple(found.in_words)), found.paths
+
+    def _is_dispensable(self, stake: Stake) -> bool:
+        """What is moved out of a cache is wanted."""
+        return stake.how != "move" and self._look.is_a_cache(stake.path)
 
     def _inventory(self, stakes: Iterable[Stake]) -> Inventory:
         inventory = Inventory(self._look, self._is_barred, (MOST_ENTRIES, self._most_bytes))
@@ -120,14 +142,47 @@ class _Planner:
             except TooMuch:
                 self._gaps.add(Gap(guess.otherwise, UNNAMED))
 
-    def _absent(self, git_paths: list[str], inventory: Inventory) -> set[str]:
-        """An undo removes what the paste puts there. So not if that may be all that is left of something."""
-        moved = {each.path for each in self._stakes.known if each.how == "move"}
-        is_all_kept = all(each.why >= Why.NO_FILE for each in self._gaps) and not any(
-            is_among(folder, moved) for folder in inventory.left_out
+    def _add_in_case(self, inventory: Inventory) -> list[str]:
+        """What only the widest reading takes. Returns the paths of which nothing else was at stake."""
+        stakes = [each for each in self._widest.known if each not in self._stakes.known]
+        guesses = (each for each in self._widest.guesses if each not in self._stakes.guesses)
+        stakes += (Stake(path, "change") for each in guesses for path in each.paths)
+        added, (entries, room) = [], MOST_IN_CASE
+        for stake in sorted(stakes, key=lambda each: os.path.isdir(each.path)):
+            if self._is_dispensable(stake):
+                self._not_kept.add(stake.path)
+                continue
+            in_case = Inventory(self._look, self._is_barred, (entries, room))
+            try:
+                in_case.add(stake)
+                if in_case.out_of_reach or is_within(self._shelf, stake.path):
+                    raise TooMuch
+                is_apart = inventory.files.keys().isdisjoint(in_case.files)
+                inventory.take_over(in_case)
+            except TooMuch:
+                inventory.left_out[stake.path] = None
+                continue
+            self._not_kept.update(in_case.left_out)
+            added += [stake.path] * is_apart
+            entries -= len(in_case.files) + len(in_case.folders)
+            room -= sum(in_case.files.values())
+        return added
+
+    def _may_hold_the_only_copy(self) -> bool:
+        """Whether the paste moves or copies something of which no copy is kept here."""
+        stakes = self._widest
+        sources = {each.path for each in stakes.known if each.how == "move"} | stakes.read
+        overlaps = any(is_among(each, sources) for each in self._not_kept) or any(
+            is_among(each, self._not_kept) for each in sources
         )
-        paths = {*self._stakes.moved_to} if is_all_kept else set()
-        paths |= self._stakes.created if is_all_kept and not self._gaps else set()
+        return overlaps and not all(map(os.path.lexists, stakes.created | stakes.moved_to))
+
+    def _absent(self, git_paths: list[str]) -> set[str]:
+        """An undo removes what the paste puts there. So not if that may be all that is left of something."""
+        has_no_gap = all(each.why >= Why.NO_FILE for each in self._gaps)
+        is_all_kept = has_no_gap and not self._may_hold_the_only_copy()
+        paths = self._stakes.moved_to | self._widest.moved_to if is_all_kept else set()
+        paths |= self._stakes.created | self._widest.created if is_all_kept and not self._gaps else set()
         # git's files must agree with its index again.
         return {path for path in (*map(_topmost_absent, paths), *git_paths) if not os.path.lexists(path)}
 

@@ -30,6 +30,8 @@ class Stakes:
         self.guesses: dict[Guess, None] = {}
         self.created: set[str] = set()  # where the paste may put something new
         self.moved_to: set[str] = set()  # likewise, for what would spoil an undo if it stayed
+        self.makes_others = False  # new files, under names that were not worked out
+        self.read: set[str] = set()  # at or below these is all that it may copy from
         self.shredded: set[str] = set()
         self.gaps: set[Gap] = set()
 

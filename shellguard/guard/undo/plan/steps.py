@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from shellguard.analysis.effects.paths import EVERYTHING_BELOW, resolve
-from shellguard.analysis.effects.values import HOLE, has_hole, starts_with_hole
+from shellguard.analysis.effects.values import HOLE, HOME, has_hole, starts_with_hole
 from shellguard.analysis.effects.vocabulary import (
     Changes,
     ChangesAccess,
@@ -31,16 +31,22 @@ from shellguard.guard.machine.losses.globs import has_wildcard
 from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.search import found
 from shellguard.guard.undo.plan import Gap, Why, beyond
+from shellguard.guard.undo.plan.links import Links
+from shellguard.guard.undo.plan.outputs import BACKING_UP, backups_of, makes_backups, side_outputs
+from shellguard.guard.undo.plan.renames import renamed
 from shellguard.guard.undo.plan.stakes import UNNAMED, Guess, How, Stake, Stakes, is_among, shelf_folder
 from shellguard.locations import is_within
 
 _DATABASE_FILES = ("", "-wal", "-shm", "-journal", ".wal")
 _ALL_FILES = "/"
+_RSYNC_DELETES = "--delete --del --delete-before --delete-delay --delete-after --delete-excluded"
 _MOST_FOLLOWED = 100  # sources of one step. The layout takes longer with each
 
 
 class Steps:
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, effects: Sequence[Effect]) -> None:
+        self._effects, self._links = effects, Links(look, effects)
+        self._in_each_folder: dict[Site, Finds] = {}  # the runs of `find -execdir`
         self._look, self._layout = look, look.layout
         self._searches = Deletions(look)
         self._runs: dict[Site, Runs] = {}
@@ -51,33 +57,42 @@ class Steps:
         self.stakes = Stakes()
         self.git_commands: list[Runs] = []
 
-    def follow(self, effects: Sequence[Effect]) -> None:
+    def follow(self) -> None:
         """Raises `TimeoutError`."""
+        effects = self._effects
         covered = {id(each) for effect in effects if isinstance(effect, Copies) for each in effect.covers}
         for position, effect in enumerate(effects):
             self._look.deadline.check()
             if id(effect) in covered or not beyond.happens_here(effect):
                 continue
             try:
-                if isinstance(effect, Runs):
-                    self._command(effect, is_foreseen=beyond.is_foreseen(effects, position))
-                else:
-                    self._note(effect)
+                for each in self._links.readings(effect):
+                    if isinstance(each, Runs):
+                        self._command(each, is_foreseen=beyond.is_foreseen(effects, position))
+                        self._runs[each.site] = effect if isinstance(effect, Runs) else each
+                    else:
+                        self._note(each)
             except Unknown:
                 self.stakes.gaps.add(Gap(Why.UNNAMED, UNNAMED))
             except PermissionError:
                 self.stakes.gaps.add(Gap(Why.NO_ACCESS, "files in a folder that you may not read"))
 
     def _note(self, effect: Effect) -> None:
+        if finds := self._in_each_folder.get(effect.site):
+            self._note_in_each_folder(effect, finds)
         match effect:
             case Finds():
                 self._searches.note_search(effect)
+                if {"-execdir", "-okdir"} & {each.text for each in self._options_at(effect.site).arguments}:
+                    self._in_each_folder[effect.site] = effect
             case Reads():
                 self._read[effect.site] = effect.path
+                self._note_source(effect.path, effect.site)
             case Deletes():
                 self._delete(effect)
             case Writes() if not beyond.is_a_device(effect.path):
-                self._write(effect.path, effect.site, Why.UNREAD if effect.replaces else Why.UNNAMED)
+                paths = self._write(effect.path, effect.site, Why.UNREAD if effect.replaces else Why.UNNAMED)
+                self.stakes.makes_others |= effect.replaces and not paths
             case Copies():
                 self._copy(effect)
             case Unpacks():
@@ -87,12 +102,33 @@ class Steps:
             case Changes() if self._program_at(effect.site) in beyond.EMBEDDED_DATABASES:
                 self._change_database(self._runs[effect.site])
 
+    def _note_in_each_folder(self, effect: Effect, finds: Finds) -> None:
+        """The analyser reads a relative name as if from the folder that `find` is started in."""
+        if not isinstance(effect, Copies | Writes | Deletes | ChangesAccess):
+            return
+        if (effect.target if isinstance(effect, Copies) else effect.path) in finds.patterns:
+            return
+        self.stakes.makes_others |= isinstance(effect, Copies | Writes)
+        if any(".." in each.text.split("/") for each in self._options_at(effect.site).arguments):
+            self.stakes.gaps.add(Gap(Why.UNNAMED, UNNAMED))
+        starts = (each for start, _ in finds.starts for each in self._look.paths(start, finds.site))
+        self._guess(map(os.path.realpath, starts), Why.UNNAMED)
+
+    def _note_source(self, path: str, site: Site) -> None:
+        if has_hole(path) or has_wildcard(path):
+            self.stakes.read.update(self._around(path, site) or [_ALL_FILES])
+        else:
+            with suppress(Unknown):
+                self.stakes.read.add(self._look.located(path, follows=True))
+
     # Commands whose effects do not name their files
 
     def _command(self, runs: Runs, *, is_foreseen: bool) -> None:
         self._runs[runs.site] = runs
         program, options = beyond.program_of(runs), Invocation(runs.program, runs.arguments)
         self._look.note(runs)
+        for path in side_outputs(runs):
+            self._change(self._paths(path, runs.site, Why.UNNAMED))
         if beyond.only_looks(runs):
             return
         self._is_outdated |= not is_foreseen or program == "git"
@@ -124,7 +160,7 @@ class Steps:
         files = [each for each in files if os.path.lexists(each)]
         if is_a_formatter and not files and not any(map(has_hole, paths)):
             files = self._paths(runs.folder, runs.site, Why.UNNAMED)
-        self._change(each for each in files if not os.path.isdir(each))
+        self._change((each for each in files if not os.path.isdir(each)), runs.site)
         if folders := [os.path.realpath(each) for each in files if os.path.isdir(each)]:
             self._guess(folders, Why.UNNAMED)
 
@@ -155,7 +191,7 @@ class Steps:
             self._guess([start], Why.UNNAMED)
             return
         for base in {start, self._look.located(folder, follows=True)}:
-            self._change(self._look.located(os.path.join(base, name)) for name in names)
+            self._change((self._look.located(os.path.join(base, name)) for name in names), runs.site)
 
     def _change_database(self, runs: Runs) -> None:
         for name in Invocation(runs.program, runs.arguments).words[:1]:
@@ -194,11 +230,12 @@ class Steps:
         self.stakes.shredded.update(paths, self._origins(paths))
         self.stakes.gaps.add(Gap(Why.SHREDDED, "shredded files, which get no copy"))
 
-    def _write(self, path: str, site: Site, otherwise: Why) -> None:
-        self._change(self._paths(path, site, otherwise))
+    def _write(self, path: str, site: Site, otherwise: Why) -> list[str]:
+        self._change(paths := self._paths(path, site, otherwise), site)
+        return paths
 
-    def _change(self, paths: Iterable[str]) -> None:
-        """`>` writes through a link, and `sed -i` replaces it."""
+    def _change(self, paths: Iterable[str], site: Site | None = None) -> None:
+        """`>` writes through a link, and `sed -i` replaces it. The command at `site` may leave backups."""
         for path in paths:
             self._look.deadline.check()
             for each in {path, os.path.realpath(path) if os.path.islink(path) else path}:
@@ -206,6 +243,16 @@ class Steps:
                     self._stake([each], "change", is_deep=False)
                     self.stakes.created.add(each)
                     self._layout.written.add(each)
+                    self._back_up(each, site)
+
+    def _back_up(self, path: str, site: Site | None) -> None:
+        if site in self._runs and self._program_at(site) in BACKING_UP:
+            usual = self._look.place.variables.get("SIMPLE_BACKUP_SUFFIX") or "~"
+            backups = backups_of(self._runs[site], path, usual)
+            if any(map(has_hole, backups)):
+                raise Unknown
+            self._stake(backups, "delete")
+            self.stakes.created.update(backups)
 
     def _change_access(self, effect: ChangesAccess) -> None:
         how: How = "owner" if effect.owner and effect.site.root else "mode"
@@ -229,6 +276,10 @@ class Steps:
 
     def _copy(self, copies: Copies) -> None:
         look, site = self._look, copies.site
+        if copies.source:
+            self._note_source(copies.source, site)
+        if copies.how == "sync" and self._has_option(site, _RSYNC_DELETES):
+            copies = copies._replace(how="mirror")
         if copies.target is None or copies.how == "archive":
             if copies.source and self._has_option(site, "--remove-source-files"):
                 self._stake(self._paths(copies.source, site, Why.UNNAMED), "delete")
@@ -242,10 +293,18 @@ class Steps:
             self._moved.update(sources)
         if has_hole(copies.target) or look.is_wild(copies.target, site):
             self._guess(self._paths(copies.target, site, Why.UNREAD), Why.UNREAD)
+            self._copy_each(copies, sources, is_move=is_move)
             return
         named = look.located(copies.target, follows=copies.how not in ("move", "link"))
+        if self._keeps_folders(site):
+            if not (below := self._as_written(copies)):
+                self._guess([named], Why.UNNAMED)
+                self.stakes.makes_others = True
+                return
+            copies = copies._replace(target=os.path.join(named, below), goes_inside=False)
+            named = look.located(os.path.join(named, below), follows=True)
         if self._replaces(copies) and not self._layout.is_folder(named):
-            self._change([look.located(copies.target)] if copies.how not in ("move", "link") else [])
+            self._change([look.located(copies.target or "")] if copies.how not in ("move", "link") else [])
             self._stake([named], "delete")
         may_be_others = not sources or (self._is_outdated and has_wildcard(copies.source or ""))
         if may_be_others and self._replaces(copies) and self._layout.is_folder(named):
@@ -257,6 +316,55 @@ class Steps:
         if not is_followed:
             self._in_bulk.append((os.path.realpath(named), sources))
             self._is_outdated = True
+
+    def _copy_each(self, copies: Copies, sources: list[str], *, is_move: bool) -> None:
+        """To a name that is made from its own."""
+        source, target = (self._located_pattern(each or HOLE) for each in (copies.source, copies.target))
+        is_followed = len(sources) <= _MOST_FOLLOWED
+        for each in sources:
+            self._look.deadline.check()
+            if named := renamed(each, source, target):
+                self._transfer(
+                    copies, each, self._look.located(named), is_move=is_move, is_followed=is_followed
+                )
+            else:
+                self.stakes.makes_others = True
+        if not is_followed:
+            self._in_bulk.append((os.path.dirname(target.partition("*")[0]), sources))
+            self._is_outdated = True
+
+    def _located_pattern(self, pattern: str) -> str:
+        with suppress(Unknown):
+            return self._look.located(pattern)
+        return HOLE
+
+    def _keeps_folders(self, site: Site) -> bool:
+        """Whether the folders in a source's name are made again below the target."""
+        names = {"cp": "--parents --parent", "rsync": "--relative --files-from"}
+        return self._has_option(site, names.get(self._program_at(site), ""))
+
+    def _as_written(self, copies: Copies) -> str | None:
+        """The part of the source's name that `_keeps_folders` is about, if that is plain."""
+        word = self._source_word(copies)
+        if not word or has_hole(word) or has_wildcard(word) or self._has_option(copies.site, "--files-from"):
+            return None
+        if self._program_at(copies.site) == "rsync":
+            word = word.split("/./", 1)[-1]
+        return word.replace(HOME, self._look.place.home or "").strip("/")
+
+    def _source_word(self, copies: Copies) -> str | None:
+        folder = self._runs[copies.site].folder if copies.site in self._runs else "."
+        words = self._options_at(copies.site).words
+        return next((each for each in words if resolve(each, folder) == copies.source), None)
+
+    def _note_link(self, copies: Copies, source: str, target: str) -> None:
+        """A write through a hard link reaches the source too."""
+        if copies.how == "link" or (copies.how == "copy" and self._has_option(copies.site, "-s -l --link")):
+            options = self._options_at(copies.site)
+            word = self._source_word(copies) if options.has("-s") and not options.has("-r") else None
+            self._links.add(target, word if word and not has_wildcard(word) else source)
+        elif os.path.islink(source):
+            self._links.add(target, os.readlink(source))
 
     def _sources(self, copies: Copies, *, is_move: bool) -> list[str]:
         if copies.source is None:
@@ -289,6 +397,7 @@ class Steps:
             return
         if (target := transfer.target(named)) == transfer.source:
             return
+        self._note_link(copies, source, target)
         (self.stakes.moved_to if is_move else self.stakes.created).add(target)
         if os.path.lexists(target) and self._replaces(copies):
             self._land_on(target, copies, transfer, can_compare=can_compare)
@@ -322,6 +431,12 @@ class Steps:
     def _replace(self, copies: Copies, source: str | None, target: str) -> None:
         if source and copies.how in ("sync", "mirror") and self._is_up_to_date(source, target):
             return
+        self._back_up(target, copies.site)
+        if copies.how == "mirror" and is_folder(target) and self._has_option(copies.site, "--backup"):
+            for folder, _, names in os.walk(target):  # rsync renames each file where it is
+                for name in names:
+                    self._look.deadline.check()
+                    self._back_up(os.path.join(folder, name), copies.site)
         if source and copies.how == "copy":
             self._change([target])
         else:
@@ -338,7 +453,10 @@ class Steps:
 
     def _replaces(self, copies: Copies) -> bool:
         """The user may say yes to `cp -i`."""
-        return copies.replaces or copies.how == "mirror" or self._has_option(copies.site, "--interactive")
+        runs = self._runs.get(copies.site)
+        if copies.replaces or copies.how == "mirror" or (runs and makes_backups(runs)):
+            return True
+        return self._has_option(copies.site, "--interactive")
 
     # Paths
 
@@ -407,5 +525,8 @@ class Steps:
         return beyond.program_of(self._runs[site]) if site in self._runs else ""
 
     def _has_option(self, site: Site, name: str) -> bool:
+        return self._options_at(site).has(name)
+
+    def _options_at(self, site: Site) -> Invocation:
         runs = self._runs.get(site)
-        return runs is not None and Invocation(runs.program, runs.arguments).has(name)
+        return Invocation(runs.program, runs.arguments) if runs else Invocation("true", ())
