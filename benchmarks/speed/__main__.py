@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import box, checks, counts, in_place, keeping, live, machine, orphans, scaling
+from benchmarks.speed import box, checks, counts, in_place, keeping, live, machine, orphans, scaling, wrap
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table
@@ -37,9 +37,10 @@ MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "first-output": box.first_output,
     "project": box.project,
     "watching": box.watching,
+    "wrap": wrap.over_ssh,
 }
 # These come before we leave the network: a server needs loopback, and podman its own namespaces.
-_BOXES = ("first-output", "project", "watching")
+_BOXES = ("first-output", "project", "watching", "wrap")
 
 
 def main() -> int:

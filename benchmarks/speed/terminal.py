@@ -57,6 +57,15 @@ class LiveShell:
         began = self._send(keys)
         return self._await(until) - began
 
+    def drain(self, keys: str, until: bytes) -> float:
+        """As `press`, for more output than is worth keeping."""
+        began = self._send(keys)
+        while until not in self._seen:
+            self._seen = self._seen[-len(until) :]
+            if not self._read(_PATIENCE_SECONDS):
+                raise Broken(f"{self.name} never showed {until!r}")
+        return time.perf_counter() - began
+
     def has_shown(self, pattern: str) -> bool:
         """Since the last keys."""
         return bool(re.search(pattern.encode(), self._seen, re.DOTALL))

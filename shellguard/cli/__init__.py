@@ -27,6 +27,7 @@ COMMANDS = {
     "run": "try a command in a throwaway box",
     "apply": "review the changes of a run on the project, and write them into it",
     "undo": "take back the last apply, or bring back what a paste removed",
+    "wrap": "run ssh, docker exec or the like, and guard what is pasted into it",
     "runners": "list, add and test the places where a box can run",
     "serve": "be a remote runner",
     "rules": "list the rules, or show one",

@@ -36,6 +36,10 @@ EXAMPLES = {
         "shellguard undo": "see what would come back, then bring it back",
         "shellguard undo --list": "the copies that are kept",
     },
+    "wrap": {
+        "shellguard wrap ssh web-1": "log in as usual; a risky paste opens the card here",
+        "shellguard wrap docker exec -it db psql": "pastes are read as SQL",
+    },
     "runners": {
         "shellguard runners add lab ssh://me@lab": "boxes on a machine of yours",
         "shellguard runners add team https://runner.example.com": "a team's server; asks for your token",

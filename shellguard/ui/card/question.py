@@ -187,5 +187,6 @@ def key_menu(offers: Sequence[Offer], highlighted: Offer | None, columns: int) -
 
 def request_for_word(offer: Offer, way_back: str, columns: int) -> list[Line]:
     meaning = f"{offer.meaning} ({offer.note})".replace("\n", " ") if offer.note else offer.meaning
-    request = f'Type "{CONFIRMATION_WORD}" and press Enter to run it here, {meaning}. {way_back}'
+    deed = offer.label.replace(" ", " it ", 1)  # "run it here", "send it to db-1"
+    request = f'Type "{CONFIRMATION_WORD}" and press Enter to {deed}, {meaning}. {way_back}'
     return paragraph(request, columns)

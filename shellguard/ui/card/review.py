@@ -29,6 +29,7 @@ from shellguard.wording import listed
 if TYPE_CHECKING:
     from shellguard.guard.scripts.pinned import Fetch
     from shellguard.guard.undo.records import Record
+    from shellguard.ui.card.elsewhere import Elsewhere
     from shellguard.ui.card.trials import Trials
 
 
@@ -58,12 +59,16 @@ def review(
     settled: str,
     may_skip: bool = False,
     rehearsal: Rehearsal | None = None,
+    elsewhere: "Elsewhere | None" = None,
 ) -> Decision:
     """`settled` is the start of the paste that cannot be changed: bash has read it at an earlier prompt.
 
     With `may_skip`, an approved or remembered script is fetched, and is not asked about if it is unchanged.
     """
-    card = _Review(Subject.of(guard, verdict, settled), keyboard, rehearsal)
+    subject = Subject.of(guard, verdict, settled)
+    if elsewhere:  # no script can be saved for it, so the advice to do that stays
+        subject = subject._replace(verdict=verdict)
+    card = _Review(subject, keyboard, rehearsal, elsewhere)
     decision = None
     try:
         if may_skip and verdict.approved_script:
@@ -73,7 +78,7 @@ def review(
         while decision is None:
             decision = card.act_on(card.ask())
     finally:
-        if rehearsal is None:
+        if rehearsal is None and (elsewhere is None or elsewhere.is_logged):
             card.record(decision)
     return decision
 
@@ -100,15 +105,19 @@ def _project_of(subject: Subject) -> ProjectFolder | ShellGuardError:
 
 
 class _Review:
-    def __init__(self, subject: Subject, keyboard: Keyboard, rehearsal: Rehearsal | None) -> None:
+    def __init__(
+        self, subject: Subject, keyboard: Keyboard, rehearsal: Rehearsal | None, elsewhere: "Elsewhere | None"
+    ) -> None:
+        self._elsewhere = elsewhere
+        is_here = elsewhere is None and (not rehearsal or rehearsal.has_a_project)
         self._subject, self._keyboard, self._rehearsal = subject, keyboard, rehearsal
         self._pasted, self._shell = subject.paste.text, subject.paste.dialect.shell
         self._runners = Runners(
             remote_only=subject.verdict.remote_only, only=rehearsal.runner if rehearsal else None
         )
-        self._project = _project_of(subject) if not rehearsal or rehearsal.has_a_project else None
-        self._keeper = Keeper(keyboard) if not rehearsal or rehearsal.has_a_project else None
-        self._probe = self._probe_offer()
+        self._project = _project_of(subject) if is_here else None
+        self._keeper = Keeper(keyboard) if is_here else None
+        self._probe = None if elsewhere else self._probe_offer()
         self._trials: Trials | None = None
         self._choices: list[Choice] = []
         self._has_told = False  # something above the card, which must stay in sight
@@ -116,6 +125,11 @@ class _Review:
 
     def ask(self) -> Answer:
         screen = self._screen()
+        if self._elsewhere:
+            screen[0].put_above(self._elsewhere.heading)
+            return ask(
+                screen[0], self._elsewhere.reworded(screen[1], self._as_known().verdict), self._keyboard
+            )
         try:
             if self._keeper and self._keeper.finish_behind(*screen):
                 screen = self._screen()

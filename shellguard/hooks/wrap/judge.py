@@ -1,0 +1,112 @@
+"""The verdict on a paste that is bound for somewhere else: by its text, and by the name of that place."""
+
+import re
+from functools import partial
+
+from shellguard.analysis.effects.vocabulary import (
+    Change,
+    Changes,
+    Conceals,
+    Deletes,
+    Effect,
+    Hits,
+    Holds,
+    Installs,
+    Unread,
+    Writes,
+)
+from shellguard.analysis.place import NOWHERE
+from shellguard.analysis.programs.impact import operations_in
+from shellguard.analysis.programs.spec import spec_of
+from shellguard.analysis.rules import gathered, gravest_first
+from shellguard.analysis.text import Dialect, Span
+from shellguard.analysis.verdict import Finding, Level, Verdict
+from shellguard.guard.assess import Guard
+from shellguard.guard.machine import with_targets
+from shellguard.guard.machine.targets.target import is_production, production_patterns
+from shellguard.hooks.wrap.destination import Destination
+from shellguard.wording import quoted
+
+_SCRATCH = ("/tmp/", "/var/tmp/", "/dev/")
+_MYSQL = ("mysql", "mariadb", "mycli")
+_TIGHT_COMMENT = re.compile(r"(?m)(^[ \t]*[\\.].*|'[^']*')|--[!-~]")  # not in a client's command or a string
+
+
+def guard_for(destination: Destination) -> Guard:
+    """The user's settings and policies, with nothing that is remembered for a folder of this machine."""
+    return Guard.load(looks=False)._replace(place=NOWHERE, reader=partial(_read, destination))
+
+
+def _read(destination: Destination, guard: Guard, text: str, dialect: Dialect) -> Verdict:
+    if destination.client:
+        verdict = _as_statements(guard, destination.client, text)
+    else:
+        verdict = guard.read(text, dialect)
+    patterns, _ = production_patterns(guard.policies)
+    if name := next((each for each in destination.names if is_production(each, patterns)), None):
+        return _in_production(verdict, guard, destination.where, name)
+    if destination.client:
+        return verdict
+    # The paste may name production itself. No file is opened, since the place is nowhere.
+    return with_targets(verdict, guard.policies, NOWHERE)
+
+
+def _as_statements(guard: Guard, client: str, text: str) -> Verdict:
+    """Read as the client's standard input, which the rules know already."""
+    end = "END_OF_PASTE"
+    while end in text:
+        end += "_" * len(end)
+    database = " database" * (spec_of(client).handler == "databases.embedded")  # without one it is in memory
+    head = f"{client}{database} <<'{end}'\n"
+    # The rules want a space behind a comment's dashes, as MySQL alone does.
+    spaced = text if client in _MYSQL else _TIGHT_COMMENT.sub(lambda each: each[1] or "-- ", text)
+    whole = guard.read(f"{head}{spaced}\n{end}\n", Dialect())
+
+    def in_text(mark: Span) -> Span:
+        if mark.start < len(head):
+            return Span(0, len(text.rstrip()))
+        return Span(*(min(each - len(head), len(text)) for each in mark))
+
+    findings = tuple(each._replace(marks=tuple(map(in_text, each.marks))) for each in whole.findings)
+    analysis = whole.analysis._replace(text=text, findings=findings, repair=None, repaired_effects=())
+    return analysis.verdict
+
+
+def _in_production(verdict: Verdict, guard: Guard, where: str, name: str) -> Verdict:
+    """A change is a caution there, and a caution a danger, as for `kubectl exec` in a production cluster."""
+    facts = (f"{quoted(name)} matches your production patterns.",)
+    if any(map(_is_destructive, verdict.findings)):
+        findings = [
+            each._replace(level=Level.DANGER, message=f"{each.message}, in production", facts=facts)
+            if _is_destructive(each)
+            else each
+            for each in verdict.findings
+        ]
+    else:
+        effects, length = verdict.analysis.effects, len(verdict.analysis.text)
+        sites = [each.site for each in effects if _is_change(each)]
+        sites += [each.runs.site for each in operations_in(effects) if each.is_change]
+        hits = [
+            Hits(site._replace(span=Span(*(min(end, length) for end in site.span))), where, True)
+            for site in dict.fromkeys(sites)
+        ]
+        changes = gathered(each._replace(facts=facts) for each in guard.policies.judge_strictly(hits))
+        findings = [*verdict.findings, *changes]
+    return verdict._replace(findings=gravest_first(findings), may_hit_production=True)
+
+
+def _is_destructive(finding: Finding) -> bool:
+    """Not a caution about the text itself, or about where a package comes from."""
+    harmless = Installs | Unread | Conceals | Holds
+    return finding.level is Level.CAUTION and not all(isinstance(each, harmless) for each in finding.effects)
+
+
+def _is_change(effect: Effect) -> bool:
+    """A note that someone writes in their own folder there is none."""
+    if isinstance(effect, Changes):
+        return effect.kind is not Change.ROUTINE
+    if isinstance(effect, Writes):
+        return effect.path.startswith("/") and not effect.path.startswith(_SCRATCH)
+    if isinstance(effect, Deletes):
+        return not effect.path.startswith(_SCRATCH)
+    return isinstance(effect, Hits)
