@@ -25,6 +25,7 @@ from shellguard.wording import shell_quoted
 
 if TYPE_CHECKING:
     from shellguard.analysis.effects import EffectCache
+    from shellguard.box.reports.probe import Probe
     from shellguard.ui.run.project import ProjectRun
 
 _NAMED_CHANGES = 20
@@ -69,6 +70,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--send-secrets", action="store_true", help="send tokens, keys and secret files as they are"
+    )
+    parser.add_argument(
+        "--as-written",
+        action="store_true",
+        help="run the text as it is: import no package, and start no MCP server",
     )
     parser.add_argument("--expand", action="store_true", help="list every program and file in the report")
     manner = parser.add_mutually_exclusive_group()
@@ -164,12 +170,16 @@ def _run(runner: Runner, job: Job, args: argparse.Namespace, project: "ProjectRu
             f'another machine, and "{runner.name}" is on this one. Choose another with --runner.'
         )
     files, secret_files = _packed(args.sent, runner, args.send_secrets) if args.sent else ((), False)
-    if args.network is None and project:
+    probe = None if project else _probe_of_servers(runner, job, args, cache, secret_files)
+    probe = probe or (None if project or files else _probe(runner, job, args, cache))
+    if probe:
+        job = probe.job._replace(timeout=job.timeout, network=args.network or _reach_of(probe, args))
+    elif args.network is None and project:
         job = job._replace(network=_reach_with_a_project(job, args, project, cache))
     elif args.network is None:
         job = job._replace(network=_default_reach(runner, job.text, args, secret_files, cache))
-    job = job._replace(files=files, project=project.source.project if project else None)
-    results, report = Unpacker(job.get), Report(runner, job, cache)
+    job = job._replace(files=job.files + files, project=project.source.project if project else None)
+    results, report = Unpacker(wanted(args.get)), Report(runner, job, cache, probe)
     try:
         if args.json:
             for _ in follow_quietly(
@@ -197,6 +207,55 @@ def _run(runner: Runner, job: Job, args: argparse.Namespace, project: "ProjectRu
             say(sentence)
         record_run(report)
     return report.exit_status
+
+
+def _probe(runner: Runner, job: Job, args: argparse.Namespace, cache: "EffectCache") -> "Probe | None":
+    """For a text that only installs packages from a registry, which would leave most of their code asleep."""
+    from shellguard.analysis.effects.vocabulary import Installs
+
+    effects = cache.of(job.text, args.shell)
+    is_literal = args.as_written or job.get or job.terminal or args.network == NONE
+    if is_literal or not any(isinstance(each, Installs) for each in effects):
+        return None
+    from shellguard.analysis.place import Place
+    from shellguard.box.packages.probe import probe_for
+
+    probe = probe_for(effects, Place.here())
+    if probe:
+        _announce(f"installs and starts {probe.subject}", probe, runner, args)
+    return probe
+
+
+def _probe_of_servers(
+    runner: Runner, job: Job, args: argparse.Namespace, cache: "EffectCache", secret_files: bool
+) -> "Probe | None":
+    """For a text that registers an MCP server, which only an agent would start."""
+    from shellguard.analysis.effects.vocabulary import Registers
+
+    effects = cache.of(job.text, args.shell)
+    if args.as_written or not any(isinstance(each, Registers) for each in effects):
+        return None
+    from shellguard.analysis.place import Place
+    from shellguard.box.plugins.probe import probe_for
+
+    if probe := probe_for(job, effects, Place.here()):
+        probe.job = probe.job._replace(network=NONE) if secret_files else probe.job
+        _announce("starts the MCP server and lists its tools", probe, runner, args)
+    return probe
+
+
+def _announce(does: str, probe: "Probe", runner: Runner, args: argparse.Namespace) -> None:
+    from shellguard.ui.run.live import say
+
+    hosts, seen = _reach_of(probe, args), ", which sees this machine's address" * runner.on_this_machine
+    reach = "; it has no network" if hosts == NONE else f"; it reaches only {hosts}{seen}"
+    if not args.json:
+        say(f"the box {does}{reach * (args.network is None)}. --as-written runs the text itself")
+
+
+def _reach_of(probe: "Probe", args: argparse.Namespace) -> str:
+    hosts = [each for each in (*probe.job.network.split(","), *args.allow_host) if each != NONE]
+    return ",".join(dict.fromkeys(hosts)) or NONE
 
 
 def _tell_changes(project: "ProjectRun", args: argparse.Namespace) -> dict[str, object] | None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shellguard.guard.scripts.pinned import Fetch, Pinned, Script
 
 SAVED_SCRIPT, OBSERVED = "saved-script", "observed"  # the rules of the findings that are learned
+MALWARE = "known-malware"  # likewise
 _MOST_NAMED, _LONGEST_NAME = 3, 60
 
 
@@ -80,6 +81,18 @@ class Subject(NamedTuple):
         verdict = self.verdict._replace(findings=gravest_first(found), repair=None)
         return self._replace(line=line.text, verdict=verdict, pinned=pinned)
 
+    def with_line(self, line: Rewritten) -> "Subject":
+        """With some words of its line replaced. A repair is of the text as pasted, so it is not shown."""
+        if not line.edits:
+            return self
+        findings = (
+            each._replace(marks=tuple(line.span_of(mark) if mark.end else mark for mark in each.marks))
+            for each in self.verdict.findings
+        )
+        return self._replace(
+            line=line.text, verdict=self.verdict._replace(findings=tuple(findings), repair=None)
+        )
+
     def with_observed(self, observed: Finding | None) -> "Subject":
         if observed is None:
             return self
@@ -91,7 +104,7 @@ class Subject(NamedTuple):
         learned = [
             finding._replace(message=finding.message.removesuffix("."), marks=(Span(0, 0),))
             for finding in self.verdict.findings
-            if finding.rule in (SAVED_SCRIPT, OBSERVED)
+            if finding.rule in (SAVED_SCRIPT, OBSERVED, MALWARE)
         ]
         own = _without_advice_to_save(self.as_pasted, self.plan)
         return own._replace(findings=(*own.findings, *learned))

@@ -13,6 +13,7 @@ class Probe:
     """What it adds to its run's report. Any of these strings may quote the box."""
 
     job: Job  # its `network` is the reach that it needs, and all that it gets unasked
+    own_files: tuple[str, ...] = ()  # those of `job.get` that go to `report.returned`, and are no change
 
     def opening(self, report: "Report") -> str:
         """The sentence that the report starts with, before the usual verdict."""
@@ -20,6 +21,10 @@ class Probe:
 
     def rows(self, report: "Report") -> list[tuple[str, str]]:
         """A label of at most nine characters, and words. They stand above the report's programs."""
+        return []
+
+    def facts(self, report: "Report") -> list[str]:
+        """Sentences for the card, under the run's verdict."""
         return []
 
     def caveats(self, report: "Report") -> list[str]:

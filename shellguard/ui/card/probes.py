@@ -23,20 +23,23 @@ class ProbeOffer(NamedTuple):
     make: Callable[[], "Probe | None"]  # once the key is pressed; None if the user stopped it
 
 
-def with_probe(send: Offer, probe: ProbeOffer, subject: Subject, runner: Runner | RunnerError) -> list[Offer]:
-    """`s`, and then the other trial. A probe never takes `s` from a paste that stops for something else."""
+def with_probe(
+    send: Offer, probe: ProbeOffer, subject: Subject, runner: Runner | RunnerError, *, is_again: bool = False
+) -> list[Offer]:
+    """`s`, and then the other trial. A probe never takes `s` from a paste that stops for something else.
+
+    If the last run was the same, the card leaves the room to its report.
+    """
     if isinstance(runner, RunnerError):
         return [send]
     reach = ""
     if probe.hosts:
         seen = ", which sees this machine's address" * runner.on_this_machine
         reach = f"; reaches only {' and '.join(probe.hosts)}{seen}"
-    if subject.runs_downloads or _stops_elsewhere(subject, probe.spans):
-        return [send, Offer("probe", "k", f"try {probe.what}", f"{probe.does} in the box{reach}")]
-    return [
-        send._replace(choice="probe", meaning=f"{probe.does}{reach}. It is {runner.boundary}"),
-        _WHOLE_LINE,
-    ]
+    if subject.plan.downloads or _stops_elsewhere(subject, probe.spans):
+        return [send, Offer("probe", "k", f"try {probe.what}", f"in the box{reach}")]
+    meaning = f"try {probe.what} again" if is_again else f"{probe.does}{reach}. It is {runner.boundary}"
+    return [send._replace(choice="probe", meaning=meaning), _WHOLE_LINE]
 
 
 def _stops_elsewhere(subject: Subject, spans: Sequence[Span]) -> bool:

@@ -144,6 +144,13 @@ def what_of_the_project(exposed: str) -> Question:
     return Question((Offer("send", "y", "send the copy", exposed), _SEND_NOTHING), _SEND_NOTHING)
 
 
+def what_of_a_private_host() -> Question:
+    allow = Offer(
+        "send", "y", "allow it this once", "the package's code can talk to it too, without your login"
+    )
+    return Question((allow, _SEND_NOTHING), _SEND_NOTHING)
+
+
 def what_of_network(exposed: str, registries: str = "") -> Question:
     without = Offer("send", "s", "send without network", "each host is refused, and listed")
     with_it = Offer("send-with-network", "y", "send with network", exposed)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
+from shellguard.analysis.effects.vocabulary import Installs, Registers
 from shellguard.analysis.verdict import ScriptApproval, Verdict
 from shellguard.box.project.folder import ProjectFolder, find_project
 from shellguard.box.project.needs import needs_the_folder
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from shellguard.guard.scripts.pinned import Fetch
     from shellguard.guard.undo.records import Record
     from shellguard.ui.card.elsewhere import Elsewhere
+    from shellguard.ui.card.packages import Packages
     from shellguard.ui.card.trials import Trials
 
 
@@ -104,6 +106,14 @@ def _project_of(subject: Subject) -> ProjectFolder | ShellGuardError:
         return reason
 
 
+def _packages_of(subject: Subject, keyboard: Keyboard) -> "Packages | None":
+    if not any(isinstance(each, Installs) for each in (subject.as_pasted.in_place or subject.paste).effects):
+        return None
+    from shellguard.ui.card.packages import Packages
+
+    return Packages.of(subject, keyboard)
+
+
 class _Review:
     def __init__(
         self, subject: Subject, keyboard: Keyboard, rehearsal: Rehearsal | None, elsewhere: "Elsewhere | None"
@@ -117,6 +127,7 @@ class _Review:
         )
         self._project = _project_of(subject) if is_here else None
         self._keeper = Keeper(keyboard) if is_here else None
+        self._packages = None if rehearsal or elsewhere else _packages_of(subject, keyboard)
         self._probe = None if elsewhere else self._probe_offer()
         self._trials: Trials | None = None
         self._choices: list[Choice] = []
@@ -138,7 +149,7 @@ class _Review:
         return ask(*screen, self._keyboard)
 
     def _screen(self) -> tuple[CardView, Question]:
-        subject = self._as_known()
+        subject, of_versions = self._with_versions(self._as_known())
         offers = self._trials.offers(can_save=not self._rehearsal) if self._trials else []
         pinning: Pinning = "tried unpinned" if offers and subject.runs_downloads else "none"
         view = CardView(subject.line, self._shell, subject.verdict)
@@ -152,17 +163,27 @@ class _Review:
         runner, further = self._runners.chosen, list[Offer]()
         send = send_offer(runner, [each.name for each in subject.definitions])
         if self._probe:
-            send, *further = with_probe(send, self._probe, subject, runner)
+            last = self._trials.reports[-1] if self._trials and self._trials.reports else None
+            is_again = bool(last and last.probe and last.runner == getattr(runner, "name", None))
+            send, *further = with_probe(send, self._probe, subject, runner, is_again=is_again)
+        inspect = inspect_offer(subject)
+        if self._packages and inspect:
+            further.insert(0, self._packages.inspect_offer(has_scripts=True))
+        elif self._packages:
+            inspect = self._packages.inspect_offer(has_scripts=False)
+        undo = (
+            self._keeper.promise(self._as_known()) if self._keeper and not subject.verdict.remote_only else ""
+        )
         return view, what_to_do(
             subject.verdict,
             send,
             can_fix=subject.can_fix,
-            inspect=inspect_offer(subject),
+            inspect=inspect,
             further=further,
             on_project=self._project_offer(),
             minor=[*offers, *self._runners.offers, *[REMEMBER] * can_remember],
             pinning="pinned" if subject.pinned else pinning,
-            undo=self._keeper.promise(subject) if self._keeper and not subject.verdict.remote_only else "",
+            undo="\n".join(filter(None, (of_versions, undo))),
         )
 
     def act_on(self, answer: Answer) -> Decision | None:
@@ -171,6 +192,8 @@ class _Review:
         match answer.choice:
             case "inspect":
                 self._inspect()
+            case "look-up" if self._packages:
+                self._has_told |= not self._packages.inspect()
             case "explain":
                 self._explain()
             case "send":
@@ -258,9 +281,14 @@ class _Review:
 
     def _as_known(self) -> Subject:
         is_pinned = self._subject.pinned is not None
-        return self._subject.with_observed(
-            self._trials.finding(is_pinned=is_pinned) if self._trials else None
-        )
+        observed = self._trials.finding(is_pinned=is_pinned) if self._trials else None
+        malware = self._packages.malware if self._packages else None
+        return self._subject.with_observed(observed).with_observed(malware)
+
+    def _with_versions(self, subject: Subject) -> tuple[Subject, str]:
+        """Once a box has had its packages: with the line that installs those versions, and words on that."""
+        has_run = self._trials and self._trials.reports
+        return self._packages.pinned(subject) if self._packages and has_run else (subject, "")
 
     def _explain(self) -> None:
         from shellguard.ui.card.explain import explain_steps
@@ -302,7 +330,12 @@ class _Review:
 
     def _probe_offer(self) -> ProbeOffer | None:
         """The first kind of probe that this paste has a use for."""
-        return None
+        if any(isinstance(each, Registers) for each in self._subject.paste.effects):
+            from shellguard.ui.card.servers import server_offer
+
+            if offer := server_offer(self._subject, self._packages):
+                return offer
+        return self._packages.probe_offer if self._packages else None
 
     def _send_probe(self) -> None:
         runner = self._runners.chosen
@@ -313,6 +346,8 @@ class _Review:
         self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
         probe = self._probe.make()
         self._has_told |= probe is None or self._trials.send_probe(probe, runner)
+        if self._packages and self._trials.reports and self._trials.reports[-1].probe is probe:
+            self._packages.note_probed(probe)
 
     def _send(self, folder: ProjectFolder | None = None) -> bool:
         """False if the user went back."""
@@ -326,10 +361,18 @@ class _Review:
         self._trials = self._trials or Trials(self._subject.paste, self._keyboard)
         pinned = self._subject.pinned
         job = pinned.job() if pinned else Job(self._pasted, self._shell)
+        text, runs = job.text, len(self._trials.reports)
+        if self._packages:
+            if folder and not self._packages.settle():
+                self._has_told = True
+                return False
+            job = job._replace(text=self._packages.for_a_box(text))
         job = job._replace(text=self._subject.with_definitions(job.text))
         effects = (self._subject.as_pasted.in_place or self._subject.paste).effects
         project = folder and OnProject(folder, effects)
         was_sent = self._trials.send(job, pinned.shell_code if pinned else [], runner, project)
+        if self._packages and len(self._trials.reports) > runs:
+            self._packages.note_sent(text)
         self._has_told |= was_sent
         return was_sent
 
@@ -353,7 +396,8 @@ class _Review:
             tell(f"nothing was run: {error}\n")
             self._has_told = True
             return None
-        line = self._subject.line.removeprefix(self._subject.settled) if pinned else None
+        whole = self._with_versions(self._subject)[0].line
+        line = whole.removeprefix(self._subject.settled) if whole != self._pasted else None
         return Decision("run", line, kept=keeper.confirm() if keeper else None)
 
     def _remember(self) -> Decision | None:

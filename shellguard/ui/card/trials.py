@@ -36,6 +36,7 @@ from shellguard.ui.card.question import (
     Choice,
     Offer,
     Question,
+    what_of_a_private_host,
     what_of_network,
     what_of_secrets,
     what_of_the_project,
@@ -157,7 +158,9 @@ class Trials:
             if choice_of_reach == "back":
                 return False
             job = job._replace(network=PUBLIC) if choice_of_reach == "send-with-network" else job
-        self._run(_Sent(runner, job, None, choice == "send-secrets", probe))
+        if not (able := with_private_hosts(runner, probe.job.network, self._keyboard)):
+            return False
+        self._run(_Sent(able, job, None, choice == "send-secrets", probe))
         return True
 
     def repeat_with_a_terminal(self) -> None:
@@ -269,7 +272,8 @@ class Trials:
 def observed(report: Report, *, of_other_bytes: bool = False) -> Finding:
     """A site can give the box one script and `i` another."""
     where = "in a box, with another download than the saved copy" if of_other_bytes else "in a box"
-    return Finding(OBSERVED, report.level, f"{where}: {report.headline}", "", "", (Span(0, 0),))
+    facts = tuple(report.probe.facts(report)) if report.probe else ()
+    return Finding(OBSERVED, report.level, f"{where}: {report.headline}", "", "", (Span(0, 0),), facts=facts)
 
 
 def _gravest_seen(report: Report) -> Level:
@@ -325,6 +329,30 @@ def consent_to_network(
     if choice == "send-to-registries" and registries:
         return ",".join(registries.hosts)
     return None if choice == "back" else PUBLIC if choice == "send-with-network" else NONE
+
+
+def with_private_hosts(runner: Runner, reach: str, keyboard: Keyboard) -> Runner | None:
+    """The user owns `local`, and so can let one run reach a private registry. None to go back."""
+    if runner.name != LOCAL or reach == NONE:
+        return runner
+    from shellguard.box.choose import choose_runner, runner_settings
+    from shellguard.box.private_hosts import private_hosts
+
+    try:
+        with keyboard.interruptible():
+            hosts = private_hosts(reach, runner_settings().network.allow_hosts)
+        if not hosts:
+            return runner
+        why = "A box reaches no private address unless you say so. To allow it for good, set allow_hosts."
+        topic = Topic("network", f"the registry is on a private address: {some_of(hosts)}", "", why)
+        if ask(Prompt(topic), what_of_a_private_host(), keyboard).choice == "back":
+            return None
+        return choose_runner(LOCAL, allow_hosts=tuple(hosts))
+    except RunnerError as error:
+        tell(error)
+    except KeyboardInterrupt:
+        pass
+    return None
 
 
 def _names_in(reach: str) -> list[str]:
