@@ -11,7 +11,7 @@ import truststore
 from shellguard.guard.scripts import fetch as fetching
 from shellguard.guard.scripts.fetch import FetchError, check_addresses, fetch, is_public
 from shellguard.guard.scripts.request import Request
-from shellguard.ui.card.inspect import summary
+from shellguard.ui.card.inspect import origin
 from tests.guard.scripts.support import pinned
 from tests.support.sites import Authority, Response, Site
 
@@ -148,7 +148,7 @@ def test_a_name_that_hides_a_private_address_is_pointed_out(site, monkeypatch, h
     monkeypatch.setattr(fetching, "_addresses", lambda *_, **__: ["127.0.0.1"])
     site.pages["/i"] = SCRIPT
     paste = pinned(f"curl http://{host}:{site.port}/i | sh")
-    assert any("a private network" in words for _, words in summary(paste.scripts[0], paste)) == is_said
+    assert any("a private network" in words for _, words in origin(paste.scripts[0])) == is_said
 
 
 def test_which_addresses_are_public():
