@@ -149,3 +149,8 @@ def test_a_repository_that_points_git_at_other_files_lowers_nothing(tmp_path):
     git(f"config core.worktree {tmp_path}/clean")
     change_keeping_size()
     assert level("rm -rf src") == "caution"
+
+
+def test_a_fault_in_the_look_clears_nothing(monkeypatch):
+    monkeypatch.delattr(asking.Git, "status")
+    assert level("rm -rf src") == "caution"

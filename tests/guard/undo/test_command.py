@@ -219,6 +219,7 @@ def test_the_first_format_still_opens(shellguard, first_release, state):
     sh(SAMPLE_REPOSITORY)
     (entry,) = state.glob("undo/v1/*/entry.json")
     entry.write_text(entry.read_text().replace("/home/dev/shop", os.getcwd()))
+    Path("app.py").touch()  # the run came after its record
     entry.with_name("ended").touch()
     result = shellguard("undo", "--yes")
     assert result.returncode == 0, result

@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 from shellguard.guard.machine.git import NoAnswer
+from shellguard.guard.settings import UndoSettings
 from shellguard.guard.undo import records
 from shellguard.guard.undo.git import keep_repositories, steps
 from shellguard.guard.undo.records import CannotKeep
 from shellguard.guard.undo.restore import PartlyDone, Undo
 from shellguard.guard.undo.transaction import Conflict, NotWritten
 from tests.guard.undo.undoing import (
+    IS_THOROUGH,
     PRUNE,
     PRUNE_ALL_BUT_STASHES,
     folder,  # noqa: F401
@@ -59,79 +61,81 @@ UPSTREAM = """
     echo up > e; echo up > notes; git rm -q docs/g; ln -s a link; git add .; git commit -qm up; git push -q
 """
 PASTES = [
+    "git reset --hard && git clean -fdx",
+    "git restore a b && git rm -f intended && git reset --merge HEAD~1",
+    "git reset --soft HEAD~2",
+    "git reset -- a",
+    "git fetch && git reset --hard origin/main && git clean -fd",
+    "git add -A && git commit -m work && git reset --hard HEAD~2",
+    "git commit --amend -am other",
+    "git checkout old -- new notes",
+    "git checkout -fB old v1",
+    "git checkout --orphan fresh && git add -A && git commit -m all && git branch -D main",
+    "git clean -f && git switch --discard-changes old",
+    "git restore -SW --source=old .",
+    "echo c | git restore --pathspec-from-file=-",
+    "git rm -f .gitignore && git clean -fd",
+    "git mv -f e c",
+    "git stash drop 'stash@{1}'",
+    "git reset --hard && git stash pop 1",
+    "git branch -M merged old",
+    "git branch | grep -v main | xargs git branch -D",
+    "git fetch . +main:old",
+    "git tag -d v1 v2",
+    "git update-ref -d refs/keep/it",
+    "git read-tree --reset -u old",
+    "git reset --hard && git clean -fd && git fetch && git rebase origin/main",
+    "git reset --hard && git clean -f && git pull --no-rebase",
+]
+OTHER_SPELLINGS = [
     "git reset --hard",
     "git reset --hard HEAD~2",
     "git reset --hard old",
-    "git reset --hard && git clean -fdx",
     "git reset --keep HEAD~1",
-    "git restore a b && git rm -f intended && git reset --merge HEAD~1",
     "git reset HEAD~2",
-    "git reset --soft HEAD~2",
-    "git reset -- a",
     "git reset && git clean -fd",
     "git reset --hard $(git rev-parse old)",
     "git fetch && git reset --hard origin/main",
-    "git fetch && git reset --hard origin/main && git clean -fd",
     "git fetch && git checkout origin/main -- .",
     "git reset --hard HEAD~1 && git reset --hard HEAD~1",
     "git add -A && git reset --hard",
-    "git add -A && git commit -m work && git reset --hard HEAD~2",
-    "git commit --amend -am other",
     "git checkout -- a c",
     "git checkout d",
     "git checkout .",
-    "git checkout old -- new notes",
     "git checkout HEAD~2 src",
     "git checkout -f",
     "git checkout -f old",
     "git checkout -f v1",
     "git checkout -f old && git checkout merged && git checkout -",
     "git checkout -f old && git reset --hard v1",
-    "git checkout -fB old v1",
     "git checkout -f -b fresh origin/main",
-    "git checkout --orphan fresh && git add -A && git commit -m all && git branch -D main",
-    "git clean -f && git switch --discard-changes old",
     "git switch -C old",
     "git restore .",
     "git restore --staged .",
-    "git restore -SW --source=old .",
     "cd src && git restore --source=v1 f",
-    "echo c | git restore --pathspec-from-file=-",
     "git clean -f",
     "git clean -fdx",
     "git clean -fdX",
     "git clean -fdx -e notes",
     "git -C src clean -f",
     "git clean -f scr*",
-    "git rm -f .gitignore && git clean -fd",
     "git rm -f a c",
     "git rm -rf src",
     "git rm -rf --cached . && git clean -fdx",
-    "git mv -f e c",
     "git stash drop",
-    "git stash drop 'stash@{1}'",
     "git stash clear",
     "git stash drop && git stash drop",
     "git stash drop 2",
     "git reset --hard && git stash pop",
-    "git reset --hard && git stash pop 1",
     "git rm -f --cached intended && git stash -u && git stash drop",
     "git rm -f --cached intended && git stash && git reset --hard v1",
     "git branch -D old",
     "git branch -d merged",
     "git branch -f old v1",
     "git branch -M old",
-    "git branch -M merged old",
-    "git branch | grep -v main | xargs git branch -D",
     "git branch -D old && git branch old/sub",
-    "git fetch . +main:old",
-    "git tag -d v1 v2",
     "git tag -f v2",
-    "git update-ref -d refs/keep/it",
     "git update-ref -d HEAD",
-    "git read-tree --reset -u old",
-    "git reset --hard && git clean -fd && git fetch && git rebase origin/main",
-    "git reset --hard && git clean -f && git pull --no-rebase",
 ]
 
 
@@ -141,15 +145,19 @@ def repository(tmp_path_factory):
     from_model(HISTORY + STASHES + WORK + UPSTREAM, tmp_path_factory.getbasetemp() / "undo-model")
 
 
-def round_trip(paste, *, then=PRUNE_ALL_BUT_STASHES, top=".", check=True):
+def round_trip(paste, *, then=PRUNE_ALL_BUT_STASHES, top=".", is_redone=IS_THOROUGH):
     before = picture(top)
-    record = run_here(paste, check=check)
+    record = run_here(paste)
     after = picture(top)
     assert after != before
     sh(then)
-    assert newer(record) == set()
-    own = undo(record)
+    with Undo.of(records.load(record.id)) as undoing:
+        plan = undoing.plan(overwrites_newer=False)
+        assert undoing.plan(overwrites_newer=True).without(plan).is_empty
+        own = undoing.carry_out(plan, UndoSettings())
     assert picture(top) == before
+    if not is_redone:
+        return
     assert plans(record)[0].is_empty
     sh(then)
     assert newer(own) == set()
@@ -157,9 +165,14 @@ def round_trip(paste, *, then=PRUNE_ALL_BUT_STASHES, top=".", check=True):
     assert picture(top) == after
 
 
-@pytest.mark.parametrize("paste", PASTES)
-def test_all_is_as_before_and_then_as_after(repository, paste):
+@pytest.mark.parametrize("paste", PASTES + OTHER_SPELLINGS * IS_THOROUGH)
+def test_all_is_as_before(repository, paste):
     round_trip(paste)
+
+
+def test_undoing_an_undo_leaves_all_as_the_run_did(repository):
+    paste = "git checkout -f old; git branch -D main; git stash drop 1; git tag -d v2; git clean -fd"
+    round_trip(paste, is_redone=True)
 
 
 def test_stashes_come_back_after_every_reflog_has_expired(repository):

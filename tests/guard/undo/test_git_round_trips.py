@@ -6,11 +6,20 @@ import shlex
 
 import pytest
 
-from tests.guard.undo.undoing import PRUNE_ALL_BUT_STASHES, folder, newer, picture, run_here, sh, undo  # noqa: F401
+from tests.guard.undo.undoing import (
+    IS_THOROUGH,
+    PRUNE_ALL_BUT_STASHES,
+    folder,  # noqa: F401
+    newer,
+    picture,
+    run_here,
+    sh,
+    undo,
+)
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(*map(int, os.environ.get("UNDO_SEEDS", "0 25").split()))
+SEEDS = range(*map(int, os.environ.get("UNDO_SEEDS", "0 25" if IS_THOROUGH else "0 2").split()))
 NAMES = ["a", "b c", "d/e", "d/f/g", "d", "-h", "é\n", "q'\"", "*", "x.log", "out/y", os.fsdecode(b"\xff")]
 REVISIONS = ["HEAD", "HEAD~1", "main", "one", "two", "v1", "origin/main"]
 

@@ -139,7 +139,8 @@ def run(text, command=None, shell="bash"):
 def test_a_run_and_its_undo_leave_all_as_it_was(project, text):
     if (program := text.split()[0]) in ("rsync", "unzip", "patch", "perl") and not shutil.which(program):
         pytest.skip(f"{program} is missing")
-    before = picture()
+    look = picture if "git" in text else lambda: (None, tree())
+    before = look()
     tick()
     plan, record = kept(text)
     assert plan.gaps == ()
@@ -148,7 +149,7 @@ def test_a_run_and_its_undo_leave_all_as_it_was(project, text):
     tick(10**9 if "stash" in text else 1)
     Path(record.end_mark).touch()
     undo(record)
-    assert picture() == before
+    assert look() == before
 
 
 @pytest.mark.parametrize(

@@ -189,6 +189,7 @@ def test_output_by_name_alone_is_kept_if_small_and_named_if_not(monkeypatch):
     ("step", "ending"),
     [
         ("for f in src/*.py; do cat $f > $f.txt; done", "files that it creates will stay"),
+        ("for f in src/*.py; do mv $f ${f/app/main}; done", "files that it creates will stay"),
         ("find src -name '*.py' -execdir mv {} old.txt ';'", "files that it creates will stay"),
         ("sed -i -f edits.sed README.md", "cannot be undone: what `sed --file` does"),
         ("rsync -ab --backup-dir=../old src/ docs/", "cannot be undone: what `rsync --backup-dir` does"),

@@ -20,6 +20,8 @@ from shellguard.guard.undo.states import Change, status_of
 from shellguard.guard.undo.timeline import SECOND_NS
 from tests.support.shop import judged
 
+# With UNDO_THOROUGH=1, every spelling of a case runs, each undo is undone too, and there are more seeds.
+IS_THOROUGH = bool(os.environ.get("UNDO_THOROUGH"))
 PRUNE = "git reflog expire --expire=now --all; git gc --quiet --prune=now"
 # As PRUNE, but for the list of stashes, which is a reflog too.
 PRUNE_ALL_BUT_STASHES = "git -c gc.reflogExpire=now -c gc.reflogExpireUnreachable=now gc --quiet --prune=now"
@@ -36,8 +38,11 @@ def folder(tmp_path, home, monkeypatch):
     monkeypatch.setenv("GIT_EDITOR", "true")
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
-        '[protocol "file"]\nallow = always\n[gc]\nauto = 0\n'
+        '[protocol "file"]\nallow = always\n[gc]\nauto = 0\n[core]\nfsync = none\n'
     )
+    for name in ("hooks", "info"):  # without git's samples, which are most of a small repository
+        (tmp_path / "template" / name).mkdir(parents=True)
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(tmp_path / "template"))
     path = tmp_path.resolve() / "shop"
     path.mkdir()
     monkeypatch.chdir(path)

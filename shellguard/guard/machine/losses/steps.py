@@ -81,10 +81,13 @@ class Steps:
         except NoAnswer:
             evidence.failure = "git could not tell what that would lose"
             return
-        except Exception:  # a path that is not known or cannot be read costs only its own evidence
+        except Exception as error:  # a path that is not known or cannot be read costs only its own evidence
             evidence.has_gaps = True
             if isinstance(effect, Copies):
                 self._unforeseen.append(site)
+            if not isinstance(error, Unknown | OSError | ValueError):  # a fault of ours must clear nothing
+                evidence.failure = "what that would lose could not be told"
+                return
         if (is_outdated or (evidence.verb == "discard" and self._has_written)) and not evidence.has_gaps:
             evidence.has_gaps = True
             if not evidence.has_loss:

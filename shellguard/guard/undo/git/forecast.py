@@ -78,7 +78,8 @@ class Forecast:
 
     def reclassified(self, selection: Selection = ALL) -> set[str]:
         """Files that git may see otherwise by then: as ignored or not, or as no longer tracked."""
-        top, names = self.repository.top, set()
+        top = self.repository.top
+        names: set[str] = set()
         for path in self._touched:
             if path in (f"{top}/.git", f"{top}/.git/index", top):
                 names.update(self.tracked(selection), self.having(IGNORED, selection))

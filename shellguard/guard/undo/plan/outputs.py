@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from shellguard.analysis.effects.paths import resolve
 from shellguard.analysis.effects.vocabulary import Runs
@@ -29,12 +30,17 @@ _SED_PART = regex(
 )
 
 
+@lru_cache(maxsize=4)  # it is asked for again with each file
+def options_of(runs: Runs) -> Invocation:
+    return Invocation(runs.program, runs.arguments)
+
+
 def side_outputs(runs: Runs) -> list[str]:
     """As normal paths."""
     program = resolve_program(runs.program)[0]
     if program not in ("git", "sed", *_OUTPUT_OPTIONS):
         return []
-    options, folder = Invocation(runs.program, runs.arguments), runs.folder
+    options, folder = options_of(runs), runs.folder
     if program == "git":
         for each in options.globals.values("-C"):
             folder = resolve(each.text, folder)
@@ -52,7 +58,7 @@ def not_modelled(runs: Runs) -> str | None:
     program = resolve_program(runs.program)[0]
     if program not in ("git", *_NOT_MODELLED):
         return None
-    options = Invocation(runs.program, runs.arguments)
+    options = options_of(runs)
     if program == "git":
         names = [name for name in options.words[:1] if name in _GIT_NOT_MODELLED]
     else:
@@ -62,13 +68,13 @@ def not_modelled(runs: Runs) -> str | None:
 
 def makes_backups(runs: Runs) -> bool:
     """Of a copy or a move."""
-    options = Invocation(runs.program, runs.arguments)
+    options = options_of(runs)
     return options.program in _COPIERS and options.has("-b --backup --suffix --backup-dir")
 
 
 def backups_of(runs: Runs, path: str, usual_suffix: str) -> list[str]:
     """The names under which the command may leave a file that it replaces."""
-    options = Invocation(runs.program, runs.arguments)
+    options = options_of(runs)
     given = options.value("--suffix")
     if options.program == "patch":
         return [path + (given.text if given else ".orig"), _numbered(path), f"{path}.rej"]

@@ -37,8 +37,14 @@ class ThoroughLook(Look):
         if not (extended := _EXTENDED.get(self._dialect.shell)):
             return super().paths(path, site)
         widest = self._widest(path, extended)
-        self.depends_on_options |= has_wildcard(widest)
-        return super().paths(widest if self._is_wide else path, site)
+        if self._is_wide:
+            return super().paths(widest, site)
+        found = super().paths(path, site)
+        if has_wildcard(widest) and not self.depends_on_options:
+            wide = self.widened()
+            wide.layout = self.layout
+            self.depends_on_options = not {*found}.issuperset(wide.paths(path, site))
+        return found
 
     def _widest(self, path: str, extended: str) -> str:
         """Such a name may be any in its folder, unless it is that of a file."""

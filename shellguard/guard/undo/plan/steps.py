@@ -32,13 +32,15 @@ from shellguard.guard.machine.losses.look import Look
 from shellguard.guard.machine.losses.search import found
 from shellguard.guard.undo.plan import Gap, Why, beyond
 from shellguard.guard.undo.plan.links import Links
-from shellguard.guard.undo.plan.outputs import BACKING_UP, backups_of, makes_backups, side_outputs
+from shellguard.guard.undo.plan.outputs import BACKING_UP, backups_of, makes_backups, options_of, side_outputs
 from shellguard.guard.undo.plan.renames import renamed
 from shellguard.guard.undo.plan.stakes import UNNAMED, Guess, How, Stake, Stakes, is_among, shelf_folder
+from shellguard.lazy import regex
 from shellguard.locations import is_within
 
 _DATABASE_FILES = ("", "-wal", "-shm", "-journal", ".wal")
 _ALL_FILES = "/"
+_EDITED_VARIABLE = regex(r"\$\{\w+[^\w}]")
 _RSYNC_DELETES = "--delete --del --delete-before --delete-delay --delete-after --delete-excluded"
 _MOST_FOLLOWED = 100  # sources of one step. The layout takes longer with each
 
@@ -320,6 +322,11 @@ class Steps:
     def _copy_each(self, copies: Copies, sources: list[str], *, is_move: bool) -> None:
         """To a name that is made from its own."""
         source, target = (self._located_pattern(each or HOLE) for each in (copies.source, copies.target))
+        # `${f// /_}` leaves the pattern as it is, though not the names.
+        is_unchanged = os.path.basename(source) == os.path.basename(target)
+        self.stakes.makes_others |= is_unchanged and bool(
+            _EDITED_VARIABLE.search(self._look.source(copies.site))
+        )
         is_followed = len(sources) <= _MOST_FOLLOWED
         for each in sources:
             self._look.deadline.check()
@@ -529,4 +536,4 @@ class Steps:
 
     def _options_at(self, site: Site) -> Invocation:
         runs = self._runs.get(site)
-        return Invocation(runs.program, runs.arguments) if runs else Invocation("true", ())
+        return options_of(runs) if runs else Invocation("true", ())
