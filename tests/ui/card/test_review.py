@@ -245,7 +245,7 @@ def test_a_remembered_script_asks_if_production_cannot_be_ruled_out(user, monkey
     user.paste(INSTALL, "iqa1")
     assert user.paste(INSTALL).choice == "run"
     monkeypatch.setattr(
-        "shellguard.guard.scripts.pinned.with_targets",
+        "shellguard.guard.scripts.reading.with_targets",
         lambda verdict, *_: verdict._replace(may_hit_production=True),
     )
     assert user.paste(INSTALL, "e").choice == "edit"
