@@ -43,6 +43,7 @@ __shellguard_edit() {
     builtin set -- "`<"$1"`"
     builtin test "$1" != "$text" || return 0
     __shellguard_marked=1
+    local __shellguard_no_hint=1 # as at Enter, since a text that passes here runs
     __shellguard_check "$1" 2>/dev/null
     [[ $__shellguard_answer != pass* ]] || { __shellguard_show_hint && return 0; }
     __shellguard_edited=$1

@@ -139,6 +139,7 @@ class Verdict(NamedTuple):
     seconds_spent: float = 0  # of those that the looks were given
     # The packages that would come here from a registry, and that nothing offline vouches for.
     to_look_up: "tuple[Installs, ...]" = ()
+    remarks: tuple[str, ...] = ()  # the notices on what their registries, once asked, did not say
 
     @property
     def repaired(self) -> str | None:

@@ -30,6 +30,9 @@ def configure(parser: "argparse.ArgumentParser") -> None:
         action="store_true",
         help="do not look at files, scripts or targets; --batch never does",
     )
+    parser.add_argument(
+        "--online", action="store_true", help="ask the registry about unfamiliar packages, as Enter does"
+    )
     parser.add_argument("--shell", choices=SHELLS, default="bash", help="whose syntax it is (default: bash)")
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
     parser.epilog = "Exits 0 if the hook would let it run, 1 if the hook would stop it, 2 on bad usage."
@@ -46,14 +49,14 @@ def shortcut(arguments: list[str]) -> int | None:
 def main(args: "argparse.Namespace") -> int:
     if not args.batch:
         text = read_text() if args.text is None else args.text
-        return _check(text, args.shell, as_json=args.json, looks=not args.text_only)
+        return _check(text, args.shell, as_json=args.json, looks=not args.text_only, online=args.online)
     _check_input_is_open()
-    _answer_all(args.shell)
+    _answer_all(args.shell, online=args.online)
     return 0
 
 
-def _check(text: str, shell: Shell, *, as_json: bool, looks: bool = True) -> int:
-    verdict = Guard.load(Place.here(), looks=looks).assess(text, shell)
+def _check(text: str, shell: Shell, *, as_json: bool, looks: bool = True, online: bool = False) -> int:
+    verdict = _assess(Guard.load(Place.here(), looks=looks), text, shell, online=online)
     if as_json:
         import json
 
@@ -64,6 +67,11 @@ def _check(text: str, shell: Shell, *, as_json: bool, looks: bool = True) -> int
         output = describe(text, verdict)
     sys.stdout.buffer.write(f"{output}\n".encode(sys.stdout.encoding, errors="backslashreplace"))
     return int(verdict.stop)
+
+
+def _assess(guard: Guard, text: str, shell: Shell, *, online: bool) -> Verdict:
+    verdict = guard.assess(text, shell)
+    return guard.looked_up(verdict) if online else verdict
 
 
 def _check_input_is_open() -> None:
@@ -78,13 +86,13 @@ def read_text() -> str:
     return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="surrogateescape")
 
 
-def _answer_all(shell: Shell) -> None:
+def _answer_all(shell: Shell, *, online: bool) -> None:
     """A line of JSON in, a line of JSON out."""
     import json
 
     guard = Guard.load(Place.here(), looks=False)
     for line in _lines():
-        sys.stdout.write(json.dumps(_answer(line, guard, shell)) + "\n")
+        sys.stdout.write(json.dumps(_answer(line, guard, shell, online=online)) + "\n")
         sys.stdout.flush()
 
 
@@ -97,7 +105,7 @@ def _lines() -> Iterator[bytes | None]:
             line = sys.stdin.buffer.readline(_LONGEST_LINE)
 
 
-def _answer(line: bytes | None, guard: Guard, shell: Shell) -> dict[str, object]:
+def _answer(line: bytes | None, guard: Guard, shell: Shell, *, online: bool) -> dict[str, object]:
     import json
 
     if line is None:
@@ -110,7 +118,7 @@ def _answer(line: bytes | None, guard: Guard, shell: Shell) -> dict[str, object]
     if not isinstance(request, dict) or not isinstance(request.get("text"), str):
         return _refusal('the line is not an object with a string under "text"')
     try:
-        return guard.assess(request["text"], shell).to_json()
+        return _assess(guard, request["text"], shell, online=online).to_json()
     except Exception as error:  # one text must not cost the others their answers
         return _refusal(f"internal failure: {type(error).__name__}")
 

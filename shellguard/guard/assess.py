@@ -8,12 +8,14 @@ from collections.abc import Callable
 
 from shellguard.analysis.analyser import analyse, with_fixes
 from shellguard.analysis.place import NOWHERE, Place
-from shellguard.analysis.rules import Tag, any_tagged
+from shellguard.analysis.rules import Tag, any_tagged, gravest_first
 from shellguard.analysis.text import Dialect, Shell
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.errors import ShellGuardError
 from shellguard.guard import PARANOID, RELAXED, STANDARD, THREAT_MODELS
 from shellguard.guard.machine import LOOK_SECONDS, has_a_package, judge_here, with_targets
+from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.packages import LOOK_UP_SECONDS
 from shellguard.guard.team.in_force import (
     Folder,
     NotInForce,
@@ -38,6 +40,9 @@ class Guard(NamedTuple):
     looks: bool = True  # at the place's files, aliases and targets; otherwise the text alone is judged
     may_lower: bool = True  # not if the verdict will still be relied on after the files may have changed
     look_seconds: float = LOOK_SECONDS
+    repairs: bool = True  # not for a text that was never copied, and so cannot be mangled
+    looks_up: bool = True  # whether Enter asks a registry about unfamiliar packages
+    look_up_seconds: float = LOOK_UP_SECONDS
     reader: "Callable[[Guard, str, Dialect], Verdict] | None" = None  # in place of `read`, for `wrap`
 
     @classmethod
@@ -45,17 +50,19 @@ class Guard(NamedTuple):
         """For `place`, or this process's. A file that cannot be used is a notice, never an error."""
         place = place or Place.here()
         policies, chosen = load_policies(place.folder or "."), None
-        not_in_force = policies.not_in_force
+        not_in_force, looks_up, seconds = policies.not_in_force, True, LOOK_UP_SECONDS
         if os.path.lexists(path := settings_file()):
             from shellguard.guard.settings import load_settings
 
             try:
-                chosen = load_settings().threat_model
+                settings = load_settings()
+                chosen, (looks_up, seconds) = settings.threat_model, settings.packages
             except ShellGuardError as error:
                 not_in_force = (NotInForce("broken", path, str(error)), *not_in_force)
                 # They may have been what overruled a relaxed default.
                 chosen = max(STANDARD, policies.threat_model(None), key=THREAT_MODELS.index)
-        return cls(policies, policies.threat_model(chosen), not_in_force, place, looks, may_lower)
+        guard = cls(policies, policies.threat_model(chosen), not_in_force, place, looks, may_lower)
+        return guard._replace(looks_up=looks_up, look_up_seconds=seconds)
 
     @classmethod
     def for_documents(cls, folder: Folder = ".", policy: Folder | None = None) -> "Guard":
@@ -90,6 +97,21 @@ class Guard(NamedTuple):
             verdict = verdict._replace(held=is_pasted or remote_only, remote_only=remote_only)
         return verdict._replace(notices=(*self._notices_for(verdict, typed=typed), *verdict.notices))
 
+    def will_look_up(self, verdict: Verdict) -> bool:
+        """At Enter. Not if the card opens anyway, nor if the paste is approved or remembered as it is."""
+        return self.looks_up and bool(verdict.to_look_up) and not (verdict.stop or verdict.excuse)
+
+    def looked_up(self, verdict: Verdict) -> Verdict:
+        """With what registries say of its unfamiliar packages. What they did not say is in `remarks`."""
+        deadline = Deadline.after(self.look_up_seconds)  # loading the code counts
+        from shellguard.guard.packages.vetting import vet
+
+        findings, remarks = vet(verdict, self.policies, self.place, deadline)
+        if findings:
+            strict = verdict._replace(findings=gravest_first([*findings, *verdict.findings]), excuse=None)
+            verdict = self._settled(strict)
+        return verdict._replace(remarks=remarks, notices=(*verdict.notices, *remarks))
+
     def may_remember(self, verdict: Verdict) -> bool:
         return (
             verdict.level is Level.CAUTION
@@ -103,10 +125,16 @@ class Guard(NamedTuple):
         """With no level lowered yet, and nothing excused."""
         if self.looks:
             strict = judge_here(
-                text, dialect, self.policies, self.place, self.look_seconds, may_lower=self.may_lower
+                text,
+                dialect,
+                self.policies,
+                self.place,
+                self.look_seconds,
+                may_lower=self.may_lower,
+                repairs=self.repairs,
             )
         else:
-            strict = analyse(text, dialect, self.policies.judge_strictly).verdict
+            strict = analyse(text, dialect, self.policies.judge_strictly, repairs=self.repairs).verdict
             if self.policies.files and has_a_package(strict):
                 from shellguard.guard.packages.weigh import weigh_packages
 
@@ -114,8 +142,11 @@ class Guard(NamedTuple):
         return strict
 
     def _judged(self, text: str, dialect: Dialect) -> Verdict:
-        """Nothing lets a caution through that may hit production."""
         strict = self.reader(self, text, dialect) if self.reader else self.read(text, dialect)
+        return self._settled(strict)
+
+    def _settled(self, strict: Verdict) -> Verdict:
+        """Nothing lets a caution through that may hit production."""
         eased = self._eased(strict)
         if not _waves_a_caution_through(eased, strict):
             return eased

@@ -215,7 +215,6 @@ class Registers(NamedTuple):
     # These are a server's.
     command: tuple[Value, ...] = ()
     settings: tuple[Value, ...] = ()  # as `NAME=value`
-    folder: Value | None = None
     is_trusted: bool = False  # the agent calls its tools without asking
 
 
@@ -313,6 +312,19 @@ class Hits(NamedTuple):
     is_production: bool
 
 
+class Released(NamedTuple):
+    """What a registry says of the release that an install would take. None is unknown."""
+
+    site: Site
+    name: str
+    pinned: str  # "left-pad@1.3.0"
+    package_days: float | None  # since it was first published
+    version_days: float | None
+    withdrawn: str | None  # how; "" if it has not been
+    scripts: tuple[str, ...]  # the names of the install scripts that would run
+    builds_from_source: bool
+
+
 class Exposes(NamedTuple):
     """What became of decoy credentials in a box. It is observed, never predicted."""
 
@@ -330,6 +342,15 @@ class Harms(NamedTuple):
     how: Literal["deletes", "overwrites", "encrypts", "locks", "moves", "edits"]
     paths: tuple[str, ...]
     as_asked: bool = False  # the paste's own text names them
+
+
+class HidesFromUser(NamedTuple):
+    """An MCP server gives the agent characters that no one sees. It is observed, never predicted."""
+
+    site: Site
+    where: str  # "the description of the tool add"
+    revealed: str
+    is_a_message: bool  # whole words are hidden, which is no accident
 
 
 class Unseen(NamedTuple):
@@ -364,8 +385,10 @@ Effect = (
     | Unresolved
     | Loses
     | Hits
+    | Released
     | Exposes
     | Harms
+    | HidesFromUser
     | Unseen
 )
 

@@ -19,6 +19,7 @@ from shellguard.analysis.rules import (  # noqa: F401  # isort: skip
     secrets,
     sources,
     packages,
+    releases,
     wipes,
     accidents,
     observed,

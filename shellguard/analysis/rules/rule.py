@@ -57,6 +57,8 @@ class Rule(NamedTuple):
     tags: frozenset[Tag] = frozenset()
     # Only a place shows it. Its examples are for the project that tests/support/shop.py sets up.
     in_place: bool = False
+    # Only a registry's answer shows it. Its examples are for the packages of test_vetting.py.
+    online: bool = False
 
     @property
     def page(self) -> str:
@@ -82,6 +84,7 @@ def rule(
     quiet: list[str],
     in_a_box: bool = False,
     in_place: bool = False,
+    online: bool = False,
     tags: Sequence[Tag] = (),
 ) -> Callable[[Judge], Judge]:
     """The function is called for each effect of the types that its `effect` parameter names."""
@@ -98,6 +101,7 @@ def rule(
             in_a_box,
             frozenset(tags),
             in_place,
+            online,
         )
         accepted = judge.__annotations__["effect"]
         for effect_type in getattr(accepted, "__args__", [accepted]):

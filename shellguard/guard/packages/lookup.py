@@ -9,7 +9,7 @@ from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.packages import cache
 from shellguard.guard.packages.ecosystems import ecosystem
-from shellguard.guard.packages.in_time import results_of
+from shellguard.guard.packages.parallel import results_of
 from shellguard.guard.packages.release import NoAnswer, NotFound, Release
 
 __all__ = ["NoAnswer", "NotFound", "Release", "look_up", "look_up_all"]

@@ -1,39 +1,36 @@
-"""Several waits on the network at once, none of which can outlast a deadline."""
+"""Several questions by one deadline, on threads that can be left behind: nothing interrupts a DNS query."""
 
+import threading
 from collections.abc import Callable, Sequence
-from threading import Thread
 from typing import TypeVar
 
 from shellguard.guard.machine.deadline import BEFORE_THE_FIRST_THREAD, Deadline
 
-_AT_ONCE = 16
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_THREADS = 16
+
 
 def results_of(
-    work: Callable[[Item], Result], items: Sequence[Item], deadline: Deadline
+    ask: Callable[[Item], Result], items: Sequence[Item], deadline: Deadline
 ) -> list[Result | Exception | None]:
-    """None for one that was not done in time. Its thread is left behind, and does not hold up the exit."""
+    """For each item, what `ask` returned or raised, or None if it had done neither by the deadline."""
     while BEFORE_THE_FIRST_THREAD:
         BEFORE_THE_FIRST_THREAD.pop()()
     results: list[Result | Exception | None] = [None] * len(items)
-    queue = iter(list(enumerate(items)))
+    waiting = iter(range(len(items)))
 
-    def serve() -> None:
-        for index, item in queue:
+    def work() -> None:
+        while deadline.left and (at := next(waiting, None)) is not None:
             try:
-                results[index] = work(item)
+                results[at] = ask(items[at])
             except Exception as error:
-                results[index] = error
+                results[at] = error
 
-    threads = [Thread(target=serve, daemon=True) for _ in items[:_AT_ONCE]]
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join(deadline.left)
-        return [*results]
-    finally:
-        list(queue)  # after the deadline or Ctrl-C, nothing more is asked
+    threads = [threading.Thread(target=work, daemon=True) for _ in items[:_MOST_THREADS]]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(deadline.left)
+    return results.copy()

@@ -1,13 +1,14 @@
 """What a registry says of a package. Every string in it is a stranger's."""
 
+import time
+
+from shellguard.analysis.rules.releases import NEW_PACKAGE_DAYS, NEW_VERSION_DAYS
 from shellguard.errors import ShellGuardError
 from shellguard.lazy import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-NEW_PACKAGE_DAYS = 30
-NEW_VERSION_DAYS = 2
 _LONGEST_TEXT = 300
 
 
@@ -43,8 +44,6 @@ class Release(NamedTuple):
 
 
 def days_since(moment: "datetime") -> float:
-    import time
-
     return (time.time() - moment.timestamp()) / 86_400
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from shellguard.files import read_saved
 from shellguard.guard import DEFAULT_PRODUCTION, THREAT_MODELS
+from shellguard.guard.packages import LOOK_UP_SECONDS
 from shellguard.guard.schema import Invalid, check_keys, nearest, one_of, read_table, texts
 from shellguard.guard.settings.runners import (
     LOCAL,
@@ -26,6 +27,7 @@ LIMIT_RANGES = {
     "output_mib": range(1, 65),
 }
 _UNDO_RANGES = {"days": range(1, 366), "size_mib": range(1, 1_048_577)}
+_PACKAGE_RANGES = {"seconds": range(1, 31)}
 _KEYS: dict[str, type] = {
     "version": int,
     "guard": str,
@@ -35,6 +37,7 @@ _KEYS: dict[str, type] = {
     "default_runner": str,
     "production": list,
     "undo": dict,
+    "packages": dict,
     "root": str,
     "runners": dict,
     "limits": dict,
@@ -52,6 +55,11 @@ class UndoSettings(NamedTuple):
         return self.size_mib * 1024 * 1024
 
 
+class PackageSettings(NamedTuple):
+    look_up: bool = True  # whether Enter asks the registry about an unfamiliar package
+    seconds: int = LOOK_UP_SECONDS
+
+
 class Settings(NamedTuple):
     default_runner: str | None
     runners: dict[str, RunnerSettings]
@@ -64,6 +72,7 @@ class Settings(NamedTuple):
     log: bool = True  # whether cards and their outcomes are recorded
     resident: bool = True  # whether a checker stays in memory between pastes
     undo: UndoSettings = UndoSettings()
+    packages: PackageSettings = PackageSettings()
     is_runner_locked: bool = False  # by the system's policy, to `default_runner`; no key of the file
 
 
@@ -99,6 +108,7 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
         table.get("log", True),
         table.get("resident", True),
         _undo(table.get("undo", {})),
+        _packages(table.get("packages", {})),
     )
 
 
@@ -125,6 +135,12 @@ def _undo(table: dict[str, Any]) -> UndoSettings:
     check_keys(table, {"enabled": bool, **dict.fromkeys(_UNDO_RANGES, int)}, "undo")
     _check_ranges(table, _UNDO_RANGES, "undo")
     return UndoSettings(**table)
+
+
+def _packages(table: dict[str, Any]) -> PackageSettings:
+    check_keys(table, {"look_up": bool, "seconds": int}, "packages")
+    _check_ranges(table, _PACKAGE_RANGES, "packages")
+    return PackageSettings(**table)
 
 
 def _check_ranges(table: dict[str, Any], ranges: dict[str, range], name: str) -> None:

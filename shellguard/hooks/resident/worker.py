@@ -20,6 +20,9 @@ from shellguard.analysis.text import SHELLS, Shell
 from shellguard.guard import assess
 from shellguard.guard.machine import LOOK_VARIABLE
 from shellguard.guard.machine.deadline import best_by
+from shellguard.hooks.agents import decision, waiting
+from shellguard.hooks.agents.events import parse_event
+from shellguard.hooks.agents.protocols import AGENTS, Agent
 from shellguard.hooks.resident.control import close_all_but, is_wanted
 from shellguard.hooks.resident.environment import ShellEnvironment
 from shellguard.hooks.resident.folder import (
@@ -43,6 +46,7 @@ VARIABLES = tuple(dict.fromkeys((*assess.VARIABLES, LOOK_VARIABLE, "TERM", "NO_C
 
 _FLAGS = {"--comments", "--no-comments", "--typed", "--no-hint", "--names"}
 _YES, _NO = b"y", b"n"
+_AGENTS_LOOK_SECONDS = 0.5  # its client waits for two
 _PAUSE_SECONDS = 0.02
 _LOCAL_FLAGS = 3
 
@@ -193,6 +197,10 @@ def reply(request: Request, fetch: Callable[[str], str | None] | None = None) ->
             _stand_in_for_shell(request)
             if int(request.columns) > 0 and _sees_same_files(request) and is_wanted():
                 return _check(request, shell, flags, fetch)
+        case ["agent", name] if name in AGENTS:
+            _stand_in_for_shell(request)
+            if _sees_same_files(request) and is_wanted() and _is_routine(request, AGENTS[name], fetch):
+                return "pass"
         case ["listen", *_] if _stays_quiet(" ".join(request.words[1:])):
             return "quiet"
     return COLD
@@ -218,8 +226,24 @@ def _check(
     if not is_complete:
         return COLD
     is_shown = not (typed or "--no-hint" in flags)
-    answer = answer_for(verdict, shell, int(request.columns), is_shown=is_shown, asks_again=is_current)
+    columns = int(request.columns)
+    answer = answer_for(guard, verdict, shell, columns, is_shown=is_shown, asks_again=is_current)
     return COLD if "\t" in answer else answer.replace("\n", "\t")
+
+
+def _is_routine(request: Request, agent: Agent, fetch: Callable[[str], str | None] | None) -> bool:
+    event = parse_event(agent, request.text)
+    if len(event.command) > LONGEST_TEXT or not (event.folder.isascii() or _is_utf8()):
+        return False
+    decision.enter_folder(event)
+    waiting.take(event)
+    variables = ShellEnvironment({name: os.environ.get(name) for name in VARIABLES}, fetch)
+    try:
+        guard = decision.guard_for(variables, _AGENTS_LOOK_SECONDS)
+        is_routine = decision.is_routine(decision.verdict_on(event, guard), guard)
+    finally:
+        is_complete = variables.close()
+    return is_routine and is_complete
 
 
 def _stand_in_for_shell(request: Request) -> None:

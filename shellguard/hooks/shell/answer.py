@@ -17,6 +17,9 @@ hook creates that file at its next prompt. The path has \\xHH for each unusual b
 With --names, what the text's names stand for comes before it, as names.py describes. A hook without that flag
 also keeps a `pass` until Enter, so what is on disk now may not lower its verdict.
 
+A text whose packages are to be looked up gets `pass-for-now` with its hint, and `stop` at Enter. `card` then
+asks the registries, and answers `run` if they give no reason to open. So `check` never connects.
+
 `words` shortens a long text for bash or fish to the words that the hook has to look up.
 
 `read` takes the rest of a long paste from the terminal, which bash would do a byte at a time. It prints the
@@ -38,7 +41,16 @@ from shellguard.analysis.verdict import Level, Verdict
 from shellguard.hooks.shell.names import split_names, words_to_look_up
 from shellguard.lazy import TYPE_CHECKING
 from shellguard.locations import repository_files, state_path
-from shellguard.ui.terminal.keyboard import Keyboard, Signalled, is_dumb_terminal, terminal_columns
+from shellguard.ui.terminal.keyboard import (
+    ENDING_SIGNALS,
+    TERMINAL,
+    Keyboard,
+    Signalled,
+    end,
+    handling,
+    is_dumb_terminal,
+    terminal_columns,
+)
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -54,19 +66,26 @@ def check(args: "Namespace") -> str:
     if args.take_overflow and (overflow := _overflow(args)):
         return overflow
     with _killed_if_hanging():
-        _, verdict = _read_and_assess(args)
+        guard, verdict = _read_and_assess(args)
     is_shown = not (args.typed or args.no_hint)
-    return answer_for(verdict, args.shell, terminal_columns(), is_shown=is_shown, asks_again=args.names)
+    return answer_for(
+        guard, verdict, args.shell, terminal_columns(), is_shown=is_shown, asks_again=args.names
+    )
 
 
 def card(args: "Namespace") -> str:
     with _killed_if_hanging():
         guard, verdict = _read_and_assess(args, is_for_the_card=True)
     # The hooks also come here when `check` gave no answer. If it said `stop`, it may have got further.
-    if not (verdict.stop or args.always):
-        if not verdict.is_cut_short:
-            return "run"
+    if not (verdict.stop or args.always) and verdict.is_cut_short:
         verdict = verdict._replace(notices=(*verdict.notices, OUT_OF_TIME))
+    elif not args.always:
+        try:
+            verdict = _looked_up(guard, verdict) if guard.will_look_up(verdict) else verdict
+        except Signalled:
+            return "edit"
+        if not verdict.stop:
+            return "run"
     as_bytes = verdict.analysis.text.encode(errors="surrogateescape")
     settled = as_bytes[: args.settled].decode(errors="surrogateescape")
     try:
@@ -92,7 +111,9 @@ def words(_: "Namespace") -> str:
     return words_to_look_up(_read_input())
 
 
-def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool, asks_again: bool) -> str:
+def answer_for(
+    guard: "Guard", verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool, asks_again: bool
+) -> str:
     """The resident answers with this too. `is_shown` says that the user will see the hint, and `asks_again`
     that the hook knows `pass-for-now`.
     """
@@ -106,7 +127,30 @@ def answer_for(verdict: Verdict, shell: Shell, columns: int, *, is_shown: bool, 
     # The reason to let a risk through can lapse, as evidence can.
     may_change = verdict.is_perishable or verdict.level >= Level.CAUTION
     word = "stop" if verdict.stop else "pass-for-now" if may_change and asks_again else "pass"
+    if guard.will_look_up(verdict):
+        # At the paste, `stop` would make the hook drop what was typed ahead.
+        word = "pass-for-now" if is_shown and asks_again else "stop"
     return f"{word}\n{line}"
+
+
+def _looked_up(guard: "Guard", verdict: Verdict) -> Verdict:
+    """Raises `Signalled` at Ctrl-C. The keyboard is left alone, so that keys typed ahead reach the shell."""
+    with handling(ENDING_SIGNALS, end):
+        answered = guard.looked_up(verdict)
+    if not answered.stop:
+        let_through = [each.message for each in answered.findings if each not in verdict.findings]
+        _say([*let_through, *answered.remarks])
+    return answered
+
+
+def _say(lines: list[str]) -> None:
+    from shellguard.ui.terminal.text import printable
+
+    # Keys that were typed ahead may have been echoed, and a line feed may not return the carriage.
+    start = "\r" if is_dumb_terminal() else "\r\x1b[K"
+    text = "".join(f"{start}shellguard: {printable(line)}\r\n" for line in lines)
+    with suppress(OSError), open(TERMINAL, "w", errors="replace", newline="") as terminal:
+        terminal.write(text)
 
 
 def _mentioning_once(verdict: Verdict) -> Verdict:

@@ -17,7 +17,7 @@ from tests.support.analysis import rules
     [
         (rule.id, text)
         for rule in RULES.values()
-        if not (rule.in_a_box or rule.in_place)
+        if not (rule.in_a_box or rule.in_place or rule.online)
         for text in rule.fires
     ],
     ids=ascii,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         """What such a module defines. It is on the hint's path, so it imports what asks a registry late."""
 
         osv_name: str
+        settings_files: tuple[str, ...]  # the names of those that can choose another registry
 
         def known_here(self, install: Installs, place: Place) -> str | None:
             """How the user already has the package, as in "in this project's lock file". Offline."""
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 
         def pinned(self, name: str, version: str) -> str:
             """As an installer takes it."""
+
+        def skips_scripts(self, install: Installs, place: Place) -> bool:
+            """Whether the installer is told to run no install scripts."""
 
         def wanted(self, install: Installs, place: Place) -> tuple[object, ...]:
             """All that decides which release is chosen, so that an answer can be cached under it."""

@@ -16,6 +16,7 @@ from shellguard.guard.packages.release import NoAnswer, NotFound, Release, momen
 from shellguard.lazy import Any, Literal, NamedTuple, regex
 
 osv_name = "npm"
+settings_files: tuple[str, ...] = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".bunfig.toml")
 
 _NAME = regex(r"(?a)(?:@[\w~-][\w.~-]{0,213}/)?[\w~-][\w.~-]{0,213}")
 
@@ -458,6 +459,16 @@ _LONGEST_SCRIPT = 10_000
 _LARGEST_UNPACKED = 64 << 20
 
 
+def skips_scripts(install: Installs, place: Place) -> bool:
+    installer = Installer(install, place)
+    options = installer.options
+    if any("ignore-scripts" in each.names[-1] for each in options.given):
+        return options.has("--ignore-scripts") and "false" not in options.words
+    if installer.tool == "yarn":
+        return installer.option("--mode") == "skip-build"
+    return installer.tool == "npm" and _Settings(installer).get("ignore-scripts") == "true"
+
+
 def wanted(install: Installs, place: Place) -> tuple[str]:
     """A version, a range or a tag."""
     installer = Installer(install, place)
@@ -504,7 +515,9 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
     )
     scripts = _install_scripts(manifest)
     # A package without scripts looks the same as one whose mirror leaves them out.
-    keeps_scripts = registry.is_public or any("scripts" in table_at(each) for each in versions.values())
+    keeps_scripts = registry.is_public or any(
+        isinstance(table_at(each).get("scripts"), dict) for each in versions.values()
+    )
     if not (scripts or (manifest and keeps_scripts) or manifest.get("hasInstallScript") is False):
         is_stopped = release.is_new_package or release.is_new_version
         return release._replace(

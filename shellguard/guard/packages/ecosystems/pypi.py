@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from shellguard.guard.packages.client import Reply
 
 osv_name = "PyPI"
+settings_files: tuple[str, ...] = ("pip.conf", "uv.toml")
 
 _PYPI = f"https://{DEFAULT_HOSTS['pypi'][0]}/simple/"
 _NAME = regex(r"[A-Za-z0-9][A-Za-z0-9._-]{0,200}")
@@ -170,7 +171,16 @@ def _indexes(installer: Installer) -> list[Registry]:
 def _backend(installer: Installer) -> str:
     if installer.tool != "pipx":
         return installer.tool
-    return installer.option("--backend") or installer.variable("PIPX_DEFAULT_BACKEND") or "pip"
+    if chosen := installer.option("--backend") or installer.variable("PIPX_DEFAULT_BACKEND"):
+        return chosen
+    # A pipx that is new enough to have back ends prefers uv.
+    program = installer.disk.real(installer.which("pipx") or "/") or ""
+    prefix = os.path.dirname(os.path.dirname(program))
+    libraries = (
+        each for start in ("lib", "libexec/lib") for each in installer.inside(f"{prefix}/{start}", "python3")
+    )
+    folders = (f"{each}/{kind}-packages/pipx/backends" for each in libraries for kind in ("site", "dist"))
+    return "uv" if installer.which("uv") and any(map(installer.exists, folders)) else "pip"
 
 
 def _options(installer: Installer) -> list[Invocation]:
@@ -287,7 +297,8 @@ def _uvs(installer: Installer) -> list[Registry]:
         files = [*(table_at(each, "pip") for each in files), *files]
     if _has(installer, "--no-index") or any(each.get("no-index") is True for each in files):
         return []
-    declared = [each for file in files for each in tables_in(file.get("index")) if text_in(each, "url")]
+    listed = (each for file in files for each in tables_in(file.get("index")))
+    declared = [each for each in listed if isinstance(each.get("url"), str)]
 
     def index(address: str) -> Registry:
         name, address = address.split("=", 1) if re.match(r"[\w.-]+=", address) else ("", address)
@@ -433,6 +444,10 @@ class _File(NamedTuple):
     registry: Registry
 
 
+def skips_scripts(install: Installs, place: Place) -> bool:
+    return False  # with --only-binary, a release that would be built is not chosen
+
+
 def wanted(install: Installs, place: Place) -> _Wanted:
     installer = Installer(install, place)
 
@@ -536,7 +551,7 @@ def _pages(
             if page[1]:
                 return
     else:
-        from shellguard.guard.packages.in_time import results_of
+        from shellguard.guard.packages.parallel import results_of
 
         pages = results_of(lambda index: _page(name, index, deadline), indexes, deadline)
         for index, answer in zip(indexes, pages, strict=True):
