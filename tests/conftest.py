@@ -13,6 +13,17 @@ from shellguard.guard.packages import LOOPBACK_VARIABLE
 
 # Each of these would lead ShellGuard or a shell back out of the scratch home.
 OUTSIDE_PREFIXES = ("SHELLGUARD_", "XDG_")
+# These would lead to a coding agent's real settings or account.
+OUTSIDE_PREFIXES += (
+    "CLAUDE",
+    "ANTHROPIC_",
+    "CODEX_",
+    "OPENAI_",
+    "GEMINI_",
+    "COPILOT_",
+    "CURSOR_",
+    "OPENCODE",
+)
 OUTSIDE_NAMES = ("BASH_ENV", "ENV", "HISTFILE", "INPUTRC", "PROMPT_COMMAND", "ZDOTDIR")
 XDG_FOLDERS = {
     "XDG_CACHE_HOME": ".cache",

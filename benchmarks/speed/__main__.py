@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import box, checks, counts, in_place, keeping, live, machine, orphans, scaling, wrap
+from benchmarks.speed import agents, box, checks, counts, in_place, keeping, live, machine, orphans, scaling, wrap
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table
@@ -32,6 +32,7 @@ MEASUREMENTS: dict[str, Callable[[Lab, Peers], Iterator[Row]]] = {
     "card": live.card,
     "keeping": keeping.keeping,
     "cold": checks.cold,
+    "agent": agents.per_command,
     "batch": checks.batch,
     "scaling": scaling.scaling,
     "first-output": box.first_output,

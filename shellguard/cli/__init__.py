@@ -28,6 +28,7 @@ COMMANDS = {
     "apply": "review the changes of a run on the project, and write them into it",
     "undo": "take back the last apply, or bring back what a paste removed",
     "wrap": "run ssh, docker exec or the like, and guard what is pasted into it",
+    "agents": "guard the commands of coding agents, such as Claude Code and Codex",
     "runners": "list, add and test the places where a box can run",
     "serve": "be a remote runner",
     "rules": "list the rules, or show one",

@@ -3,6 +3,7 @@
 import argparse
 from itertools import chain
 
+from shellguard.setup.doctor.agents import check_agents
 from shellguard.setup.doctor.checks import check_resident, check_settings_and_runners, check_trust
 from shellguard.setup.doctor.shells import check_shells
 from shellguard.ui.terminal.prose import print_row
@@ -19,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(_: argparse.Namespace) -> int:
     failures = 0
     for state, subject, finding, fix in chain(
-        check_shells(), check_resident(), check_trust(), check_settings_and_runners()
+        check_shells(), check_resident(), check_agents(), check_trust(), check_settings_and_runners()
     ):
         print_row(f"{state:<6}", f"{subject}: {finding}")
         if fix:

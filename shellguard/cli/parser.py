@@ -40,6 +40,10 @@ EXAMPLES = {
         "shellguard wrap ssh web-1": "log in as usual; a risky paste opens the card here",
         "shellguard wrap docker exec -it db psql": "pastes are read as SQL",
     },
+    "agents": {
+        "shellguard agents": "which agents are guarded",
+        "shellguard agents add claude": "judge each command before Claude Code runs it",
+    },
     "runners": {
         "shellguard runners add lab ssh://me@lab": "boxes on a machine of yours",
         "shellguard runners add team https://runner.example.com": "a team's server; asks for your token",

@@ -148,9 +148,22 @@ def _find(wanted: str | None, settings: UndoSettings) -> Record:
     if not (ids := records.shelf().ids()):
         raise NotWritten(f"there is nothing to undo. {_when_kept(settings)}")
     try:
-        return load(ids[0])
+        return load(_newest_that_ran(ids))
     except ShellGuardError as error:
         raise ShellGuardError(f"{error}. `shellguard undo --list` shows the others.") from None
+
+
+def _newest_that_ran(ids: list[str]) -> str:
+    """An agent's command may have been refused. If files are missing, it ran and the agent did not say so."""
+    for position, each in enumerate(ids):
+        if records.is_only_proposed(each):
+            with Undo.of(load(each)) as undo:
+                if undo.plan(overwrites_newer=False).is_empty:
+                    continue
+        if position:
+            _warn(f"passed over {count(position, 'copy', 'copies')} for what an agent only proposed")
+        return each
+    return ids[0]
 
 
 def _list(settings: UndoSettings) -> None:

@@ -9,8 +9,10 @@ from shellguard.box.project import trials
 from shellguard.errors import ShellGuardError
 from shellguard.files import xdg_folder
 from shellguard.guard.undo import records
+from shellguard.hooks.agents.protocols import AGENTS
 from shellguard.hooks.resident import control
 from shellguard.hooks.resident.folder import NotPrivate, candidates
+from shellguard.setup.agents import manage as agents
 from shellguard.setup.install.installation import Installation
 from shellguard.setup.install.rc_file import RcFileError, mentions, remove_block
 from shellguard.ui.terminal.text import printable, shown_path
@@ -27,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     installation = Installation.find()
     is_this_copy = Path(sys.prefix).resolve() == installation.environment.resolve()
-    complete = _remove_blocks(installation)
+    complete = all([_remove_blocks(installation), _remove_agents_hooks()])
     if installation.exists:
         _remove_program(installation)
     _end_residents(installation)  # only now, or a paste in an open shell could start another
@@ -72,6 +74,18 @@ def _remove_blocks(installation: Installation) -> bool:
             continue
         if mentions(path, rb"shellguard\W+init"):
             print(f"Kept your own `shellguard init` line in {shown_path(path)}; delete it yourself.")
+    return complete
+
+
+def _remove_agents_hooks() -> bool:
+    complete = True
+    for agent in AGENTS.values():
+        try:
+            for path in agents.remove(agent):
+                print(f"Removed the hook from {shown_path(path)}; restart {agent.title}.")
+        except ShellGuardError as error:
+            complete = False
+            print(printable(f"{error} Take the hook out yourself, or {agent.title} can run no command."))
     return complete
 
 

@@ -51,6 +51,8 @@ A hook waits a second for each at most. If time runs out, it creates `stalled`.
     WORDS                                               the line
     check SHELL [--comments|--no-comments] [--typed]    what the cold path prints, a tab for its line end:
         [--no-hint] [--names]                           the word, a tab, and the hint if any
+    agent NAME                                          `pass` if TEXT, that agent's event, is about a routine
+                                                        command; else `cold`. Step 7 applies.
     listen TERMINAL                                     `quiet` if for 20 ms no more of a paste has come to
                                                         that device; else `cold`. It reads nothing. For fish.
 

@@ -21,13 +21,13 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
 
     It holds no setting, so a saved copy stays right: the hook reads `guard` itself as it loads.
     """
-    source = _PART.sub(lambda part: _shipped(part[1]) + "\n", _shipped(f"shellguard.{shell}"))
+    source = _PART.sub(lambda part: shipped(part[1]) + "\n", shipped(f"shellguard.{shell}"))
     source = _LATE_PART.sub(lambda part: _unparsed(part[1], shell), source)
     blanks = {
         "PYTHON": stable_executable(),
         "RESIDENT": resident_folder.name(),
-        "LAUNCHER": _bare(_shipped("launch.sh")),
-        "CLIENT": _bare(_shipped("client.sh")),
+        "LAUNCHER": _bare(shipped("launch.sh")),
+        "CLIENT": _bare(shipped("client.sh")),
     }
     source = _bare(source) if bare else source
     return re.sub(f"@({'|'.join(blanks)})@", lambda blank: shell_quoted(blanks[blank[1]], shell), source)
@@ -36,8 +36,8 @@ def hook_for(shell: Shell, *, bare: bool = False) -> str:
 def sources_of(shell: Shell) -> list[Path]:
     """All that the text is made from. Folders too: a reinstall can bring files with old dates."""
     main = f"shellguard.{shell}"
-    parts = _PART.findall(_shipped(main))
-    late_parts = [name for part in parts for name in _LATE_PART.findall(_shipped(part))]
+    parts = _PART.findall(shipped(main))
+    late_parts = [name for part in parts for name in _LATE_PART.findall(shipped(part))]
     names = [main, *parts, *late_parts, "launch.sh", "client.sh"]
     files = [Path(__file__).resolve(), *map(_find, names)]
     return [*files, *sorted({file.parent for file in files[1:]})]
@@ -45,7 +45,7 @@ def sources_of(shell: Shell) -> list[Path]:
 
 def _unparsed(name: str, shell: Shell) -> str:
     """A part that few shells need, as a string. Left in its file, it could change under an open shell."""
-    return f"builtin eval {shell_quoted(_bare(_shipped(name)), shell)}"
+    return f"builtin eval {shell_quoted(_bare(shipped(name)), shell)}"
 
 
 def _bare(source: str) -> str:
@@ -53,7 +53,7 @@ def _bare(source: str) -> str:
     return _COMMENT_OR_INDENT.sub("", source)
 
 
-def _shipped(name: str) -> str:
+def shipped(name: str) -> str:
     return _find(name).read_text("utf-8")
 
 

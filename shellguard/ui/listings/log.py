@@ -19,6 +19,8 @@ _DECISIONS = {
     "edit": ("edited", "sent back to the prompt for editing"),
     "reject": ("rejected", "rejected"),
     "interrupted": ("no answer", "none: the card was interrupted"),
+    "agent-ask": ("asked", "proposed by a coding agent, which was told to ask you"),
+    "agent-deny": ("denied", "proposed by a coding agent, and denied"),
     "box": ("in a box", "tried in a box, with `shellguard run`"),
 }
 _REPORT_IN_BRIEF = "observed"  # the finding by which a card repeats a headline

@@ -1,0 +1,1 @@
+"""Putting our hook into a coding agent's settings, and taking it out."""
