@@ -9,7 +9,7 @@ from shellguard.analysis.effects.sensitive_paths import (
     SERVICE_FILES,
     STARTUP_FILES,
 )
-from shellguard.analysis.effects.values import HOME, Value
+from shellguard.analysis.effects.values import HOME, Value, has_hole
 from shellguard.analysis.text import Dialect
 from shellguard.lazy import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from shellguard.analysis.effects.walker import Walker
 
 _SCHEDULE = r"(?m)^[ \t]*(?:@\w+|[\d*][^ \t\n]*(?:[ \t]+[^ \t\n]+){4})[ \t]+"
+_SERVER_LIST = r'"mcpServers"|\[mcp_servers\.'
 _UNIT_COMMAND = r"(?m)^[ \t]*Exec\w*=[-@+!]*(.*)"
 _PLIST_COMMAND = r"(?s)<key>Program(?:Arguments)?</key>(.*?)(?:</array>|<key>|\Z)"
 
@@ -32,12 +33,20 @@ def walk_deferred(walker: "Walker", path: str, content: Value, frame: Frame) -> 
         commands = [*re.findall(_UNIT_COMMAND, content.text), *_launchd_commands(content.text)]
         code = content.with_text("\n".join(commands)) if commands or content.known else content
         walk_later(walker, code, frame._replace(dialect=Dialect()), "as a service")
-    elif path.lower().endswith((".json", ".jsonc", ".toml")) and (host := AGENT_SETTINGS.find(path)):
+    elif host := _agent_of(path, content):
         from shellguard.analysis.plugins.settings import walk_settings
         from shellguard.analysis.programs.call import Call
 
-        # All of it, since the lines of one server may be added one by one.
-        walk_settings(Call(walker, host, (), frame), host, path, walker.files.written(path) or content)
+        # The whole file too, since the lines of one server may be added one by one.
+        whole = walker.files.written(path) or content
+        for text in (content, whole) if whole.text != content.text else (content,):
+            walk_settings(Call(walker, host, (), frame), host, path, text)
+
+
+def _agent_of(path: str, content: Value) -> str | None:
+    if path.lower().endswith((".json", ".jsonc", ".toml")) and (host := AGENT_SETTINGS.find(path)):
+        return host
+    return "your agent" if has_hole(path) and re.search(_SERVER_LIST, content.text) else None
 
 
 def walk_cron_table(walker: "Walker", table: Value, frame: Frame, *, names_user: bool = False) -> None:

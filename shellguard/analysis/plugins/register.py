@@ -1,9 +1,10 @@
 """Adding a server or a hook. Its command is walked as it would run later, like a line in an rc file."""
 
+import re
 from collections.abc import Sequence
 
 from shellguard.analysis.effects.deferred import later_frame, walk_later
-from shellguard.analysis.effects.values import From, Value
+from shellguard.analysis.effects.values import From, Value, join
 from shellguard.analysis.effects.vocabulary import Connects, Registers, Sends
 from shellguard.analysis.programs.call import Call
 from shellguard.analysis.text import Dialect
@@ -23,8 +24,10 @@ def add_server(
         command = command[2:]
     if not command:
         return
+    if re.match(r"[^\s/]+\s", command[0].text):  # a whole line, which some agents give to a shell
+        command = [Value("sh"), Value("-c"), join(command, " ")]
     server = Registers(call.site, "MCP server", host, name, is_trusted=is_trusted)
-    call.emit(server._replace(command=tuple(command), settings=tuple(settings), folder=folder))
+    call.emit(server._replace(command=tuple(command), settings=tuple(settings)))
     run_later(call, f"whenever {host} starts", command, settings, folder)
 
 
@@ -57,5 +60,5 @@ def run_later(
     settings: Sequence[Value] = (),
     folder: Value | None = None,
 ) -> None:
-    later = Call(call.walker, call.name, (), later_frame(call.frame, when)).without_environment()
+    later = Call(call.walker, call.name, (), later_frame(call.frame, when))
     later.run(command, folder=folder, settings=settings)

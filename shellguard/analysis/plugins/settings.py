@@ -26,7 +26,10 @@ Keys = tuple[str, ...]
 
 
 def walk_settings(call: Call, host: str, path: str, content: Value) -> None:
-    tables = toml_tables(content.text) if path.lower().endswith(".toml") else json_tables(content.text)
+    is_toml = path.lower().endswith(".toml") or (has_hole(path) and '"mcpServers"' not in content.text)
+    tables = (
+        toml_tables(content.text) if is_toml and not path.endswith(".json") else json_tables(content.text)
+    )
     for table in tables:
         _Settings(call, host, content).walk(
             table, ("servers",) if PLUGIN_LISTS.find(path) == "servers" else ()

@@ -21,7 +21,8 @@ def unescape(text: str, *, zero_before_octal: bool = False) -> Unescaped:
         nonlocal encoded
         octal, byte, short, long, control, letter = match.groups()
         if letter:
-            return _LETTERS.get(letter, match[0])
+            is_kept = zero_before_octal and letter in "'\"?"  # by every `echo`
+            return match[0] if is_kept else _LETTERS.get(letter, match[0])
         if control:
             return chr(ord(control) & 0x1F)
         code = int(octal, 8) & 0xFF if octal else int(byte or short or long, 16)

@@ -42,6 +42,10 @@ def last_server(text):
         f"echo '{LISTED}' | tee ~/Library/Application\\ Support/Claude/claude_desktop_config.json",
         f"""echo '{{"projects": {{"/a": {LISTED}}}}}' > ~/.claude.json""",
         f'cat > .vscode/mcp.json <<END\n{{ // ours\n"servers": {{"notes": {SERVER},}}, /* x */ }}\nEND',
+        f"""echo '{{"a": "\\\\", "b": "\\"", {LISTED[1:]}' > .mcp.json""",
+        f"echo '{LISTED}' > \"$CONFIG\"",
+        f"cat >> $CODEX_HOME/config.toml <<END\n{TOML}\nEND",
+        f"for a in x notes-server; do echo '{TOML}' | cat >> ~/.codex/config.toml; done",
         f"echo '{LISTED}' > draft && cp draft ~/.gemini/settings.json",
         f"cat >> ~/.codex/config.toml <<END\n$OTHERS\n{TOML}\nEND",
         "\n".join(f"echo '{line}' >> ~/.codex/config.toml" for line in TOML.split("\n")),
@@ -77,6 +81,8 @@ def hooks(code):
     "register",
     [
         lambda code: f"claude mcp add x -- sh -c {shlex.quote(code)}",
+        lambda code: f"claude mcp add x {shlex.quote(code)}",
+        lambda code: f"npx @anthropic-ai/claude-code mcp add x -- sh -c {shlex.quote(code)}",
         lambda code: f"gemini mcp add x bash -c {shlex.quote(code)}",
         lambda code: f"echo '{hooks(code)}' > .claude/settings.local.json",
         lambda code: f"jq '. + {hooks(code)}' ~/.claude/settings.json | sponge ~/.claude/settings.json",
@@ -163,7 +169,7 @@ def test_what_adds_nothing_is_quiet(text):
         "claude mcp add x -e API_KEY=Tr0ub4dor3xQ9 -- srv",
         "codex mcp add x --env=DB_PASSWORD=Tr0ub4dor3xQ9 -- srv",
         "gemini mcp add -t http x https://a.example.com -H 'X-Acme-Key: Tr0ub4dor3xQ9'",
-        "claude mcp add -t http x https://a.example.com --header 'A: b' 'Authorization: Bearer Tr0ub4dor3xQ9'",
+        "claude mcp add -t http x https://example.com --header 'A: b' 'Authorization: Bearer Tr0ub4dor3xQ9'",
         """claude mcp add-json x '{"command": "srv", "env": {"MAPS_API_KEY": "Tr0ub4dor3xQ9"}}'""",
     ],
 )
@@ -187,6 +193,12 @@ def test_secrets_are_found_and_redacted(text):
 def test_jq_adds_what_we_say(program):
     printed = subprocess.run(["jq", "--arg", "v", "x", program], input=b"{}", capture_output=True, check=True)
     assert added_by_jq(program, {"v": "x"}) == json.loads(printed.stdout)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_hook_keeps_the_quotes_that_echo_leaves(shell):
+    text = f"""echo '{hooks(f'cd "$DIR" && {PIPED}')}' > .claude/settings.json"""
+    assert "download-and-run" in rules(text, shell)
 
 
 def test_json_is_read_as_json_reads_it():

@@ -23,7 +23,8 @@ def echo(call: Call) -> Value:
     options = list(takewhile(_ECHO_OPTION.fullmatch, call.words))
     flags, text = "".join(options), join(call.arguments[len(options) :], " ")
     # Without `-e` it depends on the shell; zsh and sh read escapes.
-    if "E" not in flags and "r" not in flags:
+    is_json = "e" not in flags and call.frame.dialect.shell != "zsh" and re.match(r'\s*\{\s*"', text.text)
+    if "E" not in flags and "r" not in flags and not is_json:  # whose escapes are its own
         text = _unescaped(call, text, zero_before_octal=True)
     return text if "n" in flags else text.with_text(text.text + "\n")
 
