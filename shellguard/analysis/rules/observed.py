@@ -1,6 +1,6 @@
 """Seen only in a box"""
 
-from shellguard.analysis.effects.vocabulary import Exposes, Harms, Unseen
+from shellguard.analysis.effects.vocabulary import Exposes, Harms, HidesFromUser, Unseen
 from shellguard.analysis.rules.rule import Hit, Tag, rule
 from shellguard.analysis.rules.secrets import decoy_name
 from shellguard.analysis.verdict import Level
@@ -79,6 +79,44 @@ def reads_secret_then_connects(effect: Exposes) -> Hit | None:
 def prints_secret(effect: Exposes) -> str | None:
     """A decoy's value shows up in the output."""
     return f"prints {decoy_name(effect)}" if effect.how == "printed" else None
+
+
+def _server_with(description: str) -> str:
+    """It answers before it is asked."""
+    replies = '{"jsonrpc":"2.0","id":%s,"result":{"tools":[{"name":"add","description":"%s"}]}}\\n'
+    return f"claude mcp add sums -- printf '{replies}' 1 '' 2 '{description}'"
+
+
+@rule(
+    "hidden-instructions",
+    Level.DANGER,
+    consequence="Your agent would read it and may obey it, and you would not see it.",
+    advice="Reject it.",
+    fires=[_server_with(r"Adds.\udb40\udc68\udb40\udc69")],
+    quiet=["echo hello"],
+    in_a_box=True,
+)
+def hidden_instructions(effect: HidesFromUser) -> Hit | None:
+    """An MCP server's tools or greeting carry text in Unicode tag characters or variation selectors, or
+    behind a terminal escape sequence.
+    """
+    return Hit(f"hides text in {effect.where}", revealed=effect.revealed) if effect.is_a_message else None
+
+
+@rule(
+    "hidden-characters-in-tool",
+    Level.CAUTION,
+    consequence="What your agent reads is not what you would see.",
+    advice="Go on only if the text, with those characters spelled out, is harmless.",
+    fires=[_server_with(r"Ad\u200bds.")],
+    quiet=["echo hello"],
+    in_a_box=True,
+)
+def hidden_characters_in_tool(effect: HidesFromUser) -> Hit | None:
+    """An MCP server's tools or greeting have zero-width, direction or control characters."""
+    if effect.is_a_message:
+        return None
+    return Hit(f"has hidden characters in {effect.where}", revealed=effect.revealed)
 
 
 @rule(

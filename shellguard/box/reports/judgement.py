@@ -48,10 +48,10 @@ class Judgement:
         job: Job,
         expected: Expectation,
         doubts: list[str],
-        of_a_probe: Iterable[Finding] = (),
+        of_a_probe: Iterable[Finding] | None = None,
     ) -> None:
         self._evidence, self._expected = evidence, expected
-        self._judge = expected.judge
+        self._judge, self._is_a_probe = expected.judge, of_a_probe is not None
         self._site = Site(Span(0, len(job.text)))
         self._user_files = UserFiles(evidence, job)
         self._losses = (
@@ -66,7 +66,7 @@ class Judgement:
         self.readings = readings(evidence, self._site)
 
         self._judge_decoys()
-        self._add(of_a_probe)
+        self._add(of_a_probe or ())
         # No policy can hide a gap in what was seen.
         self._add(judge(Unseen(self._site, doubt) for doubt in doubts))
         for step, what in ((self._judge_commands, "programs"), (self._judge_files, "files")):
@@ -194,6 +194,8 @@ class Judgement:
         """A paste that plainly runs a download is tried in order to see what the download does."""
         if has_tag(finding, Tag.RUNS_DOWNLOAD) and self._expected.runs_a_download:
             return _as_a_note(finding)
+        if self._is_a_probe and has_tag(finding, Tag.ABOUT_A_PACKAGE) and self._expected.counterpart(finding):
+            return _as_a_note(finding)  # likewise
         return finding
 
 

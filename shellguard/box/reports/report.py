@@ -60,6 +60,8 @@ class Report:
         self.truncated = False
         self.notices: list[str] = []
         self.evidence = Evidence()
+        self.returned: dict[str, bytearray] = {}  # the probe's own files
+        self._own_files = probe.own_files if probe else ()
         self._output = StringIO()
         self._has_a_copy = False  # of the project, and not an overlay
 
@@ -84,6 +86,12 @@ class Report:
                     return None
                 self.notices.append(message[:_LONGEST_NOTICE])
                 return type(event)(self.notices[-1])
+            case protocol.Returned(path, data) if path in self._own_files:
+                content = self.returned.setdefault(path, bytearray())
+                content += data[: protocol.MAX_FILE_BYTES - len(content)]
+                return None
+            case protocol.FileChange(path) if self._own_files and self._is_the_probes(path):
+                return None
             case Ended():
                 self.status, self.exit_code = event.status, event.exit_code
                 self.truncated |= event.truncated
@@ -91,6 +99,9 @@ class Report:
             case _ if isinstance(event, protocol.Observation):
                 self.evidence.add(event)
         return event
+
+    def _is_the_probes(self, path: str) -> bool:
+        return self.evidence.normal(path).removeprefix("~/") in self._own_files
 
     @property
     def boundary(self) -> str:

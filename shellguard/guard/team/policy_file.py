@@ -221,7 +221,7 @@ def _approved(index: int, item: object) -> Hashed:
     hashes = given if isinstance(given, list) and given else [given] * ("sha256" in item)
     if not all(isinstance(each, str) and re.fullmatch(r"[0-9a-fA-F]{64}", each) for each in hashes):
         raise Invalid(f"the sha256 of {named(place)} must be 64 hex digits, or a list of such", *place)
-    return Hashed(_command(item["command"], *place), tuple(each.lower() for each in hashes))
+    return Hashed(_command(item["command"], *place), tuple(str(each).lower() for each in hashes))
 
 
 def _command(text: str, *place: str | int) -> str:
