@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from shellguard.analysis.place import Place
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.guard.assess import Guard
-from shellguard.hooks.wrap.checker import ASK, PASS, Channel
+from shellguard.hooks.wrap.channel import ASK, PASS, Channel
 from shellguard.hooks.wrap.destination import Destination, destination_of
-from shellguard.hooks.wrap.judge import guard_for
+from shellguard.hooks.wrap.judge import guard_for, verdict_on
 from shellguard.hooks.wrap.listener import Listener
 from shellguard.ui.terminal.keyboard import Keyboard, Signalled
 
 
 def answer_pastes(command: Sequence[str], session: Channel) -> None:
-    """Until the session ends. checker.py describes the messages."""
+    """Until the session ends."""
     wrapped = destination_of(command, Place.here())
     while True:
         text, fields = session.receive()
         listener = Listener(*fields)
         destination = wrapped._replace(client=listener.client(wrapped.client))
         guard = guard_for(destination)
-        verdict = guard.assess(text, destination.shell)
+        verdict = verdict_on(text, guard, destination)
         # In a multiplexer it may be prose for an editor, whose curly quotes are no damage.
         is_only_damaged = verdict.level < Level.CAUTION and not verdict.held
         if not verdict.stop or (listener.is_multiplexer and is_only_damaged):
@@ -64,7 +64,7 @@ def _decide(
         if choice == "run":
             return PASS if text == pasted else _as_sent(text)
         text = edited(text, keyboard) if line is None else line.rstrip("\n")
-        verdict = guard.assess(text, destination.shell)
+        verdict = verdict_on(text, guard, destination)
         if choice == "fix" and not verdict.stop and (listener.wants_marks or "\n" not in text):
             return _as_sent(text)
 

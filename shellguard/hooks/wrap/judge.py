@@ -18,7 +18,7 @@ from shellguard.analysis.effects.vocabulary import (
 from shellguard.analysis.place import NOWHERE
 from shellguard.analysis.programs.impact import operations_in
 from shellguard.analysis.programs.spec import spec_of
-from shellguard.analysis.rules import gathered, gravest_first
+from shellguard.analysis.rules import Tag, any_tagged, gathered, gravest_first
 from shellguard.analysis.text import Dialect, Span
 from shellguard.analysis.verdict import Finding, Level, Verdict
 from shellguard.guard.assess import Guard
@@ -28,6 +28,7 @@ from shellguard.hooks.wrap.destination import Destination
 from shellguard.wording import quoted
 
 _SCRATCH = ("/tmp/", "/var/tmp/", "/dev/")
+_FISH_KEYWORD = re.compile(r"(?m)(?:^|;)[ \t]*+(?:and|or|not|begin|end)\b")
 _MYSQL = ("mysql", "mariadb", "mycli")
 _TIGHT_COMMENT = re.compile(r"(?m)(^[ \t]*[\\.].*|'[^']*')|--[!-~]")  # not in a client's command or a string
 
@@ -35,6 +36,16 @@ _TIGHT_COMMENT = re.compile(r"(?m)(^[ \t]*[\\.].*|'[^']*')|--[!-~]")  # not in a
 def guard_for(destination: Destination) -> Guard:
     """The user's settings and policies, with nothing that is remembered for a folder of this machine."""
     return Guard.load(looks=False)._replace(place=NOWHERE, reader=partial(_read, destination))
+
+
+def verdict_on(text: str, guard: Guard, destination: Destination) -> Verdict:
+    """A login shell may be fish, whose keywords bash would take for programs and look no further."""
+    verdict = guard.assess(text, destination.shell)
+    if destination.client or "<<" in text or not _FISH_KEYWORD.search(text):
+        return verdict
+    as_fish = guard.assess(text, "fish")
+    is_graver = as_fish.level > verdict.level and not any_tagged(as_fish.findings, Tag.UNREAD)
+    return as_fish if is_graver else verdict
 
 
 def _read(destination: Destination, guard: Guard, text: str, dialect: Dialect) -> Verdict:

@@ -9,7 +9,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from shellguard.hooks.wrap.checker import ASK, PASS, SHOW, Checker
+from shellguard.hooks.wrap.channel import ASK, PASS, SHOW
+from shellguard.hooks.wrap.checker import Checker
 from shellguard.hooks.wrap.child import Child, become, signals_as_bytes
 from shellguard.hooks.wrap.listener import Listener
 from shellguard.hooks.wrap.pastes import Paste, Splitter

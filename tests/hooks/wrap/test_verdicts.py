@@ -8,7 +8,7 @@ import pytest
 from shellguard.analysis.analyser import check
 from shellguard.analysis.place import Place
 from shellguard.hooks.wrap.destination import destination_of
-from shellguard.hooks.wrap.judge import guard_for
+from shellguard.hooks.wrap.judge import guard_for, verdict_on
 from shellguard.locations import settings_file
 
 
@@ -17,7 +17,8 @@ def destination(command):
 
 
 def verdict(command, text):
-    return guard_for(destination(command)).assess(text, "bash")
+    found = destination(command)
+    return verdict_on(text, guard_for(found), found)
 
 
 def set_up(settings):
@@ -52,6 +53,7 @@ def test_destinations(command, where, client):
         ("ssh -i prod.pem -J prod-gate prod@web", "git reset --hard", "caution"),
         ("ssh web.prod.example.com", "git reset --hard", "danger"),
         ("ssh -o HostName=prod-1 web", "git reset --hard", "danger"),
+        ("ssh web", "git pull; or git reset --hard", "caution"),
         ("ssh prod-1", "tail /var/log/syslog > notes", "clear"),
         ("ssh prod-1", "rm -rf build", "caution"),
         ("ssh web", "kubectl --context prod delete ns shop", "danger"),
