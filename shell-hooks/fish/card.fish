@@ -7,7 +7,11 @@ function __shellguard_open_card
 end
 
 function __shellguard_card -a text
+    # Without a handler, Ctrl-C during a look-up would end this function, and leave the prompt erased.
+    function __shellguard_outlast_interrupt --on-signal INT
+    end
     set -l choice (__shellguard_ask card $text --end-mark $argv[2..])
+    functions --erase __shellguard_outlast_interrupt
     if string match --quiet 'ends /*' -- "$choice[1]"
         set -g __shellguard_end_mark (string sub --start 6 -- $choice[1])
         set -e choice[1]

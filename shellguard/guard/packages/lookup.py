@@ -51,7 +51,8 @@ def _release(install: Installs, place: Place, deadline: Deadline, *, in_full: bo
     if not (release := cache.cached(key)):
         release = system.ask(install, place, registry, deadline)
         # Scripts may be unknown only because time ran out.
-        if release.install_scripts is not None or release.is_new_package or release.is_new_version:
+        is_settled = release.install_scripts is not None or release.is_new_package or release.is_new_version
+        if is_settled and not release.unheard:
             is_exact = release.version == install.version
             cache.keep(key, release, cache.EXACT_SECONDS if is_exact else cache.MOVING_SECONDS)
     if in_full:

@@ -33,6 +33,7 @@ class Release(NamedTuple):
     repository: str | None = None
     registry: str = ""  # the URL of the one that answered, without credentials
     builds_from_source: bool = False  # PyPI's install script: its one entry is a description, not a command
+    unheard: str = ""  # why another index, which may have a higher version, gave no answer
 
     @property
     def is_new_package(self) -> bool:

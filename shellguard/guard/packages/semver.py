@@ -44,7 +44,7 @@ class Range:
 def _partial(text: str) -> tuple[list[int], str]:
     if len(text) > _LONGEST or not (found := _PARTIAL.fullmatch(text)):
         raise ValueError(text)
-    numbers = []
+    numbers: list[int] = []
     for part in found.groups()[:3]:
         if not (part and part.isdigit()):
             return numbers, ""

@@ -116,5 +116,8 @@ def _gaps(releases: list[Release]) -> Iterator[str]:
         }
         if not release.withdrawn and (gaps := [name for name, value in fields.items() if value is None]):
             names.setdefault((Registry(release.registry).host, listed(gaps)), []).append(release.name)
+    if partly := [each for each in releases if each.unheard]:
+        packages = [each.name for each in partly]
+        yield f"{listed(packages, most=_MOST_NAMED)} could not be looked up everywhere: {partly[0].unheard}"
     for (host, what), packages in names.items():
         yield f"{what} unknown for {listed(packages, most=_MOST_NAMED)}: {host} does not say"

@@ -35,14 +35,20 @@ _FORGOTTEN_SECONDS = 600
 
 # What the guard loads only once there is a file that calls for it.
 _LATE_MODULES = (
+    "packages.weigh",
     "settings",
     "team.approved",
     "team.last_approved",
     "team.policy_file",
     "trust.repeatable",
 )
-# What only a paste that touches files, a cluster or a project's scripts loads.
-_LATE_PACKAGES = ("shellguard.guard.machine", "shellguard.analysis.effects", "shellguard.analysis.tasks")
+# What only a paste that touches files, a cluster, a package or a project's scripts loads.
+_LATE_PACKAGES = (
+    "shellguard.guard.machine",
+    "shellguard.guard.packages.ecosystems",
+    "shellguard.analysis.effects",
+    "shellguard.analysis.tasks",
+)
 
 
 def serve(path: str, started: float) -> None:

@@ -59,6 +59,7 @@ if TYPE_CHECKING:
 
 # By the clock. Analysis stops far sooner, but it counts processor time, and the machine may be busy.
 TIMEOUT_SECONDS = 10
+_SECOND_LOOK_SECONDS = 2.0
 OUT_OF_TIME = "There was no time to look at all that this paste points at."
 
 
@@ -216,7 +217,12 @@ def _read_and_assess(args: "Namespace", *, is_for_the_card: bool = False) -> tup
     guard = Guard.load(Place.here()._replace(names=names), may_lower=args.names)
     if is_for_the_card:
         guard = guard._replace(look_seconds=CARDS_LOOK_SECONDS)
-    return guard, guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
+    verdict = guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
+    if is_for_the_card and verdict.is_cut_short and guard.will_look_up(verdict):
+        # The hook may have come only for the look-up, and haste alone must not open the card then.
+        guard = guard._replace(look_seconds=_SECOND_LOOK_SECONDS)
+        verdict = guard.assess(text, args.shell, comments=args.comments, typed=args.typed)
+    return guard, verdict
 
 
 @contextmanager

@@ -4,13 +4,16 @@ import json
 import subprocess
 import sys
 import threading
+from argparse import Namespace
+from contextlib import nullcontext
 
 import pytest
 
 from shellguard.analysis.rules import RULES
+from shellguard.guard import machine
 from shellguard.guard.assess import Guard
 from shellguard.guard.subject import Subject
-from shellguard.hooks.shell.answer import answer_for
+from shellguard.hooks.shell import answer
 from tests.support.installs import isolate, write
 from tests.support.registry import NpmRegistry, PypiRegistry
 from tests.support.sites import Response
@@ -98,8 +101,18 @@ def test_the_setting_turns_it_off(npm):
 def test_the_hook_is_sent_to_the_card_only_at_enter(npm, is_shown, asks_again, word):
     guard = Guard.load()
     verdict = guard.assess("npm i acme-new", "zsh")
-    answer = answer_for(guard, verdict, "zsh", 80, is_shown=is_shown, asks_again=asks_again)
-    assert answer.split()[:2] == [word, "note"] and not npm.requests
+    said = answer.answer_for(guard, verdict, "zsh", 80, is_shown=is_shown, asks_again=asks_again)
+    assert said.split()[:2] == [word, "note"] and not npm.requests
+
+
+def test_a_hasty_look_alone_does_not_open_the_card(npm, monkeypatch):
+    monkeypatch.delenv("SHELLGUARD_LOOK_SECONDS")
+    monkeypatch.setattr(machine, "CARDS_LOOK_SECONDS", 0)
+    monkeypatch.setattr(answer, "_SECOND_LOOK_SECONDS", 8)
+    monkeypatch.setattr(answer, "_read_input", lambda: "\0npm i acme-settled")
+    monkeypatch.setattr(answer, "_killed_if_hanging", nullcontext)
+    assert answer.card(Namespace(shell="bash", comments=True, names=True, typed=False, always=False)) == "run"
+    assert npm.requests
 
 
 def test_packages_are_asked_about_at_once(npm):
@@ -113,6 +126,14 @@ def test_one_line_tells_of_all_that_had_no_answer(npm):
     verdict = at_enter("npm i acme-a acme-b")
     assert not verdict.stop
     assert verdict.remarks == (f"acme-a and acme-b could not be looked up: {npm.host} answered 503",)
+
+
+def test_an_extra_index_that_is_down_or_a_folder_hides_nothing(registries):
+    with PypiRegistry() as down:
+        down.fault = Response("", 503)
+        verdict = at_enter(f"PIP_EXTRA_INDEX_URL='file:///wheels {down.index}' pip install acme-new")
+    assert verdict.stop
+    assert verdict.remarks == (f"acme-new could not be looked up everywhere: {down.host} answered 503",)
 
 
 def test_what_is_missing_or_left_out_is_said(npm):

@@ -27,9 +27,10 @@ def pinned(name: str, version: str) -> str:
 
 # What the user already has
 
+_Spellings = list[tuple[tuple[str, ...], str]]
 # In each lock file: the texts that may stand before a package's name, and the pattern that follows it.
-_PACKAGE_LOCK = [(("node_modules/",), r'": ?\{'), (('"',), r'": ?\{\s{0,80}"version"')]
-_LOCK_FILES: dict[str, list[tuple[tuple[str, ...], str]]] = {
+_PACKAGE_LOCK: _Spellings = [(("node_modules/",), r'": ?\{'), (('"',), r'": ?\{\s{0,80}"version"')]
+_LOCK_FILES: dict[str, _Spellings] = {
     "package-lock.json": _PACKAGE_LOCK,
     "npm-shrinkwrap.json": _PACKAGE_LOCK,
     "yarn.lock": [(("\n", '\n"'), "@")],
@@ -62,7 +63,7 @@ def _in_the_project(installer: Installer) -> str | None:
     for folder in installer.project_folders():
         for file, spellings in _LOCK_FILES.items():
             text = installer.text(f"{folder}/{file}", LARGEST_LOCK_FILE)
-            if text and re.search(_lock_entry(name, spellings), text):
+            if name in text and re.search(_lock_entry(name, spellings), text):
                 return "in this project's lock file"
         if any(
             f'"{name}"' in each for each in _DEPENDENCIES.findall(installer.text(f"{folder}/package.json"))
@@ -73,7 +74,7 @@ def _in_the_project(installer: Installer) -> str | None:
     return None
 
 
-def _lock_entry(name: str, spellings: list[tuple[tuple[str, ...], str]]) -> str:
+def _lock_entry(name: str, spellings: _Spellings) -> str:
     """A pattern that starts with the name, which makes a search many times faster."""
     choices = (f"(?<={re.escape(start + name)}){end}" for starts, end in spellings for start in starts)
     return f"{re.escape(name)}(?:{'|'.join(choices)})"
@@ -114,10 +115,13 @@ _BERRYS_KEYS = {
 _LOGIN_KEYS = ("_authToken", "_auth", "_password")
 
 
+_Author = Literal["paste", "project", "user"]
+
+
 class _Layer(NamedTuple):
     """One source of settings, under the keys that .npmrc has for them."""
 
-    author: Literal["paste", "project", "user"]
+    author: _Author
     get: Callable[[str], str | None]
 
 
@@ -254,7 +258,7 @@ class _Settings:
     def _berrys(self) -> Iterator[_Layer]:
         installer = self._installer
         names = {key: "YARN_" + re.sub("(?=[A-Z])", "_", key).upper() for key in _BERRYS_KEYS}
-        author: Any = "paste" if installer.is_pasted(*names.values()) else "user"
+        author: _Author = "paste" if installer.is_pasted(*names.values()) else "user"
         yield _Layer(author, self._berry_settings({k: installer.variable(v) for k, v in names.items()}).get)
         for folder in dict.fromkeys((*installer.folders, installer.home)):
             settings = self._berry_settings(_yaml(installer.text(f"{folder}/.yarnrc.yml")))
@@ -272,7 +276,7 @@ class _Settings:
             start = re.sub("^https?:", "", address).rstrip("/") + "/:"
             found |= renamed(table_at(document, "npmRegistries", address), start)
         scope = table_at(document, "npmScopes", self._scope[1:])
-        if address := renamed(scope).get("registry"):
+        if address := renamed(scope).get("registry", ""):
             found[f"{self._scope}:registry"] = address
             found |= renamed(scope, re.sub("^https?:", "", address).rstrip("/") + "/:")
         return found
@@ -288,7 +292,7 @@ class _Settings:
         yield self._users_npmrc
 
     def _bun_settings(self, path: str) -> dict[str, str]:
-        table, found = table_at(self._installer.toml(path), "install"), {}
+        table, found = table_at(self._installer.toml(path), "install"), dict[str, str]()
         scopes = table_at(table, "scopes")
         scoped = scopes.get(self._scope) or scopes.get(self._scope[1:])
         for key, entry in (("registry", table.get("registry")), (f"{self._scope}:registry", scoped)):
@@ -317,7 +321,7 @@ class _Settings:
                 return None if installer.option("--prefix") else folder
         return None
 
-    def _author(self, folder: str) -> Any:
+    def _author(self, folder: str) -> _Author:
         return "user" if folder == self._installer.home else "project"
 
     @cached_property
@@ -339,7 +343,7 @@ class _Settings:
         )
 
     def _npmrc(self, path: str, *, is_users: bool = False, expands: bool = True) -> _Layer:
-        author = "user" if is_users else self._author(os.path.dirname(path))
+        author: _Author = "user" if is_users else self._author(os.path.dirname(path))
         values = {key: _unquoted(value) for key, value in _INI_LINE.findall(self._installer.text(path))}
 
         def get(key: str) -> str | None:

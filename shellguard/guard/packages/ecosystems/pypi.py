@@ -164,7 +164,8 @@ def registry_for(install: Installs, place: Place) -> Registry:
 def _indexes(installer: Installer) -> list[Registry]:
     """In the order in which they are searched."""
     tools = {"uv": _uvs, "poetry": _poetrys, "pdm": _projects, "pipenv": _projects, "rye": _projects}
-    found = tools.get(_backend(installer), _pips)(installer) or [_NO_INDEX]
+    found = tools.get(_backend(installer), _pips)(installer)
+    found = [each for each in found if each.url] or found or [_NO_INDEX]  # a folder can be an index too
     return [*{each.url: each for each in found}.values()][:10]
 
 
@@ -493,11 +494,17 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
     if not _NAME.fullmatch(name):
         raise NoAnswer("that is not the name of a PyPI package")
     files: list[_File] = []
-    for index, (status, listed) in _pages(name, registry, asked, deadline):
-        if status == "quarantined":
+    failure: Exception | None = None
+    for index, page in _pages(name, registry, asked, deadline):
+        if isinstance(page, Exception):
+            failure = page
+        elif page[0] == "quarantined":
             return Release(name, withdrawn="quarantined", registry=index.url)
-        files += listed
+        else:
+            files += page[1]
     chosen = _chosen(files, asked)
+    if failure and not (chosen and isinstance(failure, NoAnswer)):
+        raise failure
     if not chosen:
         hosts = " and ".join(dict.fromkeys(each.host for each in (registry, *registry.others)))
         if _has(Installer(install, place), "--find-links"):
@@ -516,6 +523,7 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
         install_scripts={"build": f"builds {chosen[0].name}, which runs its code"} if builds else {},
         registry=source.url,
         builds_from_source=builds,
+        unheard=str(failure or ""),
     )
 
 
@@ -542,10 +550,12 @@ def describe(release: Release, registry: Registry, deadline: Deadline) -> Releas
 
 def _pages(
     name: str, registry: Registry, asked: _Wanted, deadline: Deadline
-) -> Iterator[tuple[Registry, tuple[object, list[_File]]]]:
-    """uv keeps a name from later indexes once one has it, and so must we. pip asks them all."""
+) -> Iterator[tuple[Registry, tuple[object, list[_File]] | Exception]]:
+    """uv keeps a name from later indexes once one has it, and so must we. pip asks them all, and goes on
+    without one that fails.
+    """
     indexes = (registry, *registry.others)
-    if asked.takes_first_index:
+    if asked.takes_first_index or not registry.others:
         for index in indexes:
             yield index, (page := _page(name, index, deadline))
             if page[1]:
@@ -553,19 +563,19 @@ def _pages(
     else:
         from shellguard.guard.packages.parallel import results_of
 
-        pages = results_of(lambda index: _page(name, index, deadline), indexes, deadline)
+        in_time = deadline.share(0.8)
+        pages = results_of(lambda index: _page(name, index, in_time), indexes, in_time)
         for index, answer in zip(indexes, pages, strict=True):
-            if answer is None or isinstance(answer, Exception):
-                raise answer or NoAnswer(f"{index.host} did not answer in time")
-            yield index, answer
+            if answer is None or isinstance(answer, TimeoutError):
+                yield index, NoAnswer(f"{index.host} did not answer in time")
+            else:
+                yield index, answer
 
 
 def _page(name: str, index: Registry, deadline: Deadline) -> tuple[object, list[_File]]:
     """The project's status, and its files."""
     from shellguard.guard.packages.client import get
 
-    if index.doubt:
-        raise NoAnswer(index.doubt)
     address: str | None = f"{_normal(name)}/"
     files: list[_File] = []
     for _ in range(_MOST_PAGES):
