@@ -74,7 +74,7 @@ before() {
         late) true >>"$_folder/stalled" ;;
         esac
     fi
-    ask_python --client "$_folder" --also-under="$_other_policy"
+    ask_python --client "$_folder" --caller "$PPID" --also-under="$_other_policy"
 }
 
 after() {

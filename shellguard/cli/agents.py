@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     command.add_argument("--after", action="store_true", help="the event comes after the command has run")
     # For shell-hooks/agent.sh. Its saved copies outlast an upgrade, so add to these and change nothing.
     command.add_argument("--client", metavar="FOLDER", help=argparse.SUPPRESS)
+    command.add_argument("--caller", metavar="PID", type=int, help=argparse.SUPPRESS)
     command.add_argument("--also-under", metavar="POLICY", help=argparse.SUPPRESS)
 
 
@@ -37,7 +38,7 @@ def _hook(args: argparse.Namespace) -> None:
     if args.after:
         answer.after_command(agent)
         return
-    line = answer.before_command(agent, args.also_under)
+    line = answer.before_command(agent, args.also_under, args.caller)
     if args.client:
         print(f"answer {line}", flush=True)  # the word tells an empty answer from none
         from shellguard.hooks.resident.control import follow_settings

@@ -31,10 +31,12 @@ def failure(agent: Agent, cause: str) -> str:
     return agent.answer("deny", reason)
 
 
-def before_command(agent: Agent, also_under: str | None = None) -> str:
-    """`also_under` is a policy that the user did not choose, which can only make the answer stricter."""
+def before_command(agent: Agent, also_under: str | None = None, caller: int | None = None) -> str:
+    """`also_under` is a policy that the user did not choose, which can only make the answer stricter.
+    `caller` is the process that started the client.
+    """
     try:
-        lines, is_late = _lines_from_child(_answers(agent, also_under))
+        lines, is_late = _lines_from_child(_answers(agent, also_under, caller))
     except OSError as error:
         return failure(agent, error.strerror or "no process could be started")
     return lines[-1] if lines else failure(agent, "it took too long" if is_late else "it crashed")
@@ -55,8 +57,12 @@ def _read_event(agent: Agent) -> Event:
     return parse_event(agent, received.decode("utf-8" if is_whole else "latin-1", "surrogateescape"))
 
 
-def _answers(agent: Agent, also_under: str | None) -> Iterator[str]:
+def _answers(agent: Agent, also_under: str | None, caller: int | None) -> Iterator[str]:
     try:
+        if caller and agent.hangs_if_headless:
+            from shellguard.hooks.agents.headless import is_headless
+
+            agent = agent._replace(can_ask=not is_headless(agent, caller))
         yield from _decided(agent, _read_event(agent), also_under)
     except Exception as error:
         from shellguard.ui.terminal.text import printable

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 
+from shellguard.guard.packages import LOOPBACK_VARIABLE
 from shellguard.hooks.agents import waiting
 from shellguard.hooks.agents.answer import DEADLINE_SECONDS, failure
 from shellguard.hooks.agents.events import MOST_BYTES
@@ -16,7 +17,7 @@ from shellguard.hooks.resident import folder as resident_folder
 from shellguard.hooks.shell.source import shipped
 from shellguard.locations import POLICY_VARIABLE, stable_executable, state_path
 
-_PINNED = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", POLICY_VARIABLE)
+_PINNED = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", POLICY_VARIABLE, LOOPBACK_VARIABLE)
 _SECONDS_TO_START = 3
 
 

@@ -27,6 +27,7 @@ class Agent(NamedTuple):
     folder_variable: str | None = None
     home_variable: str | None = None
     can_ask: bool = True
+    hangs_if_headless: bool = False  # when it is told to ask
     routine: str = ""  # an explicit yes would skip the agent's own question
     has_groups: bool = True  # entries stand in groups, each with a matcher; otherwise the file has a version
     command_key: str = "command"
@@ -99,6 +100,7 @@ _ALL = (
         file_tools=("write_file", "replace"),
         says=lambda choice, reason: {"decision": choice, "reason": reason, "systemMessage": reason},
         limit={"timeout": AGENTS_SECONDS * 1000},
+        hangs_if_headless=True,
         allows_comments=True,
         off_switch=(("hooksConfig", "enabled"), False),
         to_do="Restart any session that is open. Gemini CLI runs no hooks in a folder that it distrusts.",

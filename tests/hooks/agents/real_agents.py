@@ -89,9 +89,8 @@ def test_a_danger_is_stopped_and_the_model_is_told_why(agent, project):
 
 @both
 def test_a_caution_does_not_run_with_nobody_to_ask(agent, project):
-    agent("rm -r billing")
+    assert "billing/invoice.py, which has no copy" in agent("rm -r billing")
     assert (project / "billing/invoice.py").exists()
-    assert "invoice.py" in shellguard("log", "last").stdout
 
 
 @both

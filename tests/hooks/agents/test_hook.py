@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -24,11 +25,13 @@ from tests.hooks.agents.support import (
     NAMES,
     ask_hook,
     configure,
+    configured,
     event,
     run_hook,
     shellguard,
     understood,
 )
+from tests.support.registry import NpmRegistry
 
 every_agent = pytest.mark.parametrize("name", NAMES)
 
@@ -60,6 +63,25 @@ def test_each_level_in_the_agents_own_words(name, project):
     assert all("shellguard run" in reason for _, reason in answers[1:])
     direct = shellguard("agents", "hook", name, given=json.dumps(event(name, DANGER, project)))
     assert understood(name, direct.stdout) == answers[2]
+
+
+@pytest.mark.parametrize("option, choice", [("-p", "deny"), ("--yolo", "deny"), ("--acp", "ask")])
+def test_gemini_is_not_told_to_ask_where_it_would_wait_for_ever(option, choice, project, tmp_path):
+    added("gemini")
+    gemini = program(tmp_path / "gemini", '/bin/sh -c "$HOOK"; exit')
+    sent, variables = json.dumps(event("gemini", CAUTION, project)), {"HOOK": configured("gemini")}
+    output = subprocess.check_output([gemini, option], input=sent, env=os.environ | variables, text=True)
+    assert understood("gemini", output)[0] == choice
+
+
+def test_an_unfamiliar_package_is_looked_up(project):
+    configure("packages.seconds = 8")
+    added()
+    with NpmRegistry() as registry:
+        registry.publish("acme-settled")
+        registry.publish("acme-new", days_old=3)
+        sent = (event("claude", f"npm install acme-{each}", project) for each in ("settled", "new"))
+        assert [ask_hook("claude", each, **registry.variables)[0] for each in sent] == ["pass", "ask"]
 
 
 def test_stops_are_logged(project):
