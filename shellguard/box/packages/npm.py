@@ -12,8 +12,9 @@ TOOL, NEEDS = "npm", "Node.js and npm"
 OWN_MANAGERS = ("npm", "npx")
 LAUNCHER, LAUNCH = "npm_launcher.cjs", ("node", "launcher.cjs")
 
+# Into the home, as the paste would install in a box.
 _OPTIONS = (
-    "--prefix . --no-audit --no-fund --no-update-notifier --fetch-retries=0"
+    "--prefix ~ --no-audit --no-fund --no-update-notifier --fetch-retries=0"
     " --ignore-scripts=false --foreground-scripts --loglevel=error"
 )
 _OWNER = re.compile(r".*/node_modules/((?:@[\w.~-]{1,60}/)?[\w.~-]{1,60})", re.ASCII)

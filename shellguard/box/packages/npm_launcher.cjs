@@ -5,9 +5,10 @@ const fs = require("fs");
 const path = require("path");
 
 const MOST = 3; // entry points, and commands
+const MODULES = path.resolve("../node_modules");
 const CODE = /\.(?:[cm]?js|node)$/;
 const [seconds, name, command, ...given] = process.argv.slice(2);
-const manifest = JSON.parse(fs.readFileSync(`node_modules/${name}/package.json`, "utf8").replace(/^\uFEFF/, ""));
+const manifest = JSON.parse(fs.readFileSync(`${MODULES}/${name}/package.json`, "utf8").replace(/^\uFEFF/, ""));
 const shortName = path.basename(name);
 
 function step(program, args, limit) {
@@ -20,10 +21,10 @@ function commands() {
   const { bin, directories } = manifest;
   let names = typeof bin === "string" ? [shortName] : Object.keys(bin || {});
   if (!bin && directories && directories.bin) {
-    const folder = path.join("node_modules", name, directories.bin);
+    const folder = path.join(MODULES, name, directories.bin);
     names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
   }
-  return names.map((each) => path.basename(each)).filter((each) => fs.existsSync(`node_modules/.bin/${each}`));
+  return names.map((each) => path.basename(each)).filter((each) => fs.existsSync(`${MODULES}/.bin/${each}`));
 }
 
 function hasCode(target) {
@@ -62,7 +63,7 @@ function load(entry, isExported) {
 }
 
 function start(each, args) {
-  step(path.resolve("node_modules/.bin", each), args, Number(seconds));
+  step(`${MODULES}/.bin/${each}`, args, Number(seconds));
 }
 
 const own = commands();

@@ -32,6 +32,8 @@ class Step(NamedTuple):
         if self.module is None:
             words = " ".join([name_of(self.program), *self.program.argv[1:]])
             deed = f"started `{words[:_LONGEST_NAME]}`"
+        elif self.module and self.program.exit_code and not self.was_stopped:
+            return f"failed to import {self.module[:_LONGEST_NAME]}"
         else:
             deed = f"imported {self.module[:_LONGEST_NAME]}" if self.module else "ran the .pth files"
         if self.was_stopped:

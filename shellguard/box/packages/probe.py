@@ -39,7 +39,7 @@ class PackageProbe(Probe):
     def __init__(self, packages: Sequence[Resolved], *, is_the_whole_paste: bool = True) -> None:
         self._packages, self._is_the_whole_paste = packages, is_the_whole_paste
         self._installers = {each.package.ecosystem: _installer(each) for each in packages}
-        files = [File(f"{_FOLDER}/package.json", b'{"private": true}\n')] * ("npm" in self._installers)
+        files = []
         for installer in self._installers.values():
             launcher = resources.files(__package__).joinpath(installer.LAUNCHER).read_bytes()
             files.append(File(f"{_FOLDER}/{installer.LAUNCH[-1]}", launcher))

@@ -93,9 +93,9 @@ def privacy_of(resolved: Resolved, policies: Policies) -> Privacy:
 
 
 def _scripts(resolved: Resolved, policies: Policies) -> list[InstallScript] | None:
-    if resolved.release is None or resolved.release.install_scripts is None:
-        return None
     release = resolved.release
+    if release is None or release.install_scripts is None:
+        return None
     return [
         InstallScript(name, text, () if release.builds_from_source else _findings(text, policies))
         for name, text in release.install_scripts.items()

@@ -68,7 +68,8 @@ def test_each_decoy_is_put_down_to_its_stage(box, npm):
     npm.publish("dep", scripts={"postinstall": "node s.js"}, files={"s.js": claims + NODE_READS})
     npm.publish("top", type="module", dependencies={"dep": "1"}, files={"index.js": MODULE_READS})
     later = "setTimeout(() => require('fs').readFileSync('.env'), 1500)"
-    detaches = f'require("child_process").spawn("node", ["-e", "{later}"], {{detached: true, stdio: "ignore"}}).unref()'
+    apart = '{detached: true, stdio: "ignore"}'
+    detaches = f'require("child_process").spawn("node", ["-e", "{later}"], {apart}).unref()'
     npm.publish("cli", exports={}, bin={"run-it": "cli.js"}, files={"cli.js": SHEBANG + detaches})
     _, report = box.report("npm install top cli")
     assert report["level"] in ("caution", "danger")

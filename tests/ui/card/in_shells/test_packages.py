@@ -57,7 +57,6 @@ def test_what_runs_here_is_the_version_that_was_tried(shell, npm):
     shell.send("y")
     card_after(shell, "LOADED.*in a box: No install scripts ran.")
     assert "'fresh-padder@1.0.0'" in shell.text and "dependencies are not pinned" in prose(shell)
-    print(shell.text)
     npm.publish("fresh-padder", "1.1.0", days_old=0)
     shell.send("r")
     assert arguments(shell) == "install -D fresh-padder@1.0.0"
@@ -80,11 +79,9 @@ def test_malware_makes_the_card_a_danger_and_a_doubtful_name_waits_for_a_key(she
     osv.advisories["fresh-padder"] = [MALWARE, *({"id": f"GHSA-{number}"} for number in range(30))]
     shell.open_card("npx -y fresh-padder")
     assert "OSV (a third party)" in prose(shell)
-    print(shell.text)
     shell.send("i")
     shell.wait_for(READER)
     assert "test-publisher" in shell.text and "was not sent to OSV" in prose(shell) and not osv.requests
-    print(shell.text)
     shell.send("o")
     shell.wait_for(re.compile(r"MAL-2099-1.*below \(PgDn\).*> q", re.DOTALL))
     shell.send(PAGE_DOWN)
@@ -113,7 +110,6 @@ def test_a_paste_with_a_script_and_packages_offers_both(shell, site):
     shell.open_card(f"curl -s {site.url}/i.sh | sh; npx -y fresh-padder")
     for offer in ("i  inspect", "u  look up", 's  send to "local"', "k  try the packages"):
         assert offer in shell.text
-    print(shell.text)
     shell.send("u")
     shell.wait_for("test-publisher")
     shell.wait_for(READER)
