@@ -29,7 +29,7 @@ def weigh_packages(
     doubted = [each for reading in readings for each in reading.all_effects if _is_doubted(each)]
     if not doubted and (here is None or here is alone):
         return verdict
-    known = {id(each): True for each in doubted if _is_the_teams(each, policies)}
+    known: dict[int, bool | None] = {id(each): True for each in doubted if _is_the_teams(each, policies)}
     if here:
         asked = [
             each

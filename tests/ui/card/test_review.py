@@ -363,6 +363,11 @@ def test_inspecting_does_not_lower_what_a_policy_has_raised(user, policy):
     assert "From the policy in ~/policy.toml; see https://127.0.0.1/wiki" in user.screens[2]
 
 
+def test_a_misspelt_package_is_fixed_with_one_key(user):
+    assert user.paste("npm install expresss", "f")[:2] == ("fix", "npm install express")
+    assert "did you mean express?" in user.screens[0]
+
+
 def test_the_fix_outlasts_inspecting_and_is_of_the_paste(user):
     assert user.paste(f"{INSTALL} \u2014force", "iqf")[:2] == ("fix", f"{INSTALL} --force")
 
