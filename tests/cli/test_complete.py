@@ -51,7 +51,7 @@ def parsers():
         ("check --shell f", "fish"),
         ("check --shell=z", "zsh"),
         ("check --json=", ""),
-        ("check --json --shell=zsh 'ls' --", "--help --text-only"),
+        ("check --json --shell=zsh 'ls' --", "--help --text-only --online"),
         ("check -- --", ""),
         ("scan a b ", "files"),
         ("scan --format sarif ", "files"),
