@@ -33,17 +33,10 @@ def walk_deferred(walker: "Walker", path: str, content: Value, frame: Frame) -> 
         commands = [*re.findall(_UNIT_COMMAND, content.text), *_launchd_commands(content.text)]
         code = content.with_text("\n".join(commands)) if commands or content.known else content
         walk_later(walker, code, frame._replace(dialect=Dialect()), "as a service")
-    elif host := _agent_of(path, content):
-        from shellguard.analysis.plugins.settings import walk_settings
-        from shellguard.analysis.programs.call import Call
-
-        # The whole file too, since the lines of one server may be added one by one.
-        whole = walker.files.written(path) or content
-        for text in (content, whole) if whole.text != content.text else (content,):
-            walk_settings(Call(walker, host, (), frame), host, path, text)
 
 
-def _agent_of(path: str, content: Value) -> str | None:
+def agent_of(path: str, content: Value) -> str | None:
+    """The agent or editor whose settings these are."""
     if path.lower().endswith((".json", ".jsonc", ".toml")) and (host := AGENT_SETTINGS.find(path)):
         return host
     return "your agent" if has_hole(path) and re.search(_SERVER_LIST, content.text) else None

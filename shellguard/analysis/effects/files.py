@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 
-from shellguard.analysis.effects.deferred import walk_deferred
 from shellguard.analysis.effects.paths import is_pattern, matches, resolve
 from shellguard.analysis.effects.scope import Afterwards, Frame
 from shellguard.analysis.effects.sensitive_paths import secret_in
@@ -293,7 +292,7 @@ class Files:
         folder, name = posixpath.split(path)
         if folder.endswith("bin"):
             self._programs[name] = path
-        walk_deferred(self._walker, path, content, frame)
+        self._walker.walk_written(path, content, frame)
 
     def _remember(self, path: str, content: Value, append: bool, site: Site) -> None:
         if HOLE in path and self._walker.budget.is_long and not content.origins:

@@ -29,7 +29,6 @@ _SCRATCH = regex(
 )
 _GOES_ON = regex(r";|\|\||(?<!&&)(?<!&& )(?<!\\)\n")
 _DEEPEST = 12
-_FROM_MKTEMP = regex(r"/tmp/tmp\.\d+(?:/|$)")
 
 
 class _Thing(NamedTuple):
@@ -104,18 +103,16 @@ class Made:
             for path in paths:  # with `-p`, one that is there will do
                 if not options.has("--parents") or path.startswith("/tmp/"):
                     yield _Thing("folder", (path,), (), runs.site.remote)
-        elif runs.program == "git" and {"init", "clone"} & {*_words(runs)}:
+        elif runs.program == "git" and "init" in _words(runs):  # clones.py has those that are cloned
             options = Invocation(runs.program, runs.arguments)
-            here, names = _folder_of_git(options, runs), options.words[1:]
-            if options.subcommand == ["clone"] and names:
-                names = names[1:] or [re.split("[/:]", names[0].rstrip("/"))[-1].removesuffix(".git")]
-            path = resolve(names[0] if names else ".", here)
-            is_new = path != here or self._above("folder", path, runs.site) or _FROM_MKTEMP.match(path)
-            if options.subcommand in (["init"], ["clone"]) and is_new and not self._is_there(path, runs):
+            path = resolve([*options.words, ".", "."][1], _folder_of_git(options, runs))
+            is_made = any(self._waits_for(each, runs.site) for each in self._above("folder", path, runs.site))
+            is_new = is_made or path.startswith("/tmp/")
+            if options.subcommand == ["init"] and is_new and not self._is_there(path, runs):
                 yield _Thing("repository", (path,), (), runs.site.remote)
 
     def _is_there(self, path: str, runs: Runs) -> bool:
-        """Then the clone fails, and what follows can hit the old one."""
+        """`git init` works on a folder that has files too."""
         local = self._walker.local
         is_there = local.kind(path, self._frame._replace(site=runs.site)) == "folder"
         local.made_a_difference |= is_there
@@ -133,7 +130,8 @@ class Made:
 
     def _is_in_a_new_repository(self, runs: Runs) -> bool:
         options = Invocation(runs.program, runs.arguments)
-        if runs.program != "git" or options.globals.has("--git-dir --work-tree"):
+        is_elsewhere = any(each.name in ("GIT_DIR", "GIT_WORK_TREE") for each in runs.variables)
+        if runs.program != "git" or is_elsewhere or options.globals.has("--git-dir --work-tree"):
             return False
         repositories = self._above("repository", _folder_of_git(options, runs), runs.site)
         return any(not self._has_users_files(each.names[0]) for each in repositories)

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from itertools import takewhile
 
 from shellguard.analysis.effects.branches import Branches
+from shellguard.analysis.effects.deferred import agent_of, walk_deferred
 from shellguard.analysis.effects.definitions import Definitions
 from shellguard.analysis.effects.directories import Directories
 from shellguard.analysis.effects.dispatch import run_command, run_program
@@ -123,6 +124,18 @@ class Walker:
             statements.append((statement, end))
             yield statement
         self._parsed[key] = statements
+
+    def walk_written(self, path: str, content: Value, frame: Frame) -> None:
+        """What the paste has just written, if that will run later."""
+        walk_deferred(self, path, content, frame)
+        if host := agent_of(path, content):
+            from shellguard.analysis.plugins.settings import walk_settings
+            from shellguard.analysis.programs.call import Call
+
+            # The whole file too, since the lines of one server may be added one by one.
+            whole = self.files.written(path) or content
+            for text in (content, whole) if whole.text != content.text else (content,):
+                walk_settings(Call(self, host, (), frame), host, path, text)
 
     def run_code(self, code: Value, frame: Frame) -> Value:
         """Run shell code that the paste holds as text, or gets from somewhere."""
