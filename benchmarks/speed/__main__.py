@@ -13,7 +13,19 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import agents, box, checks, counts, in_place, keeping, live, machine, orphans, scaling, wrap
+from benchmarks.speed import (
+    agents,
+    box,
+    checks,
+    counts,
+    in_place,
+    keeping,
+    live,
+    machine,
+    orphans,
+    scaling,
+    wrap,
+)
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.peers import Peers
 from benchmarks.speed.rows import Broken, Row, Skipped, table

@@ -19,7 +19,7 @@ from shellguard.supervisor.protocol import MAX_PROJECT_BYTES, MIB
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], IO[bytes]]] = {
     b"\x1f\x8b": gzip.open,  # type: ignore[dict-item]
-    b"BZh": bz2.open,  # type: ignore[dict-item]
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)

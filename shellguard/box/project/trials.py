@@ -56,7 +56,8 @@ def load(trial_id: str) -> Trial:
     try:
         fields = shelf().read(trial_id)
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-        return Trial(trial_id, **fields | {"changes": changes_from(fields["changes"])})
+        fields["changes"] = changes_from(fields["changes"])
+        return Trial(trial_id, **fields)
     except (OSError, ValueError, KeyError, TypeError):
         raise ShellGuardError(
             f"the trial in {shelf().path(trial_id)} is damaged. Delete it, or name another by its ID."

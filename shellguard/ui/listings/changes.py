@@ -195,6 +195,7 @@ def to_json(proposal: Proposal) -> dict[str, object]:
     def state(each: State | None) -> dict[str, object] | None:
         if each is None:
             return None
+        value: dict[str, dict[str, object]]
         value = {"file": {"sha256": each.value, "size": each.size}, "link": {"target": each.value}}
         return {
             "kind": each.kind,

@@ -23,9 +23,7 @@ _CONTEXT = 24  # characters on each side of a step, where its line is too long t
 def explanation_rows(explanation: Explanation, verdict: Verdict, columns: int) -> Iterator[Row]:
     width = max(columns - len(_INDENT), 20)
     if repair := verdict.analysis.repair:
-        yield from prose_rows(
-            f"The text has {listed(repair.damage)}. As it was likely meant:", columns, ""
-        )
+        yield from prose_rows(f"The text has {listed(repair.damage)}. As it was likely meant:", columns, "")
         yield []
     secrets = find_secrets(explanation.text)
     for number, step in enumerate(explanation.steps, 1):
