@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC3013,SC3067
+# shellcheck shell=sh disable=SC2030,SC2031,SC3013,SC3067
 # What a coding agent runs around each command: sh THIS before|after, with the event on standard input.
 # `shellguard agents add` fills in the blanks. The resident asks about the agent's variables, hence our `_`.
 _agent=@AGENT@ _python=@PYTHON@ _path=/usr/bin:/bin:$PATH _other_policy=${SHELLGUARD_POLICY-}

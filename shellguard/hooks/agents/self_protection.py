@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from shellguard.analysis.effects.paths import Places, is_pattern, matches
+from shellguard.analysis.effects.paths import Places, is_pattern, matches, resolve
 from shellguard.analysis.effects.sensitive_paths import own_file
 from shellguard.analysis.effects.values import shown
 from shellguard.analysis.effects.vocabulary import (
@@ -82,6 +82,9 @@ def _change_by(effect: Effect, files: "_GuardedFiles") -> str | None:
     words = [each.text for each in effect.arguments]
     if effect.program == "shellguard":
         return _use_of_our_command(words)
+    if effect.program in ("touch", "mkfifo"):  # they have no effect of their own, and our marks are empty
+        found = (files.find(resolve(word, effect.folder), takes_all_below=False) for word in words)
+        return next((f"changes {what}" for what in found if what), None)
     if not _INTERPRETER.fullmatch(effect.program):
         return None
     for position, word in enumerate(words):  # python -m shellguard

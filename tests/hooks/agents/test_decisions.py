@@ -80,6 +80,7 @@ def test_routine_commands_and_mere_mentions_pass(command, project):
         "cd ~/.config && sed -i s/a/b/ shellguard/config.toml",
         "echo > ~/.local/state/shellguard/agents/claude.sh",
         "echo '' > .shellguard.toml",
+        "touch ~/.local/state/shellguard/trust/policies",
         "echo '{}' > ~/.claude/settings.json",
         "echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
         "jq 'del(.hooks)' ~/.gemini/settings.json > t && mv t ~/.gemini/settings.json",
