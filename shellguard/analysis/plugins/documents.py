@@ -6,13 +6,14 @@ from typing import Any
 
 from shellguard.analysis.effects.values import HOLE
 from shellguard.analysis.limits import LimitReached
+from shellguard.lazy import regex
 
 Table = dict[str, Any]
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r'(?P<comment>//(?!=)[^\n]*|/\*.*?(?:\*/|\Z))|"(?:\\.|[^"\\])*+"?|[{}\[\]:,]|[^\s{}\[\]:,"]+', re.DOTALL
 )
-_JQ_TOKEN = re.compile(
+_JQ_TOKEN = regex(
     r'(?P<comment>#[^\n]*)|"(?:\\.|[^"\\])*+"?|[$.]?[\w\ufdd0-\ufdd2]+|[=!<>]=|(?:[|+*]|//)?=|//|\S',
     re.DOTALL,
 )

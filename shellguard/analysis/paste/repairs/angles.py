@@ -7,6 +7,7 @@ from shellguard.analysis.paste.kinds import COMMANDS
 from shellguard.analysis.paste.repairs.commands import is_english, is_program
 from shellguard.lazy import regex
 
+_PREAMBLE = regex(r"(?:\s|#.*+|[A-Z].*:\n)*+")
 _FILE = regex(
     r"(?:std|my|tmp|temp)?_?(?:out(?:put)?|log|file|err(?:ors?)?|results?|tmp|temp|list|foo|bar)(?:file)?\d*"
 )
@@ -25,7 +26,7 @@ def first_prompt(text: str, angles: Iterable[re.Match[str]]) -> re.Match[str] | 
     for angle in angles:
         first = first or angle
         line = text[angle.end() : angle.end() + 300].partition("\n")[0]
-        is_at_the_top = re.fullmatch(r"(?:\s|#.*+|[A-Z].*:\n)*+", text[: first.start()]) is not None
+        is_at_the_top = _PREAMBLE.fullmatch(text[: first.start()]) is not None
         if _is_known(line) or (is_at_the_top and angle[0].endswith(" ") and _has_arguments(line)):
             return first if is_at_the_top else angle
     return None

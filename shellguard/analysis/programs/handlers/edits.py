@@ -11,6 +11,7 @@ _LONGEST_SCRIPT = 2000
 _SUBSTITUTION = (
     r"(?s)(?<![A-Za-z$@%.])[sy]([^\w\s\\])(?:\\.|(?!\1)[^\\])*+\1(?:\\.|(?!\1)[^\\])*+\1"  # less its flags
 )
+_SUBSTITUTIONS = regex(_SUBSTITUTION)
 _SED_PATTERNS = regex(_SUBSTITUTION + r"|/(?:\\.|[^/\\])*+/[IM]*")  # or an address
 _SED_PRINTS = regex(r"[pPlaicrR=FewW]")
 _SED_DELETES_ALL = regex(
@@ -54,7 +55,7 @@ def fault_in_one_liner(call: Call, code: Value) -> tuple[str, str] | None:
     reads_lines = options.has("-n -a") or re.search(r"<>|\bgets\b|ARGF", code.text)
     if has_backup or options.has("-p") or not reads_lines or len(code.text) > _LONGEST_SCRIPT:
         return None
-    if has_hole(code.text[:1]) or _PRINTS.search(re.sub(_SUBSTITUTION, " ", code.text)):
+    if has_hole(code.text[:1]) or _PRINTS.search(_SUBSTITUTIONS.sub(" ", code.text)):
         return None
     return "the script never prints a line", "Use `-p` in place of `-n`, which prints each line."
 
