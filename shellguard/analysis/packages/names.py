@@ -45,7 +45,7 @@ def most_used(ecosystem: str) -> list[str]:
 
 def is_an_honest_neighbour(ecosystem: str, name: str) -> bool:
     """An established project whose name happens to look like a slip."""
-    return ecosystem == "npm" and name in _read("npm-neighbours.txt").decode().split()
+    return name in _read(f"{ecosystem}-neighbours.txt").decode().split()
 
 
 def provider_of(command: str) -> str | None:

@@ -18,7 +18,9 @@ def other_registry(effect: Installs) -> str | None:
     """The host of one that the paste itself names. There, a well-known name can be anyone's package."""
     named = (effect.location or "", *effect.extra_registries) if effect.source == "registry" else ()
     for address in map(parse_address, filter(is_url, named)):
-        if not (address.is_loopback or address.is_under(*_OWNERS_OF_PUBLIC_REGISTRIES)):
+        # On TestPyPI, the same names have other owners.
+        is_public = address.is_under(*_OWNERS_OF_PUBLIC_REGISTRIES) and not address.host.startswith("test.")
+        if not (address.is_loopback or is_public):
             return name_of(address)
     return None
 
@@ -78,8 +80,20 @@ def without_repeats(findings: Sequence[Finding]) -> list[Finding]:
     tags=[Tag.ABOUT_A_PACKAGE, Tag.FIXES_A_NAME],
     consequence="Strangers publish packages under such names, and their code would run with your rights.",
     advice="Correct the name, or compare it with the one on the project's own site.",
-    fires=["npm install expresss", "pip install reqeusts", "npm i -D types/node", "npx pretier --check ."],
-    quiet=["npm install express", "npm install preact", "pip install Typing_Extensions"],
+    fires=[
+        "npm install expresss",
+        "pip install reqeusts",
+        "npm i -D types/node",
+        "npx pretier --check .",
+        "corepack pnpm add expresss",
+        "py -m pip install reqeusts",
+    ],
+    quiet=[
+        "npm install express",
+        "npm install preact",
+        "pip install Typing_Extensions",
+        "pip install vpython",
+    ],
 )
 def misspelt_package(effect: Installs) -> str | None:
     """A package's name is one key, or only its separators, away from a widely used one."""
@@ -99,8 +113,15 @@ def misspelt_package(effect: Installs) -> str | None:
         "uvx acme-setup-wizard",
         "npx github:someone/tool",
         "npx --registry https://npm.example.net prettier .",
+        "npx --@playwright:registry=https://npm.example.net @playwright/mcp",
     ],
-    quiet=["npx tsc --noEmit", "npm create astro@latest", "npx changeset", "uvx ruff check"],
+    quiet=[
+        "npx tsc --noEmit",
+        "npm create astro@latest",
+        "npx changeset",
+        "uvx ruff check",
+        "npm i -D acme-wizard && npx acme-wizard init",
+    ],
 )
 def runs_unfamiliar_package(effect: Installs) -> Hit | str | None:
     """A package is fetched and run in one step, and is neither widely used, nor in this project, on this

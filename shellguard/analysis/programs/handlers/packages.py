@@ -19,6 +19,7 @@ from shellguard.analysis.programs.spec import knows
 from shellguard.lazy import regex
 
 _THIS_PROJECT = Value(".")
+_NEARBY_EFFECTS = 200
 _MOST_LINES = 500  # of a requirements file
 _COMMENT_OR_HASH = regex(r"(?:^|\s)(?:#|--hash\b).*")
 _APT_HOOK = regex(r"(?is)[\w:]*(?:Pre-Invoke|Post-Invoke|Pre-Install-Pkgs)[\w:-]*=(.*)")
@@ -54,7 +55,8 @@ def run_package(call: Call) -> Value | None:
         return call.run([Value("python"), *call.rest[1:]])
     if found and packages == call.rest[:1] and _prefers_the_projects_own(call):
         found = [found[0]._replace(is_a_command=found[0].name == packages[0].text)]
-    is_local = bool(found) and found[0].is_a_command and _is_installed(call, packages[0])
+    is_local = bool(found) and found[0].is_a_command
+    is_local = is_local and (_was_just_installed(call, found[0]) or _is_installed(call, packages[0]))
     if found and not (is_local or _may_not_fetch(call)):
         _emit(call, [*found, *_in_options(call, options)])
     if code:
@@ -78,6 +80,20 @@ def _may_not_fetch(call: Call) -> bool:
     options = call.options
     is_refused = options.is_on("--no") or options.is_on("--no-install")
     return is_refused and _prefers_the_projects_own(call) and not options.has("--yes")
+
+
+def _was_just_installed(call: Call, command: Installs) -> bool:
+    """In `npm i -D x && npx x`, npx fetches nothing. It is the install that is judged and looked up."""
+    if call.name == "pnpx" or call.options.subcommand == ["dlx"] or call.options.has("--registry"):
+        return False
+    return any(
+        isinstance(each, Installs)
+        and (each.ecosystem, each.name, each.source, each.runs_now)
+        == ("npm", command.name, "registry", False)
+        and (command.ecosystem, each.site.remote, each.site.later)
+        == ("npm", call.site.remote, call.site.later)
+        for each in call.walker.effects[-_NEARBY_EFFECTS:]
+    )
 
 
 def _is_installed(call: Call, program: Value) -> bool:
@@ -245,6 +261,9 @@ def _with_registries(call: Call, options: Invocation, found: list[Installs]) -> 
     def placed(each: Installs) -> Installs:
         if stays_here and each.source == "registry":
             return each._replace(source="path")
+        scoped = options.value(f"--{(each.name or '').partition('/')[0]}:registry")
+        if scoped and each.source == "registry":
+            each = each._replace(location=scoped.text)
         if named and each.source == "registry" and not each.location:
             each = each._replace(location=named[-1])
         return each._replace(extra_registries=(*each.extra_registries, *extra))
