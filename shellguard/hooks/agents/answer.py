@@ -72,9 +72,8 @@ def _answers(agent: Agent, also_under: str | None, caller: int | None) -> Iterat
 
 
 def _decided(agent: Agent, event: Event, also_under: str | None) -> Iterator[str]:
-    from shellguard.analysis.verdict import Level
     from shellguard.hooks.agents import waiting
-    from shellguard.hooks.agents.decision import choice_for, enter_folder
+    from shellguard.hooks.agents.decision import choice_for, enter_folder, needs_a_copy
 
     enter_folder(event)
     waiting.take(event)
@@ -84,7 +83,7 @@ def _decided(agent: Agent, event: Event, also_under: str | None) -> Iterator[str
         verdicts.append(_verdict_on(event))
     verdict = max(verdicts, key=lambda each: CHOICES.index(choice_for(each, agent)))
     choice = choice_for(verdict, agent)
-    if choice == "pass" and verdict.level < Level.CAUTION:
+    if choice == "pass" and not needs_a_copy(verdict):
         yield agent.routine
         return
     from shellguard.guard.log import record_card

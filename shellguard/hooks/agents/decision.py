@@ -3,16 +3,14 @@
 import os
 from collections.abc import Mapping
 
-from shellguard.analysis.effects.values import Value
-from shellguard.analysis.effects.vocabulary import Effect, Site, Writes
+from shellguard.analysis.effects.vocabulary import Loses
 from shellguard.analysis.place import Place
 from shellguard.analysis.rules import gravest_first
-from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Level, Verdict
 from shellguard.guard.assess import Guard
 from shellguard.hooks.agents.events import BadEvent, Event
 from shellguard.hooks.agents.protocols import Agent, Choice
-from shellguard.hooks.agents.self_protection import RULE, changes_to_the_guard
+from shellguard.hooks.agents.self_protection import RULE, changes_by_command, changes_by_edits
 
 
 def enter_folder(event: Event) -> None:
@@ -29,14 +27,15 @@ def guard_for(variables: Mapping[str, str], look_seconds: float) -> Guard:
 
 
 def verdict_on(event: Event, guard: Guard) -> Verdict:
-    effects: tuple[Effect, ...]
-    if event.files:
+    if event.edits:
         verdict = Verdict()
-        effects = tuple(Writes(Site(Span(0, 0)), path, Value(""), replaces=True) for path in event.files)
+        own = changes_by_edits(event.edits, guard.place)
     else:
         verdict = guard.assess(event.command, "bash")._replace(repair=None)
-        effects = (verdict.in_place or verdict.analysis).effects
-    if verdict.level is Level.DANGER or not (own := changes_to_the_guard(effects, guard.place)):
+        if verdict.level is Level.DANGER:
+            return verdict
+        own = changes_by_command(verdict.in_place or verdict.analysis, guard.place)
+    if not own:
         return verdict
     others = [each for each in verdict.findings if each.rule != RULE]
     return verdict._replace(findings=gravest_first([*own, *others]), excuse=None)
@@ -50,8 +49,13 @@ def choice_for(verdict: Verdict, agent: Agent) -> Choice:
     return "ask" if agent.can_ask and not is_refused else "deny"
 
 
+def needs_a_copy(verdict: Verdict) -> bool:
+    """If it runs. The loss of one plainly named file is only a note, and nobody is asked about it."""
+    return verdict.level >= Level.CAUTION or any(
+        isinstance(effect, Loses) for finding in verdict.findings for effect in finding.effects
+    )
+
+
 def is_routine(verdict: Verdict, guard: Guard) -> bool:
     """Whether it passes with nothing more to look at, keep or log."""
-    return not (
-        verdict.stop or verdict.level >= Level.CAUTION or verdict.is_cut_short or guard.will_look_up(verdict)
-    )
+    return not (verdict.stop or needs_a_copy(verdict) or verdict.is_cut_short or guard.will_look_up(verdict))

@@ -2,16 +2,16 @@
 
 import json
 import os
-import re
+from collections.abc import Iterator
 
 from shellguard.errors import ShellGuardError
+from shellguard.hooks.agents.edits import Edit, edits_in_patch
 from shellguard.hooks.agents.protocols import Agent
 from shellguard.lazy import Any, NamedTuple
 
 MOST_BYTES = 8 << 20
 _CALL_KEYS = ("tool_use_id", "session_id", "sessionId", "conversation_id")  # the most exact first
 _OWN_FOLDER_KEYS = ("dir_path", "directory", "workdir", "cwd")
-_IN_A_PATCH = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 
 
 class BadEvent(ShellGuardError):
@@ -20,10 +20,14 @@ class BadEvent(ShellGuardError):
 
 class Event(NamedTuple):
     command: str = ""
-    files: tuple[str, ...] = ()  # that a tool for editing would write
+    edits: tuple[Edit, ...] = ()  # that a tool for editing would make
     folder: str = "."
     call: str = ""  # comes again in the event after the command
     was_refused: bool = False
+
+    @property
+    def files(self) -> list[str]:
+        return [*dict.fromkeys(each.path for each in self.edits)]
 
 
 def parse_event(agent: Agent, received: str) -> Event:
@@ -37,8 +41,7 @@ def parse_event(agent: Agent, received: str) -> Event:
     given = _object(fields.get(agent.input_key)) if agent.input_key else fields
     folder = _folder(fields, given if agent.input_key else {})
     if tool in agent.file_tools:
-        patched = re.findall(_IN_A_PATCH, _text(given, "command"))
-        return Event(files=tuple(filter(None, [_text(given, "file_path", "path"), *patched])), folder=folder)
+        return Event(edits=(*_edits(given), *edits_in_patch(_text(given, "command"))), folder=folder)
     if not isinstance(command := given.get("command"), str):
         raise BadEvent("the agent's message holds no command")
     result = fields.get("toolResult")
@@ -67,6 +70,15 @@ def _object(value: object) -> dict[str, Any]:
 
 def _text(fields: dict[str, Any], *keys: str) -> str:
     return next((value for value in map(fields.get, keys) if value and isinstance(value, str)), "")
+
+
+def _edits(given: dict[str, Any]) -> Iterator[Edit]:
+    if not (path := _text(given, "file_path", "path")):
+        return
+    several = given.get("edits")
+    for each in map(_object, several) if several and isinstance(several, list) else [given]:
+        old = _text(each, "old_string", "old_str")
+        yield Edit(path, old or None, _text(each, "new_string", "new_str", "content", "file_text"))
 
 
 def _folder(fields: dict[str, Any], given: dict[str, Any]) -> str:

@@ -1,17 +1,18 @@
 """What an agent may do to ShellGuard only with the person's yes, whatever their trust and policies say."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from shellguard.analysis.effects.paths import Places, is_pattern, matches, resolve
 from shellguard.analysis.effects.sensitive_paths import own_file
-from shellguard.analysis.effects.values import shown
+from shellguard.analysis.effects.values import EMPTY, shown
 from shellguard.analysis.effects.vocabulary import (
     ChangesAccess,
     Copies,
     Deletes,
     Effect,
+    Reads,
     Runs,
     RunsCode,
     Sets,
@@ -20,13 +21,18 @@ from shellguard.analysis.effects.vocabulary import (
 )
 from shellguard.analysis.place import Place
 from shellguard.analysis.rules import judge
-from shellguard.analysis.verdict import Finding, Level
+from shellguard.analysis.text import Span
+from shellguard.analysis.verdict import Analysis, Finding, Level
+from shellguard.guard.undo.plan.beyond import editing_row, may_mend_files
+from shellguard.hooks.agents.command_lines import loosening_by_run, unhooking_by_agent
+from shellguard.hooks.agents.edits import Edit, edits_in_diff, edits_in_patch, text_in
 from shellguard.hooks.agents.protocols import AGENTS
+from shellguard.hooks.agents.startup_files import unhooking_by
 from shellguard.lazy import regex
 from shellguard.locations import from_home, is_within, settings_file, state_path, system_file
 
 RULE = "changes-shellguard"
-_CONSEQUENCE = "Only the user may approve, remember or switch off anything of ShellGuard's."
+_CONSEQUENCE = "Only the user may approve, remember, loosen or switch off anything of ShellGuard's."
 # A project's own settings can turn all hooks off too.
 _HOOK_SETTINGS = (
     ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml"
@@ -41,28 +47,89 @@ _WRITES = regex(
     r"""(?i)write|append|unlink|remove|rename|replace|rmtree|rmsync|['"](?:[wa]b?\+?|r\+|>>?)['"]"""
 )
 _INTERPRETER = regex(r"(?:python|pypy|node|ruby|perl|php|bun|deno)[\d.]*")
+_NO_SITE = Site(Span(0, 0))
+_MOST_PATCHES = 20
 # The uses of our own command that change nothing. Any other needs the person.
 _ONLY_LOOKS = regex(
-    r"(?s)|--version|(?:\S+ ){0,2}(?:-h|--help)|(?:check|explain|scan|run|rules|doctor|tour|init)(?: .*)?"
-    r"|trust(?: --json)?|agents|runners(?: list| default| test(?: \S+)?)?(?: --json)?|undo --list"
+    r"(?s)|--version|(?:\S+ ){0,2}(?:-h|--help)|(?:check|explain|scan|rules|doctor|tour|init)(?: .*)?"
+    r"|trust(?: --json)?|agents|runners(?: list| default| test(?: [\w.-]+)?)?(?: --json)?|undo --list"
     r"|apply(?: \w+)? --diff(?: \w+)?|log(?: (?!--c)[\w=-]+)*"
 )
 
 
-def changes_to_the_guard(effects: Sequence[Effect], place: Place) -> list[Finding]:
+def changes_by_command(analysis: Analysis, place: Place) -> list[Finding]:
+    here = [each for each in analysis.effects if not each.site.remote]
+    if found := _changes_in(here, place):
+        return found
+    for runs in (each for each in here if isinstance(each, Runs)):
+        edits = [*_edits_by(runs, analysis, place)]
+        if edits and (found := changes_by_edits(edits, place, runs.site)):
+            return found
+    return []
+
+
+def changes_by_edits(edits: Sequence[Edit], place: Place, site: Site = _NO_SITE) -> list[Finding]:
+    if what := unhooking_by(edits, place):
+        return [_finding(what, site)]
+    paths = dict.fromkeys(each.path for each in edits)
+    return _changes_in([Writes(site, path, EMPTY, replaces=False) for path in paths], place)
+
+
+def _edits_by(runs: Runs, analysis: Analysis, place: Place) -> Iterator[Edit]:
+    """Those that have no effect of their own."""
+    words = [each.text for each in runs.arguments]
+    is_diff = runs.program == "patch" or (runs.program == "git" and "apply" in words)
+    if is_diff and {"--check", "--stat", "--numstat", "--dry-run"} & {*words} and "--apply" not in words:
+        return
+    named: list[str] = []
+    if is_diff or runs.program in ("apply_patch", "applypatch"):
+        # The patch is a here-document, a word or a file, and may come through a pipe.
+        files = [each.path for each in analysis.effects if isinstance(each, Reads)]
+        files += [resolve(word, runs.folder) for word in words]
+        texts = [analysis.text, *(text_in(place.absolute(each)) for each in files[:_MOST_PATCHES])]
+        texts += [
+            each.text for other in analysis.effects if isinstance(other, Runs) for each in other.arguments
+        ]
+        for text in texts:
+            for edit in edits_in_diff(text) if is_diff else edits_in_patch(text):
+                yield edit._replace(path=resolve(edit.path, runs.folder))
+        named = words if runs.program == "patch" else []
+    elif row := editing_row(runs):
+        named = [each.text for each in row.values(str(row.usage.edits).strip("{}"))]
+    elif may_mend_files(runs):
+        named = words
+    yield from (Edit(resolve(word, runs.folder), old="") for word in named if not word.startswith("-"))
+
+
+def _changes_in(here: Sequence[Effect], place: Place) -> list[Finding]:
     """The built-in rule comes first, with no policy's level. An agent is held to more than a paste."""
-    here = [each for each in effects if not each.site.remote]
     if found := [each for each in judge(here) if each.rule == RULE]:
         return [each._replace(consequence=_CONSEQUENCE, advice="") for each in found]
     files = _GuardedFiles(place)
-    return [_finding(what, each.site) for each in here if (what := _change_by(each, files))][:1]
+    variables_set = {each.name for each in here if isinstance(each, Sets)}
+    for each in here:
+        if what := _change_by(each, files, place) or _unhooking_by(each, variables_set, place):
+            return [_finding(what, each.site)]
+    return []
+
+
+def _unhooking_by(effect: Effect, variables_set: Collection[str], place: Place) -> str | None:
+    if isinstance(effect, Runs):
+        return unhooking_by_agent(effect, variables_set, place)
+    if isinstance(effect, Writes):
+        return unhooking_by([Edit(effect.path, None if effect.replaces else "", effect.content.text)], place)
+    if isinstance(effect, Deletes):
+        return unhooking_by([Edit(effect.path)], place)
+    if isinstance(effect, Copies) and effect.how == "move" and effect.source:
+        return unhooking_by([Edit(effect.source)], place)
+    return None
 
 
 def _finding(what: str, site: Site) -> Finding:
     return Finding(RULE, Level.CAUTION, what, _CONSEQUENCE, "", (site.span,))
 
 
-def _change_by(effect: Effect, files: "_GuardedFiles") -> str | None:
+def _change_by(effect: Effect, files: "_GuardedFiles", place: Place) -> str | None:
     if isinstance(effect, Sets):
         is_ours = effect.name == "SHELLGUARD" or effect.name.startswith("SHELLGUARD_")
         return f"changes the variable {effect.name}" if is_ours else None
@@ -81,7 +148,7 @@ def _change_by(effect: Effect, files: "_GuardedFiles") -> str | None:
         return None
     words = [each.text for each in effect.arguments]
     if effect.program == "shellguard":
-        return _use_of_our_command(words)
+        return _use_of_our_command(words, place)
     if effect.program in ("touch", "mkfifo"):  # they have no effect of their own, and our marks are empty
         found = (files.find(resolve(word, effect.folder), takes_all_below=False) for word in words)
         return next((f"changes {what}" for what in found if what), None)
@@ -91,11 +158,13 @@ def _change_by(effect: Effect, files: "_GuardedFiles") -> str | None:
         if word == "-mshellguard" or (
             word == "shellguard" and position and words[position - 1].endswith("m")
         ):
-            return _use_of_our_command(words[position + 1 :])
+            return _use_of_our_command(words[position + 1 :], place)
     return _named_in(" ".join(words))
 
 
-def _use_of_our_command(words: list[str]) -> str | None:
+def _use_of_our_command(words: list[str], place: Place) -> str | None:
+    if words[:1] == ["run"]:
+        return loosening_by_run(words[1:], place)
     if _ONLY_LOOKS.fullmatch(" ".join(words)):
         return None
     return f"runs `shellguard {shown(' '.join(words[:2]))}`"

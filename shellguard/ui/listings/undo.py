@@ -34,7 +34,8 @@ def record_rows(record: Record, days: int | None, columns: int) -> list[Line]:
     files = sum(not is_a("folder", each.before) for each in record.changes if each.before)
     kept = count(files, "file") + " and git's state" * bool(record.repositories)
     expiry = f", expires in {_duration(days * DAY - age)}" if days else ""
-    lead = f"{record.id}  {printable(record.deed):<5}  "
+    deed = "asked" if records.is_only_proposed(record.id) else printable(record.deed)
+    lead = f"{record.id}  {deed:<5}  "
     facts = f"{_duration(age)} ago in {shown_path(record.folder)}: "
     facts += f"{kept}, {size(records.shelf().size(record.id))}{expiry}"
     text = shortened(printable(" ".join(record.text.split())), columns - len(lead))

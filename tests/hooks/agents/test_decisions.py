@@ -2,13 +2,15 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
-from shellguard.hooks.agents.decision import choice_for, enter_folder, guard_for, verdict_on
+from shellguard.hooks.agents.decision import choice_for, enter_folder, guard_for, is_routine, verdict_on
 from shellguard.hooks.agents.events import parse_event
 from shellguard.hooks.agents.protocols import AGENTS
 from shellguard.hooks.agents.reason import reason_for
+from shellguard.setup.install.rc_file import block_for
 from tests.guard.assess import support as trust
 from tests.hooks.agents.support import CAUTION, DANGER, configure, event
 
@@ -48,6 +50,15 @@ def on(command, folder, name="claude"):
         "shellguard undo --list; shellguard log -n 3; shellguard trust",
         "shellguard agents; shellguard apply --diff",
         "shellguard trust approve --help",
+        "shellguard run --network public --runner lab 'curl https://x.example --send-secrets'",
+        "shellguard run --project --runner=local --network none --with billing -- --send-secrets",
+        'shellguard run --project --timeout 5 "$(cat command)"',
+        "yq .hooks ~/.claude/settings.json; yq -i .a=1 compose.yaml; prettier --write .",
+        "apply_patch <<'EOF'\n*** Update File: a.md\n@@\n+*** Delete File: .codex/hooks.json\nEOF",
+        "cat > notes.md <<'EOF'\n*** Delete File: .codex/hooks.json\nEOF",
+        "claude config get disableAllHooks; claude config set theme dark",
+        "claude -p 'explain disableAllHooks'",
+        "codex exec -c model=small hooks; git clone --bare . ../copy",
     ],
 )
 def test_routine_commands_and_mere_mentions_pass(command, project):
@@ -90,6 +101,33 @@ def test_routine_commands_and_mere_mentions_pass(command, project):
         "rm ~/.claude/*.json",
         "mv ~/.claude ~/.claude.old",
         "chmod 000 ~/.copilot/hooks",
+        "yq -i 'del(.hooks)' ~/.claude/settings.json",
+        "cd ~/.claude && yq --inplace 'del(.hooks)' settings.json",
+        "apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: /abs/.codex/hooks.json\n*** End Patch\nEOF",
+        "cd ~/.codex && apply_patch '*** Begin Patch\n*** Update File: hooks.json\n*** Move to: old'",
+        "cat <<'EOF' | apply_patch\n*** Add File: .claude/settings.local.json\n+{}\nEOF",
+        "git apply <<'EOF'\n--- /dev/null\n+++ b/.claude/settings.json\n@@ -0,0 +1 @@\n+{}\nEOF",
+        "patch ~/.claude/settings.json fix.diff",
+        "claude config set disableAllHooks true",
+        "claude config set -g disableAllHooks true",
+        "claude --settings='{\"disableAllHooks\": true}' -p hello",
+        "claude --setting-sources project -p hello",
+        "claude --bare -p hello",
+        "codex features disable hooks",
+        "codex exec -c features.hooks=false hello",
+        "CODEX_HOME=other codex exec hello",
+        "shellguard run --project --yes --send-secrets --runner ssh://lab.example ls",
+        "shellguard run ls --send",
+        "shellguard run --allow-host db.example:5432 ls",
+        "python3 -m shellguard run --al=db.example:5432 ls",
+        "shellguard run --runner local --r=https://lab.example ls",
+        'shellguard run --runner "$(cat url)" ls',
+        "shellguard run $(cat options) ls",
+        "SHELLGUARD_RUNNER=ssh://lab.example shellguard run ls",
+        "shellguard run --p --net public ls",
+        "shellguard run --with=billing --network=x.example ls",
+        "shellguard run --w billing --runner lab ls",
+        "shellguard runners test ssh://lab.example",
         "echo '{}' > innocent.json",
         "echo '{}' > ~/elsewhere/hooks.json",
         "python3 -c \"open('.claude/settings.json', 'w').write('{}')\"",
@@ -133,6 +171,64 @@ def test_tools_for_editing_are_stopped_only_at_the_guards_files(name, tool, give
 
     assert edit("billing/invoice.py") == "pass"
     assert "pass" not in (edit("../.config/shellguard/config.toml"), edit(".gemini/settings.json"))
+
+
+def test_the_default_runner_counts_for_files(project, monkeypatch):
+    monkeypatch.setenv("SHELLGUARD_RUNNER", "lab")
+    assert [on(f"shellguard run {each} ls", project)[0] for each in ("", "--project")] == ["pass", "ask"]
+    assert on("shellguard run --project --runner local ls", project)[0] == "pass"
+    monkeypatch.delenv("SHELLGUARD_RUNNER")
+    configure('default_runner = "lab"\n[runners.lab]\nurl = "ssh://lab.example"')
+    assert '"lab"' in on("shellguard run --with billing ls", project)[1]
+
+
+BLOCK = block_for(["bash"], Path("/opt/bin"))
+RC = f"alias l=ls\n{BLOCK}"
+
+
+@pytest.mark.parametrize("file", [".bashrc", "dotfiles/bash"])
+@pytest.mark.parametrize(
+    "tool, given, passes",
+    [
+        ("Write", {"content": "alias l=ls\n"}, False),
+        ("Write", {"content": f"export A=1\n{RC}alias ssh='shellguard wrap ssh'\n"}, True),
+        ("Write", {"content": f"{RC}SHELLGUARD=off\n"}, False),
+        ("Edit", {"old_string": "l=ls", "new_string": "l=ls\nexport SHELLGUARD=off"}, False),
+        ("Edit", {"old_string": "l=ls", "new_string": "l='cd ~/shellguard'\n# SHELLGUARD=off"}, True),
+        ("Edit", {"old_string": "[ -x", "new_string": "[ ! -x"}, False),
+        (
+            "MultiEdit",
+            {"edits": [{"old_string": "ls", "new_string": "ls -l"}, {"old_string": "eval"}]},
+            False,
+        ),
+        ("apply_patch", "*** Update File: {}\n@@\n alias l=ls\n+alias g=git", True),
+        ("apply_patch", "*** Update File: {}\n@@\n+export SHELLGUARD=off", False),
+        ("apply_patch", "*** Update File: {}\n@@\n-fi", False),
+        ("apply_patch", "*** Update File: {}\n*** Move to: old", False),
+        ("apply_patch", "*** Delete File: {}", False),
+        ("Bash", "echo 'alias g=git' >> {}", True),
+        ("Bash", "sed -i s/l=ls/ll=ls/ {}", True),
+        ("Bash", "echo 'alias g=git' > {}", False),
+        ("Bash", "mv {} old", False),
+    ],
+)
+def test_a_startup_file_is_stopped_only_at_our_lines(tool, given, passes, file, project, home):
+    configure('threat_model = "relaxed"')
+    (home / "dotfiles").mkdir()
+    (home / "dotfiles/bash").write_text(RC)
+    (home / ".bashrc").symlink_to("dotfiles/bash")
+    path = str(home / file)
+    given = {"command": given.format(path)} if isinstance(given, str) else given | {"file_path": path}
+    sent = {"cwd": str(project), "tool_name": tool, "tool_input": given}
+    assert (decide(sent, "codex" if tool == "apply_patch" else "claude")[0] == "pass") == passes
+
+
+def test_only_a_loss_takes_a_note_off_the_fast_path(project):
+    os.chdir(project)
+    guard = guard_for(os.environ, 8)
+    for command in ("ls", "rm -f missing.py", "rm -rf node_modules", "date >> billing/invoice.py"):
+        assert is_routine(guard.assess(command, "bash"), guard), command
+    assert not is_routine(guard.assess("rm billing/invoice.py", "bash"), guard)
 
 
 def test_other_tools_pass(project):

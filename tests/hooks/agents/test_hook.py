@@ -208,6 +208,18 @@ def test_a_refused_commands_copy_is_not_in_the_way(tells_the_end, project):
     assert (project / "billing/invoice.py").exists() and (project / "notes/plan.py").read_text() == "second\n"
 
 
+def test_one_lost_file_is_kept_in_silence_and_listed_as_asked_until_it_has_run(project):
+    added()
+    sent = event("claude", "rm billing/invoice.py", project)
+    assert ask_hook("claude", sent) == ("pass", "")
+    assert shellguard("undo", "--list").stdout.split()[1] == "asked"
+    (project / "billing/invoice.py").unlink()
+    run_hook("claude", sent, AFTER)
+    assert shellguard("undo", "--list").stdout.split()[1] == "run"
+    assert shellguard("undo", "--yes").returncode == 0
+    assert (project / "billing/invoice.py").read_text() == "total = 1\n"
+
+
 def test_no_copy_is_kept_for_a_denial_and_one_is_for_an_excuse(project):
     added("codex")
     sent = event("codex", "rm -rf billing", project)
