@@ -199,6 +199,7 @@ class Installs(NamedTuple):
     is_a_command: bool = False  # as in `npx tsc`, which fetches a package of that name only if it must
     is_known: bool | None = None  # to the team or the place. None until they have been asked
     command: Runs | None = None  # the installer, with its folder and variables, which decide its registry
+    is_as_written: bool = True  # False once the guard finds that the place has filled in some of its words
 
 
 PluginKind = Literal["MCP server", "hook", "plugin", "extension", "marketplace", "settings"]

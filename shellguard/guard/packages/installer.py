@@ -4,16 +4,20 @@ The files may be a stranger's, or on a mount that never answers, so all of them 
 """
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from shellguard.analysis.effects.paths import as_text
+from shellguard.analysis.effects.values import HOME, has_hole, shown
 from shellguard.analysis.effects.vocabulary import Installs, Runs
 from shellguard.analysis.place import Disk, Place, Unreadable
 from shellguard.analysis.programs.invocation import Invocation
 from shellguard.guard.machine.commands import Command, Unknown
 from shellguard.guard.machine.disk import LocalDisk
+from shellguard.guard.packages.lending import TOOLS_VARIABLE, origins_in, without_loans
 from shellguard.guard.packages.registry import Registry, parse_url
 from shellguard.lazy import Any
 
@@ -23,7 +27,7 @@ _MOST_LEVELS = 16
 _MOST_MATCHES = 50
 _DISK_SECONDS = 2.0
 _FOLDER_OPTIONS = "--prefix --dir --cwd --directory --project"
-_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_MASK = "withheld"
 
 # A paste may name many packages, and a lock file is decoded once for all of them.
 _texts: "WeakKeyDictionary[Disk, dict[str, str]]" = WeakKeyDictionary()
@@ -32,7 +36,11 @@ _texts: "WeakKeyDictionary[Disk, dict[str, str]]" = WeakKeyDictionary()
 class Installer:
     """Whatever depends on something that only running the paste would tell raises `Unknown`."""
 
-    def __init__(self, install: Installs, place: Place, disk: Disk | None = None) -> None:
+    def __init__(
+        self, install: Installs, place: Place, disk: Disk | None = None, *, is_masked: bool = False
+    ) -> None:
+        """If it `is_masked`, the paste and the files get none of the user's variables."""
+        self._is_masked = is_masked
         runs = install.command or Runs(install.site, "", ())
         self.install = install
         self.name = install.name or ""
@@ -42,28 +50,58 @@ class Installer:
         self.disk = disk or LocalDisk(lambda: _DISK_SECONDS)
         self._command = Command(runs, place, is_doubtful=False)
 
-    def told(self, find: Callable[[], Registry]) -> Registry:
-        """What `find` gives, unless it may be the wrong registry: that one must not learn the name."""
+    def told(
+        self, find: "Callable[[Installer], Registry]", own_files: "Callable[[Installer], Iterable[str]]"
+    ) -> Registry:
+        """What `find` gives, unless it may be the wrong registry, which must not learn the name, or would
+        get what is the user's. Every address that is asked, or given to a box, passes through here.
+        """
         if self.options.has("--offline"):
             return Registry("", doubt="the command works offline")
         try:
-            registry = find()
+            registry = find(self)
+            if not registry.doubt:
+                is_written = self.install.is_as_written and not has_hole(self.install.version or "")
+                masked = Installer(self.install, self.place, self.disk, is_masked=True)
+                own = origins_in(self._own_settings(own_files))
+                registry = without_loans(registry, find(masked) if is_written else None, own)
         except Unknown:
             return Registry("", doubt="only running the paste would tell its registry")
         if isinstance(self.disk, LocalDisk) and self.disk.has_timed_out:
             return Registry("", doubt="its settings could not be read in time")
         return registry
 
+    def _own_settings(self, own_files: "Callable[[Installer], Iterable[str]]") -> Iterator[str]:
+        """The texts of the user's variables and files, wherever the paste says that those are."""
+        variables = self.place.variables
+        yield from (f"{name}={variables[name]}" for name in variables if TOOLS_VARIABLE.match(name))
+        bare = Installer(self.install._replace(command=None), self.place, self.disk)
+        for path in own_files(bare):
+            yield re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], ""), self.text(path))
+
     def option(self, names: str) -> str | None:
         value = self.options.value(names)
         return value and self.filled(value.text)
 
     def filled(self, text: str) -> str:
-        return self._command.filled(text)
+        filled = self._command.filled(text)
+        if self._is_masked and (has_hole(text) or HOME in text[1:]):
+            return shown(text).replace("$", _MASK)
+        return filled
 
     def variable(self, *names: str) -> str:
         """The first of them that is set."""
-        return next(filter(None, map(self._command.variable, names)), "")
+        return next(filter(None, (self.filled(self._command.exported(name)) for name in names)), "")
+
+    def lent_variable(self, name: str) -> str:
+        """One of a tool's own that the paste spells out is not the user's."""
+        value = self.variable(name)
+        is_spelt_out = TOOLS_VARIABLE.match(name) and value != self.place.variables.get(name)
+        return value if is_spelt_out else self.lent(value)
+
+    def lent(self, value: str) -> str:
+        """A variable's value or a saved login, where a project's file or the paste may choose its host."""
+        return _MASK if self._is_masked and value else value
 
     def is_pasted(self, *names: str) -> bool:
         """Whether the paste has set one of these variables."""
@@ -85,7 +123,17 @@ class Installer:
     @cached_property
     def folder(self) -> str:
         is_pips = self.tool == "pip" or self.options.subcommand[:1] == ["pip"]  # whose --prefix is a target
-        return self._command.path(self.option("--directory" if is_pips else _FOLDER_OPTIONS) or ".")
+        chosen = self.options.value("--directory" if is_pips else _FOLDER_OPTIONS)
+        return self._command.path(chosen.text if chosen else ".")
+
+    @property
+    def program(self) -> str | None:
+        """Its path, if the paste names it by one."""
+        path = self._command.runs.path
+        return path and self.from_the_start(as_text(path))
+
+    def from_the_start(self, text: str) -> str:
+        return self._command.from_the_start(text)
 
     @cached_property
     def folders(self) -> list[str]:
@@ -143,10 +191,10 @@ class Installer:
         paths = (f"{folder.rstrip('/')}/{program}" for folder in dict.fromkeys(folders))
         return next((path for path in paths if self.disk.kind(path) == "file"), None)
 
-    def is_on_path(self) -> bool:
-        """Whether the user has installed the program that is to run. The system's `curl` is no package's."""
-        path = self.install.runs_now and self.which(self.name)
-        return bool(path and os.path.dirname(path) not in _SYSTEM_FOLDERS)
+    def on_path(self) -> str:
+        """Where the program that is to run really lies, if one of its name is on PATH."""
+        path = self.which(self.name.rpartition("/")[2]) if self.install.runs_now else None
+        return (path and self.disk.real(path)) or ""
 
     def proxy(self, address: str, chosen: str | None = None, exceptions: str | None = None) -> str | None:
         """The one that the tool's own settings have `chosen`, or else the usual variables'."""

@@ -6,6 +6,7 @@ from shellguard.analysis.effects.values import has_hole
 from shellguard.analysis.effects.vocabulary import Deletes, Effect, Installs, Runs, Unread, Writes
 from shellguard.analysis.packages.names import is_a_name, normalised, provider_of
 from shellguard.analysis.programs.invocation import Invocation
+from shellguard.guard.packages.context import in_context, is_redirected
 from shellguard.guard.packages.ecosystems import ecosystem
 from shellguard.lazy import NamedTuple
 
@@ -18,6 +19,7 @@ class Package(NamedTuple):
     name: str
     starts: Runs | None = None  # what `npx` and the like then run
     may_be_local: bool = False  # a command that an earlier install of the paste may bring along
+    is_redirected: bool = False  # the paste changes its registry's settings first
 
     @property
     def key(self) -> Key:
@@ -42,8 +44,11 @@ class Package(NamedTuple):
         )
 
 
-def packages_in(effects: Sequence[Effect]) -> list[Package]:
-    """One for each time that it is named. Not those for another machine, whose registry is its own."""
+def packages_in(effects: Sequence[Effect], written: Sequence[Effect] | None = None) -> list[Package]:
+    """One for each time that it is named. Not those for another machine, whose registry is its own.
+
+    If the effects were read in a place, a look-up or a box needs those of the text alone, as `written`.
+    """
     found: list[Package] = []
     installed: set[str | None] = set()  # by npm's managers; None for a project's own list
     waiting: list[int] = []  # for the command that they are fetched to run
@@ -59,7 +64,10 @@ def packages_in(effects: Sequence[Effect]) -> list[Package]:
             is_local = may_be_local and not installed.isdisjoint((name, provider_of(name) or name))
             if _can_be_asked_for(effect) and not is_local:
                 waiting += [len(found)] * effect.runs_now
-                found.append(Package(effect, system, name, may_be_local=may_be_local))
+                install = in_context(effect, effects, effects if written is None else written)
+                found.append(
+                    Package(install, system, name, None, may_be_local, is_redirected(effect, effects))
+                )
             if system == "npm" and not effect.runs_now:
                 installed.add(effect.name)
     return found

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from shellguard.analysis.place import Place
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.packages.context import CHANGED_FIRST
 from shellguard.guard.packages.ecosystems import ecosystem
 from shellguard.guard.packages.pasted import Package
 from shellguard.guard.packages.registry import Registry
@@ -49,6 +50,8 @@ class Resolved(NamedTuple):
     def looked_up(self, place: Place) -> "Resolved":
         from shellguard.guard.packages.lookup import look_up
 
+        if self.registry.doubt:
+            return self._replace(problem=self.registry.doubt, is_left_to_the_tool=self._may_be_kept(place))
         try:
             release, problem = look_up(self.package.install, place, SECONDS), None
         except (NotFound, NoAnswer) as error:
@@ -71,7 +74,9 @@ def located(package: Package, place: Place) -> Resolved:
     system = ecosystem(package.ecosystem)
     assert system
     registry = usual = system.registry_for(package.install, place)
-    if "/" in package.name or registry.is_private:
+    if package.is_redirected:
+        registry = usual = Registry("", registry.is_private, doubt=CHANGED_FIRST)
+    elif "/" in package.name or registry.is_private:
         usual = system.registry_for(package.install._replace(name="a-dependency"), place)
     return Resolved(package, registry, usual if usual.url else registry)
 

@@ -1,17 +1,16 @@
 """At Enter: the registries' answers on a paste's unfamiliar packages, as effects for the rules."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from shellguard.analysis.effects.vocabulary import Effect, Installs, Released, Runs, Writes
+from shellguard.analysis.effects.vocabulary import Effect, Installs, Released
 from shellguard.analysis.place import Place
-from shellguard.analysis.programs.spec import resolve, spec_of
 from shellguard.analysis.rules import gravest_first
 from shellguard.analysis.rules.packages import is_unfamiliar
 from shellguard.analysis.verdict import Finding, Verdict
 from shellguard.guard.machine.commands import Unknown
 from shellguard.guard.machine.deadline import Deadline
+from shellguard.guard.packages.context import CHANGED_FIRST, in_context, is_redirected
 from shellguard.guard.packages.ecosystems import ecosystem
 from shellguard.guard.packages.lookup import look_up_all
 from shellguard.guard.packages.registry import Registry
@@ -21,7 +20,6 @@ from shellguard.lazy import NamedTuple
 from shellguard.wording import listed
 
 _MOST_NAMED = 3
-_CHANGED_FIRST = "the paste changes its registry's settings first"
 
 
 class Vetted(NamedTuple):
@@ -33,9 +31,11 @@ def vet(verdict: Verdict, policies: Policies, place: Place, deadline: Deadline) 
     reading = verdict.in_place or verdict.analysis
     effects = reading.versions[0][1]
     installs = verdict.to_look_up if verdict.in_place else _in_the_text(effects, policies)
-    asked = [each for each in installs if not _is_redirected(each, effects)]
+    redirected = [each for each in installs if is_redirected(each, effects)]
+    written = verdict.analysis.versions[0][1]
+    asked = [in_context(each, effects, written) for each in installs if each not in redirected]
     answers = [*zip(asked, look_up_all(asked, place, deadline), strict=True)]
-    answers += [(each, NoAnswer(_CHANGED_FIRST)) for each in installs if each not in asked]
+    answers += [(each, NoAnswer(CHANGED_FIRST)) for each in redirected]
     found = [
         (install, _as_run(each, install, place)) for install, each in answers if isinstance(each, Release)
     ]
@@ -55,24 +55,6 @@ def _in_the_text(effects: Sequence[Effect], policies: Policies) -> list[Installs
         if isinstance(each, Installs) and is_unfamiliar(each)
         if not (each.site.remote or each.site.later or policies.owns_package(each.ecosystem, each.name))
     ]
-
-
-def _is_redirected(install: Installs, effects: Sequence[Effect]) -> bool:
-    """As by `npm config set registry URL`. Today's settings would send the name to the wrong registry."""
-    system = ecosystem(install.ecosystem)
-    for effect in effects:
-        if effect is install or system is None or (install.command and effect.site == install.site):
-            break
-        if effect.site.remote or effect.site.later:
-            continue
-        if isinstance(effect, Writes) and os.path.basename(effect.path) in system.settings_files:
-            return True
-        if isinstance(effect, Runs) and spec_of(resolve(effect.program)[0]).ecosystem == install.ecosystem:
-            words = [each.text.lower() for each in effect.arguments]
-            is_setting = "set" in words[:3] and any("registry" in each or "index" in each for each in words)
-            if is_setting or words[:2] == ["source", "add"]:
-                return True
-    return False
 
 
 def _as_run(release: Release, install: Installs, place: Place) -> Release:

@@ -53,7 +53,7 @@ def weigh_packages(
     others = [each for each in verdict.findings if not has_tag(each, Tag.ABOUT_A_PACKAGE)]
     return verdict._replace(
         findings=gravest_first([*others, *gathered(findings)]),
-        to_look_up=_to_look_up(here, known) if here else (),
+        to_look_up=_to_look_up(here, known, policies) if here else (),
     )
 
 
@@ -165,11 +165,25 @@ def _is_needless(finding: Finding) -> bool:
     )
 
 
-def _to_look_up(here: Analysis, known: dict[int, bool | None]) -> tuple[Installs, ...]:
+def _is_another_version(install: Installs, here: Analysis, policies: Policies) -> bool:
+    """Of a package that the place vouches for, as in `npm i x@latest`."""
+    from shellguard.guard.packages.ecosystems import ecosystem
+
+    if _is_the_teams(install, policies) or not is_unfamiliar(install):
+        return False
+    asked = ecosystem(install.ecosystem)
+    return bool(asked and asked.asks_for_another(install, here.place))
+
+
+def _to_look_up(here: Analysis, known: dict[int, bool | None], policies: Policies) -> tuple[Installs, ...]:
     """Of the likelier text. A line for later, or for another machine, contacts no registry from here."""
     distinct: dict[object, Installs] = {}
     for each in _installs(here.versions[0][1]):
         is_now = not (each.site.remote or each.site.later or each.site.on_request)
-        if is_now and is_unfamiliar(each._replace(is_known=known.get(id(each)))):
+        is_known = known.get(id(each))
+        if is_now and (
+            is_unfamiliar(each._replace(is_known=is_known))
+            or (is_known and _is_another_version(each, here, policies))
+        ):
             distinct.setdefault((each.ecosystem, each.name, each.version, each.location), each)
     return tuple(distinct.values())

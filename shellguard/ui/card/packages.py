@@ -36,7 +36,8 @@ class Packages:
 
     @classmethod
     def of(cls, subject: Subject, keyboard: Keyboard) -> "Packages | None":
-        named = packages_in((subject.as_pasted.in_place or subject.paste).effects)
+        effects = (subject.as_pasted.in_place or subject.paste).effects
+        named = packages_in(effects, subject.as_pasted.analysis.all_effects)
         return cls(subject, named, keyboard) if named else None
 
     @property

@@ -89,10 +89,21 @@ def test_a_global_install_under_the_users_prefix():
     assert known("npm i -g acme-x") == INSTALLED
 
 
-def test_a_program_on_path_counts_unless_it_is_the_systems(tmp_path, monkeypatch):
-    write({"bin/acme-x": ""})
+@pytest.mark.parametrize(
+    ("program", "beside", "answers"),
+    [
+        ("opt/bin/acme-x", "opt/README", [None, None]),
+        ("opt/node_modules/other/acme-x", f"opt/{SITE}/other-1.dist-info", [None, None]),
+        ("opt/node_modules/acme-x/cli.js", "opt/README", [INSTALLED, None]),
+        ("opt/bin/acme-x", f"opt/{SITE}/acme_x-1.dist-info", [None, INSTALLED]),
+    ],
+)
+def test_a_program_on_path_counts_only_if_it_is_the_packages(tmp_path, monkeypatch, program, beside, answers):
+    write({program: "", beside: "", "bin/other": ""})
+    os.symlink(tmp_path / program, "bin/acme-x")
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
-    assert [known(each) for each in ("npx acme-x", "npm i acme-x", "npx printenv")] == [INSTALLED, None, None]
+    assert [known("npx -y acme-x"), known("uvx acme-x")] == answers
+    assert known("npm i acme-x") is known("npx printenv") is None
 
 
 def test_the_users_own_scope_or_source(monkeypatch):

@@ -13,6 +13,7 @@ import time
 
 import pexpect
 import pytest
+from packaging.tags import platform_tags
 
 from shellguard.analysis.place import Place
 from shellguard.guard.packages import LOOPBACK_VARIABLE, cache, client, semver
@@ -144,6 +145,65 @@ def test_poetrys_ranges(pypi, wanted, version):
     for each in ("0.1.2", "0.2", "1.0", "1.5", "2.0"):
         pypi.publish("acme-x", each)
     assert release(f"poetry add 'acme-x@{wanted}'").version == version
+
+
+@pytest.mark.parametrize(
+    ("node", "text", "version", "has_scripts"),
+    [
+        (20, "npm i acme-x", "1.0.0", True),
+        (20, "npx acme-x", "1.0.0", True),
+        (20, "npm i acme-x@latest", "2.0.0", False),
+        (20, "pnpm add acme-x", "2.0.0", False),
+        (24, "npm i acme-x", "2.0.0", False),
+        (None, "npm i acme-x", "2.0.0", True),
+    ],
+)
+def test_npm_falls_back_to_a_version_for_this_node(
+    npm, tmp_path, monkeypatch, node, text, version, has_scripts
+):
+    parts = {"MAJOR": node, "MINOR": 1, "PATCH": 0} if node else {}
+    header = "".join(f"#define NODE_{part}_VERSION {number}\n" for part, number in parts.items())
+    write({"n/bin/node": "", "n/include/node/node_version.h": header})
+    monkeypatch.setenv("PATH", f"{tmp_path}/n/bin")
+    npm.publish("acme-x", "1.0.0", scripts={"postinstall": "true"})
+    npm.publish("acme-x", "2.0.0", engines={"node": ">=22"})
+    found = release(text)
+    assert (found.version, bool(found.install_scripts)) == (version, has_scripts)
+
+
+@pytest.mark.parametrize(
+    ("tag", "files", "text", "builds"),
+    [
+        (f"py3-none-musllinux_9_9_{os.uname().machine}", {}, "", True),
+        (f"py3-none-manylinux_2_999_{os.uname().machine}", {}, "", True),
+        ("py2-none-any", {}, "", True),
+        ("cp399-abi3-any", {}, "", True),
+        ("py2.py3-none-any", {}, "", False),
+        (f"cp38-abi3-{next(platform_tags())}", {}, "", False),
+        ("py3-none-any", {}, "PIP_NO_BINARY=:all:", True),
+        ("py3-none-any", {}, "PIP_NO_BINARY=other", False),
+        ("py3-none-any", {"~/.config/pip/pip.conf": "[install]\nno-binary = a,Acme_X"}, "", True),
+    ],
+)
+def test_a_wheel_that_is_not_taken_leaves_the_source(pypi, tag, files, text, builds):
+    write(files)
+    pypi.publish("acme-x", tag=tag)
+    pypi.publish("acme-x", build_code="")
+    assert release(f"{text} pip install acme-x").builds_from_source is builds
+
+
+@pytest.mark.parametrize(("tag", "is_new"), [("1-py3-none-any", True), ("py3-none-win32", False)])
+def test_a_new_wheel_on_an_old_release_is_new(pypi, tag, is_new):
+    pypi.publish("acme-x")
+    pypi.publish("acme-x", tag=tag, days_old=0.1)
+    found = release("pip install acme-x")
+    assert (found.is_new_version, found.is_new_package) == (is_new, False)
+
+
+def test_a_full_look_up_reads_the_tarball_of_a_new_package(npm):
+    npm.omit = {"scripts"}
+    npm.publish("acme-x", days_old=1, scripts={"postinstall": "true"})
+    assert release("npm i acme-x").install_scripts == {"postinstall": "true"}
 
 
 def test_pip_takes_the_highest_version_from_any_index(pypi):

@@ -235,12 +235,16 @@ class Case:
         }
 
 
+# The tool sends the user's login to a host that only the project names. The look-up does not.
+WITHHELD = ("npm: a project's token", "berry: a scope", "bun: bunfig.toml", "poetry: --source")
+
+
 @pytest.mark.parametrize("title", JAVASCRIPT | PYTHON)
 def test_who_is_asked(title):
     with ExitStack() as stack:
         case = Case(title, stack)
         assert look_up(install_in(case.command), Place.here(), 20).version == "1.0.0"
-        assert case.asked == case.expected
+        assert case.asked == (dict.fromkeys(case.expected) if title in WITHHELD else case.expected)
 
 
 @pytest.mark.slow

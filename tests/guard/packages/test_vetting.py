@@ -145,12 +145,60 @@ def test_what_is_missing_or_left_out_is_said(npm):
 
 
 @pytest.mark.parametrize(
-    "first", ["npm config set registry http://127.0.0.1:9", "echo @a:registry=http://127.0.0.1:9 >> .npmrc"]
+    "first",
+    [
+        "npm config set registry http://127.0.0.1:9",
+        "echo @a:registry=http://127.0.0.1:9 >> .npmrc",
+        "npm login --scope=@a --registry=http://127.0.0.1:9",
+        "npm adduser --scope @a --registry http://127.0.0.1:9",
+        "aws codeartifact login --tool npm --domain a --repository b",
+    ],
 )
 def test_a_name_does_not_go_to_a_registry_that_the_paste_replaces(npm, first):
     guard = Guard.load()
     verdict = guard.looked_up(guard.assess(f"{first}\nnpm i @a/b", "bash"))
     assert "could not be looked up" in verdict.remarks[0] and not npm.requests
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "env/bin/python -m pip install acme-x",
+        "env/bin/pip install acme-x",
+        "source env/bin/activate && pip install acme-x",
+        "cd env; . ./bin/activate; cd ..; python -m pip install acme-x",
+        "pip install -r outer.txt acme-x",
+        "uv pip install -r lists/inner.txt acme-x",
+    ],
+)
+def test_a_name_goes_to_the_index_of_its_environment_or_list(registries, monkeypatch, text):
+    usual = registries[1]
+    monkeypatch.delenv("PIP_INDEX_URL")
+    with PypiRegistry() as other:
+        write({"~/.config/pip/pip.conf": f"[global]\nindex-url = {usual.index}", "env/bin/activate": ""})
+        write({"env/pip.conf": f"[global]\nindex-url = {other.index}", "outer.txt": "-r lists/inner.txt"})
+        write({"lists/inner.txt": f"six\n--index-url {other.index}  # ours\n"})
+        at_enter(text)
+        assert (usual.paths, other.paths) == ([], ["/simple/acme-x/"])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_asked"),
+    [
+        ("npm i acme-updated@latest", True),
+        ("npm i acme-updated@2.0.0", True),
+        ("pip install acme-updated==2.0.0", True),
+        ("pip install -U acme-updated", True),
+        ("npm i acme-updated acme-updated@1.0.0 acme-locked@1.2.0 express@latest", False),
+        ("pip install acme-updated acme-updated==1.0.0", False),
+    ],
+)
+def test_a_version_that_the_project_lacks_is_looked_up(registries, text, is_asked):
+    write({"package.json": '{"dependencies": {"acme-updated": "1.0.0", "express": "4"}}'})
+    write({"package-lock.json": '{"packages": {"node_modules/acme-locked": {\n "version": "1.2.0"}}}'})
+    write({"requirements.txt": "acme-updated==1.0.0\n"})
+    assert stops(text) == ["new-version"] * is_asked
+    assert any(each.requests for each in registries) is is_asked
 
 
 def test_scripts_that_npm_is_set_to_skip_do_not_count(npm):

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
         def known_here(self, install: Installs, place: Place) -> str | None:
             """How the user already has the package, as in "in this project's lock file". Offline."""
 
+        def asks_for_another(self, install: Installs, place: Place) -> bool:
+            """For a package that is known here: whether it may get a version that is not. Offline."""
+
         def registry_for(self, install: Installs, place: Place) -> Registry:
             """The one that the command is about to contact. Offline."""
 

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice, product
 
 from shellguard.analysis.effects.vocabulary import Installs
 from shellguard.analysis.place import Place
@@ -38,6 +39,7 @@ _LOCK_FILES: dict[str, _Spellings] = {
     "bun.lock": [(('["',), "@")],
     "bun.lockb": [((".org/", ".com/"), "/-/")],
 }
+_EXACT = regex(r"[=v]*\d+\.\d+\.\d+[\w.+-]*")
 _DEPENDENCIES = regex(r'"(?:d|devD|optionalD|peerD)ependencies"\s{0,80}:\s{0,80}\{([^}]*)')
 
 
@@ -53,9 +55,45 @@ def known_here(install: Installs, place: Place) -> str | None:
         folders = _global_folders(installer)
         if any(installer.exists(f"{each}/{installer.name}/package.json") for each in folders):
             return "installed here"
-        return "installed here" if installer.is_on_path() else None
+        return "installed here" if f"/node_modules/{installer.name}/" in installer.on_path() else None
     except Unknown:
         return None
+
+
+def asks_for_another(install: Installs, place: Place) -> bool:
+    """A tag or a range can mean a release of any age, whatever the project has."""
+    if not install.version:
+        return False
+    installer = Installer(install, place, place.disk)
+    name, version = re.escape(installer.name), re.escape(install.version.lstrip("=v"))
+    in_manifest = rf'"version"\s*+:\s*+"{version}"'
+    entries = (
+        rf'{name}(?:@|@npm:|/){version}["\':(]',  # pnpm's and Bun's, and Yarn's resolutions
+        rf'{name}": ?\{{\s*+{in_manifest}',
+        rf'{name}@[^\n]*+\n +version:? "?{version}"?\n',
+        rf'{name}"\s*+:\s*+"{version}"',
+    )
+    entry = rf"""(?:node_modules/|[\n"']|  /?)(?:{"|".join(entries)})"""
+    try:
+        if installer.name.startswith("@") and _Settings(installer).is_own_scope():
+            return False
+        if not _EXACT.fullmatch(install.version):
+            return True
+        folders = [*installer.project_folders()]
+        files = (f"{folder}/{file}" for folder in folders for file in ("package.json", *_LOCK_FILES))
+        if any(_is_near(installer.name, entry, installer.text(each, LARGEST_LOCK_FILE)) for each in files):
+            return False
+        modules = (*(f"{folder}/node_modules" for folder in folders), *_global_folders(installer))
+        manifests = (installer.text(f"{each}/{installer.name}/package.json") for each in modules)
+        return not any(re.search(in_manifest, each) for each in manifests)
+    except Unknown:
+        return True
+
+
+def _is_near(name: str, pattern: str, text: str) -> bool:
+    """Only around the name, since a search of a whole lock file for such a pattern is slow."""
+    starts = (found.start() for found in islice(re.finditer(re.escape(name), text), 500))
+    return any(re.search(pattern, text[max(at - 13, 0) : at + 500]) for at in starts)
 
 
 def _in_the_project(installer: Installer) -> str | None:
@@ -89,8 +127,8 @@ def _global_folders(installer: Installer) -> Iterator[str]:
     for pnpm in (f"{home}/.local/share/pnpm", f"{home}/Library/pnpm"):
         yield from (f"{each}/node_modules" for each in installer.inside(f"{pnpm}/global"))
     if installer.install.runs_now:
-        cache = installer.path(settings.users("cache") or "~/.npm")
-        yield from (f"{each}/node_modules" for each in installer.inside(f"{cache}/_npx"))
+        cached = installer.path(settings.users("cache") or "~/.npm")
+        yield from (f"{each}/node_modules" for each in installer.inside(f"{cached}/_npx"))
 
 
 # Which registry
@@ -259,7 +297,9 @@ class _Settings:
         installer = self._installer
         names = {key: "YARN_" + re.sub("(?=[A-Z])", "_", key).upper() for key in _BERRYS_KEYS}
         author: _Author = "paste" if installer.is_pasted(*names.values()) else "user"
-        yield _Layer(author, self._berry_settings({k: installer.variable(v) for k, v in names.items()}).get)
+        values = {key: installer.variable(name) for key, name in names.items()}
+        values |= {key: installer.lent_variable(names[key]) for key in ("npmAuthToken", "npmAuthIdent")}
+        yield _Layer(author, self._berry_settings(values).get)
         for folder in dict.fromkeys((*installer.folders, installer.home)):
             settings = self._berry_settings(_yaml(installer.text(f"{folder}/.yarnrc.yml")))
             yield _Layer(self._author(folder), settings.get)
@@ -359,7 +399,7 @@ class _Settings:
 
         def value_of(found: re.Match[str]) -> str:
             default = "" if found[0].endswith("?}") else found[0] if found[2] is None else found[2]
-            return self._installer.variable(found[1]) or default
+            return self._installer.lent_variable(found[1]) or default
 
         return _VARIABLE.sub(value_of, value)
 
@@ -452,13 +492,24 @@ def _login(get: Callable[[str], str | None], start: str) -> str | None:
 
 
 def registry_for(install: Installs, place: Place) -> Registry:
-    installer = Installer(install, place)
-    return installer.told(lambda: _Settings(installer).registry())
+    return Installer(install, place).told(lambda each: _Settings(each).registry(), _own_files)
+
+
+def _own_files(installer: Installer) -> Iterator[str]:
+    settings, home, config = _Settings(installer, "npm"), installer.home, installer.xdg("CONFIG", ".config")
+    yield from (f"{home}/{name}" for name in (".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"))
+    yield from (f"{config}/.bunfig.toml", f"{settings.prefix or ''}/etc/npmrc", "/etc/npmrc")
+    yield from map(installer.path, filter(None, map(settings.users, ("userconfig", "globalconfig"))))
+    for folder in (config, f"{home}/Library/Preferences"):
+        yield from (f"{folder}/pnpm/{name}" for name in ("config.yaml", "auth.ini", "rc"))
 
 
 # What the registry says
 
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+_NODE_VERSION = regex(r"#define NODE_(?:MAJOR|MINOR|PATCH)_VERSION (\d+)")
+_VERSION_FIELD = regex(r'"version": ?"([\d.]+)"')
+_NODES, _NPMS = range(30, 15, -1), range(13, 7, -1)  # the major versions that are reckoned with
 _LONGEST_SCRIPT = 10_000
 _LARGEST_UNPACKED = 64 << 20
 
@@ -473,10 +524,27 @@ def skips_scripts(install: Installs, place: Place) -> bool:
     return installer.tool == "npm" and _Settings(installer).get("ignore-scripts") == "true"
 
 
-def wanted(install: Installs, place: Place) -> tuple[str]:
-    """A version, a range or a tag."""
+class _Wanted(NamedTuple):
+    version: str  # or a range or a tag
+    engines: tuple[tuple[str, str], ...]  # each Node.js and npm that it may be, if those have a say
+
+
+def wanted(install: Installs, place: Place) -> _Wanted:
     installer = Installer(install, place)
-    return (installer.filled(install.version or "") or _Settings(installer).get("tag") or "",)
+    version = installer.filled(install.version or "") or _Settings(installer).get("tag") or ""
+    return _Wanted(version, _engines(installer) if installer.tool in ("npm", "npx") else ())
+
+
+def _engines(installer: Installer) -> tuple[tuple[str, str], ...]:
+    """From the files beside the programs, newest first. A version manager's shim has none."""
+    node, npm = (installer.disk.real(installer.which(each) or "/") or "/" for each in ("node", "npm"))
+    header = installer.text(os.path.normpath(f"{node}/../../include/node/node_version.h"))
+    numbers = _NODE_VERSION.findall(header)
+    manifest = _VERSION_FIELD.search(installer.text(os.path.normpath(f"{npm}/../../package.json")))
+    is_told = not installer.is_pasted("PATH")
+    nodes = [".".join(numbers)] if is_told and len(numbers) == 3 else [f"{each}.99.0" for each in _NODES]
+    npms = [manifest[1]] if is_told and manifest else [f"{each}.99.0" for each in _NPMS]
+    return tuple(product(nodes, npms))
 
 
 def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline) -> Release:
@@ -498,9 +566,10 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
         raise NotFound(f"{registry.host} has no package {name}")
     if not versions:
         raise reply.unusable()
-    (asked,) = wanted(install, place)
+    asked, engines = wanted(install, place)
     tags = table_at(document, "dist-tags")
-    version = _chosen(asked, versions, tags)
+    choices = _chosen(asked, engines, versions, tags)
+    version = choices[0] if choices else None
     if _is_placeholder(version or str(tags.get("latest")), versions):
         return release._replace(version=version, withdrawn="replaced by npm's security holding package")
     if version is None and asked in times:
@@ -518,6 +587,9 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
         repository=text_in(manifest.get("repository"), "url"),
     )
     scripts = _install_scripts(manifest)
+    for other in [] if scripts else choices[1:]:
+        found = _install_scripts(table_at(versions, other))
+        scripts |= {f"{key} (of {other[:40]}, for another Node.js)": text for key, text in found.items()}
     # A package without scripts looks the same as one whose mirror leaves them out.
     keeps_scripts = registry.is_public or any(
         isinstance(table_at(each).get("scripts"), dict) for each in versions.values()
@@ -531,26 +603,58 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
 
 
 def describe(release: Release, registry: Registry, deadline: Deadline) -> Release:
-    return release  # one answer holds it all
+    """With the scripts that a mirror leaves out. Enter does not wait for those of a new package."""
+    from shellguard.guard.packages.client import get
+
+    if release.install_scripts is not None or release.withdrawn or not release.version:
+        return release
+    document = get(registry, release.name.replace("/", "%2f"), "application/json", deadline).json()
+    manifest = table_at(document, "versions", release.version)
+    return release._replace(install_scripts=_in_tarball(manifest, registry, deadline))
 
 
-def _chosen(asked: str, versions: dict[str, Any], tags: dict[str, Any]) -> str | None:
-    """As npm picks: `latest` if it fits, or else the highest that does, and a deprecated one last."""
+def _chosen(
+    asked: str, engines: tuple[tuple[str, str], ...], versions: dict[str, Any], tags: dict[str, Any]
+) -> list[str]:
+    """As npm picks: `latest` if it fits, or else the highest that does, with deprecated ones and those for
+    other engines last. There are several if that turns on engines that are unknown, the likeliest first.
+    """
     from shellguard.guard.packages import semver
 
     try:
         fitting = semver.Range(asked)
     except ValueError:
-        return tagged if isinstance(tagged := tags.get(asked), str) and tagged in versions else None
+        return [tagged] if isinstance(tagged := tags.get(asked), str) and tagged in versions else []
     latest = tags.get("latest")
-    ranks = {
-        text: (not table_at(versions, text).get("deprecated"), version)
+    parsed = {
+        text: version
         for text in versions
         if (version := semver.parse(text)) and (version in fitting or (text == latest and asked in ("", "*")))
     }
-    if isinstance(latest, str) and latest in ranks and ranks[latest][0]:
-        return latest
-    return max(ranks, key=ranks.__getitem__, default=None)
+    in_order = sorted(parsed, key=parsed.__getitem__, reverse=True)
+
+    @cache
+    def allows(needed: str, engine: str) -> bool:
+        try:
+            return (version := semver.parse(engine)) is not None and version in semver.Range(needed)
+        except ValueError:
+            return False
+
+    def rank(text: str, engine: tuple[str, ...]) -> tuple[bool, bool]:
+        needs = table_at(versions, text, "engines")
+        pairs = zip(("node", "npm"), engine, strict=False)
+        suits = all(allows(str(needs[key]), each) for key, each in pairs if needs.get(key))
+        return suits, not table_at(versions, text).get("deprecated")
+
+    def pick(engine: tuple[str, ...]) -> str:
+        first = [latest] if isinstance(latest, str) and latest in parsed else []
+        flawless = (each for each in (*first, *in_order) if all(rank(each, engine)))
+        return next(flawless, None) or max(in_order, key=lambda each: rank(each, engine))
+
+    if not parsed:
+        return []
+    usual = pick(())
+    return sorted(dict.fromkeys(map(pick, engines)), key=lambda each: each != usual) or [usual]
 
 
 def _is_placeholder(version: str, versions: dict[str, Any]) -> bool:

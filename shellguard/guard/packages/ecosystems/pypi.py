@@ -5,8 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
-from shellguard.analysis.effects.values import Value
+from shellguard.analysis.effects.values import Value, without_markers
 from shellguard.analysis.effects.vocabulary import Installs
 from shellguard.analysis.place import Place
 from shellguard.analysis.programs.invocation import Invocation
@@ -76,6 +77,38 @@ def known_here(install: Installs, place: Place) -> str | None:
         return None
 
 
+def asks_for_another(install: Installs, place: Place) -> bool:
+    """A range or an upgrade can mean a release of any age, whatever the project has."""
+    installer = Installer(install, place, place.disk)
+    if not (install.version or installer.options.has("--upgrade")):
+        return False
+    try:
+        may_be_tied = installer.tool == "uv" or installer.option("--source")
+        if may_be_tied and _indexes(installer)[0].is_private:
+            return False
+        if not (exact := re.fullmatch(r"=* ?(\d[\w.+!]*)", install.version or "")):
+            return True
+        name, version = f"(?i:{_normal(installer.name).replace('-', '[-_.]')})", re.escape(exact[1])
+        locked = f'\nname = "{name}"\nversion = "{version}"'
+        pin = rf"""[\n"']{name}(?:\[[\w, -]*\])? ?== ?{version}(?![\w.])"""
+        for folder in installer.project_folders():
+            locks = (installer.text(f"{folder}/{each}", LARGEST_LOCK_FILE) for each in _LOCK_FILES)
+            lists = map(
+                installer.text, (*installer.inside(folder, "requirements"), f"{folder}/pyproject.toml")
+            )
+            if any(re.search(locked, each) for each in locks) or any(re.search(pin, f"\n{e}") for e in lists):
+                return False
+        libraries = (
+            e for prefix in _environments(installer) for e in installer.inside(f"{prefix}/lib", "python3")
+        )
+        records = (
+            e for library in libraries for e in installer.disk.entries(f"{library}/site-packages") or ()
+        )
+        return not any(re.fullmatch(rf"{name}-{version}\.dist-info", each) for each in records)
+    except Unknown:
+        return True
+
+
 def _in_the_project(installer: Installer) -> str | None:
     name = f"(?i:{_normal(installer.name).replace('-', '[-_.]')})"
     for folder in installer.project_folders():
@@ -115,15 +148,17 @@ def _dependencies(document: dict[str, Any]) -> Iterator[str]:
 
 def _is_installed(installer: Installer) -> bool:
     name, home = _normal(installer.name), installer.home
-    data, cache = installer.xdg("DATA", ".local/share"), installer.xdg("CACHE", ".cache")
+    data, caches = installer.xdg("DATA", ".local/share"), installer.xdg("CACHE", ".cache")
     pipx = (installer.variable("PIPX_HOME") or f"{data}/pipx", f"{home}/.local/pipx")
     tools = [installer.variable("UV_TOOL_DIR") or f"{data}/uv/tools", *(f"{each}/venvs" for each in pipx)]
     tools.append(f"{home}/Library/Application Support/pipx/venvs")
     prefixes = [*_environments(installer), f"{home}/.local"]
     if installer.install.runs_now:
-        for wheels in installer.inside(installer.variable("UV_CACHE_DIR") or f"{cache}/uv", "wheels-v"):
+        for wheels in installer.inside(installer.variable("UV_CACHE_DIR") or f"{caches}/uv", "wheels-v"):
             tools += [f"{wheels}/pypi", *installer.inside(f"{wheels}/index")]
-        prefixes += installer.inside(f"{cache}/pipx")
+        prefixes += installer.inside(f"{caches}/pipx")
+    if program := installer.on_path():  # it counts only if the package is installed beside it
+        prefixes.append(os.path.dirname(os.path.dirname(program)))
     if any(installer.exists(f"{folder}/{name}") for folder in tools):
         return True
     for prefix in dict.fromkeys(prefixes):
@@ -132,13 +167,18 @@ def _is_installed(installer: Installer) -> bool:
             records = (each for each in entries if each.endswith((".dist-info", ".egg-info")))
             if any(_normal(each.partition("-")[0]) == name for each in records):
                 return True
-    return installer.is_on_path()
+    return False
 
 
 def _environments(installer: Installer) -> list[str]:
     """Their prefixes, with the one that the installer would use first."""
     program = installer.which("python3") or installer.which("python")
-    active = [installer.variable("VIRTUAL_ENV"), program and os.path.dirname(os.path.dirname(program))]
+    named, activated = installer.program, installer.variable("VIRTUAL_ENV")
+    active = [
+        named and os.path.dirname(os.path.dirname(named)),
+        activated and installer.from_the_start(activated),
+        program and os.path.dirname(os.path.dirname(program)),
+    ]
     folders = (f"{folder}/{name}" for folder in installer.project_folders() for name in (".venv", "venv"))
     own = [folder for folder in folders if installer.exists(folder)]
     in_order = (*active, *own) if installer.tool == "pip" else (*own, *active)
@@ -148,17 +188,32 @@ def _environments(installer: Installer) -> list[str]:
 # Which index
 
 _TRUE = ("1", "true", "yes", "on")
+_LISTS = "--requirement --requirements --constraint --constraints --with-requirements"
+_OPTION_LINE = regex(r"(?m)^[ \t]*+(-(?!e|-editable|-hash).{1,2000})")
+_MOST_LISTED = 30
 _NO_INDEX = Registry("", doubt="the command uses no index")
 
 
 def registry_for(install: Installs, place: Place) -> Registry:
-    installer = Installer(install, place)
-
-    def first_and_others() -> Registry:
+    def first_and_others(installer: Installer) -> Registry:
         first, *others = _indexes(installer)
         return first._replace(others=tuple(others))
 
-    return installer.told(first_and_others)
+    return Installer(install, place).told(first_and_others, _own_files)
+
+
+def _own_files(installer: Installer) -> Iterator[str]:
+    home, shared = installer.home, (installer.variable("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
+    macs = [f"{start}/Library/Application Support" for start in (home, "")]
+    for folder in (installer.xdg("CONFIG", ".config"), *shared, "/etc", *macs):
+        yield from (f"{folder}/{name}" for name in ("pip/pip.conf", "uv/uv.toml", "pypoetry/config.toml"))
+    yield from (f"{home}/.pip/pip.conf", "/etc/pip.conf")
+    yield from map(
+        installer.path, filter(None, map(installer.variable, ("PIP_CONFIG_FILE", "UV_CONFIG_FILE")))
+    )
+    for variable, name in (("POETRY_CONFIG_DIR", "config.toml"), ("VIRTUAL_ENV", "pip.conf")):
+        if chosen := installer.variable(variable):
+            yield installer.path(f"{chosen}/{name}")
 
 
 def _indexes(installer: Installer) -> list[Registry]:
@@ -185,9 +240,31 @@ def _backend(installer: Installer) -> str:
 
 
 def _options(installer: Installer) -> list[Invocation]:
-    """The command's own, and those that pipx hands on."""
+    """The command's own, those that pipx hands on, and those in its requirements files."""
     handed_on = (installer.option("--pip-args") or "").split()
-    return [installer.options, Invocation("pip", [Value(each) for each in handed_on])]
+    return [installer.options, Invocation("pip", [Value(each) for each in handed_on]), _listed(installer)]
+
+
+def _listed(installer: Installer) -> Invocation:
+    """The options in the requirements files on disk, and in those that they include."""
+
+    def value_of(found: re.Match[str]) -> str:
+        return installer.lent_variable(found[1]) or found[0]
+
+    named = installer.options.values(_LISTS)
+    paths = [installer.path(each.text) for each in named if "://" not in each.text]
+    words: list[Value] = []
+    for path in paths:  # which grows
+        text = installer.text(path, LARGEST_LOCK_FILE).replace("\\\n", " ")
+        for line in _OPTION_LINE.findall(text)[:_MOST_LISTED]:
+            filled = re.sub(r"\$\{([A-Z0-9_]+)\}", value_of, re.sub(r"\s#.*", "", line))
+            found = [Value(without_markers(each.strip("\"'"))) for each in filled.split()]
+            for each in Invocation("pip", found).values(_LISTS):
+                included = os.path.normpath(os.path.join(os.path.dirname(path), each.text))
+                if included not in paths and len(paths) < _MOST_LISTED:
+                    paths.append(included)
+            words += found
+    return Invocation("pip", words)
 
 
 def _values(installer: Installer, names: str) -> list[str]:
@@ -202,6 +279,8 @@ def _named_by_the_paste(installer: Installer) -> tuple[str | None, list[str]]:
     """The main index and the extra ones. The paste may have written them into a requirements file."""
     install, links = installer.install, _values(installer, "--find-links")
     main = [installer.filled(install.location)] if install.location else _values(installer, "--index-url")
+    if (listed := _listed(installer).value("--index-url")) and not (main and _backend(installer) == "uv"):
+        main = [listed.text]  # to pip, the file overrules the command
     extra = [*map(installer.filled, install.extra_registries), *_values(installer, "--extra-index-url")]
     return main[-1] if main else None, [each for each in dict.fromkeys(extra) if each not in links]
 
@@ -245,8 +324,7 @@ def _pips(installer: Installer) -> list[Registry]:
     files = _pip_files(installer)
 
     def setting(key: str) -> str:
-        name = "PIP_" + key.upper().replace("-", "_")
-        return ("" if _has(installer, "--isolated") else installer.variable(name)) or files.get(key, "")
+        return _pip_setting(installer, files, key)
 
     def last(key: str) -> str:
         return [setting(key), *_values(installer, f"--{key}")][-1]
@@ -261,6 +339,11 @@ def _pips(installer: Installer) -> list[Registry]:
         connection = _connection(installer, address, last("cert") or ca, last("client-cert"), trusted)
         found.append(_index(installer, address, connection._replace(proxy=last("proxy") or None)))
     return found
+
+
+def _pip_setting(installer: Installer, files: dict[str, str], key: str) -> str:
+    name = "PIP_" + key.upper().replace("-", "_")
+    return ("" if _has(installer, "--isolated") else installer.variable(name)) or files.get(key, "")
 
 
 def _pip_files(installer: Installer) -> dict[str, str]:
@@ -372,7 +455,7 @@ def _is_own(registry: Registry, sources: list[dict[str, Any]], *, is_users: bool
 
 def _login_in_variables(installer: Installer, start: str) -> str | None:
     start = re.sub(r"\W", "_", start).upper()
-    user, password = installer.variable(f"{start}_USERNAME"), installer.variable(f"{start}_PASSWORD")
+    user, password = (installer.lent_variable(f"{start}_{each}") for each in ("USERNAME", "PASSWORD"))
     return basic(user, password) if user or password else None
 
 
@@ -394,7 +477,7 @@ def _poetrys(installer: Installer) -> list[Registry]:
         saved, files = table_at(users, "http-basic", name), table_at(users, "certificates", name)
         login = _login_in_variables(installer, f"POETRY_HTTP_BASIC_{name}")
         if not login and "password" in saved:  # otherwise it is in the keyring
-            login = basic(str(saved.get("username", "")), str(saved["password"]))
+            login = installer.lent(basic(str(saved.get("username", "")), str(saved["password"])))
         ca = text_in(files, "cert") or installer.variable("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
         connection = _connection(installer, address, ca, text_in(files, "client-cert") or "", [])
         return _index(installer, address, connection._replace(verifies=files.get("cert") is not False), login)
@@ -452,19 +535,48 @@ def skips_scripts(install: Installs, place: Place) -> bool:
 def wanted(install: Installs, place: Place) -> _Wanted:
     installer = Installer(install, place)
 
-    def covers_it(option: str) -> bool:
-        names = ",".join(_values(installer, option)).split(",")
-        return ":all:" in names or _normal(installer.name) in map(_normal, names)
-
+    only_wheels, only_sources = _formats(installer)
     strategy = installer.option("--index-strategy") or installer.variable("UV_INDEX_STRATEGY")
     return _Wanted(
         _specifier(installer.filled(install.version or "")),
         _has(installer, "--pre --allow-prereleases") or installer.option("--prerelease") == "allow",
         _python_version(installer),
-        covers_it("--only-binary") or _has(installer, "--no-build"),
-        covers_it("--no-binary") or covers_it("--no-binary-package"),
+        only_wheels,
+        only_sources,
         _backend(installer) in ("uv", "poetry") and strategy != "unsafe-best-match",
     )
+
+
+def _formats(installer: Installer) -> tuple[bool, bool]:
+    """Whether only wheels will do, and whether only sources. A later setting overrules an earlier one."""
+    name, given = _normal(installer.name), list[tuple[str, str]]()
+    if _backend(installer) == "uv":
+        project, users = _uv_files(installer)
+        for file in (*users[::-1], project):
+            for table in (file, table_at(file, "pip")):
+                for key in ("no-binary", "no-binary-package"):
+                    names = [":all:"] if table.get(key) is True else _texts(table.get(key))
+                    given.append(("no-binary", ",".join(names)))
+        given += [("no-binary", ":all:")] * (installer.variable("UV_NO_BINARY").lower() in _TRUE)
+        given.append(("no-binary", installer.variable("UV_NO_BINARY_PACKAGE")))
+    elif installer.tool == "poetry":
+        given.append(("no-binary", installer.variable("POETRY_INSTALLER_NO_BINARY")))
+    else:
+        files = _pip_files(installer)
+        given += [(key, _pip_setting(installer, files, key)) for key in ("only-binary", "no-binary")]
+    given += [("only-binary", ":all:")] * _has(installer, "--no-build")
+    given += [("only-binary", each) for each in _values(installer, "--only-binary")]
+    given += [("no-binary", each) for each in _values(installer, "--no-binary --no-binary-package")]
+    for_all = for_it = None
+    for kind, listed in given:
+        for word in listed.replace(",", " ").split():
+            if word == ":all:":
+                for_all, for_it = kind, None
+            elif word == ":none:":
+                for_all, for_it = (None if each == kind else each for each in (for_all, for_it))
+            elif _normal(word) == name:
+                for_it = kind
+    return (for_it or for_all) == "only-binary", (for_it or for_all) == "no-binary"
 
 
 def _specifier(written: str) -> str:
@@ -518,7 +630,7 @@ def ask(install: Installs, place: Place, registry: Registry, deadline: Deadline)
         str(chosen[0].version),
         # Another index's package of the same name may be somebody else's.
         created=_earliest([each for each in files if each.registry is source]),
-        published=_earliest(chosen),
+        published=_latest(chosen),
         withdrawn=chosen[0].yanked,
         install_scripts={"build": f"builds {chosen[0].name}, which runs its code"} if builds else {},
         registry=source.url,
@@ -642,7 +754,7 @@ def _file(project: str, entry: dict[str, Any], index: Registry) -> _File | None:
 
 
 def _chosen(files: list[_File], asked: _Wanted) -> list[_File]:
-    """Those of the version that would be installed. Yanked ones count only if nothing else fits."""
+    """Those of which one would be installed. Yanked ones count only if nothing else fits."""
     from packaging.specifiers import SpecifierSet
 
     try:
@@ -655,7 +767,8 @@ def _chosen(files: list[_File], asked: _Wanted) -> list[_File]:
         if best := max(specifier.filter(versions, asked.takes_prereleases or None), default=None):
             found = [each for each in group if each.version == best]
             first = min(found, key=lambda each: not each.name.endswith(".whl"))
-            return [each for each in found if each.registry is first.registry]
+            alike = (each for each in found if each.name.endswith(".whl") == first.name.endswith(".whl"))
+            return [each for each in alike if each.registry is first.registry]
     return []
 
 
@@ -668,14 +781,32 @@ def _is_usable(file: _File, asked: _Wanted) -> bool:
     if not file.name.endswith(".whl"):
         return not asked.only_wheels
     *_, python, abi, platform = file.name.removesuffix(".whl").split("-")
-    is_for_one_python = asked.python and abi.startswith(("cp", "pp", "pypy"))
-    if is_for_one_python and "cp" + "".join((asked.python or "").split(".")[:2]) not in python.split("."):
-        return False
-    system = "macosx" if sys.platform == "darwin" else sys.platform
-    fits = platform == "any" or (
-        system in platform and (os.uname().machine in platform or "universal" in platform)
-    )
-    return fits and not asked.only_sources
+    fits = any(each == "any" or each in _platforms() for each in platform.split("."))
+    minor = int(asked.python.split(".")[1]) if asked.python else sys.version_info.minor
+    older = range(minor + 1)
+    pythons = {
+        "none": {"py3", f"cp3{minor}", *(f"py3{each}" for each in older)},
+        "abi3": {f"cp3{each}" for each in older},
+        f"cp3{minor}": {f"cp3{minor}"},
+        f"cp3{minor}m": {f"cp3{minor}"},
+    }
+    suits = any(pythons.get(each, set()) & {*python.split(".")} for each in abi.split("."))
+    return fits and suits and not asked.only_sources
+
+
+@cache
+def _platforms() -> frozenset[str]:
+    """This machine's tags, which take in its C library and the version of its system."""
+    from packaging.tags import platform_tags
+
+    return frozenset(platform_tags())
+
+
+def _latest(files: list[_File]) -> "datetime | None":
+    """A wheel can be added to an old release. Files with no time may hide that, unless another shows it."""
+    times = [each.uploaded for each in files if each.uploaded]
+    latest = max(times, default=None)
+    return latest if len(times) == len(files) or Release("", published=latest).is_new_version else None
 
 
 def _earliest(files: list[_File]) -> "datetime | None":
