@@ -22,7 +22,7 @@ _FILTERS = frozenset("comm expand fmt join pr shuf unexpand".split())  # any ope
 _FILE_OPTIONS = ("-f", "--file", "--filename", "--values", "--from-file", "--env-file")
 # After one of these, a name is of something that is not the file here.
 _NAMES_SOMETHING_ELSE = frozenset(
-    "cat get show view read print export dump save download fetch pull exec run shell ssh extract output"
+    "cat get show read print export dump save download fetch pull exec run shell ssh extract output"
     " generate gen init new create template completion touch stat file du df tree whereis type".split()
 )
 _ONTO_THE_ITEM = regex(r"> *\"?(?:\{\}|%)\"?(?![\w./{%-])")
