@@ -1,6 +1,7 @@
 """The verdict on a paste that is bound for somewhere else: by its text, and by the name of that place."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from shellguard.analysis.effects.vocabulary import (
@@ -25,12 +26,19 @@ from shellguard.guard.assess import Guard
 from shellguard.guard.machine import with_targets
 from shellguard.guard.machine.targets.target import is_production, production_patterns
 from shellguard.hooks.wrap.destination import Destination
+from shellguard.lazy import NamedTuple
 from shellguard.wording import quoted
 
 _SCRATCH = ("/tmp/", "/var/tmp/", "/dev/")
 _FISH_KEYWORD = re.compile(r"(?m)(?:^|;)[ \t]*+(?:and|or|not|begin|end)\b")
 _MYSQL = ("mysql", "mariadb", "mycli")
 _TIGHT_COMMENT = re.compile(r"(?m)(^[ \t]*[\\.].*|'[^']*')|--[!-~]")  # not in a client's command or a string
+
+
+class Reading(NamedTuple):
+    destination: Destination
+    guard: Guard
+    verdict: Verdict
 
 
 def guard_for(destination: Destination) -> Guard:
@@ -46,6 +54,18 @@ def verdict_on(text: str, guard: Guard, destination: Destination) -> Verdict:
     as_fish = guard.assess(text, "fish")
     is_graver = as_fish.level > verdict.level and not any_tagged(as_fish.findings, Tag.UNREAD)
     return as_fish if is_graver else verdict
+
+
+def gravest_reading(text: str, destinations: Sequence[Destination]) -> Reading:
+    """The first is the likeliest. That the text makes no sense in another's language counts for nothing."""
+    readings: list[Reading] = []
+    for destination in destinations:
+        guard = guard_for(destination)
+        verdict = verdict_on(text, guard, destination)
+        is_understood = any(not any_tagged([each], Tag.UNREAD) for each in verdict.stopping_findings)
+        if not readings or (verdict.stop and is_understood):
+            readings.append(Reading(destination, guard, verdict))
+    return max(readings, key=lambda each: (each.verdict.stop, each.verdict.level))
 
 
 def _read(destination: Destination, guard: Guard, text: str, dialect: Dialect) -> Verdict:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from shellguard.hooks.wrap.channel import ASK, PASS, SHOW
 from shellguard.hooks.wrap.checker import Checker
 from shellguard.hooks.wrap.child import Child, become, signals_as_bytes
-from shellguard.hooks.wrap.listener import Listener
+from shellguard.hooks.wrap.listener import Listener, client_after
 from shellguard.hooks.wrap.pastes import Paste, Splitter
 from shellguard.hooks.wrap.screen import Screen
 from shellguard.hooks.wrap.terminal import INPUT, OUTPUT, Terminal, copy_size, is_in_foreground, write
@@ -91,6 +91,7 @@ class _Session:
         self._held_output = bytearray()
         self._last_input = 0.0
         self._has_typed = False
+        self._last_client: str | None = None
         self._status: int | None = None
 
     def run(self) -> int:
@@ -143,6 +144,7 @@ class _Session:
         if not (data := os.read(INPUT, _READ_BYTES)):
             raise EOFError
         self._last_input = time.monotonic()
+        self._screen.reads_lines = self._screen.is_alternate and self._child.line_mode()[0]
         if self._screen.is_full_screen_program and self._screen.wants_marks and not self._splitter.patience:
             self._unsent += data  # not even Esc waits
         else:
@@ -151,7 +153,13 @@ class _Session:
     def _send_keys(self, keys: bytes) -> None:
         self._unsent += keys
         if keys and not keys.startswith(b"\x1b"):  # which may be the terminal's answer to a question
+            if not self._has_typed:
+                self._note_prompt()
             self._has_typed = not keys.endswith((*_ENTERS, b"\x03", b"\x04"))
+
+    def _note_prompt(self) -> None:
+        """By the next paste the cursor may be on a row that does not say who reads it."""
+        self._last_client = client_after(self._screen.prompt, self._last_client, has_typed=self._has_typed)
 
     def _take_held(self) -> None:
         held = self._splitter.flush()
@@ -170,12 +178,14 @@ class _Session:
 
     def _take_paste(self, paste: Paste) -> None:
         screen = self._screen
+        self._note_prompt()
         listener = Listener(
             screen.prompt,
             screen.wants_marks,
             screen.is_multiplexer,
             *self._child.line_mode(),
             self._has_typed,
+            self._last_client,
         )
         if screen.is_full_screen_program or listener.takes_as_password(paste.text):
             self._send_paste(paste)

@@ -179,6 +179,27 @@ def test_vim_gets_a_paste_untouched(logged_in, scratch):
     terminal.wait_for(CARD)
 
 
+@pytest.mark.parametrize(("shell", "is_remote"), [("dash", False), ("dash", True), ("bash --norc", True)])
+def test_the_shell_is_guarded_after_vim_is_killed(start, logged_in, scratch, shell, is_remote):
+    terminal = logged_in(shell) if is_remote else start(*WRAP, shell)
+    at_prompt(terminal)
+    terminal.send("vim -u NONE -N -i NONE -n --cmd 'set t_RK=' notes" + ENTER)
+    terminal.wait_for("[New]")
+    terminal.send("i" + ENTER)
+    terminal.send("# ")
+    at_prompt(terminal, "#")
+    terminal.paste(FLAGGED)
+    terminal.wait_for(f"# {FLAGGED}")
+    terminal.send(ESCAPE + ":call system('kill -9 ' . getpid())" + ENTER)
+    terminal.wait_until(lambda: row(terminal).endswith(PROMPT))
+    terminal.send_blind(PASTE_START + FLAGGED + PASTE_END)  # vim has left the cursor hidden
+    terminal.wait_for(CARD)
+    terminal.send("r")
+    terminal.wait_until(lambda: CARD not in terminal.text)
+    terminal.send("\n")
+    terminal.wait_until((scratch / "ran").exists)
+
+
 def test_a_shell_in_an_inner_tmux_is_guarded(start, scratch):
     terminal = start(*WRAP, "tmux", "-S", "socket", "-f", "/dev/null", "new", f"PS1='{PROMPT} ' dash")
     try:
@@ -240,6 +261,34 @@ def test_sqlite_is_pasted_sql(start, ssh, scratch, is_remote):
     at_prompt(terminal, "sqlite>")
     terminal.paste("select 'rows: ' || count(*) from orders where id > 0;", then=ENTER)
     terminal.wait_for("rows: 0")
+
+
+def test_a_client_is_still_known_on_a_row_without_its_prompt(start):
+    terminal = start(*WRAP, "bash", "--norc")
+    at_prompt(terminal)
+    terminal.send("sqlite3 shop.db" + ENTER)
+    at_prompt(terminal, "sqlite>")
+    terminal.paste("select 1;\n")
+    terminal.wait_for("select 1;")
+    terminal.paste("DROP TABLE orders;")
+    terminal.wait_for("drops the table orders")
+
+
+def test_a_shell_inside_a_client_is_pasted_shell(start):
+    terminal = start(*WRAP, "sqlite3", "shop.db", PS1="root@db:~# ")
+    at_prompt(terminal, "sqlite>")
+    terminal.send(".shell dash" + ENTER)
+    at_prompt(terminal, "root@db:~#")
+    terminal.paste(FLAGGED)
+    terminal.wait_for("discards your uncommitted changes")
+
+
+def test_one_line_that_is_only_damaged_is_not_logged(start):
+    terminal = start(*WRAP, "dash")
+    at_prompt(terminal)
+    terminal.paste("echo \u201cone two\u201d")
+    reject(terminal)
+    assert not store.read().entries
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shellguard.hooks.wrap.listener import Listener
+from shellguard.hooks.wrap.listener import Listener, client_after
 from shellguard.hooks.wrap.pastes import END, START, Paste, Splitter
 from shellguard.hooks.wrap.screen import Screen
 from shellguard.hooks.wrap.terminal import MARKS_OFF, MARKS_ON
@@ -101,6 +101,37 @@ def test_only_a_full_screen_program_gets_pastes_untouched(output, is_untouched):
         assert screen.is_full_screen_program == is_untouched
 
 
+@pytest.mark.parametrize(
+    ("output", "is_untouched", "wants_marks"),
+    [
+        (b"Killed\r\n$ ", False, False),
+        (b"Connection to db closed.\r\nroot@web:~# ", False, False),
+        (b"Killed\r\n" + MARKS_ON + "two rows\r\n➜  code ".encode(), False, True),
+        (b"Killed\r\nweb% " + MARKS_ON, False, True),
+        (MARKS_ON + b"$ ", False, True),
+        (MARKS_ON, True, True),
+        (b"\x1b[?25l\r\n# \x1b[?25h", True, True),
+        (b"\r\n# \x1b[2;3H", True, True),
+        (b"\x1b[2;1H$ ", True, True),
+    ],
+)
+def test_a_shell_is_known_on_the_screen_of_a_dead_program(output, is_untouched, wants_marks):
+    for reads in cuts(ALTERNATE + MARKS_ON + b"~\r\n~\x1b[1;1H" + output):
+        screen = Screen(keeps_marks_on=True)
+        for read in reads:
+            screen.follow(read)
+        assert (screen.is_full_screen_program, screen.wants_marks) == (is_untouched, wants_marks)
+        screen.follow(b"sleep 1\r\n")
+        assert screen.is_full_screen_program == is_untouched
+
+
+def test_a_dead_programs_marks_do_not_outlast_the_next_program():
+    screen = Screen(keeps_marks_on=True)
+    for read in (ALTERNATE + MARKS_ON + b"\x1b[1;1H", b"Killed\r\n$ ", ALTERNATE):
+        screen.follow(read)
+    assert (screen.is_full_screen_program, screen.wants_marks) == (True, False)
+
+
 def test_the_row_is_drawn_again_without_its_questions():
     screen = Screen(keeps_marks_on=True)
     screen.follow(b"old\r\n\x1b]0;title\a\x1b[1m/ #\x1b[0m \x1b[6n")
@@ -122,6 +153,17 @@ def behind_ssh(prompt, **fields):
         (behind_ssh("Salasana: "), "rm -r x", False, True),
         (behind_ssh("$ "), "x\u201c9$(", False, True),
         (behind_ssh("$ sudo lsPassword: cpu 5%", is_multiplexer=True), "rm -r x", False, True),
+        (behind_ssh("Enter PIN for 'card': "), "rm -r x", True, True),
+        (behind_ssh("Checking exit code: "), "rm -r x", False, True),
+        (behind_ssh("Fetching token: "), "rm -r x", False, True),
+        (behind_ssh("Checking password policy: "), "rm -r x", False, True),
+        (behind_ssh("Password> "), "a \u201cb\u201d c", False, True),
+        (behind_ssh("Vault unseal> "), "a \u201cb\u201d c", False, True),
+        (behind_ssh("> "), "one\xa0two\xa0three", False, True),
+        (behind_ssh("me@token-1:~/secrets$ "), "rm -r x", False, False),
+        (behind_ssh("[me@web secrets]# sudo "), "rm -r x", False, False),
+        (behind_ssh("me@key ~/code (new-token)> "), "rm -r x", False, False),
+        (behind_ssh("tokens=> "), "drop table a;", False, False),
         (behind_ssh("$ "), "reboot", False, False),
         (behind_ssh("$ ", reads_lines=True), "rm -r x", False, False),
         (behind_ssh("", wants_marks=True), "rm -r x", False, False),
@@ -133,15 +175,30 @@ def test_passwords(listener, text, is_certain, is_possible):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "wrapped", "client"),
+    ("prompt", "wrapped", "clients"),
     [
-        ("shop=# ", None, "psql"),
-        ("MariaDB [shop]> ", None, "mysql"),
-        ("127.0.0.1:6379> ", None, "redis-cli"),
-        ("root@web:~# ", None, None),
-        ("   ...> ", "sqlite3", "sqlite3"),
-        ("postgres@db:~$ ", "psql", None),
+        ("shop=# ", None, ("psql",)),
+        ("MariaDB [shop]> ", None, ("mysql",)),
+        ("127.0.0.1:6379> ", None, ("redis-cli",)),
+        ("root@web:~# ", None, (None,)),
+        ("", None, (None,)),
+        ("   ...> ", None, ("sqlite3", None)),
+        ("(x1...> ", None, ("sqlite3", None)),
+        ("    -> ", None, ("mysql", None)),
+        ("shop(# ", None, ("psql", None)),
+        ("postgres@db:~$ ", "psql", (None, "psql")),
+        ("root@db:~# ", "sqlite3", (None, "sqlite3")),
+        ("db% ", "sqlite3", (None, "sqlite3")),
+        ("root@db:~# sudo ", "sqlite3", ("sqlite3", None)),
+        ("me@db shop# ", "psql", ("psql", None)),
     ],
 )
-def test_the_prompt_tells_the_language(prompt, wrapped, client):
-    assert behind_ssh(prompt).client(wrapped) == client
+def test_the_prompt_tells_the_language(prompt, wrapped, clients):
+    assert behind_ssh(prompt).clients(wrapped) == clients
+
+
+def test_a_client_is_remembered_until_another_prompt():
+    last = None
+    for prompt, client in [("sqlite> ", "sqlite3"), ("", "sqlite3"), ("   ...> ", "sqlite3"), ("~> ", None)]:
+        last = client_after(prompt, last, has_typed=False)
+        assert last == client

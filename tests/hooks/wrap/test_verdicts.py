@@ -8,7 +8,7 @@ import pytest
 from shellguard.analysis.analyser import check
 from shellguard.analysis.place import Place
 from shellguard.hooks.wrap.destination import destination_of
-from shellguard.hooks.wrap.judge import guard_for, verdict_on
+from shellguard.hooks.wrap.judge import gravest_reading, guard_for, verdict_on
 from shellguard.locations import settings_file
 
 
@@ -74,6 +74,28 @@ def test_destinations(command, where, client):
 )
 def test_levels(command, text, level):
     assert str(verdict(command, text).level) == level
+
+
+@pytest.mark.parametrize("clients", [("mysql", None), (None, "mysql")])
+@pytest.mark.parametrize(("text", "client"), [("git reset --hard", None), ("DROP TABLE u;", "mysql")])
+def test_in_doubt_the_graver_reading_counts(clients, text, client):
+    reading = gravest_reading(text, [destination("ssh web")._replace(client=each) for each in clients])
+    assert (reading.verdict.stop, reading.destination.client) == (True, client)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "select count(*) from a where b > 1;",
+        "`id` int,\n`name` text);",
+        "select '\u201ca\u201d'; -- it's fine",
+        "insert into a values ($1, 'b');",
+        "$$ language sql;",
+        "and b = 1\norder by c;",
+    ],
+)
+def test_sql_is_not_stopped_for_being_bad_shell(text):
+    assert not gravest_reading(text, [destination("ssh web mysql"), destination("ssh web")]).verdict.stop
 
 
 def test_the_current_kubernetes_context_counts_for_the_command_and_not_for_a_paste(home, monkeypatch):
