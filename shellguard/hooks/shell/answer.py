@@ -136,8 +136,11 @@ def answer_for(
 
 def _looked_up(guard: "Guard", verdict: Verdict) -> Verdict:
     """Raises `Signalled` at Ctrl-C. The keyboard is left alone, so that keys typed ahead reach the shell."""
+    # Ctrl-C comes twice, as relay.py says. The second must not cost the hook its answer.
+    usual = signal.signal(signal.SIGINT, lambda *_: None)
     with handling(ENDING_SIGNALS, end):
         answered = guard.looked_up(verdict)
+    signal.signal(signal.SIGINT, usual)
     if not answered.stop:
         let_through = [each.message for each in answered.findings if each not in verdict.findings]
         _say([*let_through, *answered.remarks])

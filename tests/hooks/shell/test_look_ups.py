@@ -84,6 +84,8 @@ def test_ctrl_c_ends_the_wait_and_runs_nothing(start_with, npm, cold):
     shell.wait_until(lambda: not os.path.exists(f"/proc/{shell.checker_pid}"), "the checker to end")
     shell.wait_for(re.compile(r"^ready>.*\Z", re.M))
     may_answer.set()
+    shell.send("@")  # zsh draws the prompt before the line that it has kept, so wait until a key shows
+    shell.wait_for(re.compile(r"^ready>.*@", re.M))
     shell.interrupt()
     assert "marker" not in shell.files_in_the_end()
     assert "could not" not in shell.text and "Traceback" not in shell.text
