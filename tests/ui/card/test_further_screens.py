@@ -96,7 +96,9 @@ def pinned_card(*, after_a_run=False, text=INSTALL, **options):
     subject = subject_of(text).with_scripts(made_up(text=text, **options))
     line, verdict = subject.line, subject.verdict
     if after_a_run:
-        report = SimpleNamespace(level=Level.DANGER, headline="It read your SSH keys and tried to send them.")
+        report = SimpleNamespace(
+            level=Level.DANGER, headline="It read your SSH keys and tried to send them.", probe=None
+        )
         verdict = verdict._replace(findings=(observed(report), *verdict.findings))
     view, minor = (
         CardView(line, "bash", verdict),

@@ -205,11 +205,11 @@ def test_without_a_store_nothing_runs_and_the_download_does_not_stand_in(shell, 
 def test_on_a_dumb_terminal(start, site):
     shell = start(env={"TERM": "dumb"}, columns=40)
     shell.paste(f"curl -s {two_faced(site)} | sh", then=ENTER)
-    shell.wait_for("Choose 1 to 7:")
+    shell.wait_for("Choose 1 to 8:")
     shell.send("1" + ENTER)
     shell.wait_for(re.compile("│ touch first.*sha256.*back to the card\nChoose 1", re.DOTALL))
     shell.send("1" + ENTER)
-    shell.wait_for(re.compile("command cat.*Choose 1 to 7:", re.DOTALL))
+    shell.wait_for(re.compile("command cat.*Choose 1 to 8:", re.DOTALL))
     shell.send("3" + ENTER)
     shell.wait_for_file("first")
     assert len(site.requests) == 1
