@@ -4,6 +4,7 @@ Each is read as `i` reads the script of `curl URL | bash`, on this machine. Noth
 The time is processor time, the least of a few rounds.
 """
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -22,6 +23,7 @@ ROUNDS = 3
 
 
 def main(folder: str) -> None:
+    gc.set_threshold(100_000)  # as in the card's process: see cli/__init__.py
     plan = plan_pins(analyse(PASTE, Dialect()), Place.here())
     print(f"{'script':<24}{'kB':>5}{'seconds':>9}  {'read':<9}level")
     for path in sorted(each for each in Path(folder).iterdir() if each.is_file()):
