@@ -103,5 +103,11 @@ def stable_executable() -> str:
     return sys.executable.replace(sys.prefix, stable_prefix(), 1)
 
 
+def folders_above(path: str) -> Iterator[str]:
+    """The nearest first, and without the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shellguard.errors import ShellGuardError
+from shellguard.locations import is_within
 from shellguard.supervisor.protocol import MAX_FILE_BYTES, MAX_FILES, MIB, Returned, stays_inside
 from shellguard.wording import count
 
@@ -70,7 +71,7 @@ class Unpacker:
         absent = [
             f"nothing came back for {top}"
             for top in self._wanted
-            if not any(_is_within(path, top) for path in self._written)
+            if not any(is_within(path, top) for path in self._written)
         ]
         files = count(len(self._written), "file")
         arrived = f"brought {files} into {self.folder}; trust nothing there more than you trust the paste"
@@ -79,7 +80,7 @@ class Unpacker:
     def _objection(self, piece: Returned, continues: bool) -> str | None:
         if not stays_inside(piece.path):
             return "it would leave the folder"
-        if not any(_is_within(piece.path, top) for top in self._wanted):
+        if not any(is_within(piece.path, top) for top in self._wanted):
             return "it was not asked for"
         # A prompt that shows the git branch would run what such a folder's config says, on a mere `cd`.
         names = piece.path.lower().split("/")
@@ -118,7 +119,3 @@ def _new_folder(named: Path | None) -> Path:
     except OSError as error:
         raise ShellGuardError(f"cannot make {folder} for the results: {error.strerror}") from None
     return folder
-
-
-def _is_within(path: str, top: str) -> bool:
-    return path == top or path.startswith(f"{top}/")

@@ -10,6 +10,7 @@ GENERATED_FOLDERS = tuple(
     " .serverless .jekyll-cache .deps .libs .trash CMakeFiles DerivedData htmlcov site-packages"
     " .mypy_cache .pytest_cache .ruff_cache".split()
 )
+OUTPUT_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})  # a tool puts one in a folder of any name
 _NAMES = frozenset(map(str.lower, GENERATED_FOLDERS))
 _ENDINGS = (".egg-info", ".dist-info", ".dsym")
 

@@ -7,16 +7,16 @@ from functools import cached_property
 from shellguard.box.project.hazards import Hazards, is_version_control
 from shellguard.box.project.rebuildable import Rebuildable
 from shellguard.box.project.trials import Trial
-from shellguard.guard.generated import is_generated_folder
+from shellguard.guard.generated import OUTPUT_MARKERS, is_generated_folder
 from shellguard.guard.settings import UndoSettings
 from shellguard.guard.undo.records import Record
-from shellguard.guard.undo.states import Change, folders_above, is_a, is_reached_by_a_link, read_state, same
+from shellguard.guard.undo.states import Change, is_a, is_reached_by_a_link, read_state, same
 from shellguard.guard.undo.transaction import Conflict, Keeping, NotWritten, conflicts, write_all
 from shellguard.lazy import Literal, NamedTuple
+from shellguard.locations import folders_above
 
 # Ordinary ones land with "apply all", and the next two only when they are picked.
 Standing = Literal["ordinary", "by name", "rebuildable", "never"]
-_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Item(NamedTuple):
@@ -57,7 +57,7 @@ class Proposal:
                 items.append(Item(path, (change,)))
         for folder, changes in rebuilt.items():
             around = self._changes.get(os.path.dirname(folder))
-            goes_with_it = around is not None and _removes_a_folder(around)
+            goes_with_it = around is not None and around.removes_a_folder
             items.append(Item(folder, tuple(changes), "ordinary" if goes_with_it else "rebuildable"))
         return _with_moves_whole(items)
 
@@ -100,7 +100,7 @@ class Proposal:
         for path in list(chosen):
             above = (each for each in folders_above(path) if each in todo and each not in listed)
             chosen.update(above)
-        chosen -= {path for path in chosen & staying if _removes_a_folder(todo[path])}
+        chosen -= {path for path in chosen & staying if todo[path].removes_a_folder}
         unmade = {path for path in todo.keys() - chosen if not is_a("folder", todo[path].before)}
         return [
             each for path, each in todo.items() if path in chosen and unmade.isdisjoint(folders_above(path))
@@ -139,7 +139,7 @@ class Proposal:
     @cached_property
     def _marked(self) -> set[str]:
         """New folders that a tool has marked as its output, as `python -m venv env` does."""
-        marked = {os.path.dirname(path) for path in self._changes if os.path.basename(path) in _MARKERS}
+        marked = {os.path.dirname(path) for path in self._changes if os.path.basename(path) in OUTPUT_MARKERS}
         return {path for path in marked if path in self._changes and self._changes[path].before is None}
 
     def _rebuildable_folder(self, change: Change) -> str | None:
@@ -167,7 +167,3 @@ def _with_moves_whole(items: list[Item]) -> list[Item]:
         )
 
     return list(map(judged, items))
-
-
-def _removes_a_folder(change: Change) -> bool:
-    return is_a("folder", change.before) and not is_a("folder", change.after)

@@ -14,7 +14,7 @@ from shellguard.box.project.disk import Mounts
 from shellguard.box.project.repository import Repositories
 from shellguard.box.project.source import Source
 from shellguard.guard.generated import is_generated_folder
-from shellguard.guard.undo.states import Change, is_a, open_file, same
+from shellguard.guard.undo.states import Change, open_file
 from shellguard.supervisor.protocol import MAX_PROJECT_BYTES, MIB
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], IO[bytes]]] = {
@@ -65,11 +65,10 @@ def never_applied(source: Source, changes: Mapping[str, Change], made_up: Collec
     """For each such path, why."""
     reasons = dict.fromkeys(made_up, "it holds a stand-in's made-up content")
     mounts = Mounts(source.top)
-    for path, before, after in changes.values():
-        is_of_mode_alone = before and after and same(before, after._replace(mode=before.mode))
-        if path in source.stand_ins and after and not is_of_mode_alone:
+    for path, change in changes.items():
+        if path in source.stand_ins and change.after and not change.is_of_mode_alone:
             reasons[path] = "the box had only a stand-in for it"
-        elif is_a("folder", before) and not is_a("folder", after) and path in mounts:
+        elif change.removes_a_folder and path in mounts:
             reasons[path] = "another file system is mounted there"
     return reasons
 

@@ -17,7 +17,16 @@ from shellguard.box.project.rebuildable import Rebuildable
 from shellguard.box.project.source import Source
 from shellguard.box.project.trials import Trial
 from shellguard.guard.undo.shelf import Draft
-from shellguard.guard.undo.states import Change, State, folders_above, is_a, read_state, same, status_of
+from shellguard.guard.undo.states import (
+    Change,
+    State,
+    is_a,
+    is_reached_by_a_link,
+    read_state,
+    same,
+    status_of,
+)
+from shellguard.locations import folders_above
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import MIB, Changed, ChangesEnd, Content, LeftOut, ProjectEvent
 from shellguard.wording import quoted
@@ -177,7 +186,7 @@ class Collector:
     def _here(self, path: str) -> tuple[State | None, bool]:
         """Nothing counts as being below a link."""
         whole = f"{self._source.top}/{path}"
-        if os.path.realpath(folder := os.path.dirname(whole)) != folder:
+        if is_reached_by_a_link(whole):
             return None, False
         state = read_state(whole)
         return state, self._source.has_changed(path, status_of(whole))

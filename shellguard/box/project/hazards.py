@@ -12,15 +12,15 @@ from functools import cached_property
 from itertools import pairwise
 
 from shellguard.analysis.effects.sensitive_paths import secret_in
-from shellguard.box.project.disk import Mounts, joined
+from shellguard.box.project.disk import Mounts, joined, names_in
 from shellguard.files import decode_saved
 from shellguard.guard.generated import is_generated_folder
 from shellguard.guard.machine.deadline import Deadline
 from shellguard.guard.machine.git import Git, NoAnswer
 from shellguard.guard.undo.contents import Contents
-from shellguard.guard.undo.states import Change, State, folders_above, open_file
+from shellguard.guard.undo.states import Change, State, open_file
 from shellguard.lazy import regex
-from shellguard.locations import REPOSITORY_POLICY, is_within
+from shellguard.locations import REPOSITORY_POLICY, folders_above, is_within
 
 _VERSION_CONTROL = frozenset({".git", "git~1", ".hg", ".svn", ".jj"})
 _GIT_RUNS_IT = "git runs or obeys it by itself"
@@ -176,7 +176,8 @@ class Hazards:
         for path in _links_in(top):
             if reason := _by_name(path):
                 yield f"{top}/{path}", reason
-        for path in (f"{top}/.git/hooks", *_names_in(f"{top}/.git/hooks")):
+        hooks = f"{top}/.git/hooks"
+        for path in (hooks, *(f"{hooks}/{name}" for name in names_in(hooks))):
             yield path, _GIT_RUNS_IT
         wanted = r"^(core\.hookspath|core\.fsmonitor|include\.path|includeif\..*\.path)$"
         with suppress(NoAnswer, TimeoutError):
@@ -196,12 +197,6 @@ def _links_in(top: str) -> Iterator[str]:
                     yield path
                 elif entry.is_dir() and not (entry.name == ".git" or is_generated_folder(entry.name)):
                     pending += [path] * (path not in mounts)
-
-
-def _names_in(folder: str) -> list[str]:
-    with suppress(OSError):
-        return [f"{folder}/{name}" for name in os.listdir(folder)]
-    return []
 
 
 def _automatic_scripts(name: str, state: State | None, read: Callable[[str], bytes]) -> dict[str, str]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from shellguard.box.project.disk import Mounts, joined, path_from
 from shellguard.box.project.folder import own_folders
-from shellguard.guard.generated import is_generated_folder
+from shellguard.guard.generated import OUTPUT_MARKERS, is_generated_folder
 
 _PACKAGE_FOLDERS = ("node_modules", "__pycache__", "site-packages", "bower_components")
-_OUTPUT_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 _ALL_LEVELS = 1 << 16
 
 
@@ -79,7 +78,7 @@ class Listing:
             files, folders = self.files[folder], self.folders[folder] = names
             if ".git" in folders or ".git" in files:
                 self.trees.append(folder)
-            elif folder and folders and not _OUTPUT_MARKERS.isdisjoint(files):
+            elif folder and folders and not OUTPUT_MARKERS.isdisjoint(files):
                 levels = min(levels, 2)
             for name in folders if levels > 1 else ():
                 path = joined(folder, name)

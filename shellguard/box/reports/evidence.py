@@ -4,11 +4,11 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from shellguard.analysis.effects.values import without_markers
 from shellguard.box.reports.project import BoxProject, is_for_the_rules
-from shellguard.locations import is_within
+from shellguard.locations import folders_above, is_within
 from shellguard.supervisor import protocol
 from shellguard.supervisor.protocol import Connection, DecoyLeak, DecoyRead, FileChange, Process, Unobserved
 
@@ -205,12 +205,6 @@ def diff_lines(change: FileChange, sign: str) -> list[str]:
 def any_starts_with(start: str, in_order: Sequence[str]) -> bool:
     place = bisect_left(in_order, start)
     return place < len(in_order) and in_order[place].startswith(start)
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, and without the root."""
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def _name(text: str) -> str:

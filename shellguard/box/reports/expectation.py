@@ -12,10 +12,9 @@ from shellguard.analysis.limits import MAX_BYTES
 from shellguard.analysis.rules import Tag, any_tagged
 from shellguard.analysis.text import Shell
 from shellguard.analysis.verdict import Finding
-from shellguard.box.reports.evidence import folders_above
 from shellguard.box.reports.routine import in_the_box
 from shellguard.guard.team.in_force import load_policies
-from shellguard.locations import is_within
+from shellguard.locations import folders_above, is_within
 from shellguard.supervisor.protocol import PINNED_FOLDER, Job
 
 

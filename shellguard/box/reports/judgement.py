@@ -12,12 +12,13 @@ from shellguard.analysis.rules.stakes import whole_folder
 from shellguard.analysis.text import Span
 from shellguard.analysis.verdict import Finding, Level
 from shellguard.box.reports.decoys import decoy_effects, readings
-from shellguard.box.reports.evidence import Evidence, Program, folders_above
+from shellguard.box.reports.evidence import Evidence, Program
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.observed import Commands, file_effects
 from shellguard.box.reports.project_losses import ProjectLosses
 from shellguard.box.reports.routine import Routine, in_the_box
 from shellguard.box.reports.user_files import UserFiles
+from shellguard.locations import folders_above
 from shellguard.supervisor.protocol import Job
 
 _MOST_OF_ONE_RULE = 20

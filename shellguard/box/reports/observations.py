@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from shellguard.box.reports.decoys import Reading
-from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_with, folders_above
+from shellguard.box.reports.evidence import Evidence, Host, Program, any_starts_with
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.project import is_gits
+from shellguard.locations import folders_above
 from shellguard.supervisor.protocol import FileChange
 
 # Each tool has a place of its own in these, so they are opened before anything is folded.

@@ -12,10 +12,11 @@ from shellguard.analysis.effects.vocabulary import Deletes, Effect, Site, Writes
 from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding, Level
-from shellguard.box.reports.evidence import Evidence, folders_above
+from shellguard.box.reports.evidence import Evidence
 from shellguard.box.reports.expectation import Expectation
 from shellguard.box.reports.programs import name_of
 from shellguard.box.reports.project import is_gits
+from shellguard.locations import folders_above
 
 
 class ProjectLosses:

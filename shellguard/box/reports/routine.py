@@ -7,9 +7,10 @@ from itertools import pairwise
 from shellguard.analysis.rules import Tag, has_tag
 from shellguard.analysis.rules.stakes import Stake, stake_in, whole_folder
 from shellguard.analysis.verdict import Finding
-from shellguard.box.reports.evidence import Evidence, Host, Program, diff_lines, folders_above
+from shellguard.box.reports.evidence import Evidence, Host, Program, diff_lines
 from shellguard.box.reports.programs import is_the_systems, name_of
 from shellguard.guard.packages.hosts import DEFAULT_HOSTS
+from shellguard.locations import folders_above
 from shellguard.supervisor.protocol import FileChange
 
 _DPKG = "/var/lib/dpkg/"

@@ -8,7 +8,8 @@ from typing import Literal
 
 from shellguard.analysis.effects.vocabulary import Harms, Site
 from shellguard.analysis.rules.stakes import Stake, stake_in
-from shellguard.box.reports.evidence import Evidence, diff_lines, folders_above
+from shellguard.box.reports.evidence import Evidence, diff_lines
+from shellguard.locations import folders_above
 from shellguard.supervisor.fake_home import FILES, top_folder
 from shellguard.supervisor.protocol import FileChange, Job
 

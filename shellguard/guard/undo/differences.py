@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from shellguard.guard.undo.git.repository import changed_ns
 from shellguard.guard.undo.records import Record
-from shellguard.guard.undo.states import Change, State, folders_above, is_a, read_state, same
+from shellguard.guard.undo.states import Change, State, is_a, read_state, same
 from shellguard.guard.undo.timeline import Timeline
+from shellguard.locations import folders_above
 
 _GIT_FOLDER = "/.git"
 _UNREADABLE = State("special")

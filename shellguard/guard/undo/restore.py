@@ -18,10 +18,11 @@ from shellguard.guard.undo.git.snapshot import Snapshot
 from shellguard.guard.undo.git.steps import KINDS, Step
 from shellguard.guard.undo.records import Record
 from shellguard.guard.undo.shelf import Draft
-from shellguard.guard.undo.states import Change, folders_above
+from shellguard.guard.undo.states import Change
 from shellguard.guard.undo.timeline import Timeline
 from shellguard.guard.undo.transaction import Conflict, Keeping, NotWritten, write_all
 from shellguard.lazy import Any, NamedTuple
+from shellguard.locations import folders_above
 from shellguard.wording import listed
 
 _PARTS = {"ref": "branches, tags and HEAD", "section": "settings", "stashes": "stashes", "entry": "index"}

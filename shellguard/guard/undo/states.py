@@ -3,7 +3,6 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
 from io import BufferedReader
 
 from shellguard.lazy import Literal, NamedTuple
@@ -34,6 +33,15 @@ class Change(NamedTuple):
     @property
     def reversed(self) -> "Change":
         return Change(self.path, self.after, self.before)
+
+    @property
+    def removes_a_folder(self) -> bool:
+        return is_a("folder", self.before) and not is_a("folder", self.after)
+
+    @property
+    def is_of_mode_alone(self) -> bool:
+        before, after = self.before, self.after
+        return before is not None and after is not None and same(before._replace(mode=after.mode), after)
 
 
 def same(one: State | None, other: State | None) -> bool:
@@ -74,12 +82,6 @@ def read_state(path: str) -> State | None:
 def open_file(path: str) -> BufferedReader:
     """For a path that was a regular file a moment ago."""
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY), "rb")
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, and without the root."""
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def is_reached_by_a_link(path: str) -> bool:

@@ -7,7 +7,8 @@ from functools import cached_property
 from shellguard.errors import ShellGuardError
 from shellguard.guard.undo import records
 from shellguard.guard.undo.records import Record
-from shellguard.guard.undo.states import State, folders_above, same, status_of
+from shellguard.guard.undo.states import State, same, status_of
+from shellguard.locations import folders_above
 
 SECOND_NS = 10**9
 

@@ -133,12 +133,7 @@ def _write(changes: Sequence[Change], contents: Contents, record: Record | None,
 
 
 def _loses_content(change: Change) -> bool:
-    return is_a("file", change.before) and not _is_of_mode_alone(change)
-
-
-def _is_of_mode_alone(change: Change) -> bool:
-    before, after = change.before, change.after
-    return before is not None and after is not None and same(before._replace(mode=after.mode), after)
+    return is_a("file", change.before) and not change.is_of_mode_alone
 
 
 def _swaps(changes: Sequence[Change], is_beside: bool) -> Iterator[Swap]:
@@ -146,7 +141,7 @@ def _swaps(changes: Sequence[Change], is_beside: bool) -> Iterator[Swap]:
     token, top = os.urandom(3).hex(), "\0"
     places: dict[str, str] = {}
     for number, change in enumerate(changes):
-        if change.path.startswith(f"{top}/") or _is_of_mode_alone(change) or same(*change[1:]):
+        if change.path.startswith(f"{top}/") or change.is_of_mode_alone or same(*change[1:]):
             continue
         top, folder = change.path, os.path.dirname(change.path)
         if folder not in places:
@@ -183,7 +178,7 @@ def _modes(changes: Sequence[Change], swaps: Sequence[Swap]) -> list[Mode]:
     for change in changes:
         path, before, after = change
         opened = modes.get(path, Mode(path, None, None, None))
-        if before and after and _is_of_mode_alone(change) and before.mode != after.mode:
+        if before and after and change.is_of_mode_alone and before.mode != after.mode:
             # Set twice, so that a file of another user's fails before anything is renamed.
             modes[path] = Mode(path, before.mode, opened.during or before.mode, after.mode)
         elif after and after.kind == "folder" and not is_a("folder", before):

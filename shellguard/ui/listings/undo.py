@@ -11,8 +11,8 @@ from shellguard.guard.undo.git.steps import Step
 from shellguard.guard.undo.records import Record
 from shellguard.guard.undo.restore import Plan
 from shellguard.guard.undo.shelf import DAY
-from shellguard.guard.undo.states import Change, folders_above, is_a, same
-from shellguard.locations import from_home, is_within
+from shellguard.guard.undo.states import Change, is_a, same
+from shellguard.locations import folders_above, from_home, is_within
 from shellguard.ui.terminal.prose import Line, quoted
 from shellguard.ui.terminal.text import cut, printable, shortened, shown_path
 from shellguard.wording import count, size

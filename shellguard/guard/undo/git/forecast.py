@@ -12,9 +12,9 @@ from shellguard.guard.machine.git import NoAnswer
 from shellguard.guard.machine.losses.worth import is_generated_folder
 from shellguard.guard.undo.git.repository import BRANCHES, HEAD, SUBMODULE_MODE, Repository, is_bare
 from shellguard.guard.undo.git.scope import Scope
-from shellguard.guard.undo.states import folders_above, open_file
+from shellguard.guard.undo.states import open_file
 from shellguard.lazy import NamedTuple
-from shellguard.locations import is_within
+from shellguard.locations import folders_above, is_within
 
 UNTRACKED, IGNORED = "??", "!!"
 _NAMING_OBJECTS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "MERGE_AUTOSTASH")
